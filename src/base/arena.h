@@ -1,0 +1,29 @@
+/* Host allocations that share one lifetime, so that an early return leaks nothing. */
+#ifndef SALTUS_BASE_ARENA_H
+#define SALTUS_BASE_ARENA_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Starts as {0}. */
+typedef struct Arena {
+  struct ArenaBlock *newest;
+} Arena;
+
+/* Points `pointer` at `count` zeroed elements, or returns a memory error from the calling function. */
+#define ALLOCATE(arena, pointer, count, error)                      \
+  do {                                                              \
+    (pointer) = arena_take(arena, count, sizeof *(pointer), error); \
+    if (!(pointer)) return SALTUS_ERROR_MEMORY;                     \
+  } while (0)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed and aligned for any type, also for a count of zero. NULL, with `error` set, if there is no room. */
+void *arena_take(Arena *arena, size_t count, size_t size, saltus_error *error);
+
+/* Frees all that was taken. The arena can be used again. */
+void arena_release(Arena *arena);
+
+#endif

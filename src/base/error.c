@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(saltus_error *error, saltus_status status, const char *format, ...) {
+  if (!error) return;
+  va_list values;
+  va_start(values, format);
+  vsnprintf(error->message, sizeof error->message, format, values);
+  va_end(values);
+  error->status = status;
+}
+
+void error_prefix(saltus_error *error, const char *format, ...) {
+  if (!error) return;
+  const saltus_error cause = *error;
+  va_list values;
+  va_start(values, format);
+  vsnprintf(error->message, sizeof error->message, format, values);
+  va_end(values);
+  const size_t used = strlen(error->message);
+  snprintf(error->message + used, sizeof error->message - used, "%s", cause.message);
+}

@@ -1,0 +1,23 @@
+/* Raising errors and passing them up. */
+#ifndef SALTUS_BASE_ERROR_H
+#define SALTUS_BASE_ERROR_H
+
+#include "saltus/error.h"
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                         \
+  do {                                    \
+    const saltus_status tried = (call);   \
+    if (tried != SALTUS_OK) return tried; \
+  } while (0)
+
+/* Records a printf-style message and evaluates to `status`: `return FAIL(error, SALTUS_ERROR_FILE, "...")`. */
+#define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))
+
+void error_set(saltus_error *error, saltus_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Puts context, such as a file's name, before the message that `error` already holds. */
+void error_prefix(saltus_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
