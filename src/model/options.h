@@ -1,0 +1,238 @@
+/* The choices of the .mdp options. Values are those stored in a .tpr; each table of names gives the .mdp spelling. */
+#ifndef SALTUS_MODEL_OPTIONS_H
+#define SALTUS_MODEL_OPTIONS_H
+
+typedef enum Integrator {
+  INTEGRATOR_MD,
+  INTEGRATOR_STEEP,
+  INTEGRATOR_CG,
+  INTEGRATOR_BD,
+  INTEGRATOR_SD2,
+  INTEGRATOR_NM,
+  INTEGRATOR_LBFGS,
+  INTEGRATOR_TPI,
+  INTEGRATOR_TPIC,
+  INTEGRATOR_SD,
+  INTEGRATOR_MD_VV,
+  INTEGRATOR_MD_VV_AVEK,
+  INTEGRATOR_MIMIC,
+  INTEGRATOR_COUNT
+} Integrator;
+extern const char *const integrator_names[INTEGRATOR_COUNT];
+
+typedef enum Pbc { PBC_XYZ, PBC_NO, PBC_XY, PBC_SCREW, PBC_COUNT } Pbc;
+extern const char *const pbc_names[PBC_COUNT];
+
+typedef enum CutoffScheme { CUTOFF_SCHEME_VERLET, CUTOFF_SCHEME_GROUP, CUTOFF_SCHEME_COUNT } CutoffScheme;
+extern const char *const cutoff_scheme_names[CUTOFF_SCHEME_COUNT];
+
+typedef enum CommMode {
+  COMM_LINEAR,
+  COMM_ANGULAR,
+  COMM_NONE,
+  COMM_LINEAR_ACCELERATION_CORRECTION,
+  COMM_COUNT
+} CommMode;
+extern const char *const comm_mode_names[COMM_COUNT];
+
+typedef enum CoulombType {
+  COULOMB_CUTOFF,
+  COULOMB_REACTION_FIELD,
+  COULOMB_GENERALIZED_REACTION_FIELD,
+  COULOMB_PME,
+  COULOMB_EWALD,
+  COULOMB_P3M_AD,
+  COULOMB_POISSON,
+  COULOMB_SWITCH,
+  COULOMB_SHIFT,
+  COULOMB_USER,
+  COULOMB_GENERALIZED_BORN,
+  COULOMB_REACTION_FIELD_NEC,
+  COULOMB_ENCAD_SHIFT,
+  COULOMB_PME_USER,
+  COULOMB_PME_SWITCH,
+  COULOMB_PME_USER_SWITCH,
+  COULOMB_REACTION_FIELD_ZERO,
+  COULOMB_FMM,
+  COULOMB_COUNT
+} CoulombType;
+extern const char *const coulombtype_names[COULOMB_COUNT];
+
+typedef enum VdwType { VDW_CUTOFF, VDW_SWITCH, VDW_SHIFT, VDW_USER, VDW_ENCAD_SHIFT, VDW_PME, VDW_COUNT } VdwType;
+extern const char *const vdwtype_names[VDW_COUNT];
+
+/* grompp turns Potential-shift-Verlet into Potential-shift. */
+typedef enum Modifier {
+  MODIFIER_POTENTIAL_SHIFT_VERLET,
+  MODIFIER_POTENTIAL_SHIFT,
+  MODIFIER_NONE,
+  MODIFIER_POTENTIAL_SWITCH,
+  MODIFIER_EXACT_CUTOFF,
+  MODIFIER_FORCE_SWITCH,
+  MODIFIER_COUNT
+} Modifier;
+extern const char *const modifier_names[MODIFIER_COUNT];
+
+typedef enum DispCorr {
+  DISPCORR_NO,
+  DISPCORR_ENER_PRES,
+  DISPCORR_ENER,
+  DISPCORR_ALL_ENER_PRES,
+  DISPCORR_ALL_ENER,
+  DISPCORR_COUNT
+} DispCorr;
+extern const char *const dispcorr_names[DISPCORR_COUNT];
+
+typedef enum EwaldGeometry { EWALD_GEOMETRY_3D, EWALD_GEOMETRY_3DC, EWALD_GEOMETRY_COUNT } EwaldGeometry;
+extern const char *const ewald_geometry_names[EWALD_GEOMETRY_COUNT];
+
+typedef enum LjPmeCombRule { LJ_PME_GEOMETRIC, LJ_PME_LORENTZ_BERTHELOT, LJ_PME_COUNT } LjPmeCombRule;
+extern const char *const lj_pme_comb_rule_names[LJ_PME_COUNT];
+
+typedef enum EnsembleTemperatureSetting {
+  ENSEMBLE_TEMPERATURE_NOT_AVAILABLE,
+  ENSEMBLE_TEMPERATURE_CONSTANT,
+  ENSEMBLE_TEMPERATURE_VARIABLE,
+  ENSEMBLE_TEMPERATURE_AUTO,
+  ENSEMBLE_TEMPERATURE_COUNT
+} EnsembleTemperatureSetting;
+extern const char *const ensemble_temperature_setting_names[ENSEMBLE_TEMPERATURE_COUNT];
+
+/* grompp turns yes into Berendsen. */
+typedef enum Tcoupl {
+  TCOUPL_NO,
+  TCOUPL_BERENDSEN,
+  TCOUPL_NOSE_HOOVER,
+  TCOUPL_YES,
+  TCOUPL_ANDERSEN,
+  TCOUPL_ANDERSEN_MASSIVE,
+  TCOUPL_V_RESCALE,
+  TCOUPL_COUNT
+} Tcoupl;
+extern const char *const tcoupl_names[TCOUPL_COUNT];
+
+/* grompp turns Isotropic into Berendsen. */
+typedef enum Pcoupl {
+  PCOUPL_NO,
+  PCOUPL_BERENDSEN,
+  PCOUPL_PARRINELLO_RAHMAN,
+  PCOUPL_ISOTROPIC,
+  PCOUPL_MTTK,
+  PCOUPL_C_RESCALE,
+  PCOUPL_COUNT
+} Pcoupl;
+extern const char *const pcoupl_names[PCOUPL_COUNT];
+
+typedef enum PcouplType {
+  PCOUPLTYPE_ISOTROPIC,
+  PCOUPLTYPE_SEMIISOTROPIC,
+  PCOUPLTYPE_ANISOTROPIC,
+  PCOUPLTYPE_SURFACE_TENSION,
+  PCOUPLTYPE_COUNT
+} PcouplType;
+extern const char *const pcoupltype_names[PCOUPLTYPE_COUNT];
+
+typedef enum RefcoordScaling {
+  REFCOORD_SCALING_NO,
+  REFCOORD_SCALING_ALL,
+  REFCOORD_SCALING_COM,
+  REFCOORD_SCALING_COUNT
+} RefcoordScaling;
+extern const char *const refcoord_scaling_names[REFCOORD_SCALING_COUNT];
+
+typedef enum Annealing { ANNEALING_NO, ANNEALING_SINGLE, ANNEALING_PERIODIC, ANNEALING_COUNT } Annealing;
+extern const char *const annealing_names[ANNEALING_COUNT];
+
+typedef enum ConstraintAlgorithm {
+  CONSTRAINT_ALGORITHM_LINCS,
+  CONSTRAINT_ALGORITHM_SHAKE,
+  CONSTRAINT_ALGORITHM_COUNT
+} ConstraintAlgorithm;
+extern const char *const constraint_algorithm_names[CONSTRAINT_ALGORITHM_COUNT];
+
+typedef enum Disre { DISRE_NO, DISRE_SIMPLE, DISRE_ENSEMBLE, DISRE_COUNT } Disre;
+extern const char *const disre_names[DISRE_COUNT];
+
+typedef enum DisreWeighting {
+  DISRE_WEIGHTING_CONSERVATIVE,
+  DISRE_WEIGHTING_EQUAL,
+  DISRE_WEIGHTING_COUNT
+} DisreWeighting;
+extern const char *const disre_weighting_names[DISRE_WEIGHTING_COUNT];
+
+typedef enum WallType { WALL_9_3, WALL_10_4, WALL_TABLE, WALL_12_6, WALL_COUNT } WallType;
+extern const char *const wall_type_names[WALL_COUNT];
+
+typedef enum FreeEnergyMode {
+  FREE_ENERGY_NO,
+  FREE_ENERGY_YES,
+  FREE_ENERGY_STATIC,
+  FREE_ENERGY_SLOW_GROWTH,
+  FREE_ENERGY_EXPANDED,
+  FREE_ENERGY_COUNT
+} FreeEnergyMode;
+extern const char *const free_energy_names[FREE_ENERGY_COUNT];
+
+typedef enum LambdaComponent {
+  LAMBDA_FEP,
+  LAMBDA_MASS,
+  LAMBDA_COUL,
+  LAMBDA_VDW,
+  LAMBDA_BONDED,
+  LAMBDA_RESTRAINT,
+  LAMBDA_TEMPERATURE,
+  LAMBDA_COUNT
+} LambdaComponent;
+extern const char *const lambda_names[LAMBDA_COUNT];
+
+typedef enum DhdlPrintEnergy {
+  DHDL_PRINT_ENERGY_NO,
+  DHDL_PRINT_ENERGY_TOTAL,
+  DHDL_PRINT_ENERGY_POTENTIAL,
+  DHDL_PRINT_ENERGY_YES,
+  DHDL_PRINT_ENERGY_COUNT
+} DhdlPrintEnergy;
+extern const char *const dhdl_print_energy_names[DHDL_PRINT_ENERGY_COUNT];
+
+typedef enum ScFunction { SC_FUNCTION_BEUTLER, SC_FUNCTION_GAPSYS, SC_FUNCTION_COUNT } ScFunction;
+extern const char *const sc_function_names[SC_FUNCTION_COUNT];
+
+typedef enum PullType {
+  PULL_TYPE_UMBRELLA,
+  PULL_TYPE_CONSTRAINT,
+  PULL_TYPE_CONSTANT_FORCE,
+  PULL_TYPE_FLAT_BOTTOM,
+  PULL_TYPE_FLAT_BOTTOM_HIGH,
+  PULL_TYPE_EXTERNAL_POTENTIAL,
+  PULL_TYPE_COUNT
+} PullType;
+extern const char *const pull_type_names[PULL_TYPE_COUNT];
+
+typedef enum PullGeometry {
+  PULL_GEOMETRY_DISTANCE,
+  PULL_GEOMETRY_DIRECTION,
+  PULL_GEOMETRY_CYLINDER,
+  PULL_GEOMETRY_DIRECTION_PERIODIC,
+  PULL_GEOMETRY_DIRECTION_RELATIVE,
+  PULL_GEOMETRY_ANGLE,
+  PULL_GEOMETRY_DIHEDRAL,
+  PULL_GEOMETRY_ANGLE_AXIS,
+  PULL_GEOMETRY_TRANSFORMATION,
+  PULL_GEOMETRY_COUNT
+} PullGeometry;
+extern const char *const pull_geometry_names[PULL_GEOMETRY_COUNT];
+
+/* Bit numbers in MtsLevel.forces. */
+typedef enum MtsForce {
+  MTS_LONGRANGE_NONBONDED,
+  MTS_NONBONDED,
+  MTS_PAIR,
+  MTS_DIHEDRAL,
+  MTS_ANGLE,
+  MTS_PULL,
+  MTS_AWH,
+  MTS_COUNT
+} MtsForce;
+extern const char *const mts_force_names[MTS_COUNT];
+
+#endif

@@ -1,0 +1,213 @@
+/* The run parameters of a .tpr. Fields carry the names of the .mdp options, and hold what GROMACS 2026 would use,
+ * whichever version wrote the file. */
+#ifndef SALTUS_MODEL_PARAMETERS_H
+#define SALTUS_MODEL_PARAMETERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/options.h"
+
+/* One of tc-grps. There is always at least one, also without a thermostat. */
+typedef struct TemperatureGroup {
+  double degrees_of_freedom; /* less constraints, frozen dimensions and a share of the removed centre-of-mass motion */
+  double ref_t;
+  double tau_t; /* negative: not coupled */
+  Annealing annealing;
+  int annealing_npoints;
+  double *annealing_time, *annealing_temp;
+} TemperatureGroup;
+
+/* Bits of Parameters.energy_group_flags. */
+enum { ENERGY_GROUPS_EXCLUDED = 1, ENERGY_GROUPS_TABULATED = 2 };
+
+/* E(t) = e0 exp(-(t - t0)^2 / (2 sigma^2)) cos(omega (t - t0)), in V/nm; with sigma = 0, E(t) = e0 cos(omega t). */
+typedef struct ElectricField {
+  double e0, omega, t0, sigma;
+} ElectricField;
+
+typedef struct MtsLevel {
+  int forces; /* a bit for each MtsForce */
+  int factor;
+} MtsLevel;
+
+typedef struct FreeEnergy {
+  int init_lambda_state; /* -1 when init_lambda is used */
+  double init_lambda;    /* negative when init_lambda_state is used */
+  double delta_lambda;
+  int state_count;
+  double *lambdas[LAMBDA_COUNT];    /* state_count values for each component */
+  bool separate_dvdl[LAMBDA_COUNT]; /* the components that get a dH/dl of their own */
+  int calc_lambda_neighbors;
+  int first_foreign_state, end_foreign_state; /* the half-open range of states that calc_lambda_neighbors selects */
+  ScFunction sc_function;
+  double sc_alpha, sc_r_power, sc_sigma;
+  int sc_power;
+  bool sc_coul;
+  double sc_gapsys_scale_linpoint_lj, sc_gapsys_scale_linpoint_q, sc_gapsys_sigma_lj;
+  int nstdhdl;
+  bool separate_dhdl_file, dhdl_derivatives;
+  DhdlPrintEnergy dhdl_print_energy;
+  int dh_hist_size;
+  double dh_hist_spacing;
+} FreeEnergy;
+
+typedef struct PullGroup {
+  int atom_count;
+  int32_t *atoms;
+  double *weights; /* one for each atom, or NULL; the masses are not yet multiplied in */
+  int pbcatom;     /* a global index from 0; -1 asks for cosine weighting, or marks a group that needs no reference */
+} PullGroup;
+
+enum { PULL_MAX_GROUPS_PER_COORD = 6 };
+
+typedef struct PullCoord {
+  PullType type;
+  PullGeometry geometry;
+  const char *potential_provider, *expression;
+  int group_count;
+  int groups[PULL_MAX_GROUPS_PER_COORD];
+  bool dim[3];
+  double origin[3], vec[3];
+  bool start; /* grompp has already added the starting value to init */
+  double init, rate, k, kb;
+} PullCoord;
+
+typedef struct Pull {
+  int ngroups, ncoords; /* ngroups counts group 0, the absolute reference, which has no atoms */
+  PullGroup *groups;
+  PullCoord *coords;
+  double cylinder_r, constr_tol;
+  bool print_com, print_ref_value, print_components, pbc_ref_prev_step_com, xout_average, fout_average;
+  int nstxout, nstfout;
+} Pull;
+
+typedef struct Parameters {
+  /* Run control */
+  Integrator integrator;
+  double tinit, dt;
+  int64_t nsteps; /* -1: endless */
+  int64_t init_step;
+  int simulation_part;
+  bool mts;
+  int mts_levels;
+  MtsLevel *mts_level;
+  double mass_repartition_factor; /* already applied to the masses */
+  CommMode comm_mode;
+  int nstcomm;
+  double bd_fric;
+  int64_t ld_seed;
+
+  /* Minimisation, shells and test-particle insertion */
+  double emtol, emstep, fcstep, rtpi;
+  int niter, nstcgsteep, nbfgscorr;
+
+  /* Output; an interval of 0 means never */
+  int nstxout, nstvout, nstfout, nstlog, nstcalcenergy, nstenergy, nstxout_compressed;
+  double compressed_x_precision;
+
+  /* Pair search */
+  CutoffScheme cutoff_scheme;
+  int nstlist;
+  Pbc pbc;
+  bool periodic_molecules;
+  double verlet_buffer_tolerance, verlet_buffer_pressure_tolerance; /* not positive: unused */
+  double rlist;
+
+  /* Electrostatics and Van der Waals */
+  CoulombType coulombtype;
+  Modifier coulomb_modifier;
+  double rcoulomb_switch, rcoulomb;
+  double epsilon_r, epsilon_rf; /* 0 means infinity */
+  VdwType vdwtype;
+  Modifier vdw_modifier;
+  double rvdw_switch, rvdw;
+  DispCorr dispcorr;
+  double table_extension;
+  double fourierspacing;
+  int fourier_n[3]; /* fourier-nx, -ny, -nz */
+  int pme_order;
+  double ewald_rtol, ewald_rtol_lj;
+  LjPmeCombRule lj_pme_comb_rule;
+  EwaldGeometry ewald_geometry;
+  double epsilon_surface;
+
+  /* Temperature coupling */
+  EnsembleTemperatureSetting ensemble_temperature_setting;
+  double ensemble_temperature;
+  Tcoupl tcoupl;
+  int nsttcouple; /* may be -1 without a thermostat */
+  int nh_chain_length;
+  bool print_nose_hoover_chain_variables;
+  int temperature_group_count;
+  TemperatureGroup *temperature_groups;
+
+  /* Pressure coupling */
+  Pcoupl pcoupl;
+  PcouplType pcoupltype;
+  int nstpcouple; /* may be -1 without a barostat */
+  double tau_p, ref_p[3][3], compressibility[3][3];
+  RefcoordScaling refcoord_scaling;
+  /* With refcoord-scaling = com: the centres of the restraints' references, in box-vector units. There is one for all
+   * atoms or, from GROMACS 2025 on, one for each centre-of-mass removal group. */
+  int posres_com_count;
+  double (*posres_com)[3], (*posres_com_b)[3];
+
+  /* Constraints */
+  ConstraintAlgorithm constraint_algorithm;
+  bool continuation, shake_sor;
+  double shake_tol, lincs_warnangle;
+  int lincs_order, lincs_iter;
+
+  /* Energy groups; each wall adds one at the end */
+  int energy_group_count;
+  int32_t *energy_group_flags; /* energy_group_count squared */
+
+  /* Walls */
+  int nwall;
+  WallType wall_type;
+  double wall_r_linpot, wall_density[2], wall_ewald_zfac;
+  int wall_atomtype[2];
+
+  /* NMR restraints */
+  Disre disre;
+  DisreWeighting disre_weighting;
+  bool disre_mixed;
+  double disre_fc, disre_tau, orire_fc, orire_tau;
+  int nstdisreout, nstorireout;
+
+  /* Non-equilibrium. The last freeze and acceleration group is usually "rest", with zeros. */
+  int freeze_group_count;
+  bool (*freezedim)[3];
+  int acceleration_group_count;
+  double (*accelerate)[3];
+  double cos_acceleration, deform[3][3];
+  ElectricField electric_field[3];
+
+  FreeEnergyMode free_energy;
+  FreeEnergy fep;
+  bool pull;
+  Pull pulling;
+
+  /* Methods of which only the switch is kept */
+  bool simulated_tempering, expanded_ensemble, awh, rotation, swapcoords, imd, qmmm, implicit_solvent;
+
+  /* The .mdp names of the file's modules that are active, or not known to be inactive: "colvars", "qmmm-cp2k",
+   * "density-guided-simulation", "nnpot", "fmm" and any unknown one. The electric field is not listed. */
+  int active_module_count;
+  const char **active_modules;
+
+  int userint[4];
+  double userreal[4];
+} Parameters;
+
+/* 3 for pbc = xyz or screw, 2 for xy, 0 for no. */
+int parameters_periodic_dimensions(const Parameters *parameters);
+
+/* Whether the integrator advances time: not a minimiser, normal modes or test-particle insertion. */
+bool parameters_are_dynamical(const Parameters *parameters);
+
+/* Whether Coulomb or Lennard-Jones interactions use the PME grid. */
+bool parameters_use_pme_grid(const Parameters *parameters);
+
+#endif

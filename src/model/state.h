@@ -1,0 +1,69 @@
+/* What changes during a run, and the input that a run starts from. */
+#ifndef SALTUS_MODEL_STATE_H
+#define SALTUS_MODEL_STATE_H
+
+#include "base/arena.h"
+#include "model/box.h"
+#include "model/parameters.h"
+#include "model/topology.h"
+
+/* Kinetic-energy tensors of one temperature group, 1/2 sum m v v, which a restart cannot get from v alone. */
+typedef struct GroupKinetics {
+  double half_step[3][3];          /* of the state's v, with leap-frog */
+  double previous_half_step[3][3]; /* of the step before */
+  double full_step[3][3];
+  double full_step_scale, half_step_scale, velocity_scale; /* pending Nose-Hoover factors with md-vv; otherwise 1 */
+} GroupKinetics;
+
+/* The system at the start of step `step`: x(step) and, with leap-frog, v(step - 1/2). */
+typedef struct State {
+  int64_t step;
+  Box box;
+  int atom_count;
+  float (*x)[3], (*v)[3]; /* v is zero if the input had none */
+
+  int lambda_state;
+  double lambda[LAMBDA_COUNT];
+
+  double box_rel[3][3]; /* the box's shape relative to box[0][0], which isotropic and semi-isotropic coupling keep */
+  double box_velocity[3][3];
+  double previous_pressure[3][3];
+  double barostat_integral;
+
+  int temperature_group_count, chain_length;
+  double *thermostat_integral; /* for each group */
+  double *xi, *vxi;            /* Nose-Hoover: chain_length values for each group */
+
+  bool has_kinetics; /* whether the next four hold anything; not so in a fresh input */
+  GroupKinetics *kinetics;
+  double total_kinetic[3][3];
+  double dekin_dlambda, cosine_momentum;
+
+  /* md-vv: the virials of the last step. MTTK: the barostat's own variables and chain. */
+  double constraint_virial[3][3], force_virial[3][3];
+  double veta, initial_volume;
+  double *barostat_xi, *barostat_vxi; /* chain_length values */
+
+  int pull_com_count; /* with pull-pbc-ref-prev-step-com: three values for each pull group, or 0 before the first step
+                       */
+  double *pull_com;
+} State;
+
+/* Gives `state` zeroed arrays of these sizes, with the kinetic scale factors at 1, and zeroes the rest. */
+saltus_status state_create(State *state, int atom_count, int temperature_group_count, int chain_length, Arena *arena,
+                           saltus_error *error);
+
+/* Makes `copy` a state with arrays of its own and the values of `state`. */
+saltus_status state_clone(const State *state, Arena *arena, State *copy, saltus_error *error);
+
+/* The contents of a .tpr file. */
+typedef struct RunInput {
+  Parameters parameters;
+  Topology topology;
+  State state;
+  const char *writer; /* the GROMACS version, such as "2026.3" */
+  int file_version;
+  bool double_precision, has_velocities;
+} RunInput;
+
+#endif
