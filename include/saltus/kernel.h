@@ -1,0 +1,94 @@
+/* The kernel prelude: one C source for CUDA, OpenCL and the host. A file named x.kernel.c holds
+ *
+ *   KERNEL(scale, IN(float4, from), OUT(float, to), VALUE(int, count)) {
+ *     CONSTANTS(Model, model);
+ *     if (GLOBAL_THREAD < count) to[GLOBAL_THREAD] = model->factor * from[GLOBAL_THREAD].x;
+ *   }
+ *   PROGRAM(scaling, scale)
+ *
+ * and defines `const saltus_program_source scaling_program`, for saltus_program_build. Headers with structs and
+ * formulas include this one, and serve ordinary host files too. The build pastes each "quoted" header into the device
+ * source where it first appears, so include none under #if; <angled> ones reach only the host.
+ *
+ * Write what C11, C++ and OpenCL C 1.2 share: no compound literals, designated initialisers, implicit casts from
+ * void *, file-scope variables or operators on vectors; no bool in a struct that crosses to the device; and no names
+ * that OpenCL reserves (local, global, constant, private, kernel, half, or its functions, such as dot, cross, length,
+ * distance, normalize, step, sign, mix, min, max, clamp and select).
+ *
+ * Declaring   KERNEL(name, parameters...), KERNEL_BOUNDED(name, max_threads, min_blocks, parameters...), with 1 to 28
+ *             of IN(type, name), OUT(type, name), both restrict, and VALUE(type, name); PROGRAM(name, kernels...);
+ *             FUNCTION before an inlined function; GLOBAL and SHARED in pointer types; UNROLL, NO_UNROLL before a loop.
+ * Targets     TARGET_HOST, TARGET_CUDA, TARGET_OPENCL, TARGET_NVIDIA (inline PTX works): each 0 or 1, so use #if.
+ * Anywhere    THREAD, BLOCK_SIZE, LANE, WARP (within the block), LANE_COUNT (a literal), barrier_block(). The host runs
+ *             a block with one thread and one lane, so a cooperative kernel strides by BLOCK_SIZE or LANE_COUNT.
+ * Kernel body BLOCK, GRID_SIZE, GLOBAL_THREAD, GLOBAL_WARP (all int); and, in its outermost scope,
+ *             SHARED_ARRAY(type, name, count); DYNAMIC_SHARED(type, name); CONSTANTS(Type, name);
+ *             const Lanes lanes = LANES();
+ * Lanes       Every lane of a warp makes each call together; launch with saltus_config_warps or _lane_blocks.
+ *             lane_ballot(lanes, predicate), lane_shuffle_{int,float}(lanes, value, source_lane),
+ *             lane_xor_{int,float}(lanes, value, mask), lane_sum_{int,float,long,double}(lanes, value),
+ *             lane_{min,max}_{int,float}(lanes, value), lane_sync(lanes). All lanes get a reduction's result.
+ * Types       float2, float4, int2, int4, uint2, uint4 and make_float4() and so on; bool, double, stdint.h's names.
+ * Numbers     math.h's functions, accurate, though GPUs may flush denormal floats; fast_rsqrt, fast_exp2,
+ *             fast_reciprocal; saturate (NaN gives 0); round_to_int, round_to_long (ties to even, saturating; NaN gives
+ *             some integer); float_bits, bits_float, popcount32, lowest_bit (of a non-zero word), mul_hi32, min_int,
+ *             max_int.
+ * Atomics     Relaxed and wrapping; each returns the old value. On global memory atomic_{add,max,min,or}_int and
+ *             atomic_{add,max}_long; on shared memory shared_{add,max,min,or}_int. To read what another block wrote
+ *             in the same launch: memory_fence() on both sides of an atomic, and coherent_load(type, pointer). */
+#ifndef SALTUS_KERNEL_H
+#define SALTUS_KERNEL_H
+
+#if defined(__CUDACC_RTC__)
+#define TARGET_HOST 0
+#define TARGET_CUDA 1
+#define TARGET_OPENCL 0
+#define TARGET_NVIDIA 1
+#elif defined(__OPENCL_VERSION__)
+#define TARGET_HOST 0
+#define TARGET_CUDA 0
+#define TARGET_OPENCL 1
+#define TARGET_NVIDIA SALTUS_OPENCL_NVIDIA
+#else
+#define TARGET_HOST 1
+#define TARGET_CUDA 0
+#define TARGET_OPENCL 0
+#define TARGET_NVIDIA 0
+#endif
+
+#include "saltus/kernel/each.h"
+
+#define IN(type, name) (SALTUS_IN, type, name)
+#define OUT(type, name) (SALTUS_OUT, type, name)
+#define VALUE(type, name) (SALTUS_VALUE, type, name)
+
+/* A parameter is a triple; `SALTUS_DECLARE triple` declares it. */
+#define SALTUS_DECLARE(role, type, name) role(type) name
+#define SALTUS_IN(type) GLOBAL const type *SALTUS_RESTRICT
+#define SALTUS_OUT(type) GLOBAL type *SALTUS_RESTRICT
+#define SALTUS_VALUE(type) type
+#define SALTUS_THEN_DECLARE(parameter) , SALTUS_DECLARE parameter
+#define SALTUS_PARAMETERS(...) SALTUS_TAIL(~SALTUS_EACH(SALTUS_THEN_DECLARE, __VA_ARGS__))
+#define SALTUS_TAIL(...) SALTUS_TAIL_EXPANDED(__VA_ARGS__)
+#define SALTUS_TAIL_EXPANDED(head, ...) __VA_ARGS__
+
+#define GLOBAL_THREAD (BLOCK * BLOCK_SIZE + THREAD)
+#define LANE (THREAD & (LANE_COUNT - 1))
+#define WARP ((int)((uint32_t)THREAD / LANE_COUNT))
+#define GLOBAL_WARP (BLOCK * (int)((uint32_t)BLOCK_SIZE / LANE_COUNT) + WARP)
+
+/* Each is empty for the other targets. */
+#include "saltus/kernel/cuda.h"
+#include "saltus/kernel/host.h"
+#include "saltus/kernel/opencl.h"
+/* These build on the above. */
+#include "saltus/kernel/gpu.h"
+
+FUNCTION int min_int(int a, int b) {
+  return a < b ? a : b;
+}
+FUNCTION int max_int(int a, int b) {
+  return a > b ? a : b;
+}
+
+#endif

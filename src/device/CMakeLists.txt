@@ -1,0 +1,1 @@
+saltus_add_library(device KERNELS sanity.kernel.c DEPENDS base)

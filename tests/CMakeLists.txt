@@ -1,0 +1,6 @@
+find_library(CMOCKA_LIBRARY cmocka)
+if(CMOCKA_LIBRARY)
+  saltus_add_folders(*)
+else()
+  message(STATUS "cmocka was not found, so the tests are not built")
+endif()
