@@ -1,0 +1,15 @@
+/* Reads the run input files of GROMACS 2018 to 2026, in single or double precision. */
+#ifndef SALTUS_FORMATS_TPR_H
+#define SALTUS_FORMATS_TPR_H
+
+#include "model/state.h"
+
+/* On success all of `input` lives in `arena`, every index in it is in range, every real is finite, and sizes are within
+ * the limits of formats/limits.h. Whether Saltus can run it is not judged here. Errors name the file. */
+saltus_status tpr_read(const char *path, Arena *arena, RunInput *input, saltus_error *error);
+
+/* The same from memory, which need not outlive the call. `name` is for messages. */
+saltus_status tpr_decode(const void *bytes, size_t size, const char *name, Arena *arena, RunInput *input,
+                         saltus_error *error);
+
+#endif
