@@ -1,0 +1,50 @@
+/* What a simulation tells whoever watches it. */
+#ifndef SALTUS_ENGINE_REPORT_H
+#define SALTUS_ENGINE_REPORT_H
+
+#include "model/state.h"
+
+enum { MAX_TEMPERATURE_GROUPS = 256 };
+
+typedef struct Energies {
+  /* With the totals: potential, kinetic, total and conserved energy, temperature, pressure and its correction. */
+  double term[INTERACTION_COUNT];
+  double virial[3][3], pressure[3][3], box_velocity[3][3];
+  Box box; /* the one that GROMACS puts in this step's energy frame */
+  double constraint_rmsd;
+  double group_temperature[MAX_TEMPERATURE_GROUPS], group_scaling[MAX_TEMPERATURE_GROUPS];
+} Energies;
+
+enum {
+  REPORT_ENERGIES = 1,
+  REPORT_X = 2,
+  REPORT_V = 4,
+  REPORT_F = 8,
+  REPORT_STATE = 16, /* for a checkpoint */
+  REPORT_STEP = 32,  /* nothing but word that the step is done, as soon as it is: for progress and timing */
+  REPORT_LAST = 64   /* end the run with this step */
+};
+
+/* Pointers to what was not asked for are NULL. The others hold only during the call. */
+typedef struct Report {
+  int64_t step;
+  int contents;
+  Box box;
+  const float (*x)[3], (*v)[3], (*f)[3]; /* x(step), v(step - 1/2), f(step); molecules are not whole */
+  const Energies *energies;
+  /* `state` is at the start of the step. A run repeats this one bit for bit if it starts from `origin`, the state at
+   * the last list build, with every double unrounded, and asks for the same energies and forces from there on. At a
+   * multiple of the list interval the two are the same object. */
+  const State *state, *origin;
+} Report;
+
+typedef struct Observer {
+  void *self;
+  /* REPORT_ bits. Called once for each step, in order, a few list intervals before the step is done. */
+  int (*wants)(void *self, int64_t step);
+  /* Called in order, on the simulation's thread, for each step that wanted something and has no fault in or before it.
+   * The device works on meanwhile, for a few list intervals. A failure ends the run. */
+  saltus_status (*report)(void *self, const Report *report, saltus_error *error);
+} Observer;
+
+#endif

@@ -1,0 +1,63 @@
+/* A run input on a device, ready to be stepped, minimised or evaluated. It knows no file. */
+#ifndef SALTUS_ENGINE_SIMULATION_H
+#define SALTUS_ENGINE_SIMULATION_H
+
+#include <stdio.h>
+
+#include "engine/report.h"
+
+typedef struct Simulation Simulation;
+
+typedef struct SimulationOptions {
+  const char *device; /* see saltus_device_parse */
+  int host_threads;   /* 0: OpenMP's default */
+  bool profile;       /* time each kernel, one at a time; slower, with the same bits */
+  bool evaluate_only; /* only simulation_evaluate will be called, so the integrator and couplings do not matter */
+} SimulationOptions;
+
+/* SALTUS_ERROR_UNSUPPORTED, with every reason on a line of its own, unless Saltus honours all that `input` asks for. */
+saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error);
+
+/* About how much device memory a run takes. Needs no device. */
+uint64_t simulation_estimate_bytes(const RunInput *input);
+
+/* Checks the input first. It must outlive the simulation. */
+saltus_status simulation_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
+                                saltus_error *error);
+void simulation_destroy(Simulation *simulation);
+
+/* Lists are built at the first step and at each multiple of this. */
+int simulation_list_interval(const Simulation *simulation);
+
+/* Dynamics from state->step to the step for which the observer says REPORT_LAST. With `fresh`, the state is that of a
+ * run input, to be constrained first unless `continuation` is set; otherwise it comes from a checkpoint. A blow-up is
+ * SALTUS_ERROR_UNSTABLE, with the step and the atom in the message. */
+saltus_status simulation_run(Simulation *simulation, const State *state, bool fresh, const Observer *observer,
+                             saltus_error *error);
+
+typedef struct Minimum {
+  bool converged;
+  bool stalled; /* the step became too small to change anything */
+  int64_t steps;
+  double potential, max_force, rms_force;
+  int max_force_atom;
+  Report last; /* the lowest point, with x, f and energies; holds until the simulation is used again */
+} Minimum;
+
+/* Steepest descent from the input's positions. The observer is asked at each trial step, where REPORT_LAST ends the
+ * search, and hears of the accepted ones. */
+saltus_status simulation_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum,
+                                  saltus_error *error);
+
+/* Potential terms and forces at these positions. `report` holds until the simulation is used again. */
+saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
+                                  saltus_error *error);
+
+/* Lines for a log: the device and why it was chosen, each term, the lists, the integrator. */
+void simulation_describe(const Simulation *simulation, FILE *out);
+/* Device memory, the lists' efficiency and, with `profile`, the time of each region since the last reset. */
+saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltus_error *error);
+/* May be called from a report. */
+saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *error);
+
+#endif

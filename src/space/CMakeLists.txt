@@ -1,0 +1,1 @@
+saltus_add_library(space SOURCES queue.c system.c DEPENDS base device model m)

@@ -1,0 +1,57 @@
+/* What kernels know of the step that they belong to, and how they report that it went wrong. */
+#ifndef SALTUS_SPACE_STEP_H
+#define SALTUS_SPACE_STEP_H
+
+#include "saltus/kernel.h"
+
+enum {
+  STEP_VIRIAL = 1,      /* force terms add their virial to the tally */
+  STEP_ENERGY = 2,      /* and their energies; only together with the other two */
+  STEP_TRUE_FORCES = 4, /* someone reads the forces, so those that constraints would cancel may not be left out */
+  STEP_DYNAMICS = 8     /* this bit and the higher ones are for src/dynamics */
+};
+
+/* Steps with equal members enqueue equal work, so a graph of them can be replayed. */
+typedef struct Step {
+  int flags;
+  int offset; /* from Status.segment_start */
+} Step;
+
+typedef enum Fault {
+  FAULT_LIST_ROOM = 1, /* a list needs more memory: the host grows it and repeats the segment */
+  FAULT_FORCE = 2,     /* a force or velocity is not finite, or absurdly large */
+  FAULT_SETTLE = 4,
+  FAULT_LINCS = 8,
+  FAULT_BOX = 16,        /* the box is not finite, or too small for the cut-off */
+  FAULT_CHARGE_GRID = 32 /* too much charge met at one point of the PME grid */
+} Fault;
+
+/* Faults stay set. Kernels go on after one, on numbers that may be anything, and must stay within their buffers. */
+typedef struct Status {
+  int64_t segment_start; /* the step of the last list build */
+  int64_t first_fault;   /* 0, or the least (offset, Fault, atom) of the first segment that had one, packed */
+  int faults;            /* each Fault so far */
+  int stale;             /* an earlier segment had a fault, so this one means nothing */
+} Status;
+
+#define FAULT_PACKED_END ((int64_t)1 << 62)
+
+/* `atom` is -1 if no atom is to blame. */
+FUNCTION void fault_raise(GLOBAL Status *status, Fault fault, int offset, int atom) {
+  if (status->stale) return;
+  atomic_or_int(&status->faults, (int)fault);
+  const int64_t packed = (int64_t)offset << 40 | (int64_t)fault << 32 | (int64_t)(uint32_t)atom;
+  atomic_max_long(&status->first_fault, FAULT_PACKED_END - packed);
+}
+
+FUNCTION int fault_offset(int64_t first_fault) {
+  return (int)((FAULT_PACKED_END - first_fault) >> 40);
+}
+FUNCTION Fault fault_kind(int64_t first_fault) {
+  return (Fault)((FAULT_PACKED_END - first_fault) >> 32 & 255);
+}
+FUNCTION int fault_atom(int64_t first_fault) {
+  return (int)(uint32_t)(FAULT_PACKED_END - first_fault);
+}
+
+#endif

@@ -1,0 +1,65 @@
+#include "space/system.h"
+
+#include <stdlib.h>
+
+Cell cell_from_box(const Box *box) {
+  Vec rows[3];
+  for (int i = 0; i < 3; i++) rows[i] = vec((float)box->m[i][0], (float)box->m[i][1], (float)box->m[i][2]);
+  return cell_from_vectors(rows[0], rows[1], rows[2]);
+}
+
+Box cell_to_box(const Cell *cell) {
+  return (Box){{{cell->a.x, 0, 0}, {cell->b.x, cell->b.y, 0}, {cell->c.x, cell->c.y, cell->c.z}}};
+}
+
+saltus_status system_create(const RunInput *input, const char *choice, int host_threads, System *system,
+                            saltus_error *error) {
+  *system = (System){.input = input};
+  TRY(topology_expand_atoms(&input->topology, &system->arena, &system->atoms, error));
+  TRY(topology_expand_exclusions(&input->topology, &system->arena, &system->exclusions, error));
+  TRY(saltus_device_open(choice, host_threads, &system->device, error));
+  TRY(saltus_stream_create(system->device, SALTUS_PRIORITY_HIGH, &system->stream, error));
+  const size_t atoms = (size_t)system->atoms.count;
+  TRY(saltus_buffer_create(system->device, atoms * sizeof(float4), &system->xq, error));
+  TRY(saltus_buffer_create(system->device, atoms * 3 * sizeof(int64_t), &system->force, error));
+  TRY(saltus_buffer_create(system->device, sizeof(Cell), &system->cell, error));
+  TRY(saltus_buffer_create(system->device, sizeof(Tally), &system->tally, error));
+  TRY(saltus_buffer_create(system->device, sizeof(Status), &system->status, error));
+  return system_set_positions(system, &input->state.box, (const float(*)[3])input->state.x, error);
+}
+
+void system_destroy(System *system) {
+  saltus_device_close(system->device);
+  system->device = NULL;
+  arena_release(&system->arena);
+}
+
+saltus_status system_set_positions(System *system, const Box *box, const float (*x)[3], saltus_error *error) {
+  const Cell cell = cell_from_box(box);
+  TRY(saltus_upload(system->stream, system->cell, 0, &cell, sizeof cell, error));
+  const size_t count = (size_t)system->atoms.count;
+  Arena scratch = {0};
+  float4 *xq = NULL;
+  ALLOCATE(&scratch, xq, count, error);
+  for (size_t i = 0; i < count; i++) xq[i] = make_float4(x[i][0], x[i][1], x[i][2], system->atoms.charge[i]);
+  const saltus_status status = saltus_upload(system->stream, system->xq, 0, xq, count * sizeof *xq, error);
+  arena_release(&scratch);
+  return status;
+}
+
+saltus_status system_upload(System *system, const void *data, size_t bytes, saltus_buffer **buffer,
+                            saltus_error *error) {
+  TRY(saltus_buffer_create(system->device, bytes, buffer, error));
+  return saltus_upload(system->stream, *buffer, 0, data, bytes, error);
+}
+
+saltus_status system_build(System *system, const saltus_program_source *source, const void *constants,
+                           size_t constants_bytes, const saltus_define *defines, const KernelName *kernels,
+                           saltus_error *error) {
+  int define_count = 0;
+  while (defines && defines[define_count].name) define_count++;
+  saltus_program *program = NULL;
+  TRY(saltus_program_build(system->device, source, constants, constants_bytes, defines, define_count, &program, error));
+  for (; kernels->name; kernels++) TRY(saltus_program_kernel(program, kernels->name, kernels->kernel, error));
+  return SALTUS_OK;
+}

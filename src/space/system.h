@@ -1,0 +1,58 @@
+/* The atoms on a device: what every force term and the integrator share.
+ *
+ * Atoms stay in the order of the input. At each list build they are moved back to about the brick
+ * [0, a.x) x [0, b.y) x [0, c.z), a few bonded neighbours at a time, so molecules are not whole.
+ * Modules take their host memory from `arena` and the rest from `device`. Both end with the system, so no module has
+ * anything to destroy. */
+#ifndef SALTUS_SPACE_SYSTEM_H
+#define SALTUS_SPACE_SYSTEM_H
+
+#include "base/arena.h"
+#include "model/flat.h"
+#include "model/state.h"
+#include "space/cell.h"
+#include "space/queue.h"
+#include "space/step.h"
+#include "space/sums.h"
+
+typedef struct System {
+  const RunInput *input;
+  FlatAtoms atoms;
+  Exclusions exclusions;
+  Arena arena;
+  saltus_device *device;
+  saltus_stream *stream; /* for set-up, and the step's main line */
+
+  saltus_buffer *xq;     /* float4: position, and charge in e */
+  saltus_buffer *force;  /* see space/sums.h; whoever uses the forces up leaves zeros */
+  saltus_buffer *cell;   /* Cell */
+  saltus_buffer *tally;  /* Tally */
+  saltus_buffer *status; /* Status */
+} System;
+
+/* Opens the device that `choice` names (see saltus_device_open) and uploads the input's positions and box. `input` must
+ * outlive the system. Destroy it after a failure too. */
+saltus_status system_create(const RunInput *input, const char *choice, int host_threads, System *system,
+                            saltus_error *error);
+void system_destroy(System *system);
+
+saltus_status system_set_positions(System *system, const Box *box, const float (*x)[3], saltus_error *error);
+
+/* A new buffer with these contents. */
+saltus_status system_upload(System *system, const void *data, size_t bytes, saltus_buffer **buffer,
+                            saltus_error *error);
+
+typedef struct KernelName {
+  const char *name;
+  saltus_kernel **kernel;
+} KernelName;
+
+/* Builds a program and looks up its kernels. `kernels` ends with {0}, and so does `defines` unless it is NULL. */
+saltus_status system_build(System *system, const saltus_program_source *source, const void *constants,
+                           size_t constants_bytes, const saltus_define *defines, const KernelName *kernels,
+                           saltus_error *error);
+
+Cell cell_from_box(const Box *box);
+Box cell_to_box(const Cell *cell);
+
+#endif
