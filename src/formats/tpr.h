@@ -5,7 +5,7 @@
 #include "model/state.h"
 
 /* On success all of `input` lives in `arena`, every index in it is in range, every real is finite, and sizes are within
- * the limits of formats/limits.h. Whether Saltus can run it is not judged here. Errors name the file. */
+ * the limits of formats/size_limits.h. Whether Saltus can run it is not judged here. Errors name the file. */
 saltus_status tpr_read(const char *path, Arena *arena, RunInput *input, saltus_error *error);
 
 /* The same from memory, which need not outlive the call. `name` is for messages. */

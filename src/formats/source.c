@@ -1,0 +1,55 @@
+#include "formats/source.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { CHUNK = 1 << 22, SIGNATURE_SIZE = 64 };
+
+static saltus_status fail_with_errno(const char *action, saltus_error *error) {
+  char reason[128] = "unknown error";
+  (void)strerror_r(errno, reason, sizeof reason);
+  return FAIL(error, SALTUS_ERROR_FILE, "Cannot %s the file: %s.", action, reason);
+}
+
+saltus_status source_open(Source *source, const char *path, saltus_error *error) {
+  *source = (Source){.file = fopen(path, "rb")};
+  return source->file ? SALTUS_OK : fail_with_errno("open", error);
+}
+
+saltus_status source_open_memory(Source *source, const void *bytes, size_t size, saltus_error *error) {
+  if (size == 0) return FAIL(error, SALTUS_ERROR_FORMAT, "The file is empty.");
+  *source = (Source){.file = fmemopen((void *)bytes, size, "rb")};
+  return source->file ? SALTUS_OK : fail_with_errno("open", error);
+}
+
+saltus_status source_fetch(Source *source, size_t size, saltus_error *error) {
+  Buffer *fetched = &source->fetched;
+  while (fetched->size < size && !feof(source->file)) {
+    const size_t wanted = size - fetched->size < CHUNK ? size - fetched->size : CHUNK;
+    uint8_t *end = buffer_reserve(fetched, wanted);
+    TRY(buffer_status(fetched, error));
+    fetched->size += fread(end, 1, wanted, source->file);
+    if (ferror(source->file)) return fail_with_errno("read", error);
+  }
+  return SALTUS_OK;
+}
+
+void source_close(Source *source) {
+  if (source->file) (void)fclose(source->file);
+  buffer_release(&source->fetched);
+  source->file = NULL;
+}
+
+saltus_status source_load(const char *path, bool (*recognise)(const uint8_t *bytes, size_t size), Buffer *contents,
+                          saltus_error *error) {
+  Source source;
+  saltus_status status = source_open(&source, path, error);
+  if (status == SALTUS_OK) status = source_fetch(&source, SIGNATURE_SIZE, error);
+  if (status == SALTUS_OK && recognise(source.fetched.data, source.fetched.size))
+    status = source_fetch(&source, SIZE_MAX, error);
+  if (status != SALTUS_OK) error_prefix(error, "%s: ", path);
+  *contents = source.fetched;
+  source.fetched = (Buffer){0};
+  source_close(&source);
+  return status;
+}

@@ -1,0 +1,29 @@
+/* Bytes from a file or from memory, fetched as they are asked for. Memory grows only with what the file really holds,
+ * so a damaged length cannot cause a huge allocation. */
+#ifndef SALTUS_FORMATS_SOURCE_H
+#define SALTUS_FORMATS_SOURCE_H
+
+#include <stdio.h>
+
+#include "formats/buffer.h"
+
+typedef struct Source {
+  FILE *file;
+  Buffer fetched;
+} Source;
+
+/* On failure there is nothing to close. Messages leave out the path. */
+saltus_status source_open(Source *source, const char *path, saltus_error *error);
+saltus_status source_open_memory(Source *source, const void *bytes, size_t size, saltus_error *error);
+
+/* Reads on until source->fetched holds `size` bytes or the file ends. Set fetched.size to 0 to drop them. */
+saltus_status source_fetch(Source *source, size_t size, saltus_error *error);
+
+void source_close(Source *source);
+
+/* A whole file, if its first bytes pass `recognise`, and otherwise just those: a large file of another kind is not
+ * read. Errors name the file. The caller releases `contents` in any case. */
+saltus_status source_load(const char *path, bool (*recognise)(const uint8_t *bytes, size_t size), Buffer *contents,
+                          saltus_error *error);
+
+#endif

@@ -1,0 +1,170 @@
+/* The parameters of a .tpr's special methods: read for free energy and pulling, stepped over for the rest. */
+#include "formats/tpr_parts.h"
+
+#define FIELDS_OF FreeEnergy
+static const Field lambda_start[] = {INT(init_lambda_state, ANY), DOUBLE(init_lambda, ANY), DOUBLE(delta_lambda, ANY)};
+static const Field separate_dvdl[] = {BOOL(separate_dvdl)};
+static const Field soft_core[] = {
+    REAL(sc_alpha, ANY), INT(sc_power, ANY), REAL(sc_r_power, ANY),
+    REAL(sc_sigma, ANY), BOOL(sc_coul),      INT(nstdhdl, ANY),
+};
+static const Field dhdl_output[] = {
+    INT(dh_hist_size, ANY),
+    DOUBLE(dh_hist_spacing, ANY),
+    CHOICE(dhdl_print_energy, DHDL_PRINT_ENERGY_COUNT),
+    INT(sc_function, 0, SC_FUNCTION_COUNT - 1, .since = TPR_GAPSYS),
+    REAL(sc_gapsys_scale_linpoint_lj, ANY, .since = TPR_GAPSYS),
+    REAL(sc_gapsys_scale_linpoint_q, ANY, .since = TPR_GAPSYS),
+    REAL(sc_gapsys_sigma_lj, ANY, .since = TPR_GAPSYS),
+    INT(calc_lambda_neighbors, ANY),
+};
+#undef FIELDS_OF
+
+#define FIELDS_OF Pull
+static const Field pull_options[] = {
+    REAL(cylinder_r, ANY),
+    REAL(constr_tol, ANY),
+    BOOL(print_com),
+    BOOL(print_ref_value),
+    BOOL(print_components),
+    INT(nstxout, 0, INT32_MAX),
+    INT(nstfout, 0, INT32_MAX),
+    BOOL_SINCE(pbc_ref_prev_step_com, TPR_PULL_PREVIOUS_COM),
+};
+static const Field pull_averages[] = {BOOL_SINCE(xout_average, TPR_PULL_AVERAGE),
+                                      BOOL_SINCE(fout_average, TPR_PULL_AVERAGE)};
+#undef FIELDS_OF
+
+#define FIELDS_OF PullCoord
+static const Field pull_potential[] = {REAL(origin, ANY), REAL(vec, ANY), BOOL(start),  REAL(init, ANY),
+                                       REAL(rate, ANY),   REAL(k, ANY),   REAL(kb, ANY)};
+
+static const Field awh_bias_start[] = {
+    UNUSED("illi"), UNUSED("l", .since = TPR_AWH_GROWTH_FACTOR),
+    UNUSED("i"),    UNUSED("bl", .since = TPR_AWH_METRIC_SCALING),
+    UNUSED("l"),
+};
+static const Field awh_bias_end[] = {UNUSED("ib"), UNUSED("l", .since = TPR_AWH_HISTOGRAM_TOLERANCE)};
+
+static void select_foreign_states(FreeEnergy *fep) {
+  fep->end_foreign_state = fep->state_count;
+  if (fep->calc_lambda_neighbors < 0 || fep->init_lambda_state < 0 || fep->init_lambda >= 0) return;
+  const int64_t first = (int64_t)fep->init_lambda_state - fep->calc_lambda_neighbors;
+  const int64_t end = (int64_t)fep->init_lambda_state + fep->calc_lambda_neighbors + 1;
+  if (end < fep->state_count) fep->end_foreign_state = (int)end;
+  if (first > 0) fep->first_foreign_state = first < fep->end_foreign_state ? (int)first : fep->end_foreign_state;
+}
+
+static void skip_expanded_ensemble(const TprFile *file, int state_count) {
+  Reader *reader = file->reader;
+  read_bytes(reader, state_count, reader->real_size);
+  if (state_count > 0 && file->version < TPR_LAMBDA_COUNTS) reader_skip(reader, "b");
+  reader_skip(reader, "iiiiiiirbiiirrrbiiiirr");
+  if (file->version >= TPR_LAMBDA_COUNTS) read_bytes(reader, 2 * (size_t)state_count, reader->real_size);
+}
+
+saltus_status tpr_read_free_energy(const TprFile *file, Parameters *parameters) {
+  Reader *reader = file->reader;
+  FreeEnergy *fep = &parameters->fep;
+  *fep =
+      (FreeEnergy){.sc_gapsys_scale_linpoint_lj = 0.85, .sc_gapsys_scale_linpoint_q = 0.3, .sc_gapsys_sigma_lj = 0.3};
+  READ_FIELDS(file, lambda_start, fep);
+  fep->state_count = read_count(reader, LAMBDA_COUNT * sizeof(double), "lambda states");
+  for (int c = 0; c < LAMBDA_COUNT; c++) {
+    ALLOCATE(reader->arena, fep->lambdas[c], fep->state_count, reader->error);
+    for (int i = 0; i < fep->state_count; i++)
+      fep->lambdas[c][i] = reader_check(reader, read_double(reader), ANY, lambda_names[c]);
+    /* The file repeats these switches after every component. */
+    if (fep->state_count > 0) READ_FIELDS(file, separate_dvdl, fep);
+  }
+  if (fep->state_count == 0 && fep->init_lambda >= 0) fep->separate_dvdl[LAMBDA_FEP] = true;
+  READ_FIELDS(file, soft_core, fep);
+  /* These two are stored as 0 for yes. */
+  fep->separate_dhdl_file = read_index(reader, 2, "separate-dhdl-file") == 0;
+  fep->dhdl_derivatives = read_index(reader, 2, "dhdl-derivatives") == 0;
+  READ_FIELDS(file, dhdl_output, fep);
+  select_foreign_states(fep);
+
+  parameters->simulated_tempering = read_bool(reader);
+  if (parameters->simulated_tempering) {
+    reader_skip(reader, "irr");
+    read_bytes(reader, fep->state_count, reader->real_size);
+  }
+  parameters->expanded_ensemble = read_bool(reader);
+  if (parameters->expanded_ensemble) skip_expanded_ensemble(file, fep->state_count);
+  return reader->status;
+}
+
+static saltus_status read_pull_group(Reader *reader, int atom_count, PullGroup *group) {
+  TRY(tpr_read_atom_list(reader, atom_count, &group->atom_count, &group->atoms));
+  const int weights = read_count(reader, 4, "pull weights");
+  if (weights > 0) {
+    reader_check(reader, weights, group->atom_count, group->atom_count, "a pull group's number of weights");
+    ALLOCATE(reader->arena, group->weights, weights, reader->error);
+    read_reals(reader, group->weights, weights, MAX_REAL, "a pull weight");
+  }
+  group->pbcatom = read_int_in(reader, -1, atom_count - 1, "a pull group's pbcatom");
+  return reader->status;
+}
+
+static void read_pull_coord(const TprFile *file, int group_count, PullCoord *coord) {
+  static const int groups_needed[PULL_GEOMETRY_COUNT] = {
+      [PULL_GEOMETRY_DISTANCE] = 2,           [PULL_GEOMETRY_DIRECTION] = 2,          [PULL_GEOMETRY_CYLINDER] = 2,
+      [PULL_GEOMETRY_DIRECTION_PERIODIC] = 2, [PULL_GEOMETRY_DIRECTION_RELATIVE] = 4, [PULL_GEOMETRY_ANGLE] = 4,
+      [PULL_GEOMETRY_DIHEDRAL] = 6,           [PULL_GEOMETRY_ANGLE_AXIS] = 2};
+  Reader *reader = file->reader;
+  coord->type = read_index(reader, PULL_TYPE_COUNT, "pull-coord-type");
+  coord->potential_provider = coord->type == PULL_TYPE_EXTERNAL_POTENTIAL ? read_string(reader) : "";
+  coord->geometry = read_index(reader, PULL_GEOMETRY_COUNT, "pull-coord-geometry");
+  coord->group_count =
+      read_int_in(reader, groups_needed[coord->geometry], PULL_MAX_GROUPS_PER_COORD, "the number of pull-coord-groups");
+  for (int i = 0; i < coord->group_count; i++) coord->groups[i] = read_index(reader, group_count, "pull-coord-groups");
+  for (int d = 0; d < 3; d++) coord->dim[d] = read_index(reader, 2, "pull-coord-dim");
+  coord->expression = file->version >= TPR_PULL_EXPRESSION ? read_string(reader) : "";
+  READ_FIELDS(file, pull_potential, coord);
+}
+
+saltus_status tpr_read_pull(const TprFile *file, int atom_count, Pull *pull) {
+  Reader *reader = file->reader;
+  pull->ngroups = read_count(reader, 12, "pull groups");
+  pull->ncoords = read_count(reader, 64, "pull coordinates");
+  READ_FIELDS(file, pull_options, pull);
+  ALLOCATE(reader->arena, pull->groups, pull->ngroups, reader->error);
+  ALLOCATE(reader->arena, pull->coords, pull->ncoords, reader->error);
+  for (int g = 0; g < pull->ngroups; g++) TRY(read_pull_group(reader, atom_count, &pull->groups[g]));
+  for (int c = 0; c < pull->ncoords; c++) read_pull_coord(file, pull->ngroups, &pull->coords[c]);
+  READ_FIELDS(file, pull_averages, pull);
+  return reader->status;
+}
+
+void tpr_skip_awh(const TprFile *file) {
+  Reader *reader = file->reader;
+  const int biases = read_count(reader, 40, "AWH biases");
+  reader_skip(reader, "iliiib");
+  for (int b = 0; b < biases; b++) {
+    READ_FIELDS(file, awh_bias_start, NULL);
+    const int dimensions = read_count(reader, 64, "AWH dimensions");
+    READ_FIELDS(file, awh_bias_end, NULL);
+    for (int d = 0; d < dimensions; d++) reader_skip(reader, "iilllllll");
+  }
+}
+
+void tpr_skip_rotation(Reader *reader) {
+  const int groups = read_count(reader, 64, "rotation groups");
+  reader_skip(reader, "ii");
+  for (int g = 0; g < groups; g++) {
+    reader_skip(reader, "ii");
+    read_bytes(reader, read_count(reader, 16, "rotated atoms"), 4 + 3 * (size_t)reader->real_size);
+    reader_skip(reader, "rrrrrrrrrrriir");
+  }
+}
+
+void tpr_skip_swap(Reader *reader) {
+  const int groups = read_count(reader, 20, "swap groups");
+  for (int g = 0; g < groups; g++) {
+    read_string(reader);
+    read_bytes(reader, read_count(reader, 4, "swap atoms"), 4);
+    reader_skip(reader, "ii");
+  }
+  reader_skip(reader, "bbiirrrrrrrrr");
+}

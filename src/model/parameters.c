@@ -1,0 +1,22 @@
+#include "model/parameters.h"
+
+int parameters_periodic_dimensions(const Parameters *parameters) {
+  static const int dimensions[PBC_COUNT] = {[PBC_XYZ] = 3, [PBC_NO] = 0, [PBC_XY] = 2, [PBC_SCREW] = 3};
+  return dimensions[parameters->pbc];
+}
+
+bool parameters_are_dynamical(const Parameters *parameters) {
+  static const bool dynamical[INTEGRATOR_COUNT] = {
+      [INTEGRATOR_MD] = true,    [INTEGRATOR_BD] = true,         [INTEGRATOR_SD2] = true,  [INTEGRATOR_SD] = true,
+      [INTEGRATOR_MD_VV] = true, [INTEGRATOR_MD_VV_AVEK] = true, [INTEGRATOR_MIMIC] = true};
+  return dynamical[parameters->integrator];
+}
+
+bool parameters_use_pme_grid(const Parameters *parameters) {
+  static const bool on_grid[COULOMB_COUNT] = {[COULOMB_PME] = true,
+                                              [COULOMB_P3M_AD] = true,
+                                              [COULOMB_PME_USER] = true,
+                                              [COULOMB_PME_SWITCH] = true,
+                                              [COULOMB_PME_USER_SWITCH] = true};
+  return on_grid[parameters->coulombtype] || parameters->vdwtype == VDW_PME;
+}
