@@ -171,6 +171,7 @@ int saltus_kernel_max_block(const saltus_kernel *kernel);
 typedef struct saltus_launch_config {
   int64_t blocks; /* with none, the launch is checked and does nothing */
   int block_size;
+  int grain;           /* the fewest blocks that are worth waking a host thread for; 0 means 1 */
   size_t shared_bytes; /* for DYNAMIC_SHARED */
 } saltus_launch_config;
 

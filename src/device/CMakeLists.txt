@@ -1,1 +1,33 @@
-saltus_add_library(device KERNELS sanity.kernel.c DEPENDS base)
+find_library(FFTW_LIBRARY fftw3f REQUIRED)
+find_library(FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+option(SALTUS_OPENCL "Build the OpenCL back end, if its headers are installed" ON)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT vkfft)
+
+set(backends
+    host/host.c host/launch.c host/fft.c
+    cuda/cuda.c cuda/device.c cuda/program.c cuda/nvrtc.c cuda/fft.c)
+set(system_headers ${FFTW_INCLUDE_DIR})
+if(SALTUS_OPENCL AND OPENCL_INCLUDE_DIR)
+  list(APPEND backends opencl/opencl.c opencl/device.c opencl/program.c opencl/fft.c)
+  list(APPEND system_headers ${OPENCL_INCLUDE_DIR})
+  if(VKFFT_INCLUDE_DIR)
+    list(APPEND system_headers ${VKFFT_INCLUDE_DIR})
+    # VkFFT's host code only writes kernels, and is slow to optimise or instrument.
+    set_property(SOURCE opencl/fft.c PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all -DSALTUS_HAVE_VKFFT=1)
+  else()
+    message(STATUS "VkFFT was not found, so OpenCL devices will have no FFT")
+  endif()
+else()
+  list(APPEND backends opencl/absent.c)
+  message(STATUS "Building without the OpenCL back end")
+endif()
+# A back end's functions have the table's signatures, whatever they need of them.
+set_property(SOURCE ${backends} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
+
+saltus_add_library(device
+  SOURCES cache.c detect.c device.c fft.c graph.c launch.c memory.c program.c stream.c support.c timer.c ${backends}
+  KERNELS sanity.kernel.c
+  DEPENDS base OpenMP::OpenMP_C ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(saltus_device SYSTEM PRIVATE ${system_headers})

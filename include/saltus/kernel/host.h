@@ -30,10 +30,17 @@
   }                                                  \
   __attribute__((unused)) const type *const name = (const type *)saltus_call.constants
 
+/* Baseline x86-64 calls libm for fmaf, floorf and rintf. A second copy, chosen at load time, gives the same bits. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define SALTUS_HOST_CLONES __attribute__((target_clones("fma", "default")))
+#else
+#define SALTUS_HOST_CLONES
+#endif
+
 /* The body is inlined in a loop over blocks, with the arguments read once before it. */
 #define KERNEL(name, ...)                                                                                              \
   FUNCTION void name##_body(SALTUS_HOST_PARAMETERS(__VA_ARGS__));                                                      \
-  static void name##_run(saltus_host_call *saltus_share) {                                                             \
+  SALTUS_HOST_CLONES static void name##_run(saltus_host_call *saltus_share) {                                          \
     const saltus_host_call saltus_call = *saltus_share;                                                                \
     void *const *saltus_next = saltus_call.arguments;                                                                  \
     SALTUS_EACH(SALTUS_HOST_LOAD, __VA_ARGS__)                                                                         \

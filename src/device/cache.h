@@ -1,0 +1,32 @@
+/* Compiled kernels on disk. Nothing here can fail a run: an entry that cannot be read or written is a miss. */
+#ifndef SALTUS_DEVICE_CACHE_H
+#define SALTUS_DEVICE_CACHE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* 128-bit FNV-1a. Starts as hash_start(). */
+typedef struct Hash {
+  uint64_t high, low;
+} Hash;
+
+Hash hash_start(void);
+Hash hash_add(Hash hash, const void *bytes, size_t count);
+/* Includes the terminator, so that the boundary between two texts matters. */
+Hash hash_text(Hash hash, const char *text);
+
+/* Bytes from malloc. */
+typedef struct Blob {
+  char *bytes;
+  size_t size;
+} Blob;
+
+/* The folder is $SALTUS_CACHE_DIR (none, if that is empty), else saltus/ in the XDG cache. */
+bool cache_load(Hash key, Blob *blob);
+void cache_store(Hash key, Blob blob);
+
+/* Writes `text` to $SALTUS_DUMP_KERNELS/name-hash.cu, if that variable is set. */
+void cache_dump_source(const char *name, const char *text);
+
+#endif

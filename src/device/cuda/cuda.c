@@ -1,0 +1,156 @@
+/* Streams, events, memory and graphs. */
+#include "device/cuda/cuda.h"
+
+#include <string.h>
+
+static saltus_status stream_create(void *context, saltus_priority priority, void **stream, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  int level = (cuda->least_priority + cuda->greatest_priority) / 2;
+  if (priority != SALTUS_PRIORITY_NORMAL)
+    level = priority == SALTUS_PRIORITY_HIGH ? cuda->greatest_priority : cuda->least_priority;
+  return CUDA_CALL(cuda, error, StreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, level);
+}
+
+static void stream_destroy(void *context, void *stream) {
+  cuda_enter(context)->api.StreamDestroy(stream);
+}
+
+static saltus_status check_progress(const Cuda *cuda, int code, bool *done, saltus_error *error) {
+  if (done) *done = code == CUDA_SUCCESS;
+  return done && code == CUDA_ERROR_NOT_READY ? SALTUS_OK : cuda_check(&cuda->api, code, "Work on the device", error);
+}
+
+static saltus_status stream_finish(void *context, void *stream, bool *done, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return check_progress(cuda, done ? cuda->api.StreamQuery(stream) : cuda->api.StreamSynchronize(stream), done, error);
+}
+
+static saltus_status stream_wait_event(void *context, void *stream, void *event, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, StreamWaitEvent, stream, event, 0);
+}
+
+static saltus_status event_create(void *context, bool timed, void **event, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, EventCreate, event, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+}
+
+static void event_destroy(void *context, void *event) {
+  cuda_enter(context)->api.EventDestroy(event);
+}
+
+static saltus_status event_record(void *context, void *stream, void *event, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, EventRecord, event, stream);
+}
+
+static saltus_status event_finish(void *context, void *event, bool *done, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return check_progress(cuda, done ? cuda->api.EventQuery(event) : cuda->api.EventSynchronize(event), done, error);
+}
+
+static saltus_status event_elapsed(void *context, void *start, void *end, double *seconds, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  float milliseconds = 0;
+  TRY(CUDA_CALL(cuda, error, EventElapsedTime, &milliseconds, start, end));
+  *seconds = 1e-3 * milliseconds;
+  return SALTUS_OK;
+}
+
+static saltus_status buffer_create(void *context, size_t bytes, void **buffer, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  CudaAddress start = 0;
+  TRY(CUDA_CALL(cuda, error, MemAlloc, &start, bytes));
+  memcpy(buffer, &start, sizeof start);
+  return SALTUS_OK;
+}
+
+static void buffer_destroy(void *context, void *buffer) {
+  cuda_enter(context)->api.MemFree((uintptr_t)buffer);
+}
+
+static saltus_status pinned_create(void *context, size_t bytes, void **pinned, void **memory, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  TRY(CUDA_CALL(cuda, error, MemHostAlloc, memory, bytes, 0));
+  *pinned = *memory;
+  return SALTUS_OK;
+}
+
+static void pinned_destroy(void *context, void *pinned) {
+  cuda_enter(context)->api.MemFreeHost(pinned);
+}
+
+static CudaAddress address(Place place) {
+  return (uintptr_t)place.buffer + place.offset;
+}
+
+static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  const Place to = copy->to, from = copy->from;
+  if (from.host) return CUDA_CALL(cuda, error, MemcpyHtoDAsync, address(to), from.host, copy->bytes, stream);
+  if (to.host) return CUDA_CALL(cuda, error, MemcpyDtoHAsync, to.host, address(from), copy->bytes, stream);
+  return CUDA_CALL(cuda, error, MemcpyDtoDAsync, address(to), address(from), copy->bytes, stream);
+}
+
+static saltus_status fill_words(void *context, void *stream, const Fill *fill, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, MemsetD32Async, address(fill->to), fill->word, fill->bytes / sizeof fill->word, stream);
+}
+
+/* Thread-local, so that other threads may still allocate and wait. */
+static saltus_status graph_begin(void *context, void *stream, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
+
+static saltus_status graph_end(void *context, void *stream, void **graph, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  void *captured = NULL, *executable = NULL;
+  TRY(CUDA_CALL(cuda, error, StreamEndCapture, stream, &captured));
+  const saltus_status status = CUDA_CALL(cuda, error, GraphInstantiateWithFlags, &executable, captured,
+                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  cuda->api.GraphDestroy(captured);
+  TRY(status);
+  *graph = executable;
+  return CUDA_CALL(cuda, error, GraphUpload, executable, stream);
+}
+
+static saltus_status graph_launch(void *context, void *stream, void *graph, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, GraphLaunch, graph, stream);
+}
+
+static void graph_destroy(void *context, void *graph) {
+  cuda_enter(context)->api.GraphExecDestroy(graph);
+}
+
+const Backend cuda_backend = {
+    .survey = cuda_survey,
+    .open = cuda_open,
+    .close = cuda_close,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_finish = stream_finish,
+    .stream_wait_event = stream_wait_event,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_record = event_record,
+    .event_finish = event_finish,
+    .event_elapsed = event_elapsed,
+    .buffer_create = buffer_create,
+    .buffer_destroy = buffer_destroy,
+    .pinned_create = pinned_create,
+    .pinned_destroy = pinned_destroy,
+    .copy = copy_bytes,
+    .fill = fill_words,
+    .program_create = cuda_program_create,
+    .program_destroy = cuda_program_destroy,
+    .launch = cuda_launch,
+    .fft_create = cuda_fft_create,
+    .fft_destroy = cuda_fft_destroy,
+    .transform = cuda_transform,
+    .graph_begin = graph_begin,
+    .graph_end = graph_end,
+    .graph_launch = graph_launch,
+    .graph_destroy = graph_destroy,
+};

@@ -1,0 +1,44 @@
+/* The CUDA back end, on a device's primary context. A buffer's handle is its device address. */
+#ifndef SALTUS_DEVICE_CUDA_CUDA_H
+#define SALTUS_DEVICE_CUDA_CUDA_H
+
+#include "device/backend.h"
+#include "device/cuda/driver.h"
+#include "device/cuda/nvrtc.h"
+
+_Static_assert(sizeof(void *) == sizeof(CudaAddress), "a device address must fit a handle");
+
+/* What a kernel may use without asking. */
+enum { DEFAULT_SHARED_BYTES = 48 * 1024 };
+
+typedef struct Cuda {
+  CudaApi api;
+  Nvrtc nvrtc;
+  int device;
+  void *context;
+  int max_shared_bytes;
+  int least_priority, greatest_priority;
+} Cuda;
+
+/* Makes the device current on this thread, which any thread may need at any call. */
+const Cuda *cuda_enter(void *context);
+
+saltus_status cuda_check(const CudaApi *api, int code, const char *call, saltus_error *error);
+/* Calls cu<name> through the table of `cuda`, a Cuda *, and evaluates to a saltus_status. */
+#define CUDA_CALL(cuda, error, name, ...) cuda_check(&(cuda)->api, (cuda)->api.name(__VA_ARGS__), "cu" #name, error)
+
+saltus_status cuda_survey(Survey *survey, saltus_error *error);
+saltus_status cuda_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,
+                        saltus_error *error);
+void cuda_close(void *context);
+
+saltus_status cuda_program_create(void *context, const Build *build, saltus_kernel *kernels, void **program,
+                                  saltus_error *error);
+void cuda_program_destroy(void *context, void *program);
+saltus_status cuda_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
+
+saltus_status cuda_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+void cuda_fft_destroy(void *context, void *fft);
+saltus_status cuda_transform(void *context, void *stream, const Transform *transform, saltus_error *error);
+
+#endif

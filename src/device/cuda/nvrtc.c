@@ -1,0 +1,91 @@
+#include "device/cuda/nvrtc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "device/support.h"
+
+enum { MAX_ARCHITECTURES = 128 };
+
+/* The newest architecture that NVRTC knows and the device can run, or 0. */
+static int best_architecture(const Nvrtc *nvrtc, int architecture) {
+  int known[MAX_ARCHITECTURES], count = 0, best = 0;
+  if (nvrtc->GetNumSupportedArchs(&count) || count > MAX_ARCHITECTURES || nvrtc->GetSupportedArchs(known)) return 0;
+  for (int i = 0; i < count; i++)
+    if (known[i] <= architecture && known[i] > best) best = known[i];
+  return best;
+}
+
+saltus_status nvrtc_open(Nvrtc *nvrtc, int architecture, int max_major, saltus_error *error) {
+#define NVRTC_SYMBOL(name, ...) {"nvrtc" #name, offsetof(Nvrtc, name)},
+  static const Symbol symbols[] = {NVRTC_FUNCTIONS(NVRTC_SYMBOL)};
+  static const char *const files[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
+                                      "/usr/local/cuda/lib64/libnvrtc.so"};
+  int found_major = 0;
+  for (size_t i = 0; i < COUNT_OF(files); i++) {
+    if (library_load(files[i], symbols, COUNT_OF(symbols), nvrtc, NULL) != SALTUS_OK) continue;
+    if (nvrtc->Version(&nvrtc->major, &nvrtc->minor)) continue;
+    found_major = nvrtc->major;
+    nvrtc->architecture = best_architecture(nvrtc, architecture);
+    nvrtc->ptx = nvrtc->architecture != architecture;
+    if (nvrtc->architecture && nvrtc->major <= max_major) return SALTUS_OK;
+  }
+  if (!found_major)
+    return FAIL(
+        error, SALTUS_ERROR_DEVICE,
+        "NVRTC (libnvrtc.so) was not found. Install the CUDA toolkit, or add its libraries to LD_LIBRARY_PATH.");
+  if (found_major > max_major)
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+                "NVRTC is of CUDA %d, but the driver only of CUDA %d. Update the driver, or install an older toolkit.",
+                found_major, max_major);
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "NVRTC %d cannot compile for sm_%d. Install an older CUDA toolkit.",
+              found_major, architecture);
+}
+
+static saltus_status fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *), Blob *blob,
+                           saltus_error *error) {
+  if (get_size(program, &blob->size) == 0 && blob->size) {
+    blob->bytes = device_allocate(blob->size, error);
+    if (!blob->bytes) return SALTUS_ERROR_MEMORY;
+    if (get(program, blob->bytes) == 0) return SALTUS_OK;
+    free(blob->bytes);
+  }
+  *blob = (Blob){0};
+  return FAIL(error, SALTUS_ERROR_DEVICE, "NVRTC gave no output.");
+}
+
+static saltus_status run(const Nvrtc *nvrtc, void *program, const char *const *options, int count, Blob *image,
+                         saltus_error *error) {
+  const int code = nvrtc->CompileProgram(program, count, options);
+  if (code == 0 && nvrtc->ptx) return fetch(program, nvrtc->GetPTXSize, nvrtc->GetPTX, image, error);
+  if (code == 0) return fetch(program, nvrtc->GetCUBINSize, nvrtc->GetCUBIN, image, error);
+  Blob log = {0};
+  TRY(fetch(program, nvrtc->GetProgramLogSize, nvrtc->GetProgramLog, &log, error));
+  error_set(error, SALTUS_ERROR_DEVICE, "NVRTC failed with error %d:\n%s", code, log.bytes);
+  free(log.bytes);
+  return SALTUS_ERROR_DEVICE;
+}
+
+saltus_status nvrtc_compile(const Nvrtc *nvrtc, const char *text, Blob *image, saltus_error *error) {
+  char target[64];
+  snprintf(target, sizeof target, "--gpu-architecture=%s_%d", nvrtc->ptx ? "compute" : "sm", nvrtc->architecture);
+  const char *const options[] = {target,
+                                 "--std=c++17",
+                                 "--ftz=true",
+                                 "--device-as-default-execution-space",
+                                 "--generate-line-info",
+                                 "--disable-warnings"};
+  const int version[] = {nvrtc->major, nvrtc->minor};
+  Hash key = hash_text(hash_add(hash_start(), version, sizeof version), text);
+  for (size_t i = 0; i < COUNT_OF(options); i++) key = hash_text(key, options[i]);
+  if (cache_load(key, image)) return SALTUS_OK;
+
+  void *program = NULL;
+  const int code = nvrtc->CreateProgram(&program, text, "saltus.cu", 0, NULL, NULL);
+  if (code) return FAIL(error, SALTUS_ERROR_DEVICE, "nvrtcCreateProgram failed with error %d.", code);
+  const saltus_status status = run(nvrtc, program, options, (int)COUNT_OF(options), image, error);
+  nvrtc->DestroyProgram(&program);
+  if (status == SALTUS_OK) cache_store(key, *image);
+  return status;
+}

@@ -1,0 +1,37 @@
+/* NVRTC, opened at run time. It needs neither a GPU nor a driver. */
+#ifndef SALTUS_DEVICE_CUDA_NVRTC_H
+#define SALTUS_DEVICE_CUDA_NVRTC_H
+
+#include "base/error.h"
+#include "device/cache.h"
+
+#define NVRTC_FUNCTIONS(X)                                                                                           \
+  X(Version, int *major, int *minor)                                                                                 \
+  X(GetNumSupportedArchs, int *count)                                                                                \
+  X(GetSupportedArchs, int *architectures)                                                                           \
+  X(CreateProgram, void **program, const char *text, const char *name, int header_count, const char *const *headers, \
+    const char *const *header_names)                                                                                 \
+  X(DestroyProgram, void **program)                                                                                  \
+  X(CompileProgram, void *program, int option_count, const char *const *options)                                     \
+  X(GetProgramLogSize, void *program, size_t *bytes)                                                                 \
+  X(GetProgramLog, void *program, char *log)                                                                         \
+  X(GetCUBINSize, void *program, size_t *bytes)                                                                      \
+  X(GetCUBIN, void *program, char *cubin)                                                                            \
+  X(GetPTXSize, void *program, size_t *bytes)                                                                        \
+  X(GetPTX, void *program, char *ptx)
+
+#define NVRTC_POINTER(name, ...) int (*(name))(__VA_ARGS__);
+typedef struct Nvrtc {
+  NVRTC_FUNCTIONS(NVRTC_POINTER)
+  int major, minor;
+  int architecture; /* what it compiles for, such as 90 */
+  bool ptx;         /* instead of a cubin: set if the device is newer than NVRTC knows, or by the caller */
+} Nvrtc;
+
+/* Opens the newest NVRTC that can compile for `architecture` and is of CUDA `max_major` or older. */
+saltus_status nvrtc_open(Nvrtc *nvrtc, int architecture, int max_major, saltus_error *error);
+
+/* Compiles the result of program_text(), or finds it in the cache. The caller frees `image->bytes`. */
+saltus_status nvrtc_compile(const Nvrtc *nvrtc, const char *text, Blob *image, saltus_error *error);
+
+#endif

@@ -1,0 +1,152 @@
+/* An open device and the objects that it owns. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/objects.h"
+#include "device/support.h"
+
+extern const saltus_program_source sanity_program;
+
+void *object_create(saltus_device *device, ObjectKind kind, size_t bytes, void (*destroy_handle)(void *, void *),
+                    saltus_error *error) {
+  Object *object = device_allocate(bytes, error);
+  if (!object) return NULL;
+  *object = (Object){.device = device, .kind = kind, .destroy_handle = destroy_handle};
+  pthread_mutex_lock(&device->lock);
+  object->older = device->newest;
+  if (object->older) object->older->newer = object;
+  device->newest = object;
+  pthread_mutex_unlock(&device->lock);
+  return object;
+}
+
+static void object_free(Object *object) {
+  if (object->release) object->release(object);
+  if (object->handle) object->destroy_handle(object->device->context, object->handle);
+  free(object);
+}
+
+void object_destroy(void *object) {
+  Object *self = object;
+  if (!self) return;
+  saltus_device *device = self->device;
+  pthread_mutex_lock(&device->lock);
+  if (self->older) self->older->newer = self->newer;
+  *(self->newer ? &self->newer->older : &device->newest) = self->older;
+  device->bytes_in_use -= self->device_bytes;
+  pthread_mutex_unlock(&device->lock);
+  object_free(self);
+}
+
+void *object_keep(void *object, saltus_status status) {
+  if (status == SALTUS_OK) return object;
+  object_destroy(object);
+  return NULL;
+}
+
+void object_count_bytes(Object *object, size_t bytes) {
+  saltus_device *device = object->device;
+  pthread_mutex_lock(&device->lock);
+  object->device_bytes += bytes;
+  device->bytes_in_use += bytes;
+  if (device->bytes_in_use > device->peak_bytes) device->peak_bytes = device->bytes_in_use;
+  pthread_mutex_unlock(&device->lock);
+}
+
+saltus_status object_check(const saltus_stream *stream, const void *object, const char *noun, saltus_error *error) {
+  if (!stream || !object) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The %s is NULL.", stream ? noun : "stream");
+  if (((const Object *)object)->device != stream->object.device)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "The %s belongs to another device than the stream.", noun);
+  return SALTUS_OK;
+}
+
+static saltus_status run_sanity_kernel(saltus_device *device, saltus_error *error) {
+  const int count = 200;
+  const int64_t expected = (int64_t)(count - 1) * count * (2 * count - 1) / 6;
+  saltus_program *program = NULL;
+  saltus_kernel *kernel = NULL;
+  saltus_buffer *buffer = NULL;
+  int64_t sum = 0;
+  TRY(saltus_program_build(device, &sanity_program, NULL, 0, NULL, 0, &program, error));
+  TRY(saltus_program_kernel(program, "sum_squares", &kernel, error));
+  TRY(saltus_buffer_create(device, sizeof sum, &buffer, error));
+  const saltus_launch_config config = saltus_config_warps(kernel, count / device->limits.lane_count + 1, 64, 0);
+  TRY(SALTUS_LAUNCH(device->service, kernel, config, error, buffer, count));
+  TRY(saltus_download(device->service, &sum, buffer, 0, sizeof sum, error));
+  saltus_buffer_destroy(buffer);
+  saltus_program_destroy(program);
+  device->peak_bytes = 0;
+  if (sum == expected) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_DEVICE, "The sanity kernel gave %" PRId64 " instead of %" PRId64 ".", sum, expected);
+}
+
+static saltus_status start(saltus_device *device, saltus_device_info *info, int host_threads, saltus_error *error) {
+  TRY(device->backend->open(info, host_threads, &device->limits, &device->context, error));
+  device->info = *info;
+  TRY(saltus_stream_create(device, SALTUS_PRIORITY_NORMAL, &device->service, error));
+  return run_sanity_kernel(device, error);
+}
+
+saltus_status device_start(const Backend *backend, saltus_device_info *info, int host_threads, saltus_device **device,
+                           saltus_error *error) {
+  saltus_device *self = *device = device_allocate(sizeof *self, error);
+  if (!self) return SALTUS_ERROR_MEMORY;
+  self->backend = backend;
+  pthread_mutex_init(&self->lock, NULL);
+  saltus_error problem = {0};
+  const saltus_status status = start(self, info, host_threads, &problem);
+  if (status == SALTUS_OK) return SALTUS_OK;
+  saltus_device_close(self);
+  *device = NULL;
+  if (info->status == SALTUS_DEVICE_COMPATIBLE)
+    info->status = status == SALTUS_ERROR_MEMORY ? SALTUS_DEVICE_BUSY : SALTUS_DEVICE_NOT_WORKING;
+  snprintf(info->problem, sizeof info->problem, "%.*s", (int)sizeof info->problem - 1, problem.message);
+  return FAIL(error, status, "%s", problem.message);
+}
+
+void saltus_device_close(saltus_device *device) {
+  if (!device) return;
+  for (Object *object = device->newest; object; object = object->older) {
+    if (object->kind != OBJECT_STREAM) continue;
+    saltus_stream *stream = (saltus_stream *)object;
+    if (stream->capture && stream->member == 0) saltus_graph_end(stream, NULL, NULL);
+  }
+  for (Object *object = device->newest; object; object = object->older)
+    if (object->kind == OBJECT_STREAM) saltus_stream_wait((saltus_stream *)object, NULL);
+  while (device->newest) {
+    Object *object = device->newest;
+    device->newest = object->older;
+    object_free(object);
+  }
+  if (device->context) device->backend->close(device->context);
+  pthread_mutex_destroy(&device->lock);
+  free(device);
+}
+
+const saltus_device_info *saltus_device_get_info(const saltus_device *device) {
+  return &device->info;
+}
+
+const saltus_device_limits *saltus_device_get_limits(const saltus_device *device) {
+  return &device->limits;
+}
+
+const char *saltus_device_reason(const saltus_device *device) {
+  return device->reason;
+}
+
+static uint64_t read_counter(saltus_device *device, const uint64_t *counter) {
+  pthread_mutex_lock(&device->lock);
+  const uint64_t value = *counter;
+  pthread_mutex_unlock(&device->lock);
+  return value;
+}
+
+uint64_t saltus_device_bytes_in_use(saltus_device *device) {
+  return read_counter(device, &device->bytes_in_use);
+}
+
+uint64_t saltus_device_peak_bytes(saltus_device *device) {
+  return read_counter(device, &device->peak_bytes);
+}

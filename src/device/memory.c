@@ -1,0 +1,170 @@
+/* Buffers, pinned host memory, and the copies and fills between them. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "device/objects.h"
+
+typedef struct Pinned {
+  Object object;
+  void *memory;
+  size_t bytes;
+} Pinned;
+
+/* Whole words, and never none, so that a fill can reach every byte and a handle is never NULL. */
+static size_t padded(size_t bytes) {
+  return bytes ? (bytes + 3) / 4 * 4 : 4;
+}
+
+static saltus_status check_size(const saltus_device *device, size_t bytes, saltus_error *error) {
+  if (bytes <= device->limits.max_buffer_bytes) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_MEMORY, "%zu bytes are needed in one piece, but %s allows only %" PRIu64 ".", bytes,
+              device->info.label, device->limits.max_buffer_bytes);
+}
+
+static saltus_status allocate_zeroed(saltus_device *device, size_t bytes, void **handle, saltus_error *error) {
+  const Backend *backend = device->backend;
+  void *service = device->service->object.handle;
+  TRY(backend->buffer_create(device->context, bytes, handle, error));
+  TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes}, error));
+  return backend->stream_finish(device->context, service, NULL, error);
+}
+
+saltus_status saltus_buffer_create(saltus_device *device, size_t bytes, saltus_buffer **buffer, saltus_error *error) {
+  *buffer = NULL;
+  TRY(check_size(device, bytes, error));
+  saltus_buffer *self = object_create(device, OBJECT_OTHER, sizeof *self, device->backend->buffer_destroy, error);
+  if (!self) return SALTUS_ERROR_MEMORY;
+  const saltus_status status = allocate_zeroed(device, padded(bytes), &self->object.handle, error);
+  if (status == SALTUS_OK) {
+    object_count_bytes(&self->object, bytes);
+  } else {
+    error_prefix(error, "Cannot add %zu bytes to the %" PRIu64 " in use on %s. ", bytes,
+                 saltus_device_bytes_in_use(device), device->info.label);
+  }
+  *buffer = object_keep(self, status);
+  return status;
+}
+
+void saltus_buffer_destroy(saltus_buffer *buffer) {
+  object_destroy(buffer);
+}
+
+size_t saltus_buffer_size(const saltus_buffer *buffer) {
+  return buffer ? buffer->object.device_bytes : 0;
+}
+
+saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **memory, saltus_error *error) {
+  *memory = NULL;
+  TRY(check_size(device, bytes, error));
+  Pinned *self = object_create(device, OBJECT_PINNED, sizeof *self, device->backend->pinned_destroy, error);
+  if (!self) return SALTUS_ERROR_MEMORY;
+  void *start = NULL;
+  const saltus_status status =
+      device->backend->pinned_create(device->context, padded(bytes), &self->object.handle, &start, error);
+  if (!object_keep(self, status)) return status;
+  *memory = memset(start, 0, bytes);
+  pthread_mutex_lock(&device->lock);
+  self->memory = start;
+  self->bytes = bytes;
+  pthread_mutex_unlock(&device->lock);
+  return SALTUS_OK;
+}
+
+static Pinned *find_pinned(saltus_device *device, const void *memory, size_t bytes) {
+  Pinned *found = NULL;
+  if (!memory) return NULL;
+  pthread_mutex_lock(&device->lock);
+  for (Object *object = device->newest; object && !found; object = object->older) {
+    if (object->kind != OBJECT_PINNED) continue;
+    Pinned *pinned = (Pinned *)object;
+    const uintptr_t offset = (uintptr_t)memory - (uintptr_t)pinned->memory;
+    if (offset < padded(pinned->bytes) && offset <= pinned->bytes && bytes <= pinned->bytes - offset) found = pinned;
+  }
+  pthread_mutex_unlock(&device->lock);
+  return found;
+}
+
+void saltus_pinned_destroy(saltus_device *device, void *memory) {
+  object_destroy(find_pinned(device, memory, 0));
+}
+
+bool saltus_is_pinned(saltus_device *device, const void *memory, size_t bytes) {
+  return find_pinned(device, memory, bytes) != NULL;
+}
+
+static saltus_status locate(const saltus_stream *stream, const saltus_buffer *buffer, size_t offset, size_t bytes,
+                            Place *place, saltus_error *error) {
+  TRY(object_check(stream, buffer, "buffer", error));
+  const size_t size = saltus_buffer_size(buffer);
+  if (offset > size || bytes > size - offset)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "%zu bytes at offset %zu do not fit in a buffer of %zu.", bytes, offset,
+                size);
+  *place = (Place){.buffer = buffer->object.handle, .offset = offset};
+  return SALTUS_OK;
+}
+
+enum { TO_DEVICE = 1, AND_WAIT = 2 };
+
+static saltus_status transfer(saltus_stream *stream, const saltus_buffer *buffer, size_t offset, const void *host,
+                              size_t bytes, int how, saltus_error *error) {
+  Place there;
+  TRY(locate(stream, buffer, offset, bytes, &there, error));
+  if (how & AND_WAIT) TRY(capture_forbid(stream, "copy synchronously", error));
+  if (bytes) {
+    if (!host) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The host memory of a copy is NULL.");
+    if (!(how & AND_WAIT) && !saltus_is_pinned(stream->object.device, host, bytes))
+      return FAIL(error, SALTUS_ERROR_ARGUMENT, "An asynchronous copy needs host memory from saltus_pinned_create.");
+    const Place here = {.host = (void *)host};
+    const Copy copy = how & TO_DEVICE ? (Copy){there, here, bytes} : (Copy){here, there, bytes};
+    TRY(command_submit(stream, &(Command){.kind = COMMAND_COPY, .copy = copy}, error));
+  }
+  return how & AND_WAIT ? saltus_stream_wait(stream, error) : SALTUS_OK;
+}
+
+saltus_status saltus_upload(saltus_stream *stream, saltus_buffer *to, size_t offset, const void *from, size_t bytes,
+                            saltus_error *error) {
+  return transfer(stream, to, offset, from, bytes, TO_DEVICE | AND_WAIT, error);
+}
+
+saltus_status saltus_download(saltus_stream *stream, void *to, const saltus_buffer *from, size_t offset, size_t bytes,
+                              saltus_error *error) {
+  return transfer(stream, from, offset, to, bytes, AND_WAIT, error);
+}
+
+saltus_status saltus_upload_async(saltus_stream *stream, saltus_buffer *to, size_t offset, const void *from,
+                                  size_t bytes, saltus_error *error) {
+  return transfer(stream, to, offset, from, bytes, TO_DEVICE, error);
+}
+
+saltus_status saltus_download_async(saltus_stream *stream, void *to, const saltus_buffer *from, size_t offset,
+                                    size_t bytes, saltus_error *error) {
+  return transfer(stream, from, offset, to, bytes, 0, error);
+}
+
+saltus_status saltus_copy(saltus_stream *stream, saltus_buffer *to, size_t to_offset, const saltus_buffer *from,
+                          size_t from_offset, size_t bytes, saltus_error *error) {
+  Command command = {.kind = COMMAND_COPY, .copy.bytes = bytes};
+  TRY(locate(stream, to, to_offset, bytes, &command.copy.to, error));
+  TRY(locate(stream, from, from_offset, bytes, &command.copy.from, error));
+  if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "The two ranges of a copy overlap.");
+  return bytes ? command_submit(stream, &command, error) : SALTUS_OK;
+}
+
+static saltus_status submit_fill(saltus_stream *stream, saltus_buffer *buffer, size_t offset, size_t bytes,
+                                 uint32_t word, saltus_error *error) {
+  Command command = {.kind = COMMAND_FILL, .fill = {.bytes = padded(bytes), .word = word}};
+  TRY(locate(stream, buffer, offset, bytes, &command.fill.to, error));
+  return bytes ? command_submit(stream, &command, error) : SALTUS_OK;
+}
+
+saltus_status saltus_fill(saltus_stream *stream, saltus_buffer *buffer, size_t offset, size_t bytes, uint32_t word,
+                          saltus_error *error) {
+  if (offset % 4 || bytes % 4)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "A fill's offset and size must be multiples of four.");
+  return submit_fill(stream, buffer, offset, bytes, word, error);
+}
+
+saltus_status saltus_clear(saltus_stream *stream, saltus_buffer *buffer, saltus_error *error) {
+  return submit_fill(stream, buffer, 0, saltus_buffer_size(buffer), 0, error);
+}

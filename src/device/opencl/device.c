@@ -1,0 +1,154 @@
+/* Finding and opening OpenCL devices, which are numbered through all platforms. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "device/opencl/opencl.h"
+#include "device/support.h"
+
+enum { MAX_PLATFORMS = 16, NVIDIA_VENDOR = 0x10de, WARP = 32, MAX_BLOCK = 1024 };
+
+saltus_status opencl_check(cl_int code, const char *call, saltus_error *error) {
+  if (code == CL_SUCCESS) return SALTUS_OK;
+  if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+    return FAIL(error, SALTUS_ERROR_MEMORY, "%s ran out of memory.", call);
+  return FAIL(error, SALTUS_ERROR_DEVICE, "%s failed with OpenCL error %d.", call, code);
+}
+
+static saltus_status find_devices(OpenclApi *api, cl_device_id devices[MAX_DEVICES], int *count, saltus_error *error) {
+#define OPENCL_SYMBOL(name) {"cl" #name, offsetof(OpenclApi, name)},
+  static const Symbol symbols[] = {OPENCL_FUNCTIONS(OPENCL_SYMBOL)};
+  if (library_load("libOpenCL.so.1", symbols, COUNT_OF(symbols), api, error) != SALTUS_OK) {
+    error_prefix(error, "The OpenCL loader cannot be opened: ");
+    return SALTUS_ERROR_DEVICE;
+  }
+  cl_platform_id platforms[MAX_PLATFORMS];
+  cl_uint platform_count = 0;
+  if (api->GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS || platform_count == 0)
+    return FAIL(error, SALTUS_ERROR_DEVICE, "No OpenCL driver is installed.");
+  *count = 0;
+  for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS && *count < MAX_DEVICES; p++) {
+    const cl_uint room = (cl_uint)(MAX_DEVICES - *count);
+    cl_uint found = 0;
+    if (api->GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, room, devices + *count, &found) == CL_SUCCESS)
+      *count += (int)(found < room ? found : room);
+  }
+  return *count ? SALTUS_OK : FAIL(error, SALTUS_ERROR_DEVICE, "The OpenCL drivers report no device.");
+}
+
+/* For properties of 32 or 64 bits; 0 if the driver does not know it. */
+static uint64_t number(const OpenclApi *api, cl_device_id device, cl_device_info property) {
+  union {
+    uint64_t wide;
+    uint32_t narrow;
+  } value = {0};
+  size_t bytes = 0;
+  if (api->GetDeviceInfo(device, property, sizeof value, &value, &bytes) != CL_SUCCESS) return 0;
+  return bytes == sizeof value.narrow ? value.narrow : value.wide;
+}
+
+typedef struct Text {
+  char characters[16384];
+} Text;
+
+static const char *text(const OpenclApi *api, cl_device_id device, cl_device_info property, Text *room) {
+  return api->GetDeviceInfo(device, property, sizeof *room, room->characters, NULL) == CL_SUCCESS ? room->characters
+                                                                                                  : "";
+}
+
+/* What the device lacks, or NULL. */
+static const char *missing_feature(const OpenclApi *api, cl_device_id device) {
+  static const char *const needed[] = {"cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"};
+  Text room;
+  if (strncmp(text(api, device, CL_DEVICE_VERSION, &room), "OpenCL 1.2", strlen("OpenCL 1.2")) < 0) return "OpenCL 1.2";
+  const char *extensions = text(api, device, CL_DEVICE_EXTENSIONS, &room);
+  for (size_t i = 0; i < COUNT_OF(needed); i++)
+    if (!strstr(extensions, needed[i])) return needed[i];
+  if (number(api, device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < WARP) return "blocks of 32 threads";
+  return number(api, device, CL_DEVICE_COMPILER_AVAILABLE) ? NULL : "a compiler";
+}
+
+static void describe(const OpenclApi *api, cl_device_id device, Candidate *candidate) {
+  saltus_device_info *info = &candidate->info;
+  Text room, more_room;
+  snprintf(info->name, sizeof info->name, "%.255s", text(api, device, CL_DEVICE_NAME, &room));
+  snprintf(info->version, sizeof info->version, "%.160s, driver %.80s", text(api, device, CL_DEVICE_VERSION, &room),
+           text(api, device, CL_DRIVER_VERSION, &more_room));
+  info->memory_bytes = number(api, device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info->compute_units = (int)number(api, device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  info->is_gpu = number(api, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
+  /* An integrated GPU's compute units are far smaller than a card's. */
+  const double width = number(api, device, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 1 : 16;
+  candidate->speed = width * info->compute_units * (double)number(api, device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  const char *missing = missing_feature(api, device);
+  if (missing) {
+    info->status = SALTUS_DEVICE_TOO_OLD;
+    snprintf(info->problem, sizeof info->problem, "It lacks %s.", missing);
+  } else if (!number(api, device, CL_DEVICE_AVAILABLE)) {
+    info->status = SALTUS_DEVICE_BUSY;
+    snprintf(info->problem, sizeof info->problem, "Its driver says that it is not available.");
+  }
+}
+
+/* Some drivers, PoCL among them, set themselves up without a lock on the first call. */
+static pthread_mutex_t first_call_lock = PTHREAD_MUTEX_INITIALIZER;
+
+saltus_status opencl_survey(Survey *survey, saltus_error *error) {
+  OpenclApi api;
+  cl_device_id devices[MAX_DEVICES];
+  pthread_mutex_lock(&first_call_lock);
+  const saltus_status status = find_devices(&api, devices, &survey->count, error);
+  pthread_mutex_unlock(&first_call_lock);
+  TRY(status);
+  for (int i = 0; i < survey->count; i++) describe(&api, devices[i], &survey->candidates[i]);
+  return SALTUS_OK;
+}
+
+static void read_limits(Opencl *cl, saltus_device_limits *limits) {
+  const OpenclApi *api = &cl->api;
+  Text room;
+  /* Other drivers for NVIDIA's cards take no PTX. */
+  cl->nvidia = number(api, cl->device, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR &&
+               strstr(text(api, cl->device, CL_DEVICE_EXTENSIONS, &room), "cl_nv_compiler_options");
+  cl->exact_division = number(api, cl->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  const uint64_t max_block = number(api, cl->device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  cl->max_block = max_block < MAX_BLOCK ? (int)max_block : MAX_BLOCK;
+  const size_t reserved = 2 * (size_t)SHARED_ALIGNMENT + (cl->nvidia ? 0 : (size_t)cl->max_block * LANE_SCRATCH_BYTES);
+  const size_t shared = number(api, cl->device, CL_DEVICE_LOCAL_MEM_SIZE);
+  *limits = (saltus_device_limits){.lane_count = WARP,
+                                   .max_block = cl->max_block,
+                                   .max_lane_block = cl->nvidia ? cl->max_block : WARP,
+                                   .max_shared_bytes = shared > reserved ? shared - reserved : 0,
+                                   .max_buffer_bytes = number(api, cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+}
+
+saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,
+                          saltus_error *error) {
+  Opencl *cl = *context = device_allocate(sizeof *cl, error);
+  if (!cl) return SALTUS_ERROR_MEMORY;
+  pthread_mutex_init(&cl->lock, NULL);
+  cl_device_id devices[MAX_DEVICES];
+  int count = 0;
+  TRY(find_devices(&cl->api, devices, &count, error));
+  if (info->index >= count) return FAIL(error, SALTUS_ERROR_DEVICE, "The device has disappeared.");
+  cl->device = devices[info->index];
+  read_limits(cl, limits);
+  TRY(OPENCL_CALL(cl, error, GetDeviceInfo, cl->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &cl->platform,
+                  NULL));
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)cl->platform, 0};
+  cl_int code = CL_SUCCESS;
+  cl->context = cl->api.CreateContext(properties, 1, &cl->device, NULL, NULL, &code);
+  if (code == CL_DEVICE_NOT_AVAILABLE) info->status = SALTUS_DEVICE_BUSY;
+  TRY(opencl_check(code, "clCreateContext", error));
+  cl->mapping = cl->api.CreateCommandQueue(cl->context, cl->device, 0, &code);
+  return opencl_check(code, "clCreateCommandQueue", error);
+}
+
+void opencl_close(void *context) {
+  Opencl *cl = context;
+  if (cl->mapping) cl->api.ReleaseCommandQueue(cl->mapping);
+  if (cl->context) cl->api.ReleaseContext(cl->context);
+  pthread_mutex_destroy(&cl->lock);
+  free(cl);
+}

@@ -1,0 +1,75 @@
+/* The OpenCL 1.2 back end. The loader is opened at run time; its headers supply only types. */
+#ifndef SALTUS_DEVICE_OPENCL_OPENCL_H
+#define SALTUS_DEVICE_OPENCL_OPENCL_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <pthread.h>
+
+#include "device/backend.h"
+
+/* clang-format off */
+#define OPENCL_FUNCTIONS(X)                                                                                        \
+  X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(ReleaseContext) X(CreateCommandQueue)      \
+  X(ReleaseCommandQueue) X(Flush) X(Finish) X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList)             \
+  X(WaitForEvents) X(GetEventInfo) X(GetEventProfilingInfo) X(RetainEvent) X(ReleaseEvent) X(CreateBuffer)         \
+  X(ReleaseMemObject) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) X(EnqueueReadBuffer) X(EnqueueWriteBuffer)      \
+  X(EnqueueCopyBuffer) X(EnqueueFillBuffer) X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram)  \
+  X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo)             \
+  X(SetKernelArg) X(EnqueueNDRangeKernel) X(ReleaseKernel)
+/* clang-format on */
+
+#define OPENCL_POINTER(name) __typeof__(cl##name) *(name);
+typedef struct OpenclApi {
+  OPENCL_FUNCTIONS(OPENCL_POINTER)
+} OpenclApi;
+
+typedef struct Opencl {
+  OpenclApi api;
+  cl_platform_id platform;
+  cl_device_id device;
+  cl_context context;
+  cl_command_queue mapping; /* maps pinned memory */
+  bool nvidia, exact_division;
+  int max_block;
+  pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */
+} Opencl;
+
+/* A cl_event happens once, so each record replaces it. */
+typedef struct OpenclEvent {
+  cl_event latest;
+} OpenclEvent;
+
+typedef struct OpenclStream {
+  cl_command_queue queue;
+  OpenclEvent tail; /* of its last command, since OpenCL cannot ask a queue whether it is done */
+} OpenclStream;
+
+/* Without PTX, the prelude takes this much of the hidden shared argument for each thread's lane operations. */
+enum { LANE_SCRATCH_BYTES = 8, SHARED_ALIGNMENT = 16 };
+
+saltus_status opencl_check(cl_int code, const char *call, saltus_error *error);
+/* Calls cl<name> through the table of `cl`, an Opencl *, and evaluates to a saltus_status. */
+#define OPENCL_CALL(cl, error, name, ...) opencl_check((cl)->api.name(__VA_ARGS__), "cl" #name, error)
+
+/* Checks the result of an enqueue, and makes its event the stream's tail. */
+saltus_status opencl_enqueued(Opencl *cl, OpenclStream *stream, cl_int code, cl_event event, const char *call,
+                              saltus_error *error);
+/* Enqueues a marker as the stream's tail. */
+saltus_status opencl_mark(Opencl *cl, OpenclStream *stream, saltus_error *error);
+
+saltus_status opencl_survey(Survey *survey, saltus_error *error);
+saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,
+                          saltus_error *error);
+void opencl_close(void *context);
+
+saltus_status opencl_program_create(void *context, const Build *build, saltus_kernel *kernels, void **program,
+                                    saltus_error *error);
+void opencl_program_destroy(void *context, void *program);
+saltus_status opencl_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
+
+saltus_status opencl_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+void opencl_fft_destroy(void *context, void *fft);
+saltus_status opencl_transform(void *context, void *stream, const Transform *transform, saltus_error *error);
+
+#endif
