@@ -39,7 +39,7 @@ typedef struct Checkpoint {
   int file_version;
   Integrator integrator;
   uint32_t state_entries; /* GROMACS's state flags */
-  const char *unusable;   /* NULL, or what the file holds that a run would lose, such as "AWH history" */
+  const char *unusable;   /* NULL, or what a run would lose, such as "AWH history"; then the rest is not read */
 } Checkpoint;
 
 /* Appends the whole file. `parameters` decide which parts of the state go in, as they do in GROMACS. */

@@ -34,6 +34,26 @@ saltus_status source_fetch(Source *source, size_t size, saltus_error *error) {
   return SALTUS_OK;
 }
 
+saltus_status source_read_line(Source *source, char *line, size_t size, saltus_error *error) {
+  size_t length = 0;
+  int c = getc_unlocked(source->file);
+  for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(source->file)) {
+    if (c == 0) return FAIL(error, SALTUS_ERROR_FORMAT, "This is not plain text. Save the file as ASCII or UTF-8.");
+    if (length + 1 == size) return FAIL(error, SALTUS_ERROR_FORMAT, "The line is longer than %zu bytes.", length);
+    line[length++] = (char)c;
+  }
+  line[length] = 0;
+  if (c == '\r') c = getc_unlocked(source->file);
+  if (c != '\n' && c != EOF) (void)ungetc(c, source->file);
+  return ferror(source->file) ? fail_with_errno("read", error) : SALTUS_OK;
+}
+
+bool source_at_end(Source *source) {
+  const int c = getc_unlocked(source->file);
+  if (c != EOF) (void)ungetc(c, source->file);
+  return c == EOF && !ferror(source->file);
+}
+
 void source_close(Source *source) {
   if (source->file) (void)fclose(source->file);
   buffer_release(&source->fetched);
