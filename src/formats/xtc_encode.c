@@ -11,7 +11,7 @@ enum {
   MAX_RUN = 8, /* five bits could say 10, but GROMACS never does, so other readers may not expect it */
   MAX_CHUNK_BITS = 56,
   MAX_BYTES_PER_ATOM = 13,
-  SAMPLE_WINDOWS = 16,
+  SAMPLE_WINDOWS = 32,
   SAMPLE_ATOMS = 48
 };
 
@@ -87,10 +87,10 @@ static inline int gather_group(float (*x)[3], int count, float precision, int re
 
 static int64_t sample_cost(const Frame *frame, float precision, int position_bits, int step_bits) {
   const int reach = (int)xtc_step_packing(step_bits).radix[0] / 2;
-  const int stride =
-      frame->atom_count / SAMPLE_WINDOWS > SAMPLE_ATOMS ? frame->atom_count / SAMPLE_WINDOWS : SAMPLE_ATOMS;
   int64_t cost = 0;
-  for (int start = 0; start < frame->atom_count; start += stride) {
+  for (int window = 0; window < SAMPLE_WINDOWS && window * SAMPLE_ATOMS < frame->atom_count; window++) {
+    /* Steps of the golden ratio do not fall in step with a system that is tiled from copies. */
+    const int start = (int)(fmod(window * 0.6180339887498949, 1) * frame->atom_count);
     const int end = frame->atom_count - start > SAMPLE_ATOMS ? start + SAMPLE_ATOMS : frame->atom_count;
     for (int i = start, last_run = -1; i < end; i += last_run + 1) {
       Point group[MAX_RUN + 1];
@@ -109,8 +109,9 @@ static int choose_step_bits(const Frame *frame, float precision, const XtcPackin
   int64_t lowest = INT64_MAX;
   for (int bits = XTC_MIN_STEP_BITS; bits <= position_bits && bits <= XTC_MAX_STEP_BITS; bits++) {
     const int64_t cost = sample_cost(frame, precision, position_bits, bits);
-    if (cost < lowest) best = bits;
-    if (cost < lowest) lowest = cost;
+    if (cost >= lowest) continue;
+    best = bits;
+    lowest = cost;
   }
   return best;
 }
