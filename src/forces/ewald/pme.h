@@ -3,9 +3,13 @@
 #ifndef SALTUS_FORCES_EWALD_PME_H
 #define SALTUS_FORCES_EWALD_PME_H
 
+#include "forces/ewald/plan.h"
 #include "forces/term.h"
 
-/* Gives no term if the input has no PME or no charges. */
+/* Gives no term if the input has no PME or no charges. The system's charges must not change afterwards. */
 ForceTermCreate pme_create;
+
+/* The same, with a plan of the caller's; NULL means pme_plan's. */
+saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error);
 
 #endif

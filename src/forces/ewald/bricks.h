@@ -1,0 +1,155 @@
+/* Bricks of grid cells, each with a list of the charged atoms that were in it at the last list build.
+ *
+ * A block takes one brick, and keeps in shared memory a tile of the grid: the points that the brick's atoms reach, and
+ * a margin for their drift. An atom that reaches beyond the tile uses the grid itself, with the same arithmetic, so no
+ * bit depends on the lists. Each list has a fixed number of slots, which saves a prefix sum and a dependent load. Atoms
+ * that find theirs full go to one spill list, which all blocks share out. */
+#ifndef SALTUS_FORCES_EWALD_BRICKS_H
+#define SALTUS_FORCES_EWALD_BRICKS_H
+
+#include "forces/ewald/spline.h"
+
+typedef struct Bricks {
+  int size[3], order;
+  int edge[3], count[3]; /* a brick's cells, and the bricks, along each axis */
+  int tile[3], margin;
+  int slots;
+  float charge_scale; /* units of the integer grid in 1 e */
+} Bricks;
+
+/* The spill list's count comes first, then each brick's. They lie apart so that their atomics do not queue. */
+enum { BRICK_COUNT_STRIDE = 8 };
+
+FUNCTION int divide_up(int a, int b) {
+  return (a + b - 1) / b;
+}
+
+FUNCTION int tile_edge(int brick_edge, int margin, int order) {
+  return divide_up(brick_edge + 2 * margin + order - 1, 4) * 4;
+}
+
+FUNCTION int tile_points(const Bricks *bricks) {
+  return bricks->tile[0] * bricks->tile[1] * bricks->tile[2];
+}
+
+FUNCTION int brick_count(const Bricks *bricks) {
+  return bricks->count[0] * bricks->count[1] * bricks->count[2];
+}
+
+/* a b + c, with a rounding that does not depend on what the compiler makes of the code around it. */
+FUNCTION float multiply_add(float a, float b, float c) {
+  return TARGET_HOST ? a * b + c : fmaf(a, b, c);
+}
+
+typedef struct Point {
+  int at[3];
+} Point;
+
+/* Element `index` of an array whose last two dimensions are given. */
+FUNCTION Point point_of(int index, int size_y, int size_z) {
+  const uint32_t row = (uint32_t)index / (uint32_t)size_z;
+  Point point;
+  point.at[0] = (int)(row / (uint32_t)size_y);
+  point.at[1] = (int)row - point.at[0] * size_y;
+  point.at[2] = index - (int)row * size_z;
+  return point;
+}
+
+/* The grid point at the first corner of a brick's tile. */
+FUNCTION Point tile_origin(const Bricks *bricks, int brick) {
+  Point origin = point_of(brick, bricks->count[1], bricks->count[2]);
+  UNROLL for (int d = 0; d < 3; d++) {
+    const uint32_t size = (uint32_t)bricks->size[d];
+    origin.at[d] = (int)(((uint32_t)(origin.at[d] * bricks->edge[d]) + size - (uint32_t)bricks->margin % size) % size);
+  }
+  return origin;
+}
+
+/* What the point `steps` past `start` along axis d adds to an index into the grid. `start` is within the grid, and
+ * `steps` less than the tile's edge. */
+FUNCTION int grid_offset(const Bricks *bricks, int d, int start, int steps) {
+  const uint32_t size = (uint32_t)bricks->size[d];
+  const uint32_t sum = (uint32_t)(start + steps);
+  const uint32_t once_wrapped = sum - size < sum ? sum - size : sum;
+  const int wrapped = (int)(bricks->tile[d] <= bricks->size[d] ? once_wrapped : sum % size);
+  return wrapped * (d < 1 ? bricks->size[1] : 1) * (d < 2 ? bricks->size[2] : 1);
+}
+
+/* Tiles are moved four points along x at a time, with neighbouring threads along z. */
+typedef struct Quad {
+  Point in_tile;
+  int in_grid[4];
+} Quad;
+
+FUNCTION Quad tile_quad(const Bricks *bricks, Point origin, int index) {
+  Quad quad;
+  quad.in_tile = point_of(index, bricks->tile[1], bricks->tile[2]);
+  quad.in_tile.at[0] *= 4;
+  const int *at = quad.in_tile.at;
+  const int column = grid_offset(bricks, 1, origin.at[1], at[1]) + grid_offset(bricks, 2, origin.at[2], at[2]);
+  UNROLL for (int i = 0; i < 4; i++) quad.in_grid[i] = column + grid_offset(bricks, 0, origin.at[0], at[0] + i);
+  return quad;
+}
+
+/* The points that an atom touches. */
+typedef struct Stencil {
+  Spline spline[3];
+  Point first; /* counted from the tile's origin, within the grid's size */
+  bool in_tile;
+} Stencil;
+
+FUNCTION void stencil_at(const Bricks *bricks, int order, Point origin, Vec u, Stencil *stencil) {
+  stencil->in_tile = true;
+  UNROLL for (int d = 0; d < 3; d++) {
+    spline_at(vec_at(u, d), order, &stencil->spline[d]);
+    stencil->first.at[d] = grid_cell(vec_at(u, d), origin.at[d], bricks->size[d]);
+    stencil->in_tile &= stencil->first.at[d] <= bricks->tile[d] - order;
+  }
+}
+
+/* A stencil's first point, counted from the grid's origin. */
+FUNCTION Point stencil_in_grid(const Bricks *bricks, Point origin, const Stencil *stencil) {
+  Point first;
+  UNROLL for (int d = 0; d < 3; d++) {
+    const int sum = origin.at[d] + stencil->first.at[d];
+    first.at[d] = sum < bricks->size[d] ? sum : sum - bricks->size[d];
+  }
+  return first;
+}
+
+/* A block's atoms: its brick's, then its share of the spill list, which follows the bricks' slots. */
+typedef struct Roster {
+  GLOBAL const int *listed;
+  GLOBAL const int *spilled;
+  int listed_count, count;
+} Roster;
+
+FUNCTION Roster roster_of(const Bricks *bricks, int brick, GLOBAL const int *counts, GLOBAL const int *slots) {
+  const int spilled = counts[0];
+  const int share = (int)(((uint32_t)spilled + (uint32_t)brick_count(bricks) - 1) / (uint32_t)brick_count(bricks));
+  const int first = min_int(brick * share, spilled);
+  Roster roster;
+  roster.listed = slots + (int64_t)brick * bricks->slots;
+  roster.spilled = slots + (int64_t)brick_count(bricks) * bricks->slots + first;
+  roster.listed_count = min_int(counts[(int64_t)(brick + 1) * BRICK_COUNT_STRIDE], bricks->slots);
+  roster.count = roster.listed_count + min_int(share, spilled - first);
+  return roster;
+}
+
+/* Past the roster's end this is some valid atom, so the load need not wait for the counts. */
+FUNCTION int roster_atom(const Bricks *bricks, Roster roster, int place) {
+  const int listed = roster.listed[min_int(place, bricks->slots - 1)];
+  return place >= roster.listed_count && place < roster.count ? roster.spilled[place - roster.listed_count] : listed;
+}
+
+/* How far to unroll the loops over a stencil's x and y. */
+#ifndef UNROLL_STENCIL
+#define UNROLL_STENCIL 0
+#endif
+#if UNROLL_STENCIL
+#define STENCIL_LOOP UNROLL
+#else
+#define STENCIL_LOOP NO_UNROLL
+#endif
+
+#endif

@@ -1,0 +1,148 @@
+/* Forces from the potential on the grid. */
+#include "forces/ewald/bricks.h"
+#include "space/sums.h"
+
+/* From Ampere on, a copy to shared memory needs no register, so a whole tile can be in flight at once. */
+#if TARGET_CUDA && __CUDA_ARCH__ >= 800
+FUNCTION void start_copy(float *to, const float *from) {
+  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4;"
+                   :
+                   : "r"((uint32_t)__cvta_generic_to_shared(to)), "l"(__cvta_generic_to_global(from)));
+}
+FUNCTION void finish_copies() {
+  __asm__ volatile("cp.async.wait_all;" ::: "memory");
+}
+#else
+FUNCTION void start_copy(SHARED float *to, GLOBAL const float *from) {
+  *to = *from;
+}
+FUNCTION void finish_copies(void) {}
+#endif
+
+FUNCTION int tile_index(const Bricks *bricks, Point point) {
+  return (point.at[0] * bricks->tile[1] + point.at[1]) * bricks->tile[2] + point.at[2];
+}
+
+FUNCTION void start_loading_tile(const Bricks *bricks, Point origin, GLOBAL const float *grid, SHARED float *tile) {
+  NO_UNROLL for (int index = THREAD; index < tile_points(bricks) / 4; index += BLOCK_SIZE) {
+    const Quad quad = tile_quad(bricks, origin, index);
+    SHARED float *first = tile + tile_index(bricks, quad.in_tile);
+    UNROLL for (int i = 0; i < 4; i++)
+        start_copy(&first[i * bricks->tile[1] * bricks->tile[2]], &grid[quad.in_grid[i]]);
+  }
+}
+
+/* Adds row j of a plane of the stencil to the plane's sums: its slopes along y and z, and in x its value. */
+FUNCTION Vec add_row(int order, const Stencil *stencil, int j, const float *row, Vec plane) {
+  float value = 0;
+  float slope = 0;
+  UNROLL for (int k = 0; k < order; k++) {
+    value = multiply_add(row[k], stencil->spline[2].weight[k], value);
+    slope = multiply_add(row[k], stencil->spline[2].slope[k], slope);
+  }
+  const float weight = spline_pick(stencil->spline[1].weight, order, j);
+  return vec(multiply_add(value, weight, plane.x),
+             multiply_add(value, spline_pick(stencil->spline[1].slope, order, j), plane.y),
+             multiply_add(slope, weight, plane.z));
+}
+
+FUNCTION Vec add_plane(int order, const Stencil *stencil, int i, Vec plane, Vec gradient) {
+  const float weight = spline_pick(stencil->spline[0].weight, order, i);
+  return vec(multiply_add(plane.x, spline_pick(stencil->spline[0].slope, order, i), gradient.x),
+             multiply_add(plane.y, weight, gradient.y), multiply_add(plane.z, weight, gradient.z));
+}
+
+FUNCTION Vec gradient_on_tile(const Bricks *bricks, int order, const Stencil *stencil, SHARED const float *tile) {
+  SHARED const float *first = tile + tile_index(bricks, stencil->first);
+  Vec gradient = vec(0, 0, 0);
+  STENCIL_LOOP for (int i = 0; i < order; i++) {
+    Vec plane = vec(0, 0, 0);
+    UNROLL for (int j = 0; j < order; j++) {
+      float row[PME_MAX_ORDER];
+      UNROLL for (int k = 0; k < order; k++) row[k] = first[(i * bricks->tile[1] + j) * bricks->tile[2] + k];
+      plane = add_row(order, stencil, j, row, plane);
+    }
+    gradient = add_plane(order, stencil, i, plane, gradient);
+  }
+  return gradient;
+}
+
+FUNCTION Vec gradient_on_grid(const Bricks *bricks, int order, const Stencil *stencil, Point first,
+                              GLOBAL const float *grid) {
+  Vec gradient = vec(0, 0, 0);
+  NO_UNROLL for (int i = 0; i < order; i++) {
+    Vec plane = vec(0, 0, 0);
+    STENCIL_LOOP for (int j = 0; j < order; j++) {
+      const int start = grid_offset(bricks, 0, first.at[0], i) + grid_offset(bricks, 1, first.at[1], j);
+      float row[PME_MAX_ORDER];
+      UNROLL for (int k = 0; k < order; k++) row[k] = grid[start + grid_offset(bricks, 2, first.at[2], k)];
+      plane = add_row(order, stencil, j, row, plane);
+    }
+    gradient = add_plane(order, stencil, i, plane, gradient);
+  }
+  return gradient;
+}
+
+FUNCTION Vec atom_force(const Bricks *bricks, int order, Point origin, Reciprocal reciprocal, float4 xq,
+                        SHARED const float *tile, GLOBAL const float *grid) {
+  Stencil stencil;
+  stencil_at(bricks, order, origin, grid_coordinates(reciprocal, bricks->size, vec_of(xq)), &stencil);
+  const Vec g = stencil.in_tile
+                    ? gradient_on_tile(bricks, order, &stencil, tile)
+                    : gradient_on_grid(bricks, order, &stencil, stencil_in_grid(bricks, origin, &stencil), grid);
+  const Vec by_fraction = vec(g.x * (float)bricks->size[0], g.y * (float)bricks->size[1], g.z * (float)bricks->size[2]);
+  return vec_scale(reciprocal_combine(reciprocal, by_fraction), -xq.w);
+}
+
+/* force_add for a warp, through 4 words a lane at `stage`. Three neighbouring lanes add one atom's components, which
+ * then reach memory as one request. An atom of -1 is none. */
+FUNCTION void force_add_lanes(Lanes lanes, SHARED int *stage, GLOBAL int64_t *force, int atom, Vec f) {
+  UNROLL for (int d = 0; d < 3; d++) stage[3 * LANE + d] = (int)float_bits(vec_at(f, d));
+  stage[3 * LANE_COUNT + LANE] = atom;
+  lane_sync(lanes);
+  UNROLL for (int turn = 0; turn < 3; turn++) {
+    const uint32_t word = (uint32_t)(turn * LANE_COUNT + LANE);
+    const int owner = stage[3 * LANE_COUNT + word / 3];
+    const int64_t component = force_to_fixed(bits_float((uint32_t)stage[word]));
+    if (owner >= 0) atomic_add_long(&force[3 * (int64_t)owner + word % 3], component);
+  }
+  lane_sync(lanes);
+}
+
+/* A block for each brick. Shared memory holds the tile, then 4 words a thread. */
+KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), IN(float, grid),
+       OUT(int64_t, force)) {
+  CONSTANTS(Bricks, bricks);
+  DYNAMIC_SHARED(float, tile);
+  const Lanes lanes = LANES();
+  SHARED int *stage = (SHARED int *)(tile + tile_points(bricks) + (int64_t)4 * (THREAD - LANE));
+  const Roster roster = roster_of(bricks, BLOCK, counts, slots);
+  const Reciprocal reciprocal = reciprocal_of(*cell);
+  const Point origin = tile_origin(bricks, BLOCK);
+  int next = roster_atom(bricks, roster, THREAD);
+  int after_next = roster_atom(bricks, roster, THREAD + BLOCK_SIZE);
+  float4 next_xq = xq[next];
+  start_loading_tile(bricks, origin, grid, tile);
+  finish_copies();
+  barrier_block();
+  NO_UNROLL for (int first = 0; first < roster.count; first += BLOCK_SIZE) {
+    const int place = first + THREAD;
+    const int atom = place < roster.count ? next : -1;
+    const float4 atom_xq = next_xq;
+    if (place + BLOCK_SIZE < roster.count) {
+      next = after_next;
+      next_xq = xq[next];
+      after_next = roster_atom(bricks, roster, place + 2 * BLOCK_SIZE);
+    }
+    Vec f = vec(0, 0, 0);
+    if (atom >= 0) {
+      /* Only a literal lets the host's compiler unroll. */
+      f = TARGET_HOST && bricks->order == PME_USUAL_ORDER
+              ? atom_force(bricks, PME_USUAL_ORDER, origin, reciprocal, atom_xq, tile, grid)
+              : atom_force(bricks, bricks->order, origin, reciprocal, atom_xq, tile, grid);
+    }
+    force_add_lanes(lanes, stage, force, atom, f);
+  }
+}
+
+PROGRAM(pme_gathering, pme_gather)

@@ -1,0 +1,73 @@
+#include "forces/ewald/mesh.h"
+
+#include "base/units.h"
+
+extern const saltus_program_source pme_spreading_program, pme_gathering_program;
+
+enum { LARGEST_UNROLLED_ORDER = 5, BIN_THREADS = 256 };
+
+/* The largest power of two that keeps each addition under 2^22 units, so that a grid point has room for 256 of the
+ * largest. A B-spline's peak is lower than that of the Gaussian with its variance, order / 12. */
+static float charge_scale(const FlatAtoms *atoms, int order) {
+  double largest = 0x1p-20;
+  for (int i = 0; i < atoms->count; i++) largest = fmax(largest, fabsf(atoms->charge[i]));
+  return ldexpf(1, 21 - ilogb(largest * pow(6 / (PI * order), 1.5)));
+}
+
+static Bricks bricks_of(const System *system, const PmePlan *plan) {
+  const Parameters *parameters = &system->input->parameters;
+  Bricks bricks = {.order = parameters->pme_order,
+                   .margin = plan->margin,
+                   .slots = plan->slots,
+                   .charge_scale = charge_scale(&system->atoms, parameters->pme_order)};
+  for (int d = 0; d < 3; d++) {
+    bricks.size[d] = parameters->fourier_n[d];
+    bricks.edge[d] = plan->brick[d];
+    bricks.count[d] = divide_up(bricks.size[d], bricks.edge[d]);
+    bricks.tile[d] = tile_edge(bricks.edge[d], bricks.margin, bricks.order);
+  }
+  return bricks;
+}
+
+saltus_status mesh_create(System *system, const PmePlan *plan, Mesh *mesh, saltus_error *error) {
+  *mesh = (Mesh){.system = system, .bricks = bricks_of(system, plan)};
+  const Bricks *bricks = &mesh->bricks;
+  const size_t points = (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
+  const int count = brick_count(bricks);
+  const size_t slots = (size_t)count * bricks->slots + system->atoms.count;
+  TRY(saltus_buffer_create(system->device, points * sizeof(int), &mesh->charge, error));
+  TRY(saltus_buffer_create(system->device, points * sizeof(float), &mesh->potential, error));
+  TRY(saltus_buffer_create(system->device, sizeof(int) * BRICK_COUNT_STRIDE * (count + 1), &mesh->counts, error));
+  TRY(saltus_buffer_create(system->device, slots * sizeof(int), &mesh->slots, error));
+
+  const saltus_define defines[] = {{"UNROLL_STENCIL", bricks->order <= LARGEST_UNROLLED_ORDER}, {0}};
+  TRY(system_build(system, &pme_spreading_program, bricks, sizeof *bricks, defines,
+                   (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
+  TRY(system_build(system, &pme_gathering_program, bricks, sizeof *bricks, defines,
+                   (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
+  const size_t tile_bytes = sizeof(float) * tile_points(bricks);
+  mesh->spread_config = saltus_config_blocks(mesh->spread, count, plan->spread_threads, tile_bytes);
+  mesh->gather_config = saltus_config_lane_blocks(mesh->gather, count, plan->gather_threads, tile_bytes);
+  mesh->gather_config.shared_bytes += 4 * sizeof(int) * mesh->gather_config.block_size;
+  return SALTUS_OK;
+}
+
+saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
+  const System *system = mesh->system;
+  TRY(saltus_clear(queue.stream, mesh->counts, error));
+  ENQUEUE(queue, "PME bin", mesh->bin, saltus_config_items(mesh->bin, system->atoms.count, BIN_THREADS), error,
+          system->xq, system->cell, mesh->counts, mesh->slots, system->atoms.count);
+  return SALTUS_OK;
+}
+
+saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error) {
+  ENQUEUE(queue, "PME spread", mesh->spread, mesh->spread_config, error, mesh->system->xq, mesh->system->cell,
+          mesh->counts, mesh->slots, mesh->charge);
+  return SALTUS_OK;
+}
+
+saltus_status mesh_gather(const Mesh *mesh, Queue queue, saltus_error *error) {
+  ENQUEUE(queue, "PME gather", mesh->gather, mesh->gather_config, error, mesh->system->xq, mesh->system->cell,
+          mesh->counts, mesh->slots, mesh->potential, mesh->system->force);
+  return SALTUS_OK;
+}

@@ -1,0 +1,24 @@
+/* The grids of PME, and the steps between them and the atoms. */
+#ifndef SALTUS_FORCES_EWALD_MESH_H
+#define SALTUS_FORCES_EWALD_MESH_H
+
+#include "forces/ewald/bricks.h"
+#include "forces/ewald/plan.h"
+
+typedef struct Mesh {
+  System *system;
+  Bricks bricks;
+  saltus_buffer *charge;    /* int, in units of 1 / bricks.charge_scale; whoever reads it leaves zeros */
+  saltus_buffer *potential; /* float */
+  saltus_buffer *counts, *slots;
+  saltus_kernel *bin, *spread, *gather;
+  saltus_launch_config spread_config, gather_config;
+} Mesh;
+
+saltus_status mesh_create(System *system, const PmePlan *plan, Mesh *mesh, saltus_error *error);
+
+saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error);
+saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error);
+saltus_status mesh_gather(const Mesh *mesh, Queue queue, saltus_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* The choices of PME that concern speed alone. */
+#ifndef SALTUS_FORCES_EWALD_PLAN_H
+#define SALTUS_FORCES_EWALD_PLAN_H
+
+#include "forces/ewald/axis.h"
+#include "space/system.h"
+
+typedef struct PmePlan {
+  /* Spreading and gathering. No bit of the result depends on these. */
+  int brick[3]; /* grid cells along each axis */
+  int margin;   /* cells that an atom may drift out of its brick and still use the tile */
+  int slots;    /* atoms that a brick can list; the rest take a slower way */
+  int spread_threads, gather_threads;
+
+  /* The convolution. */
+  bool fused;                /* three kernels of our own, not the FFT library; only if pme_plan_can_fuse */
+  int radix[3][AXIS_PASSES]; /* each axis's passes; along z they multiply to half the size. 1 is no pass */
+  int plane_threads;
+  int lines, line_threads; /* for a block that transforms along x */
+} PmePlan;
+
+/* Follows from the input and the kind of device. The input's grid and order must be valid. */
+PmePlan pme_plan(const System *system);
+
+/* Whether the radices make up the grid, and its planes and lines fit the device's shared memory. */
+bool pme_plan_can_fuse(const System *system, const PmePlan *plan);
+
+#endif

@@ -1,0 +1,72 @@
+#include "forces/ewald/pme.h"
+
+#include <stdio.h>
+
+#include "forces/ewald/convolution.h"
+#include "forces/nonbonded.h"
+
+/* Indices into the grid are ints, and a float must resolve a cell. */
+enum { MAX_GRID_POINTS = 1 << 30, MAX_GRID_EDGE = 1 << 14 };
+
+typedef struct Pme {
+  Mesh mesh;
+  Convolution convolution;
+} Pme;
+
+static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
+  const Pme *pme = self;
+  return mesh_bin(&pme->mesh, queue, error);
+}
+
+static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
+  const Pme *pme = self;
+  TRY(mesh_spread(&pme->mesh, queue, error));
+  TRY(pme->convolution.run(pme->convolution.self, queue, step, error));
+  return mesh_gather(&pme->mesh, queue, error);
+}
+
+static bool is_needed(const System *system) {
+  const CoulombShape shape = coulomb_shape(&system->input->parameters);
+  if (!shape.ewald || shape.factor == 0) return false;
+  for (int i = 0; i < system->atoms.count; i++) {
+    if (system->atoms.charge[i] != 0) return true;
+  }
+  return false;
+}
+
+static saltus_status check_grid(const Parameters *parameters, saltus_error *error) {
+  if (parameters->pme_order < PME_MIN_ORDER || parameters->pme_order > PME_MAX_ORDER) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "pme-order is %d, and must be from %d to %d", parameters->pme_order,
+                PME_MIN_ORDER, PME_MAX_ORDER);
+  }
+  const int *size = parameters->fourier_n;
+  bool valid = (double)size[0] * size[1] * size[2] <= MAX_GRID_POINTS;
+  for (int d = 0; d < 3; d++) valid = valid && size[d] >= 1 && size[d] <= MAX_GRID_EDGE;
+  if (valid) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+              "the PME grid (fourier-nx, -ny, -nz) is %d x %d x %d; it may have 1 to %d points an edge and %d in all",
+              size[0], size[1], size[2], MAX_GRID_EDGE, MAX_GRID_POINTS);
+}
+
+saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error) {
+  if (!is_needed(system)) return SALTUS_OK;
+  const Parameters *parameters = &system->input->parameters;
+  TRY(check_grid(parameters, error));
+  const PmePlan chosen = plan ? *plan : pme_plan(system);
+  Pme *pme = NULL;
+  ALLOCATE(&system->arena, pme, 1, error);
+  TRY(mesh_create(system, &chosen, &pme->mesh, error));
+  TRY(chosen.fused ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
+                   : library_convolution_create(&pme->mesh, &pme->convolution, error));
+  *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute};
+  const int *size = parameters->fourier_n;
+  (void)snprintf(term->description, sizeof term->description,
+                 "PME: grid %d x %d x %d, order %d, beta %.5f / nm, bricks of %d x %d x %d cells, %s FFT", size[0],
+                 size[1], size[2], parameters->pme_order, coulomb_shape(parameters).beta, chosen.brick[0],
+                 chosen.brick[1], chosen.brick[2], chosen.fused ? "fused" : "library");
+  return SALTUS_OK;
+}
+
+saltus_status pme_create(System *system, ForceTerm *term, saltus_error *error) {
+  return pme_create_planned(system, NULL, term, error);
+}

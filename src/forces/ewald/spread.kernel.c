@@ -1,0 +1,148 @@
+/* Listing atoms by brick, and spreading their charges on a grid of integers. */
+#include "forces/ewald/bricks.h"
+
+KERNEL(pme_bin, IN(float4, xq), IN(Cell, cell), OUT(int, counts), OUT(int, slots), VALUE(int, atom_count)) {
+  CONSTANTS(Bricks, bricks);
+  const int atom = GLOBAL_THREAD;
+  if (atom >= atom_count || xq[atom].w == 0) return;
+  const Vec u = grid_coordinates(reciprocal_of(*cell), bricks->size, vec_of(xq[atom]));
+  int64_t brick = 0;
+  UNROLL for (int d = 0; d < 3; d++) {
+    brick = brick * bricks->count[d] + grid_cell(vec_at(u, d), 0, bricks->size[d]) / bricks->edge[d];
+  }
+  const int slot = atomic_add_int(&counts[(brick + 1) * BRICK_COUNT_STRIDE], 1);
+  if (slot < bricks->slots) {
+    slots[brick * bricks->slots + slot] = atom;
+  } else {
+    slots[(int64_t)brick_count(bricks) * bricks->slots + atomic_add_int(&counts[0], 1)] = atom;
+  }
+}
+
+/* a b, rounded to an integer, which must be less than 2^22 in size. Floats near 1.5 2^23 are one apart. */
+FUNCTION int rounded_product(float a, float b) {
+  const float offset = 12582912.0F;
+  return (int)(float_bits(multiply_add(a, b, offset)) - float_bits(offset));
+}
+
+/* What coordinate `at` along axis d adds to an index into the tile, which is stored in blocks of 4 x 2 x 4 points. So a
+ * point's bank of shared memory is x mod 4 + 4 (z mod 4) + 16 (y mod 2). */
+FUNCTION int tile_offset(const Bricks *bricks, int d, int at) {
+  const int tile_y = bricks->tile[1];
+  const int tile_z = bricks->tile[2];
+  if (d == 0) return at + (at & ~3) * (tile_y * tile_z - 1);
+  if (d == 1) return 16 * at + (at & ~1) * (4 * tile_z - 16);
+  return 4 * (at + (at & ~3));
+}
+
+/* The weights along one axis with their places in the tile, in the order of their visits. */
+typedef struct Visits {
+  float weight[PME_MAX_ORDER];
+  int offset[PME_MAX_ORDER];
+} Visits;
+
+/* A stencil of order 4 has one point of each residue mod 4. Every lane starts at residues of its own, so the lanes of a
+ * warp are always in 32 different banks, wherever their atoms are. */
+FUNCTION void plan_visits(const Bricks *bricks, int order, const Stencil *stencil, int d, Visits *visits) {
+  const float *weight = stencil->spline[d].weight;
+  const int first = stencil->first.at[d];
+  if (order == 4 && LANE_COUNT > 1) {
+    const int turn = (THREAD >> (d == 0 ? 0 : d == 2 ? 2 : 4)) - first;
+    float turned[4];
+    UNROLL for (int i = 0; i < 4; i++) turned[i] = turn & 1 ? weight[(i + 1) & 3] : weight[i];
+    UNROLL for (int i = 0; i < 4; i++) {
+      visits->weight[i] = turn & 2 ? turned[(i + 2) & 3] : turned[i];
+      visits->offset[i] = tile_offset(bricks, d, first + ((turn + i) & 3));
+    }
+    return;
+  }
+  UNROLL for (int i = 0; i < order; i++) {
+    visits->weight[i] = weight[i];
+    visits->offset[i] = tile_offset(bricks, d, first + i);
+  }
+}
+
+FUNCTION void spread_on_tile(const Bricks *bricks, int order, const Stencil *stencil, float charge, SHARED int *tile) {
+  Visits visits[3];
+  UNROLL for (int d = 0; d < 3; d++) plan_visits(bricks, order, stencil, d, &visits[d]);
+  STENCIL_LOOP for (int i = 0; i < order; i++) {
+    const float in_plane = charge * spline_pick(visits[0].weight, order, i);
+    const int plane = order == 4 ? visits[0].offset[i] : tile_offset(bricks, 0, stencil->first.at[0] + i);
+    UNROLL for (int j = 0; j < order; j++) {
+      const float in_row = in_plane * visits[1].weight[j];
+      SHARED int *row = tile + plane + visits[1].offset[j];
+      UNROLL for (int k = 0; k < order; k++) {
+        shared_add_int(row + visits[2].offset[k], rounded_product(in_row, visits[2].weight[k]));
+      }
+    }
+  }
+}
+
+FUNCTION void spread_on_grid(const Bricks *bricks, int order, const Stencil *stencil, Point first, float charge,
+                             GLOBAL int *grid) {
+  NO_UNROLL for (int i = 0; i < order; i++) {
+    const float in_plane = charge * spline_pick(stencil->spline[0].weight, order, i);
+    STENCIL_LOOP for (int j = 0; j < order; j++) {
+      const float in_row = in_plane * spline_pick(stencil->spline[1].weight, order, j);
+      const int row = grid_offset(bricks, 0, first.at[0], i) + grid_offset(bricks, 1, first.at[1], j);
+      UNROLL for (int k = 0; k < order; k++) {
+        const int point = row + grid_offset(bricks, 2, first.at[2], k);
+        atomic_add_int(&grid[point], rounded_product(in_row, stencil->spline[2].weight[k]));
+      }
+    }
+  }
+}
+
+FUNCTION void spread_atom(const Bricks *bricks, int order, Point origin, Reciprocal reciprocal, float4 xq,
+                          SHARED int *tile, GLOBAL int *grid) {
+  Stencil stencil;
+  stencil_at(bricks, order, origin, grid_coordinates(reciprocal, bricks->size, vec_of(xq)), &stencil);
+  const float charge = xq.w * bricks->charge_scale;
+  if (stencil.in_tile) {
+    spread_on_tile(bricks, order, &stencil, charge, tile);
+  } else {
+    spread_on_grid(bricks, order, &stencil, stencil_in_grid(bricks, origin, &stencil), charge, grid);
+  }
+}
+
+FUNCTION void flush_tile(const Bricks *bricks, Point origin, SHARED const int4 *tile, GLOBAL int *grid) {
+  NO_UNROLL for (int index = THREAD; index < tile_points(bricks) / 4; index += BLOCK_SIZE) {
+    const Quad quad = tile_quad(bricks, origin, index);
+    int offset = 0;
+    UNROLL for (int d = 0; d < 3; d++) offset += tile_offset(bricks, d, quad.in_tile.at[d]);
+    const int4 four = tile[offset >> 2];
+    const int values[4] = {four.x, four.y, four.z, four.w};
+    UNROLL for (int i = 0; i < 4; i++) {
+      if (values[i] != 0) atomic_add_int(&grid[quad.in_grid[i]], values[i]);
+    }
+  }
+}
+
+/* A block for each brick. `grid` starts as zeros. */
+KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), OUT(int, grid)) {
+  CONSTANTS(Bricks, bricks);
+  DYNAMIC_SHARED(int4, tile);
+  const Roster roster = roster_of(bricks, BLOCK, counts, slots);
+  const Reciprocal reciprocal = reciprocal_of(*cell);
+  const Point origin = tile_origin(bricks, BLOCK);
+  float4 next = xq[roster_atom(bricks, roster, THREAD)];
+  int after_next = roster_atom(bricks, roster, THREAD + BLOCK_SIZE);
+  NO_UNROLL for (int i = THREAD; i < tile_points(bricks) / 4; i += BLOCK_SIZE) tile[i] = make_int4(0, 0, 0, 0);
+  barrier_block();
+  NO_UNROLL for (int place = THREAD; place < roster.count; place += BLOCK_SIZE) {
+    const float4 atom = next;
+    if (place + BLOCK_SIZE < roster.count) {
+      next = xq[after_next];
+      after_next = roster_atom(bricks, roster, place + 2 * BLOCK_SIZE);
+    }
+    /* Only a literal lets the host's compiler unroll. */
+    if (TARGET_HOST && bricks->order == PME_USUAL_ORDER) {
+      spread_atom(bricks, PME_USUAL_ORDER, origin, reciprocal, atom, (SHARED int *)tile, grid);
+    } else {
+      spread_atom(bricks, bricks->order, origin, reciprocal, atom, (SHARED int *)tile, grid);
+    }
+  }
+  barrier_block();
+  if (roster.count > 0) flush_tile(bricks, origin, tile, grid);
+}
+
+PROGRAM(pme_spreading, pme_bin, pme_spread)

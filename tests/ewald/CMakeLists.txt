@@ -1,0 +1,1 @@
+saltus_add_test(test_pme SOURCES pme.c reference.c rig.c DEPENDS ewald)
