@@ -1,0 +1,47 @@
+/* Command lines in GROMACS's style, read by a table. */
+#ifndef SALTUS_APP_FLAGS_H
+#define SALTUS_APP_FLAGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef enum FlagKind {
+  FLAG_SWITCH, /* -x, -nox, -x yes, -x no */
+  FLAG_INTEGER,
+  FLAG_REAL,
+  FLAG_VECTOR, /* one or three reals */
+  FLAG_CHOICE,
+  FLAG_TEXT,
+  FLAG_FILE, /* its value may be left out */
+  FLAG_FILES
+} FlagKind;
+
+typedef enum FlagUse { FLAG_HONOURED, FLAG_IGNORED, FLAG_REFUSED } FlagUse;
+
+typedef struct Flag {
+  const char *name;
+  FlagKind kind;
+  FlagUse use;
+  const char *preset; /* the value when it is not given, as a user would write it; or NULL */
+  const char *help;
+  const char *choices; /* between bars, "auto|cpu|gpu"; any unambiguous start of one will do */
+  int64_t least, most; /* of an integer; a `most` of 0 means INT_MAX */
+} Flag;
+
+typedef struct FlagValue {
+  bool given;
+  int64_t integer; /* also a switch's 0 or 1, and the position of a choice */
+  double real;
+  const char *text; /* as written; NULL for a file without a name */
+} FlagValue;
+
+/* Fills in a value for each flag. One word before the flags goes to `operand`, unless that is NULL. */
+saltus_status flags_parse(const Flag *flags, int flag_count, int word_count, char **words, FlagValue *values,
+                          const char **operand, saltus_error *error);
+
+/* Describes the honoured flags and lists the others, on standard output. */
+void flags_print_help(const Flag *flags, int flag_count);
+
+#endif

@@ -1,0 +1,134 @@
+#include "mdrun_flags.h"
+
+#include "base/arena.h"
+
+#define PLACEMENTS "auto|cpu|gpu"
+#define HONOURED(flag, of_kind, ...) \
+  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_HONOURED, __VA_ARGS__ }
+#define IGNORED(flag, of_kind) \
+  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_IGNORED }
+#define IGNORED_CHOICE(flag, list) \
+  { .name = flag, .kind = FLAG_CHOICE, .use = FLAG_IGNORED, .choices = list }
+#define IGNORED_INTEGER(flag, from) \
+  { .name = flag, .kind = FLAG_INTEGER, .use = FLAG_IGNORED, .least = from }
+#define REFUSED(flag, of_kind, method) \
+  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_REFUSED, .help = method }
+
+enum { MAX_THREADS = 4096 };
+
+/* A file's `choices` are its extensions: those that Saltus handles, a space, and those that only GROMACS does. */
+const Flag mdrun_flags[] = {
+    [MDRUN_DEFFNM] = HONOURED("deffnm", TEXT, .help = "the stem of every file that is not named"),
+    [MDRUN_S] = HONOURED("s", FILE, .preset = "topol.tpr", .help = "run input", .choices = ".tpr"),
+    [MDRUN_CPI] = HONOURED("cpi", FILE, .preset = "state.cpt", .help = "go on from this checkpoint, if it exists",
+                           .choices = ".cpt"),
+    [MDRUN_RERUN] =
+        HONOURED("rerun", FILE, .preset = "rerun.xtc", .help = "evaluate the frames of an .xtc, .trr or .gro",
+                 .choices = ".xtc.trr.gro .cpt.g96.pdb.tng.h5md"),
+    [MDRUN_G] = HONOURED("g", FILE, .preset = "md.log", .help = "log", .choices = ".log"),
+    [MDRUN_E] = HONOURED("e", FILE, .preset = "ener.edr", .help = "energies", .choices = ".edr"),
+    [MDRUN_X] = HONOURED("x", FILE, .preset = "traj_comp.xtc", .help = "compressed trajectory", .choices = ".xtc .tng"),
+    [MDRUN_O] = HONOURED("o", FILE, .preset = "traj.trr", .help = "full trajectory", .choices = ".trr .cpt.tng.h5md"),
+    [MDRUN_C] = HONOURED("c", FILE, .preset = "confout.gro", .help = "final structure, .gro or .pdb",
+                         .choices = ".gro.pdb .g96.brk.ent.esp"),
+    [MDRUN_CPO] = HONOURED("cpo", FILE, .preset = "state.cpt", .help = "checkpoint", .choices = ".cpt"),
+    [MDRUN_V] = HONOURED("v", SWITCH, .help = "show the set-up, progress, speed and finishing time"),
+    [MDRUN_STEPOUT] = HONOURED("stepout", INTEGER, .preset = "100", .help = "steps between updates of -v", .least = 1),
+    [MDRUN_NSTEPS] = HONOURED("nsteps", INTEGER, .preset = "-2", .least = -2, .most = INT64_MAX,
+                              .help = "steps from the start or checkpoint; -1: endless; -2: as in the input"),
+    [MDRUN_MAXH] = HONOURED("maxh", REAL, .help = "stop with a checkpoint after 0.99 times this many hours"),
+    [MDRUN_CPT] = HONOURED("cpt", REAL, .preset = "15", .help = "minutes between checkpoints; -1: none"),
+    [MDRUN_CPNUM] = HONOURED("cpnum", SWITCH, .help = "keep every checkpoint, as NAME_stepN.cpt"),
+    [MDRUN_APPEND] =
+        HONOURED("append", SWITCH, .preset = "yes", .help = "continue the old outputs; no: write NAME.partNNNN.*"),
+    [MDRUN_BACKUP] =
+        HONOURED("backup", SWITCH, .preset = "yes", .help = "move old outputs to #NAME.N#, up to GMX_MAXBACKUP or 99"),
+    [MDRUN_DEVICE] =
+        HONOURED("device", TEXT, .preset = "auto", .help = "cpu, gpu[:N], cuda[:N] or opencl[:N]; auto is the fastest"),
+    [MDRUN_NB] = HONOURED("nb", CHOICE, .preset = "auto", .help = "where the whole run goes", .choices = PLACEMENTS),
+    [MDRUN_GPU_ID] = HONOURED("gpu_id", TEXT, .help = "GPU numbers, of which the first is used"),
+    [MDRUN_NT] = HONOURED("nt", INTEGER, .help = "threads of a run on the CPU; all by default", .most = MAX_THREADS),
+    [MDRUN_NTOMP] = HONOURED("ntomp", INTEGER, .help = "without -nt: threads for each of -ntmpi", .most = MAX_THREADS),
+    [MDRUN_NTMPI] =
+        HONOURED("ntmpi", INTEGER, .help = "multiplies -ntomp; there is always one rank", .most = MAX_THREADS),
+    [MDRUN_REPROD] = HONOURED("reprod", SWITCH, .help = "give the same bits on every run, as Saltus always does"),
+    [MDRUN_CONFOUT] = HONOURED("confout", SWITCH, .preset = "yes", .help = "write the final structure and checkpoint"),
+    [MDRUN_RESETSTEP] = HONOURED("resetstep", INTEGER, .help = "measure the speed from this many steps in", .least = -1,
+                                 .most = INT64_MAX),
+    [MDRUN_RESETHWAY] =
+        HONOURED("resethway", SWITCH, .help = "measure the speed from halfway through the steps or -maxh"),
+    [MDRUN_PROFILE] =
+        HONOURED("profile", SWITCH, .help = "end the log with the time of each kernel; slower, same bits"),
+    [MDRUN_H] = HONOURED("h", SWITCH, .help = "show this"),
+    [MDRUN_VERSION] = HONOURED("version", SWITCH, .help = "show the version"),
+
+    /* How GROMACS spreads and tunes its work. */
+    IGNORED_CHOICE("pin", "auto|on|off|inherit"),
+    IGNORED_INTEGER("pinoffset", 0),
+    IGNORED_INTEGER("pinstride", 0),
+    IGNORED_CHOICE("pme", PLACEMENTS),
+    IGNORED_CHOICE("pmefft", PLACEMENTS),
+    IGNORED_CHOICE("bonded", PLACEMENTS),
+    IGNORED_CHOICE("update", PLACEMENTS),
+    IGNORED_CHOICE("nbfe", PLACEMENTS),
+    IGNORED("gputasks", TEXT),
+    IGNORED_INTEGER("nstlist", 0),
+    IGNORED("tunepme", SWITCH),
+    IGNORED_INTEGER("npme", -1),
+    IGNORED_INTEGER("ntomp_pme", 0),
+    IGNORED_CHOICE("dlb", "auto|no|yes"),
+    IGNORED("dd", VECTOR),
+    IGNORED_CHOICE("ddorder", "interleave|pp_pme|cartesian"),
+    IGNORED("ddcheck", SWITCH),
+    IGNORED("ddbondcomm", SWITCH),
+    IGNORED("ddcsx", TEXT),
+    IGNORED("ddcsy", TEXT),
+    IGNORED("ddcsz", TEXT),
+    IGNORED("dds", REAL),
+    IGNORED("rdd", REAL),
+    IGNORED("rcon", REAL),
+    IGNORED_INTEGER("nice", -20),
+    IGNORED("quiet", SWITCH),
+    IGNORED("copyright", SWITCH),
+    IGNORED("hidden", SWITCH),
+
+    /* Files that only a method of the run input reads or writes. Such an input is refused. */
+    IGNORED_CHOICE("xvg", "xmgrace|xmgr|none"),
+    IGNORED("dhdl", FILE),
+    IGNORED("px", FILE),
+    IGNORED("pf", FILE),
+    IGNORED("table", FILE),
+    IGNORED("tablep", FILE),
+    IGNORED("tableb", FILES),
+
+    REFUSED("multidir", FILES, "several simulations at once"),
+    REFUSED("replex", INTEGER, "replica exchange"),
+    REFUSED("nex", INTEGER, "replica exchange"),
+    REFUSED("reseed", TEXT, "replica exchange"),
+    REFUSED("plumed", FILE, "PLUMED"),
+    REFUSED("ei", FILE, "essential dynamics"),
+    REFUSED("eo", FILE, "essential dynamics"),
+    REFUSED("awh", FILE, "the accelerated weight histogram method"),
+    REFUSED("membed", FILE, "embedding in a membrane"),
+    REFUSED("mp", FILE, "embedding in a membrane"),
+    REFUSED("mn", FILE, "embedding in a membrane"),
+    REFUSED("mtx", FILE, "normal modes"),
+    REFUSED("tpi", FILE, "test-particle insertion"),
+    REFUSED("tpid", FILE, "test-particle insertion"),
+    REFUSED("field", FILE, "the electric field's output"),
+    REFUSED("ro", FILE, "enforced rotation"),
+    REFUSED("ra", FILE, "enforced rotation"),
+    REFUSED("rs", FILE, "enforced rotation"),
+    REFUSED("rt", FILE, "enforced rotation"),
+    REFUSED("swap", FILE, "ion swapping"),
+    REFUSED("if", FILE, "interactive MD"),
+    REFUSED("imdport", INTEGER, "interactive MD"),
+    REFUSED("imdwait", SWITCH, "interactive MD"),
+    REFUSED("imdterm", SWITCH, "interactive MD"),
+    REFUSED("imdpull", SWITCH, "interactive MD"),
+    REFUSED("rerunvsite", SWITCH, "rebuilding virtual sites in a rerun"),
+    REFUSED("pforce", REAL, "printing large forces"),
+};
+
+const int mdrun_flag_count = COUNT_OF(mdrun_flags);
+_Static_assert(COUNT_OF(mdrun_flags) <= MDRUN_MAX_FLAGS, "raise MDRUN_MAX_FLAGS");

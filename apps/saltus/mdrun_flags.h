@@ -1,0 +1,49 @@
+/* The flags of `saltus mdrun`: those of gmx mdrun, and a few of its own. */
+#ifndef SALTUS_APP_MDRUN_FLAGS_H
+#define SALTUS_APP_MDRUN_FLAGS_H
+
+#include "flags.h"
+
+/* Positions in mdrun_flags. The flags that are ignored or refused follow these. */
+typedef enum MdrunFlag {
+  MDRUN_DEFFNM,
+  MDRUN_S,
+  MDRUN_CPI,
+  MDRUN_RERUN,
+  MDRUN_G,
+  MDRUN_E,
+  MDRUN_X,
+  MDRUN_O,
+  MDRUN_C,
+  MDRUN_CPO,
+  MDRUN_V,
+  MDRUN_STEPOUT,
+  MDRUN_NSTEPS,
+  MDRUN_MAXH,
+  MDRUN_CPT,
+  MDRUN_CPNUM,
+  MDRUN_APPEND,
+  MDRUN_BACKUP,
+  MDRUN_DEVICE,
+  MDRUN_NB,
+  MDRUN_GPU_ID,
+  MDRUN_NT,
+  MDRUN_NTOMP,
+  MDRUN_NTMPI,
+  MDRUN_REPROD,
+  MDRUN_CONFOUT,
+  MDRUN_RESETSTEP,
+  MDRUN_RESETHWAY,
+  MDRUN_PROFILE,
+  MDRUN_H,
+  MDRUN_VERSION
+} MdrunFlag;
+
+/* Positions among the choices of -nb. */
+typedef enum Placement { PLACEMENT_AUTO, PLACEMENT_CPU, PLACEMENT_GPU } Placement;
+
+enum { MDRUN_MAX_FLAGS = 128 };
+extern const Flag mdrun_flags[];
+extern const int mdrun_flag_count;
+
+#endif

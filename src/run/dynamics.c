@@ -1,0 +1,201 @@
+/* Watches a dynamics run: says what each step must report, and when to checkpoint and stop. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "run/clock.h"
+#include "run/running.h"
+
+typedef struct Watch {
+  Run *run;
+  int list_interval;
+  int64_t first_step; /* before run->start.step while the steps since the origin are replayed */
+  bool replaying, strayed;
+
+  int64_t last_step;  /* moves forward when the run is stopped */
+  int64_t reset_step; /* or -1 */
+  int64_t last_asked; /* the latest step that will be reported */
+  double checkpoint_due;
+  int checkpoint_requests; /* those that have been served */
+
+  Mark first_report, latest_report; /* `steps` is the step's number */
+  int64_t last_shown;
+} Watch;
+
+/* All but the checkpoint. Apart from the run's last step, it depends on the step's number alone, and so do the bits. */
+static int scheduled_actions(const Watch *watch, int64_t step) {
+  const Run *run = watch->run;
+  const Parameters *p = &run->input.parameters;
+  const bool last = step == watch->last_step;
+  const bool done = step == run->start.last_step;
+  return (is_due(step, p->nstxout_compressed) ? RECORD_XTC : 0) | (is_due(step, p->nstxout) ? RECORD_TRR_X : 0) |
+         (is_due(step, p->nstvout) ? RECORD_TRR_V : 0) | (is_due(step, p->nstfout) ? RECORD_TRR_F : 0) |
+         (is_due(step, p->nstcalcenergy) ? RECORD_SUM : 0) | (is_due(step, p->nstenergy) || last ? RECORD_EDR : 0) |
+         (is_due(step, p->nstlog) || last || step == p->init_step ? RECORD_LOG : 0) |
+         (done && run->options->write_final ? RECORD_STRUCTURE : 0);
+}
+
+static double seconds_per_step(const Watch *watch) {
+  const int64_t steps = watch->latest_report.steps - watch->first_report.steps;
+  return steps > 0 ? (watch->latest_report.wall - watch->first_report.wall) / (double)steps : 0;
+}
+
+/* A step is planned well before it is done, which on a slow device is a long time. */
+static double expected_time(const Watch *watch, int64_t step) {
+  const Mark *latest = &watch->latest_report;
+  return fmax(wall_seconds(), latest->wall + seconds_per_step(watch) * (double)(step - latest->steps));
+}
+
+static bool checkpoint_is_due(Watch *watch, int64_t step) {
+  const RunOptions *options = watch->run->options;
+  const int requests = atomic_load(options->console.checkpoint_requests);
+  const double when = expected_time(watch, step);
+  if (requests == watch->checkpoint_requests && (options->checkpoint_minutes < 0 || when < watch->checkpoint_due)) {
+    return false;
+  }
+  watch->checkpoint_requests = requests;
+  watch->checkpoint_due = when + options->checkpoint_minutes * SECONDS_PER_MINUTE;
+  return true;
+}
+
+/* What clocks and signals decide. It happens at list builds, where a checkpoint needs no replay. */
+static int plan(Watch *watch, int64_t step) {
+  Run *run = watch->run;
+  const RunOptions *options = run->options;
+  const bool builds_list = step % watch->list_interval == 0;
+  const bool may_stop = builds_list || atomic_load(options->console.stop_requests) > 1;
+  if (step < watch->last_step && may_stop && run_should_stop(run, expected_time(watch, step))) watch->last_step = step;
+  if (step == watch->last_step) {
+    const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED;
+    return worth_keeping && options->checkpoint_minutes >= 0 ? REPORT_STATE : 0;
+  }
+  if (!builds_list) return 0;
+  if (options->reset_halfway && (watch->reset_step < 0 || watch->reset_step > step) &&
+      run_time_used(run, expected_time(watch, step)) >= 0.5) {
+    watch->reset_step = step;
+  }
+  return checkpoint_is_due(watch, step) ? REPORT_STATE : 0;
+}
+
+/* Most runs report energies often enough. For the others, the step before a list build ends a launch anyway. */
+static bool progress_is_overdue(const Watch *watch, int64_t step) {
+  const RunOptions *options = watch->run->options;
+  return options->console.progress && (step + 1) % watch->list_interval == 0 &&
+         step - watch->last_asked >= options->progress_interval;
+}
+
+static int wants(void *self, int64_t step) {
+  Watch *watch = self;
+  const int64_t start = watch->run->start.step;
+  int wishes = step > start ? plan(watch, step) : 0;
+  wishes |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS);
+  if (step < start) return wishes & (REPORT_ENERGIES | REPORT_F); /* only these change bits */
+  if (step == start && watch->first_step < start) wishes |= REPORT_STATE;
+  if (step == watch->reset_step || progress_is_overdue(watch, step)) wishes |= REPORT_STEP;
+  if (step == watch->last_step) wishes |= REPORT_STEP | REPORT_LAST;
+  if (wishes) watch->last_asked = step;
+  return wishes;
+}
+
+static bool same_vectors(const void *a, const void *b, int count) {
+  return memcmp(a, b, (size_t)count * 3 * sizeof(float)) == 0;
+}
+
+/* With another input, device or build, the replay does not lead to the checkpoint, and must not replace it. */
+static saltus_status end_replay(Watch *watch, const State *reached, saltus_error *error) {
+  const State *saved = &watch->run->start.checkpoint.state;
+  if (!same_vectors(reached->x, saved->x, saved->atom_count) ||
+      !same_vectors(reached->v, saved->v, saved->atom_count)) {
+    watch->strayed = true;
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "The replay did not lead to the checkpoint.");
+  }
+  watch->replaying = false;
+  return SALTUS_OK;
+}
+
+static void show_progress(Watch *watch, int64_t step) {
+  const Run *run = watch->run;
+  const Console *console = &run->options->console;
+  const int interval = run->options->progress_interval;
+  const bool done = step == watch->last_step;
+  if (!console->progress) return;
+  if (!done && watch->last_shown >= 0 && step / interval == watch->last_shown / interval) return;
+  watch->last_shown = step;
+  const Progress progress = {.step = step,
+                             .first_step = run->start.step,
+                             .last_step = run->start.last_step == INT64_MAX ? -1 : run->start.last_step,
+                             .seconds_per_step = seconds_per_step(watch),
+                             .ns_per_step = run->input.parameters.dt / 1000,
+                             .done = done};
+  console->progress(console->self, &progress);
+}
+
+static saltus_status report(void *self, const Report *report, saltus_error *error) {
+  Watch *watch = self;
+  Run *run = watch->run;
+  const Parameters *p = &run->input.parameters;
+  const int64_t step = report->step;
+  if (step < run->start.step) return SALTUS_OK;
+  if (watch->replaying) TRY(end_replay(watch, report->state, error));
+
+  run->step = step;
+  watch->latest_report = (Mark){.steps = step, .wall = wall_seconds()};
+  /* Reports come in bursts, and the first includes the start-up: the pace is taken from the end of that burst. */
+  if (watch->first_report.wall == 0 || step / watch->list_interval == watch->first_step / watch->list_interval) {
+    watch->first_report = watch->latest_report;
+  }
+  if (step == watch->last_step) run->timed_to = run_mark(step + 1);
+
+  Record record = {
+      .actions = scheduled_actions(watch, step), .time = p->tinit + (double)step * p->dt, .report = *report};
+  if (report->state && step > run->start.step) record.actions |= RECORD_CHECKPOINT;
+  if (step == watch->reset_step && step < watch->last_step) {
+    run->timed_from = run_mark(step + 1);
+    TRY(simulation_reset_profile(run->simulation, error));
+    record.remark = "The timers were reset here.\n";
+  }
+  show_progress(watch, step);
+  return record.actions || record.remark ? writer_submit(run->writer, &record, error) : SALTUS_OK;
+}
+
+static int64_t planned_reset(const Run *run) {
+  const RunOptions *options = run->options;
+  const int64_t steps = run->start.last_step - run->start.step;
+  if (options->reset_step >= 0) return options->reset_step < steps ? run->start.step + options->reset_step : -1;
+  return options->reset_halfway && run->start.last_step != INT64_MAX ? run->start.step + steps / 2 : -1;
+}
+
+static saltus_status run_from(Run *run, const State *state, Watch *watch, saltus_error *error) {
+  *watch = (Watch){.run = run,
+                   .list_interval = simulation_list_interval(run->simulation),
+                   .first_step = state->step,
+                   .replaying = state->step < run->start.step,
+                   .last_step = run->start.last_step,
+                   .reset_step = planned_reset(run),
+                   .last_asked = run->start.step,
+                   .checkpoint_due = wall_seconds() + run->options->checkpoint_minutes * SECONDS_PER_MINUTE,
+                   .last_shown = -1};
+  const Observer observer = {.self = watch, .wants = wants, .report = report};
+  run->outcome = OUTCOME_FINISHED;
+  run->timed_from = run_mark(state->step);
+  return simulation_run(run->simulation, state, !run->start.resumed, &observer, error);
+}
+
+saltus_status run_dynamics(Run *run, saltus_error *error) {
+  State fresh = run->input.state;
+  fresh.step = run->start.step;
+  Watch watch;
+  const saltus_status status = run_from(run, run->start.resumed ? &run->start.origin : &fresh, &watch, error);
+  if (!watch.strayed && !(watch.replaying && status == SALTUS_ERROR_UNSTABLE)) return status;
+
+  const Record note = {.report.step = run->start.step,
+                       .remark =
+                           "Note: the input, device or build is not that of the checkpoint, so the run goes on "
+                           "correctly but not bit for bit.\n"};
+  run->options->console.say(run->options->console.self, note.remark);
+  TRY(writer_submit(run->writer, &note, error));
+  simulation_destroy(run->simulation);
+  run->simulation = NULL;
+  TRY(simulation_create(&run->input, &run->options->simulation, &run->simulation, error));
+  return run_from(run, &run->start.checkpoint.state, &watch, error);
+}

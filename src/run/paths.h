@@ -1,0 +1,39 @@
+/* File names, and those that GROMACS derives from them. */
+#ifndef SALTUS_RUN_PATHS_H
+#define SALTUS_RUN_PATHS_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* A checkpoint holds names of under 1024 bytes. The rest is room for what is added to a name. */
+enum { PATH_MAX_GIVEN = 960, PATH_CAPACITY = 1024 };
+
+typedef struct Path {
+  char text[PATH_CAPACITY];
+} Path;
+
+/* Names that pass are never cut short by the functions below. */
+saltus_status path_check(const char *name, saltus_error *error);
+
+Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From the last dot of the file's own name, or the empty end of the string. */
+const char *path_extension(const char *name);
+Path path_folder(const char *name);
+
+/* md.cpt with "_prev" gives md_prev.cpt. */
+Path path_with_suffix(const char *name, const char *suffix);
+/* md.log gives md.part0002.log, or itself for part 0. */
+Path path_of_part(const char *name, int part);
+/* The part for which path_of_part(name, part) is `numbered`, or 0. */
+int path_part_number(const char *name, const char *numbered);
+/* md.log gives #md.log.1#. */
+Path path_of_backup(const char *name, int number);
+
+/* False only if it is certain that nothing has that name. */
+bool path_exists(const char *name);
+/* Whether the two are spelt alike, or lead to one file. */
+bool path_same_file(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,59 @@
+/* Turns reports into the bytes of a run's files. */
+#ifndef SALTUS_RUN_RECORDER_H
+#define SALTUS_RUN_RECORDER_H
+
+#include "run/energy_table.h"
+#include "run/outputs.h"
+#include "run/start.h"
+
+/* What to do with a report. */
+enum {
+  RECORD_XTC = 1,
+  RECORD_TRR_X = 2,
+  RECORD_TRR_V = 4,
+  RECORD_TRR_F = 8,
+  RECORD_SUM = 16, /* count its energies towards the averages */
+  RECORD_EDR = 32,
+  RECORD_LOG = 64,
+  RECORD_CHECKPOINT = 128,
+  RECORD_STRUCTURE = 256
+};
+
+/* The REPORT_ bits that these actions need. */
+int record_needs(int actions, RunMode mode);
+
+/* Whether `step` is a multiple of an interval from the input, where 0 means never. */
+static inline bool is_due(int64_t step, int interval) {
+  return interval > 0 && step % interval == 0;
+}
+
+typedef struct Record {
+  int actions;
+  double time;
+  Report report;
+  const char *remark; /* a line for the log that outlives the run, or NULL */
+} Record;
+
+typedef struct Recorder {
+  const RunInput *input;
+  const EnergyTable *table;
+  Outputs *outputs;
+  RunMode mode;
+  int part;
+  bool number_checkpoints;
+
+  EnergySums sums;
+  int64_t next_step; /* the first that `sums` has not counted */
+  double *values, *summed_values;
+  float (*positions)[3]; /* room for all atoms */
+  Buffer bytes, trailer;
+} Recorder;
+
+/* The caller fills in the fields down to number_checkpoints, and zeroes the rest. */
+saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *arena, saltus_error *error);
+void recorder_release(Recorder *recorder);
+
+/* Records come in the order of their steps. */
+saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_error *error);
+
+#endif

@@ -1,0 +1,204 @@
+#include "run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/tpr.h"
+#include "run/clock.h"
+#include "run/log.h"
+#include "run/running.h"
+#include "run/warnings.h"
+
+/* Bytes that are made while the run may still be refused, and written once it starts. */
+typedef struct Opening {
+  Buffer remarks, energy_header;
+} Opening;
+
+static RunMode mode_of(const RunInput *input, bool rerun) {
+  if (rerun) return MODE_RERUN;
+  return parameters_are_dynamical(&input->parameters) ? MODE_DYNAMICS : MODE_MINIMISATION;
+}
+
+saltus_status run_check(const RunInput *input, bool rerun, saltus_error *error) {
+  TRY(simulation_check(input, rerun, error));
+  return energy_table_check(input, mode_of(input, rerun), error);
+}
+
+static void choose_outputs(Run *run) {
+  const Parameters *p = &run->input.parameters;
+  Output *of = run->outputs.of;
+  of[OUTPUT_LOG].used = of[OUTPUT_EDR].used = true;
+  of[OUTPUT_XTC].used = run->mode == MODE_DYNAMICS && p->nstxout_compressed > 0;
+  of[OUTPUT_TRR].used = run->mode == MODE_MINIMISATION || p->nstxout > 0 || p->nstvout > 0 || p->nstfout > 0;
+  of[OUTPUT_STRUCTURE].used = run->mode != MODE_RERUN && run->options->write_final;
+  of[OUTPUT_CHECKPOINT].used = run->mode == MODE_DYNAMICS;
+}
+
+static saltus_status open_trajectory(Run *run, saltus_error *error) {
+  const char *name = run->options->rerun;
+  TRY(trajectory_open(name, &run->trajectory, error));
+  TRY(rerun_advance(run, error));
+  return run->frame ? SALTUS_OK : FAIL(error, SALTUS_ERROR_FORMAT, "%s has no frame with positions.", name);
+}
+
+/* Everything that can refuse a run, the quick things first. It changes no file. */
+static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
+  const RunOptions *options = run->options;
+  const Start *start = &run->start;
+  TRY(tpr_read(options->input, &run->arena, &run->input, error));
+  run->mode = mode_of(&run->input, options->rerun != NULL);
+  TRY(run_check(&run->input, run->mode == MODE_RERUN, error));
+  TRY(start_find(options, &run->input, &run->arena, &run->start, &opening->remarks, error));
+  run->step = start->step;
+  if (options->steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->steps;
+  if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &opening->remarks);
+  if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
+
+  TRY(energy_table_create(&run->input, run->mode, &run->arena, &run->table, error));
+  TRY(edr_encode_header(run->table.count, run->table.names, run->table.units, &opening->energy_header, error));
+  choose_outputs(run);
+  TRY(outputs_claim(&run->outputs, options, start->file_part, start->appending ? &start->checkpoint : NULL,
+                    &opening->energy_header, error));
+  run->recorder = (Recorder){.input = &run->input,
+                             .table = &run->table,
+                             .outputs = &run->outputs,
+                             .mode = run->mode,
+                             .part = start->part,
+                             .number_checkpoints = options->number_checkpoints};
+  TRY(recorder_prepare(&run->recorder, start, &run->arena, error));
+
+  SimulationOptions simulation = options->simulation;
+  simulation.evaluate_only = run->mode == MODE_RERUN;
+  return simulation_create(&run->input, &simulation, &run->simulation, error);
+}
+
+/* Appends the engine's own lines: what it will do or, with `costs`, what that took. */
+static saltus_status describe_simulation(Simulation *simulation, bool costs, Buffer *out, saltus_error *error) {
+  char *text = NULL;
+  size_t size = 0;
+  FILE *stream = open_memstream(&text, &size);
+  if (!stream) return FAIL(error, SALTUS_ERROR_MEMORY, "There is no memory for the log.");
+  saltus_status status = SALTUS_OK;
+  if (costs) {
+    status = simulation_describe_costs(simulation, stream, error);
+  } else {
+    simulation_describe(simulation, stream);
+  }
+  if (fclose(stream) == 0) buffer_printf(out, "%s\n", text);
+  free(text);
+  return status;
+}
+
+/* Shows what `text` holds from `offset` on. */
+static void say(const Run *run, Buffer *text, size_t offset) {
+  buffer_append(text, "", 1);
+  if (text->failed) return;
+  text->size--;
+  run->options->console.say(run->options->console.self, (const char *)text->data + offset);
+}
+
+static void describe_start(const Run *run, Buffer *out) {
+  const Start *start = &run->start;
+  buffer_printf(out, LOG_START_MARK "%" PRId64, start->step);
+  if (start->resumed) buffer_printf(out, " of %s, as part %d", run->options->resume_from, start->part);
+  if (run->mode == MODE_RERUN) {
+    buffer_printf(out, ", to evaluate the frames of %s", run->options->rerun);
+  } else if (start->last_step != INT64_MAX) {
+    buffer_printf(out, ", to end at step %" PRId64, start->last_step);
+  }
+  buffer_printf(out, ". The log is %s.\n\n", run->outputs.of[OUTPUT_LOG].file.name.text);
+}
+
+static saltus_status open_files(Run *run, const Opening *opening, Buffer *text, saltus_error *error) {
+  TRY(outputs_open(&run->outputs, error));
+  buffer_printf(text, "Saltus " SALTUS_VERSION ", started on %s\n%s", date_in(0).text, run->options->preamble);
+  log_input(text, run->options->input, &run->input);
+  buffer_printf(text, "\n");
+  TRY(describe_simulation(run->simulation, false, text, error));
+  const size_t shown_from = text->size;
+  TRY(buffer_status(&opening->remarks, error));
+  if (opening->remarks.size > 0) buffer_append(text, opening->remarks.data, opening->remarks.size);
+  describe_start(run, text);
+  TRY(file_append(&run->outputs.of[OUTPUT_LOG].file, text, error));
+  File *edr = &run->outputs.of[OUTPUT_EDR].file;
+  if (edr->length == 0) TRY(file_append(edr, &opening->energy_header, error));
+  say(run, text, run->options->console.progress ? 0 : shown_from);
+  return SALTUS_OK;
+}
+
+static saltus_status simulate(Run *run, saltus_error *error) {
+  static saltus_status (*const modes[])(Run *, saltus_error *) = {
+      [MODE_DYNAMICS] = run_dynamics, [MODE_MINIMISATION] = run_minimisation, [MODE_RERUN] = run_rerun};
+  TRY(writer_start(&run->recorder, &run->writer, error));
+  const saltus_status status = modes[run->mode](run, error);
+  /* The writer is at an earlier step, so its failure came first. */
+  TRY(writer_finish(run->writer, error));
+  return status;
+}
+
+static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
+  const int64_t steps = run->timed_to.steps - run->timed_from.steps;
+  TRY(outputs_sync(&run->outputs, error));
+  log_averages(text, &run->table, &run->recorder.sums);
+  TRY(describe_simulation(run->simulation, true, text, error));
+  const size_t shown_from = text->size;
+  if (run->summary.size > 0) buffer_append(text, run->summary.data, run->summary.size);
+  log_timing(text, run->timed_to.core - run->timed_from.core, run->timed_to.wall - run->timed_from.wall, steps,
+             run->mode == MODE_DYNAMICS ? (double)steps * run->input.parameters.dt : 0);
+  log_outcome(text, run->outcome, run->step);
+  File *log = &run->outputs.of[OUTPUT_LOG].file;
+  TRY(file_append(log, text, error));
+  TRY(file_sync(log, error));
+  say(run, text, shown_from);
+  return SALTUS_OK;
+}
+
+/* The message of a blow-up names its step, which was never reported. */
+static int64_t step_of_failure(const Run *run, const saltus_error *error) {
+  static const char mark[] = "step ";
+  const char *found = run->outcome == OUTCOME_BLOWN_UP && run->mode != MODE_RERUN ? strstr(error->message, mark) : NULL;
+  const int64_t named = found ? strtoll(found + strlen(mark), NULL, 10) : 0;
+  return named > 0 ? named : run->step;
+}
+
+/* The log may be the very file that cannot be written, and the caller reports the failure in any case. */
+static void log_failure(Run *run, const saltus_error *error, Buffer *text) {
+  buffer_printf(text, "Error: %s\n", error->message);
+  log_outcome(text, run->outcome, step_of_failure(run, error));
+  (void)file_append(&run->outputs.of[OUTPUT_LOG].file, text, NULL);
+}
+
+static saltus_status perform(Run *run, const Opening *opening, Buffer *text, saltus_error *error) {
+  TRY(open_files(run, opening, text, error));
+  text->size = 0;
+  saltus_status status = simulate(run, error);
+  if (status == SALTUS_OK) status = close_log(run, text, error);
+  if (status == SALTUS_OK) return status;
+  run->outcome = status == SALTUS_ERROR_UNSTABLE ? OUTCOME_BLOWN_UP : OUTCOME_FAILED;
+  text->size = 0;
+  log_failure(run, error, text);
+  return status;
+}
+
+saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error) {
+  saltus_error unseen;
+  if (!error) error = &unseen;
+  Run run = {.options = options, .began = wall_seconds()};
+  Opening opening = {0};
+  Buffer text = {0};
+  saltus_status status = prepare(&run, &opening, error);
+  if (status == SALTUS_OK) status = perform(&run, &opening, &text, error);
+  *outcome = status == SALTUS_OK || run.outcome == OUTCOME_BLOWN_UP ? run.outcome : OUTCOME_FAILED;
+
+  outputs_close(&run.outputs);
+  if (run.simulation) simulation_destroy(run.simulation);
+  trajectory_close(run.trajectory);
+  recorder_release(&run.recorder);
+  buffer_release(&run.summary);
+  buffer_release(&opening.remarks);
+  buffer_release(&opening.energy_header);
+  buffer_release(&text);
+  arena_release(&run.arena);
+  return status;
+}

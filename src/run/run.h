@@ -1,0 +1,82 @@
+/* A run and its files: what `saltus mdrun` does once its flags are read. */
+#ifndef SALTUS_RUN_RUN_H
+#define SALTUS_RUN_RUN_H
+
+#include <stdatomic.h>
+
+#include "engine/simulation.h"
+
+/* The outputs that grow as the run goes come first, in a checkpoint's order. */
+typedef enum OutputKind {
+  OUTPUT_LOG,
+  OUTPUT_XTC,
+  OUTPUT_TRR,
+  OUTPUT_EDR,
+  OUTPUT_GROWING_COUNT,
+  OUTPUT_STRUCTURE = OUTPUT_GROWING_COUNT,
+  OUTPUT_CHECKPOINT,
+  OUTPUT_COUNT
+} OutputKind;
+
+typedef enum Appending { APPEND_IF_RESUMED, APPEND_ALWAYS, APPEND_NEVER } Appending;
+
+enum { STEPS_ENDLESS = -1, STEPS_FROM_INPUT = -2 };
+
+typedef enum Outcome {
+  OUTCOME_FINISHED,
+  OUTCOME_UNCONVERGED,
+  OUTCOME_OUT_OF_TIME,
+  OUTCOME_SIGNALLED,
+  OUTCOME_BLOWN_UP,
+  OUTCOME_FAILED,
+  OUTCOME_COUNT
+} Outcome;
+
+typedef struct Progress {
+  int64_t step, first_step, last_step; /* last_step is negative if it is not known */
+  double seconds_per_step;             /* 0 until it is known */
+  double ns_per_step;                  /* 0 unless time advances */
+  const Energies *energies;            /* only in a minimisation or rerun */
+  bool done;                           /* no more will follow */
+} Progress;
+
+/* How a run talks to its user. The calls come from the thread that called run_execute. */
+typedef struct Console {
+  void *self;
+  void (*say)(void *self, const char *text);              /* whole lines */
+  void (*progress)(void *self, const Progress *progress); /* or NULL */
+  /* Counts that only grow, which a signal handler may raise. The first stop request ends the run at a list build, and
+   * a second as soon as can be. */
+  const atomic_int *stop_requests, *checkpoint_requests;
+} Console;
+
+typedef struct RunOptions {
+  const char *input;
+  const char *resume_from; /* a checkpoint, which need not exist; or NULL */
+  const char *rerun;       /* a trajectory, or NULL */
+  const char *output[OUTPUT_COUNT];
+  Appending appending;
+  int max_backups; /* not positive: overwrite */
+
+  int64_t steps;             /* counted from the start or the checkpoint; or a STEPS_ value */
+  double max_hours;          /* not positive: no limit */
+  double checkpoint_minutes; /* negative: no checkpoints */
+  bool number_checkpoints;
+  bool write_final; /* the structure and the last checkpoint */
+
+  int64_t reset_step; /* time the run from this many steps after its start; negative: from the start */
+  bool reset_halfway;
+  int progress_interval; /* steps */
+
+  SimulationOptions simulation;
+  const char *preamble; /* lines for the top of the log, such as the command */
+  Console console;
+} RunOptions;
+
+/* `outcome` is set in any case. A run that is refused changes no file and says nothing on the console. */
+saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error);
+
+/* Whether the engine can run `input`, or evaluate frames with it, and its output can be written. Needs no device. */
+saltus_status run_check(const RunInput *input, bool rerun, saltus_error *error);
+
+#endif

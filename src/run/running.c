@@ -1,0 +1,24 @@
+#include "run/running.h"
+
+#include "run/clock.h"
+
+/* The rest of -maxh is for the last steps and the checkpoint. */
+static const double usable_time = 0.99;
+
+Mark run_mark(int64_t steps) {
+  return (Mark){.steps = steps, .wall = wall_seconds(), .core = core_seconds()};
+}
+
+double run_time_used(const Run *run, double when) {
+  const double hours = run->options->max_hours;
+  return hours > 0 ? (when - run->began) / (usable_time * hours * SECONDS_PER_HOUR) : 0;
+}
+
+bool run_should_stop(Run *run, double when) {
+  if (atomic_load(run->options->console.stop_requests) > 0) {
+    run->outcome = OUTCOME_SIGNALLED;
+  } else if (run_time_used(run, when) >= 1) {
+    run->outcome = OUTCOME_OUT_OF_TIME;
+  }
+  return run->outcome != OUTCOME_FINISHED;
+}

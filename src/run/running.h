@@ -1,0 +1,51 @@
+/* A run under way: what dynamics, minimisation and rerun share. */
+#ifndef SALTUS_RUN_RUNNING_H
+#define SALTUS_RUN_RUNNING_H
+
+#include "formats/trajectory.h"
+#include "run/writer.h"
+
+/* A moment of the run: `steps` were done by then. */
+typedef struct Mark {
+  int64_t steps;
+  double wall, core;
+} Mark;
+
+typedef struct Run {
+  const RunOptions *options;
+  RunMode mode;
+  double began; /* wall time */
+  Arena arena;
+  RunInput input;
+  Start start;
+  EnergyTable table;
+  Outputs outputs;
+  Recorder recorder;
+  Writer *writer;
+  Simulation *simulation;
+  Trajectory *trajectory; /* of a rerun */
+  const Frame *frame;     /* its next frame */
+
+  Outcome outcome;
+  int64_t step; /* the last that was reported */
+  Mark timed_from, timed_to;
+  Buffer summary; /* for the end of the log and the console */
+} Run;
+
+Mark run_mark(int64_t steps);
+
+/* Whether a run that could stop at wall time `when` should; if so, the outcome says why. */
+bool run_should_stop(Run *run, double when);
+
+/* The share of -maxh that is used up at wall time `when`; 0 without a limit. */
+double run_time_used(const Run *run, double when);
+
+/* Each sets the outcome, unless the run finishes, and the two marks. */
+saltus_status run_dynamics(Run *run, saltus_error *error);
+saltus_status run_minimisation(Run *run, saltus_error *error);
+saltus_status run_rerun(Run *run, saltus_error *error);
+
+/* Moves run->frame to the next frame with positions, or to NULL, and checks that it fits the input. */
+saltus_status rerun_advance(Run *run, saltus_error *error);
+
+#endif

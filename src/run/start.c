@@ -1,0 +1,90 @@
+#include "run/start.h"
+
+#include <inttypes.h>
+
+#include "run/paths.h"
+#include "run/trailer.h"
+
+/* Leaves room to add list intervals to any step. */
+static const int64_t max_step = INT64_MAX / 2;
+
+static saltus_status start_afresh(const RunOptions *options, Buffer *remarks, saltus_error *error) {
+  const char *name = options->resume_from;
+  if (!name) return SALTUS_OK;
+  if (options->appending == APPEND_ALWAYS) {
+    return FAIL(error, SALTUS_ERROR_FILE, "The checkpoint %s does not exist, so there is nothing to -append to.", name);
+  }
+  buffer_printf(remarks, "WARNING: the checkpoint %s does not exist. THIS RUN STARTS FROM THE BEGINNING.\n", name);
+  const Path previous = path_with_suffix(name, "_prev");
+  if (path_exists(previous.text)) buffer_printf(remarks, "WARNING: did you mean -cpi %s?\n", previous.text);
+  return SALTUS_OK;
+}
+
+static saltus_status read_origin(const char *name, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
+                                 saltus_error *error) {
+  const Checkpoint *checkpoint = &start->checkpoint;
+  start->exact = checkpoint->extension_size > 0 && checkpoint->extension_version == TRAILER_VERSION;
+  if (!start->exact) {
+    start->origin = checkpoint->state;
+    start->sums = checkpoint->energies;
+    buffer_printf(remarks, "Note: %s is from %s, so the run goes on correctly but not bit for bit.\n", name,
+                  checkpoint->from_saltus ? "a newer Saltus" : "GROMACS");
+    return SALTUS_OK;
+  }
+  saltus_status status = trailer_decode(checkpoint, arena, &start->origin, &start->sums, error);
+  if (status == SALTUS_OK) {
+    status = box_check(&start->origin.box, parameters_periodic_dimensions(&input->parameters), error);
+  }
+  if (status != SALTUS_OK) error_prefix(error, "%s: ", name);
+  return status;
+}
+
+static saltus_status resume(const RunOptions *options, const RunInput *input, Arena *arena, Start *start,
+                            Buffer *remarks, saltus_error *error) {
+  const char *name = options->resume_from;
+  const Checkpoint *checkpoint = &start->checkpoint;
+  if (options->rerun || !parameters_are_dynamical(&input->parameters)) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Only dynamics can go on from a checkpoint. Leave out -cpi %s.", name);
+  }
+  TRY(checkpoint_read(name, arena, &start->checkpoint, error));
+  TRY(checkpoint_match(checkpoint, name, input, error));
+  start->resumed = true;
+  start->step = checkpoint->state.step;
+  start->part = checkpoint->simulation_part + 1;
+  start->appending = options->appending != APPEND_NEVER;
+  if (start->appending && checkpoint->file_count > 0) {
+    start->file_part = path_part_number(options->output[OUTPUT_LOG], checkpoint->files[0].name);
+  }
+  return read_origin(name, input, arena, start, remarks, error);
+}
+
+static saltus_status find_last_step(const RunOptions *options, const Parameters *parameters, Start *start,
+                                    saltus_error *error) {
+  const bool from_input = options->steps == STEPS_FROM_INPUT;
+  const int64_t count = from_input ? parameters->nsteps : options->steps;
+  const int64_t base = from_input && start->resumed ? parameters->init_step : start->step;
+  if (start->step < 0 || start->step > max_step || base < 0 || count > max_step - base) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Step numbers must lie between 0 and %" PRId64 ".", max_step);
+  }
+  start->last_step = count < 0 ? INT64_MAX : base + count;
+  if (start->last_step >= start->step) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_ARGUMENT,
+              "%s is at step %" PRId64 ", but %s ends at step %" PRId64
+              ". Extend it with gmx convert-tpr, or give -nsteps.",
+              options->resume_from, start->step, options->input, start->last_step);
+}
+
+saltus_status start_find(const RunOptions *options, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
+                         saltus_error *error) {
+  const Parameters *parameters = &input->parameters;
+  *start = (Start){.step = options->rerun || parameters_are_dynamical(parameters) ? parameters->init_step : 0,
+                   .part = parameters->simulation_part > 0 ? parameters->simulation_part : 1};
+  if (options->resume_from) TRY(path_check(options->resume_from, error));
+  if (options->resume_from && path_exists(options->resume_from)) {
+    TRY(resume(options, input, arena, start, remarks, error));
+  } else {
+    TRY(start_afresh(options, remarks, error));
+  }
+  if (options->appending == APPEND_NEVER) start->file_part = start->part;
+  return find_last_step(options, parameters, start, error);
+}

@@ -1,0 +1,25 @@
+/* Where a run starts and ends: at its input's first step, or at a checkpoint. */
+#ifndef SALTUS_RUN_START_H
+#define SALTUS_RUN_START_H
+
+#include "formats/checkpoint.h"
+#include "run/run.h"
+
+typedef struct Start {
+  int64_t step, last_step; /* last_step is INT64_MAX in an endless run */
+  bool resumed, appending;
+  int part;      /* how many runs there have been, with this one */
+  int file_part; /* the number in the outputs' names, or 0 */
+
+  /* When resumed: */
+  Checkpoint checkpoint;
+  bool exact;   /* the checkpoint has an origin */
+  State origin; /* at or before `step`; if not `exact`, the checkpoint's own state */
+  EnergySums sums;
+} Start;
+
+/* Adds to `remarks` what the user must know, such as that the checkpoint is missing. */
+saltus_status start_find(const RunOptions *options, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
+                         saltus_error *error);
+
+#endif

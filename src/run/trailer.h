@@ -1,0 +1,19 @@
+/* What Saltus adds to a checkpoint so that a resumed run repeats the unbroken one bit for bit. docs/mdrun.md gives the
+ * layout. A version that has been released must be read for ever: change the layout only under a new number. */
+#ifndef SALTUS_RUN_TRAILER_H
+#define SALTUS_RUN_TRAILER_H
+
+#include "formats/checkpoint.h"
+
+enum { TRAILER_VERSION = 1 };
+
+/* `origin` is Report.origin of the checkpoint's step, and `sums` are from before that step. */
+saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, const EnergySums *sums, Buffer *out,
+                             saltus_error *error);
+
+/* Reads the extension of a checkpoint that has been matched with its input. What the trailer lacks is as
+ * in the checkpoint proper. */
+saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, EnergySums *sums,
+                             saltus_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* Settings that Saltus honours, but that are known to sample the wrong ensemble. */
+#ifndef SALTUS_RUN_WARNINGS_H
+#define SALTUS_RUN_WARNINGS_H
+
+#include "formats/buffer.h"
+#include "model/state.h"
+
+/* Appends a line for each. */
+void warnings_describe(const RunInput *input, Buffer *out);
+
+#endif

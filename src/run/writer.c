@@ -1,0 +1,146 @@
+#include "run/writer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Two jobs may always wait, however large. */
+enum { MIN_JOBS = 2, MAX_JOBS = 256, MAX_QUEUED_BYTES = 128 << 20 };
+
+typedef struct Job {
+  Arena arena; /* holds all that `record` points to */
+  Record record;
+  size_t bytes;
+} Job;
+
+struct Writer {
+  Recorder *recorder;
+  pthread_t thread;
+  pthread_mutex_t mutex; /* guards all below */
+  pthread_cond_t changed;
+  Job jobs[MAX_JOBS]; /* a ring; a job leaves it when it has been written */
+  int first, count;
+  size_t bytes;
+  bool finishing;
+  saltus_error failure;
+};
+
+static void *work(void *self) {
+  Writer *writer = self;
+  saltus_error error = {0};
+  pthread_mutex_lock(&writer->mutex);
+  while (writer->count > 0 || !writer->finishing) {
+    if (writer->count == 0) {
+      pthread_cond_wait(&writer->changed, &writer->mutex);
+      continue;
+    }
+    Job *job = &writer->jobs[writer->first];
+    pthread_mutex_unlock(&writer->mutex);
+    if (error.status == SALTUS_OK) error.status = recorder_write(writer->recorder, &job->record, &error);
+    arena_release(&job->arena);
+    pthread_mutex_lock(&writer->mutex);
+    if (error.status != SALTUS_OK) writer->failure = error;
+    writer->bytes -= job->bytes;
+    writer->first = (writer->first + 1) % MAX_JOBS;
+    writer->count--;
+    pthread_cond_broadcast(&writer->changed);
+  }
+  pthread_mutex_unlock(&writer->mutex);
+  return NULL;
+}
+
+static void destroy(Writer *writer) {
+  pthread_cond_destroy(&writer->changed);
+  pthread_mutex_destroy(&writer->mutex);
+  free(writer);
+}
+
+saltus_status writer_start(Recorder *recorder, Writer **writer, saltus_error *error) {
+  Writer *made = calloc(1, sizeof *made);
+  if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "There is no memory for the output queue.");
+  made->recorder = recorder;
+  pthread_mutex_init(&made->mutex, NULL);
+  pthread_cond_init(&made->changed, NULL);
+  if (pthread_create(&made->thread, NULL, work, made) != 0) {
+    destroy(made);
+    return FAIL(error, SALTUS_ERROR_MEMORY, "The output thread could not be started.");
+  }
+  *writer = made;
+  return SALTUS_OK;
+}
+
+static const void *duplicate(Job *job, const void *from, size_t size, saltus_error *error) {
+  void *copy = arena_take(&job->arena, 1, size, error);
+  job->bytes += size;
+  return copy ? memcpy(copy, from, size) : NULL;
+}
+
+static saltus_status copy_state(Job *job, const State *from, const State **to, saltus_error *error) {
+  State *copy = NULL;
+  ALLOCATE(&job->arena, copy, 1, error);
+  job->bytes += 2 * (size_t)from->atom_count * sizeof from->x[0];
+  *to = copy;
+  return state_clone(from, &job->arena, copy, error);
+}
+
+static saltus_status copy_record(const Recorder *recorder, const Record *record, Job *job, saltus_error *error) {
+  const Report *from = &record->report;
+  Report *to = &job->record.report;
+  const int needs = record_needs(record->actions, recorder->mode);
+  const size_t size = (size_t)recorder->input->topology.atom_count * sizeof from->x[0];
+  job->record = *record;
+  *to = (Report){.step = from->step, .contents = needs, .box = from->box};
+  if (needs & REPORT_X) to->x = duplicate(job, from->x, size, error);
+  if (needs & REPORT_V) to->v = duplicate(job, from->v, size, error);
+  if (needs & REPORT_F) to->f = duplicate(job, from->f, size, error);
+  if (needs & REPORT_ENERGIES) to->energies = duplicate(job, from->energies, sizeof *from->energies, error);
+  const int copied =
+      (to->x ? REPORT_X : 0) | (to->v ? REPORT_V : 0) | (to->f ? REPORT_F : 0) | (to->energies ? REPORT_ENERGIES : 0);
+  if (copied != (needs & ~REPORT_STATE)) return SALTUS_ERROR_MEMORY;
+  if (!(needs & REPORT_STATE)) return SALTUS_OK;
+  TRY(copy_state(job, from->state, &to->state, error));
+  to->origin = to->state;
+  return from->origin == from->state ? SALTUS_OK : copy_state(job, from->origin, &to->origin, error);
+}
+
+static bool has_room(const Writer *writer, const Job *job) {
+  return writer->count < MIN_JOBS || (writer->count < MAX_JOBS && writer->bytes + job->bytes <= MAX_QUEUED_BYTES);
+}
+
+static saltus_status pass_failure(const Writer *writer, saltus_error *error) {
+  if (error && writer->failure.status != SALTUS_OK) *error = writer->failure;
+  return writer->failure.status;
+}
+
+static saltus_status enqueue(Writer *writer, const Job *job, saltus_error *error) {
+  pthread_mutex_lock(&writer->mutex);
+  while (!has_room(writer, job)) pthread_cond_wait(&writer->changed, &writer->mutex);
+  const saltus_status status = pass_failure(writer, error);
+  if (status == SALTUS_OK) {
+    writer->jobs[(writer->first + writer->count++) % MAX_JOBS] = *job;
+    writer->bytes += job->bytes;
+    pthread_cond_broadcast(&writer->changed);
+  }
+  pthread_mutex_unlock(&writer->mutex);
+  return status;
+}
+
+saltus_status writer_submit(Writer *writer, const Record *record, saltus_error *error) {
+  Job job = {0};
+  saltus_status status = copy_record(writer->recorder, record, &job, error);
+  if (status == SALTUS_OK) status = enqueue(writer, &job, error);
+  if (status != SALTUS_OK) arena_release(&job.arena);
+  return status;
+}
+
+saltus_status writer_finish(Writer *writer, saltus_error *error) {
+  if (!writer) return SALTUS_OK;
+  pthread_mutex_lock(&writer->mutex);
+  writer->finishing = true;
+  pthread_cond_broadcast(&writer->changed);
+  pthread_mutex_unlock(&writer->mutex);
+  pthread_join(writer->thread, NULL);
+  const saltus_status status = pass_failure(writer, error);
+  destroy(writer);
+  return status;
+}
