@@ -24,10 +24,10 @@ saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *ar
   ALLOCATE(arena, recorder->values, (size_t)terms, error);
   ALLOCATE(arena, recorder->summed_values, (size_t)terms, error);
   ALLOCATE(arena, recorder->positions, (size_t)recorder->input->topology.atom_count, error);
-  if (!start->appending || start->sums.term_count != terms) {
+  if (!start->appending || start->checkpoint.energies.term_count != terms) {
     return energy_sums_create(&recorder->sums, terms, arena, error);
   }
-  recorder->sums = start->sums;
+  recorder->sums = start->checkpoint.energies;
   return SALTUS_OK;
 }
 
@@ -113,7 +113,7 @@ static saltus_status write_checkpoint(Recorder *recorder, const Record *record, 
   TRY(flush(recorder, OUTPUT_LOG, error));
 
   recorder->trailer.size = 0;
-  TRY(trailer_encode(report->origin, report->step, &recorder->sums, &recorder->trailer, error));
+  TRY(trailer_encode(report->origin, report->step, &recorder->trailer, error));
   CheckpointFile files[OUTPUT_GROWING_COUNT];
   Checkpoint checkpoint = {.writer = "Saltus " SALTUS_VERSION,
                            .date = date.text,

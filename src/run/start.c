@@ -26,12 +26,11 @@ static saltus_status read_origin(const char *name, const RunInput *input, Arena 
   start->exact = checkpoint->extension_size > 0 && checkpoint->extension_version == TRAILER_VERSION;
   if (!start->exact) {
     start->origin = checkpoint->state;
-    start->sums = checkpoint->energies;
     buffer_printf(remarks, "Note: %s is from %s, so the run goes on correctly but not bit for bit.\n", name,
                   checkpoint->from_saltus ? "a newer Saltus" : "GROMACS");
     return SALTUS_OK;
   }
-  saltus_status status = trailer_decode(checkpoint, arena, &start->origin, &start->sums, error);
+  saltus_status status = trailer_decode(checkpoint, arena, &start->origin, error);
   if (status == SALTUS_OK) {
     status = box_check(&start->origin.box, parameters_periodic_dimensions(&input->parameters), error);
   }

@@ -15,7 +15,6 @@ typedef struct Start {
   Checkpoint checkpoint;
   bool exact;   /* the checkpoint has an origin */
   State origin; /* at or before `step`; if not `exact`, the checkpoint's own state */
-  EnergySums sums;
 } Start;
 
 /* Adds to `remarks` what the user must know, such as that the checkpoint is missing. */

@@ -55,11 +55,10 @@ static void move_vectors(Cursor *cursor, float (*vectors)[3], int count) {
   }
 }
 
-static void move_head(Cursor *cursor, State *origin, EnergySums *sums) {
+static void move_head(Cursor *cursor, State *origin) {
   move_long(cursor, &origin->step);
   move_int(cursor, &origin->temperature_group_count);
   move_int(cursor, &origin->chain_length);
-  move_int(cursor, &sums->term_count);
   int has_kinetics = origin->has_kinetics;
   move_int(cursor, &has_kinetics);
   origin->has_kinetics = has_kinetics != 0;
@@ -84,62 +83,31 @@ static void move_state(Cursor *cursor, State *origin) {
   }
 }
 
-static void move_sums(Cursor *cursor, EnergySums *sums) {
-  move_long(cursor, &sums->steps);
-  move_long(cursor, &sums->samples);
-  move_long(cursor, &sums->total_steps);
-  move_long(cursor, &sums->total_samples);
-  move_doubles(cursor, sums->sum, (size_t)sums->term_count);
-  move_doubles(cursor, sums->squared_deviation, (size_t)sums->term_count);
-  move_doubles(cursor, sums->total_sum, (size_t)sums->term_count);
-}
-
-static void move_body(Cursor *cursor, State *origin, int64_t checkpoint_step, EnergySums *sums) {
+static void move_body(Cursor *cursor, State *origin, int64_t checkpoint_step) {
   move_state(cursor, origin);
-  move_sums(cursor, sums);
   if (origin->step == checkpoint_step) return;
   move_vectors(cursor, origin->x, origin->atom_count);
   move_vectors(cursor, origin->v, origin->atom_count);
 }
 
-saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, const EnergySums *sums, Buffer *out,
-                             saltus_error *error) {
+saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error) {
   Cursor cursor = {.out = out, .finite = true};
   State state = *origin;
-  EnergySums counts = *sums;
-  move_head(&cursor, &state, &counts);
-  move_body(&cursor, &state, checkpoint_step, &counts);
+  move_head(&cursor, &state);
+  move_body(&cursor, &state, checkpoint_step);
   if (!cursor.finite) return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up: its state is not finite.");
   return buffer_status(out, error);
 }
 
-static saltus_status fail_damaged(saltus_error *error) {
-  return FAIL(error, SALTUS_ERROR_FORMAT, "its data for an exact restart are damaged.");
-}
-
-/* Every count is bounded by the file's size or by the matched state before anything is allocated. */
-static bool head_fits(const State *head, const EnergySums *sums, const Checkpoint *checkpoint) {
+saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, saltus_error *error) {
   const State *saved = &checkpoint->state;
-  return head->step >= 0 && head->step <= saved->step && saved->step - head->step <= MAX_REPLAYED_STEPS &&
-         head->temperature_group_count == saved->temperature_group_count && head->chain_length == saved->chain_length &&
-         sums->term_count >= 0 && (size_t)sums->term_count <= checkpoint->extension_size / sizeof(double);
-}
-
-saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, EnergySums *sums,
-                             saltus_error *error) {
   Cursor cursor = {.in = reader_over(checkpoint->extension, checkpoint->extension_size, arena, error), .finite = true};
-  State head = {0};
-  *sums = (EnergySums){0};
-  move_head(&cursor, &head, sums);
-  if (cursor.in.status != SALTUS_OK || !head_fits(&head, sums, checkpoint)) return fail_damaged(error);
-
-  TRY(state_clone(&checkpoint->state, arena, origin, error));
-  TRY(energy_sums_create(sums, sums->term_count, arena, error));
-  origin->step = head.step;
-  origin->has_kinetics = head.has_kinetics;
-  move_body(&cursor, origin, checkpoint->state.step, sums);
-  const bool counts_fit = sums->samples >= 0 && sums->samples <= sums->steps && sums->total_samples >= 0 &&
-                          sums->total_samples <= sums->total_steps;
-  const bool all_read = cursor.in.status == SALTUS_OK && reader_left(&cursor.in) == 0;
-  return all_read && cursor.finite && counts_fit ? SALTUS_OK : fail_damaged(error);
+  TRY(state_clone(saved, arena, origin, error));
+  move_head(&cursor, origin);
+  const bool fits =
+      origin->step >= 0 && origin->step <= saved->step && saved->step - origin->step <= MAX_REPLAYED_STEPS &&
+      origin->temperature_group_count == saved->temperature_group_count && origin->chain_length == saved->chain_length;
+  if (fits) move_body(&cursor, origin, saved->step);
+  if (fits && cursor.finite && cursor.in.status == SALTUS_OK && reader_left(&cursor.in) == 0) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_FORMAT, "its data for an exact restart are damaged.");
 }

@@ -7,13 +7,10 @@
 
 enum { TRAILER_VERSION = 1 };
 
-/* `origin` is Report.origin of the checkpoint's step, and `sums` are from before that step. */
-saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, const EnergySums *sums, Buffer *out,
-                             saltus_error *error);
+/* `origin` is Report.origin of the checkpoint's step. The energy sums need no place here: a .cpt has them unrounded. */
+saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error);
 
-/* Reads the extension of a checkpoint that has been matched with its input. What the trailer lacks is as
- * in the checkpoint proper. */
-saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, EnergySums *sums,
-                             saltus_error *error);
+/* What the trailer lacks is as in the checkpoint proper. */
+saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, saltus_error *error);
 
 #endif
