@@ -1,0 +1,146 @@
+#include "forces/bonded/bonded.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "forces/bonded/tiles.h"
+#include "forces/nonbonded.h"
+
+extern const saltus_program_source bonded_program;
+
+typedef struct Bonded {
+  System *system;
+  saltus_kernel *forces, *tally;
+  saltus_buffer *headers, *atoms, *terms, *parameters, *cmap, *row_types;
+  int tile_count, needed_tile_count, row_count;
+  double self_energy;
+} Bonded;
+
+#define FORM_ROW(type, atoms, formula, packer, recipe, energy, second) \
+  {INTERACTION_##type, INTERACTION_##energy, INTERACTION_##second},
+static const struct { InteractionType type, energy, second_energy; } forms[FORM_COUNT] = {BONDED_FORMS(FORM_ROW)};
+
+bool bonded_supports(InteractionType type) {
+  for (int form = 0; form < FORM_COUNT; form++) {
+    if (forms[form].type == type) return form != FORM_COULOMB;
+  }
+  return type == INTERACTION_CONNECTION; /* which has no energy */
+}
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const Bonded *self = state;
+  const System *system = self->system;
+  const int tiles = step.flags & STEP_TRUE_FORCES ? self->tile_count : self->needed_tile_count;
+  if (!(step.flags & STEP_VIRIAL)) {
+    ENQUEUE(queue, "Bonded", self->forces, saltus_config_blocks(self->forces, tiles, TILE_THREADS, 0), error,
+            self->headers, self->atoms, self->terms, self->parameters, self->cmap, system->xq, system->cell,
+            system->force);
+    return SALTUS_OK;
+  }
+  const bool energy = step.flags & STEP_ENERGY;
+  saltus_launch_config config = saltus_config_blocks(self->tally, tiles, TILE_THREADS, 0);
+  config.shared_bytes = (size_t)self->row_count * (size_t)(config.block_size + 1) * sizeof(float);
+  ENQUEUE(queue, "Bonded, with virial", self->tally, config, error, self->headers, self->atoms, self->terms,
+          self->parameters, self->cmap, system->xq, system->cell, system->force, system->tally, self->row_types,
+          energy ? self->row_count : VIRIAL_ROWS, energy ? self->self_energy : 0.0);
+  return SALTUS_OK;
+}
+
+/* Half of what an atom would have with itself as an excluded pair. */
+static double self_energy(const FlatAtoms *atoms, const CoulombShape *coulomb) {
+  double squares = 0;
+  for (int i = 0; i < atoms->count; i++) squares += (double)atoms->charge[i] * atoms->charge[i];
+  return -coulomb->factor * squares * (coulomb->ewald ? coulomb->beta / sqrt(PI) : coulomb->shift / 2);
+}
+
+static BondedModel make_model(const Topology *topology, const CoulombShape *coulomb, const Listing *listing) {
+  BondedModel model = {.header_size = HEADER_ENDS,
+                       .cmap_size = topology->cmap_size,
+                       .ewald = coulomb->ewald,
+                       .coulomb_factor = (float)coulomb->factor,
+                       .fudge_qq = (float)topology->fudge_qq,
+                       .cutoff = (float)coulomb->cutoff,
+                       .beta = (float)coulomb->beta,
+                       .k_rf = (float)coulomb->k_rf,
+                       .shift = (float)coulomb->shift};
+  for (int t = 0; t < listing->count; t++) model.present[listing->terms[t].form] = 1;
+  for (int form = 0; form < FORM_COUNT; form++) model.header_size += model.present[form];
+  return model;
+}
+
+static saltus_status upload_row_types(Bonded *self, const BondedModel *model, saltus_error *error) {
+  int types[VIRIAL_ROWS + 2 * FORM_COUNT] = {0};
+  self->row_count = VIRIAL_ROWS;
+  for (int form = 0; form < FORM_COUNT; form++) {
+    if (!model->present[form]) continue;
+    types[self->row_count++] = (int)forms[form].energy;
+    if (forms[form].second_energy != INTERACTION_NONE) types[self->row_count++] = (int)forms[form].second_energy;
+  }
+  return system_upload(self->system, types, sizeof types, &self->row_types, error);
+}
+
+static saltus_status upload_cmap(Bonded *self, Arena *scratch, saltus_error *error) {
+  const Topology *topology = &self->system->input->topology;
+  const size_t count = (size_t)topology->cmap_count * (size_t)topology->cmap_size * (size_t)topology->cmap_size;
+  float4 *points = NULL;
+  ALLOCATE(scratch, points, count, error);
+  for (size_t i = 0; i < count; i++) {
+    const CmapPoint *point = &topology->cmap[i];
+    const double spacing = 360.0 / topology->cmap_size;
+    points[i] = make_float4((float)point->v, (float)(point->dv_dphi * spacing), (float)(point->dv_dpsi * spacing),
+                            (float)(point->d2v_dphi_dpsi * spacing * spacing));
+  }
+  return system_upload(self->system, points, count * sizeof *points, &self->cmap, error);
+}
+
+static saltus_status upload_tiles(Bonded *self, const Listing *listing, const BondedModel *model, Arena *scratch,
+                                  saltus_error *error) {
+  System *system = self->system;
+  Tiles tiles;
+  TRY(tiles_create(listing, model, system->atoms.count, scratch, &tiles, error));
+  self->tile_count = tiles.count;
+  self->needed_tile_count = tiles.needed_count;
+  const size_t header_words = (size_t)tiles.count * (size_t)model->header_size;
+  TRY(system_upload(system, tiles.headers, header_words * sizeof(int), &self->headers, error));
+  TRY(system_upload(system, tiles.atoms, tiles.atom_count * sizeof(int), &self->atoms, error));
+  TRY(system_upload(system, tiles.terms, tiles.term_count * sizeof(uint2), &self->terms, error));
+  return system_upload(system, listing->pool.words, listing->pool.count * sizeof(float), &self->parameters, error);
+}
+
+static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, saltus_error *error) {
+  Bonded *self = NULL;
+  Listing *listing = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  ALLOCATE(scratch, listing, 1, error);
+  TRY(listing_create(system, scratch, listing, error));
+  const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
+  *self = (Bonded){.system = system, .self_energy = self_energy(&system->atoms, &coulomb)};
+  if (listing->count == 0 && self->self_energy == 0) return SALTUS_OK;
+
+  const BondedModel model = make_model(&system->input->topology, &coulomb, listing);
+  TRY(upload_tiles(self, listing, &model, scratch, error));
+  TRY(upload_cmap(self, scratch, error));
+  TRY(upload_row_types(self, &model, error));
+  const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
+  TRY(system_build(system, &bonded_program, &model, sizeof model, NULL, kernels, error));
+
+  *term = (ForceTerm){.self = self, .compute = compute, .only_with = self->needed_tile_count ? 0 : STEP_TRUE_FORCES};
+  (void)snprintf(term->description, sizeof term->description,
+                 "Bonded terms and excluded pairs: %d of %d forms, in %d tiles of which every step needs %d",
+                 listing->count, model.header_size - HEADER_ENDS, self->tile_count, self->needed_tile_count);
+  return SALTUS_OK;
+}
+
+saltus_status bonded_create(System *system, ForceTerm *term, saltus_error *error) {
+  for (InteractionType type = 0; type < INTERACTION_COUNT; type++) {
+    const InteractionInfo *info = &interaction_info[type];
+    if (!(info->flags & INTERACTION_IS_POTENTIAL) || bonded_supports(type)) continue;
+    if (topology_term_count(&system->input->topology, type) == 0) continue;
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "the topology's %s is not supported", info->topology_name);
+  }
+  Arena scratch = {0};
+  const saltus_status status = set_up(system, &scratch, term, error);
+  arena_release(&scratch);
+  return status;
+}

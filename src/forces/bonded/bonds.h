@@ -1,0 +1,104 @@
+/* Formulas for two atoms: bonds, listed pairs and excluded pairs. Each comment lists the parameters, p. */
+#ifndef SALTUS_FORCES_BONDED_BONDS_H
+#define SALTUS_FORCES_BONDED_BONDS_H
+
+#include "forces/bonded/geometry.h"
+
+/* b0, k */
+FUNCTION void harmonic_bond(Term *term, GLOBAL const float *p) {
+  const Stretch bond = stretch_of(term->link[0]);
+  add_gradient(term, 0, add_harmonic(term, p[1], bond.r - p[0]), bond.unit);
+}
+
+/* b0^2, k: V = k (r^2 - b0^2)^2 / 4 */
+FUNCTION void quartic_bond(Term *term, GLOBAL const float *p) {
+  add_gradient(term, 0, 2 * add_harmonic(term, 0.5F * p[1], vec_square(term->link[0]) - p[0]), term->link[0]);
+}
+
+/* b0, D, beta: V = D (1 - exp(-beta (r - b0)))^2 */
+FUNCTION void morse_bond(Term *term, GLOBAL const float *p) {
+  const Stretch bond = stretch_of(term->link[0]);
+  const float x = -expm1f(-p[2] * (bond.r - p[0]));
+  add_gradient(term, 0, add_harmonic(term, 2 * p[1], x) * p[2] * (1 - x), bond.unit);
+}
+
+/* b0, k, c: V = k x^2 (1 + c x), with x = r - b0 */
+FUNCTION void cubic_bond(Term *term, GLOBAL const float *p) {
+  const Stretch bond = stretch_of(term->link[0]);
+  const float x = bond.r - p[0];
+  term->energy = p[1] * x * x * (1 + p[2] * x);
+  add_gradient(term, 0, p[1] * x * (2 + 3 * p[2] * x), bond.unit);
+}
+
+/* b, k: V = -k b^2 ln(1 - r^2 / b^2) / 2. Beyond b the force is so large that it counts as a blow-up. */
+FUNCTION void fene_bond(Term *term, GLOBAL const float *p) {
+  const float slack = fmaxf(1 - vec_square(term->link[0]) / (p[0] * p[0]), 1e-20F);
+  term->energy = -0.5F * p[1] * p[0] * p[0] * logf(slack);
+  add_gradient(term, 0, p[1] / slack, term->link[0]);
+}
+
+/* Plain Lennard-Jones and Coulomb, with no cut-off. */
+FUNCTION void plain_pair(Term *term, float charges, float c6, float c12) {
+  /* The floor keeps r^-14 finite where atoms coincide. */
+  const float inverse = fast_rsqrt(fmaxf(vec_square(term->link[0]), 1e-5F));
+  const float inverse2 = inverse * inverse;
+  const float inverse6 = inverse2 * inverse2 * inverse2;
+  term->energy = (c12 * inverse6 - c6) * inverse6;
+  term->second_energy = term->model->coulomb_factor * charges * inverse;
+  add_gradient(term, 0, ((6 * c6 - 12 * c12 * inverse6) * inverse6 - term->second_energy) * inverse2, term->link[0]);
+}
+
+/* c6, c12 */
+FUNCTION void scaled_pair(Term *term, GLOBAL const float *p) {
+  plain_pair(term, term->model->fudge_qq * term->atom[0].w * term->atom[1].w, p[0], p[1]);
+}
+
+/* fudgeQQ, qi, qj, c6, c12 */
+FUNCTION void scaled_charged_pair(Term *term, GLOBAL const float *p) {
+  plain_pair(term, p[0] * p[1] * p[2], p[3], p[4]);
+}
+
+/* qi, qj, c6, c12 */
+FUNCTION void charged_pair(Term *term, GLOBAL const float *p) {
+  plain_pair(term, p[0] * p[1], p[2], p[3]);
+}
+
+/* erf(z) / z for z^2 = `square`, and -1 / z times its derivative. The closed form of the latter cancels at small z, so
+ * the Taylor series serves up to z = 1.5, which covers nearly all excluded pairs. */
+FUNCTION float erf_ratio(float square, float *fall) {
+  const float two_by_root_pi = 1.1283791671F;
+  if (square > 2.25F) {
+    const float inverse = fast_rsqrt(square);
+    const float ratio = erff(square * inverse) * inverse;
+    *fall = (ratio - two_by_root_pi * expf(-square)) * inverse * inverse;
+    return ratio;
+  }
+  float ratio = 0;
+  *fall = 0;
+  int64_t factorial = 87178291200;
+  UNROLL for (int n = 14; n >= 0; n--) {
+    ratio = two_by_root_pi / (float)(factorial * (2 * n + 1)) - ratio * square;
+    *fall = 2 * two_by_root_pi / (float)(factorial * (2 * n + 3)) - *fall * square;
+    factorial /= max_int(n, 1);
+  }
+  return ratio;
+}
+
+/* What is left of the Coulomb potential without its 1 / r. */
+FUNCTION void excluded_pair(Term *term, GLOBAL const float *p) {
+  (void)p;
+  const BondedModel *model = term->model;
+  const float charges = model->coulomb_factor * term->atom[0].w * term->atom[1].w;
+  const float square = vec_square(term->link[0]);
+  if (model->ewald) {
+    const float beta2 = model->beta * model->beta;
+    float fall = 0;
+    term->energy = -charges * model->beta * erf_ratio(beta2 * square, &fall);
+    add_gradient(term, 0, charges * (model->beta * beta2) * fall, term->link[0]);
+  } else if (square < model->cutoff * model->cutoff) {
+    term->energy = charges * (model->k_rf * square - model->shift);
+    add_gradient(term, 0, 2 * charges * model->k_rf, term->link[0]);
+  }
+}
+
+#endif

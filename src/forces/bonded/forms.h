@@ -1,0 +1,56 @@
+/* The table of functional forms. A new form needs a line here and its formula. */
+#ifndef SALTUS_FORCES_BONDED_FORMS_H
+#define SALTUS_FORCES_BONDED_FORMS_H
+
+#include "model/interactions.h"
+
+/* X(type, atoms, formula, packer, recipe, energy, second energy), with the names of InteractionType.
+ *
+ * The packer, in listing.c, makes the numbers that the formula reads. Each letter of the recipe takes the type's next
+ * real: r as it is, a as an angle in radians, c as that angle's cosine, and - skips it; i takes its integer.
+ *
+ * CMAP comes first because its fifth atom leaves fewer bits for the place of its parameters. COULOMB stands for the
+ * excluded pairs. */
+/* clang-format off */
+#define BONDED_FORMS(X)                                                                                              \
+  X(CMAP,                  5, cmap_torsions,        plain,    "i",      CMAP,                  NONE)                 \
+  X(BOND,                  2, harmonic_bond,        plain,    "rr",     BOND,                  NONE)                 \
+  X(G96_BOND,              2, quartic_bond,         plain,    "rr",     G96_BOND,              NONE)                 \
+  X(MORSE,                 2, morse_bond,           plain,    "rrr",    MORSE,                 NONE)                 \
+  X(CUBIC_BOND,            2, cubic_bond,           plain,    "rrr",    CUBIC_BOND,            NONE)                 \
+  X(HARMONIC_POTENTIAL,    2, harmonic_bond,        plain,    "rr",     HARMONIC_POTENTIAL,    NONE)                 \
+  X(FENE_BOND,             2, fene_bond,            plain,    "rr",     FENE_BOND,             NONE)                 \
+  X(RESTRAINT_POTENTIAL,   2, restraint_potential,  plain,    "rrrr",   RESTRAINT_POTENTIAL,   NONE)                 \
+  X(ANGLE,                 3, harmonic_angle,       plain,    "ar",     ANGLE,                 NONE)                 \
+  X(G96_ANGLE,             3, cosine_angle,         plain,    "rr",     G96_ANGLE,             NONE)                 \
+  X(RESTRICTED_ANGLE,      3, restricted_angle,     plain,    "cr",     RESTRICTED_ANGLE,      NONE)                 \
+  X(LINEAR_ANGLE,          3, linear_angle,         plain,    "rr",     LINEAR_ANGLE,          NONE)                 \
+  X(CROSS_BOND_BOND,       3, cross_bond_bond,      plain,    "rrr",    CROSS_BOND_BOND,       NONE)                 \
+  X(CROSS_BOND_ANGLE,      3, cross_bond_angle,     plain,    "rrrr",   CROSS_BOND_ANGLE,      NONE)                 \
+  X(UREY_BRADLEY,          3, urey_bradley,         plain,    "arrr",   UREY_BRADLEY,          NONE)                 \
+  X(QUARTIC_ANGLE,         3, quartic_angle,        plain,    "arrrrr", QUARTIC_ANGLE,         NONE)                 \
+  X(PROPER_DIHEDRAL,       4, periodic_torsion,     series,   "",       PROPER_DIHEDRAL,       NONE)                 \
+  X(RB_DIHEDRAL,           4, polynomial_torsion,   plain,    "rrrrrr", RB_DIHEDRAL,           NONE)                 \
+  X(RESTRICTED_DIHEDRAL,   4, restricted_torsion,   plain,    "cr",     RESTRICTED_DIHEDRAL,   NONE)                 \
+  X(CBT_DIHEDRAL,          4, bending_torsion,      plain,    "rrrrrr", CBT_DIHEDRAL,          NONE)                 \
+  X(FOURIER_DIHEDRAL,      4, polynomial_torsion,   plain,    "rrrrrr", FOURIER_DIHEDRAL,      NONE)                 \
+  X(IMPROPER_DIHEDRAL,     4, harmonic_torsion,     plain,    "ar",     IMPROPER_DIHEDRAL,     NONE)                 \
+  X(PERIODIC_IMPROPER,     4, periodic_torsion,     series,   "",       PERIODIC_IMPROPER,     NONE)                 \
+  X(LJ_14,                 2, scaled_pair,          plain,    "rr",     LJ_14,                 COULOMB_14)           \
+  X(LJC_14_Q,              2, scaled_charged_pair,  plain,    "rrrrr",  LJ_14,                 COULOMB_14)           \
+  X(LJC_PAIR_NB,           2, charged_pair,         plain,    "rrrr",   LJ,                    COULOMB)              \
+  X(POSITION_RESTRAINT,    1, position_restraint,   anchored, "---rrr", POSITION_RESTRAINT,    NONE)                 \
+  X(FLAT_BOTTOM_RESTRAINT, 1, flat_bottom,          anchored, "---rri", FLAT_BOTTOM_RESTRAINT, NONE)                 \
+  X(DISTANCE_RESTRAINT,    2, distance_restraint,   averaged, "rrrr",   DISTANCE_RESTRAINT,    DISTANCE_VIOLATION)   \
+  X(ANGLE_RESTRAINT,       4, angle_restraint,      plain,    "ari",    ANGLE_RESTRAINT,       NONE)                 \
+  X(ANGLE_RESTRAINT_Z,     2, angle_restraint_z,    plain,    "ari",    ANGLE_RESTRAINT_Z,     NONE)                 \
+  X(DIHEDRAL_RESTRAINT,    4, dihedral_restraint,   plain,    "aar",    DIHEDRAL_RESTRAINT,    NONE)                 \
+  X(COULOMB,               2, excluded_pair,        plain,    "",       COULOMB,               NONE)
+/* clang-format on */
+
+#define INTERACTION_NONE INTERACTION_COUNT
+
+#define BONDED_FORM_NAME(type, ...) FORM_##type,
+enum { BONDED_FORMS(BONDED_FORM_NAME) FORM_COUNT };
+
+#endif

@@ -1,0 +1,28 @@
+/* How the listed terms lie in device memory.
+ *
+ * A block works on one tile: up to TILE_ATOMS atoms, which it keeps in shared memory, and terms among them, sorted by
+ * form. An atom may be in several tiles. A term is two words: its atoms' places in the tile, a byte each, and the place
+ * of its parameters, whose top byte a fifth atom takes. */
+#ifndef SALTUS_FORCES_BONDED_LAYOUT_H
+#define SALTUS_FORCES_BONDED_LAYOUT_H
+
+#include "forces/bonded/forms.h"
+
+enum { TILE_ATOMS = 256, TILE_THREADS = 128, FIFTH_ATOM_SHIFT = 24 };
+
+/* A tile's header: these words, then where its terms end for each form that is present. */
+enum { HEADER_FIRST_ATOM, HEADER_ATOM_COUNT, HEADER_FIRST_TERM, HEADER_ENDS };
+
+/* A block's sums are rows with a float for each thread: the virial, then the energies of each form that is present. */
+enum { VIRIAL_ROWS = 9 };
+
+/* Compiled in on a GPU. */
+typedef struct BondedModel {
+  int present[FORM_COUNT];
+  int header_size;
+  int cmap_size;
+  int ewald;
+  float coulomb_factor, fudge_qq, cutoff, beta, k_rf, shift; /* see CoulombShape */
+} BondedModel;
+
+#endif

@@ -1,0 +1,191 @@
+#include "forces/bonded/listing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "forces/bonded/layout.h"
+
+enum { MAX_MULTIPLICITY = 360, MAX_TERMS = 2000000000 };
+
+/* A packer's place in the terms of one type. */
+typedef struct Packing {
+  const System *system;
+  Listing *listing;
+  TermList terms;
+  int form, atom_count;
+  const char *recipe;
+  int next;
+} Packing;
+
+/* Lists the next term, or several that belong together. */
+typedef saltus_status Packer(Packing *packing, saltus_error *error);
+
+static const InteractionParameters *parameters_of(const Packing *packing, int term) {
+  return &packing->system->input->topology.parameters[packing->terms.parameter[term]];
+}
+
+static const int32_t *atoms_of(const Packing *packing, int term) {
+  return packing->terms.atoms + (size_t)term * (size_t)packing->atom_count;
+}
+
+static void list_next(Packing *packing, uint32_t parameters) {
+  ListedTerm *term = &packing->listing->terms[packing->listing->count++];
+  *term = (ListedTerm){
+      .parameters = parameters, .form = (uint8_t)packing->form, .atom_count = (uint8_t)packing->atom_count};
+  memcpy(term->atoms, atoms_of(packing, packing->next++), (size_t)packing->atom_count * sizeof *term->atoms);
+}
+
+/* Returns how many words it made, at most INTERACTION_MAX_REALS. */
+static size_t follow_recipe(const Packing *packing, float *words) {
+  const InteractionParameters *parameters = parameters_of(packing, packing->next);
+  const double *real = parameters->real;
+  size_t count = 0;
+  for (const char *letter = packing->recipe; *letter; letter++) {
+    double value = *letter == 'i' ? parameters->integer[0] : *real++;
+    if (*letter == 'a' || *letter == 'c') value *= PI / 180;
+    if (*letter != '-') words[count++] = (float)(*letter == 'c' ? cos(value) : value);
+  }
+  return count;
+}
+
+static saltus_status pack_plain(Packing *packing, saltus_error *error) {
+  Pool *pool = &packing->listing->pool;
+  float *words = NULL;
+  TRY(pool_draft(pool, INTERACTION_MAX_REALS, &words, error));
+  list_next(packing, pool_keep(pool, follow_recipe(packing, words)));
+  return SALTUS_OK;
+}
+
+/* Consecutive terms k (1 + cos(n phi - phi0)) on the same atoms become one Fourier series. */
+static saltus_status pack_series(Packing *packing, saltus_error *error) {
+  const int first = packing->next;
+  const size_t atom_bytes = (size_t)packing->atom_count * sizeof(int32_t);
+  int end = first;
+  int order = 0;
+  for (; end < packing->terms.count && !memcmp(atoms_of(packing, first), atoms_of(packing, end), atom_bytes); end++) {
+    const int n = parameters_of(packing, end)->multiplicity;
+    if (n < -MAX_MULTIPLICITY || n > MAX_MULTIPLICITY) {
+      return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "a dihedral has multiplicity %d; the most is %d", n,
+                  MAX_MULTIPLICITY);
+    }
+    order = max_int(order, abs(n));
+  }
+
+  Pool *pool = &packing->listing->pool;
+  const size_t count = 2 + 2 * (size_t)order;
+  float *words = NULL;
+  TRY(pool_draft(pool, count, &words, error));
+  words[0] = (float)order;
+  for (int term = first; term < end; term++) {
+    const InteractionParameters *parameters = parameters_of(packing, term);
+    const int n = parameters->multiplicity;
+    const double k = parameters->periodic.k;
+    const double phase = parameters->periodic.phi0 * PI / 180;
+    words[1] += (float)(n == 0 ? k + k * cos(phase) : k);
+    if (n == 0) continue;
+    float *wave = words + 2 * (size_t)abs(n);
+    wave[0] += (float)(k * cos(phase));
+    wave[1] += (float)(k * sin(n > 0 ? phase : -phase));
+  }
+  list_next(packing, pool_keep(pool, count));
+  packing->next = end;
+  return SALTUS_OK;
+}
+
+/* Each refcoord-scaling comes down to an anchor in box vectors and a fixed offset from it. */
+static saltus_status pack_anchored(Packing *packing, saltus_error *error) {
+  const Parameters *run = &packing->system->input->parameters;
+  Pool *pool = &packing->listing->pool;
+  float *words = NULL;
+  TRY(pool_draft(pool, 6 + INTERACTION_MAX_REALS, &words, error));
+  const float *reference = packing->terms.reference[packing->next];
+  memcpy(words + (run->refcoord_scaling == REFCOORD_SCALING_ALL ? 0 : 3), reference, 3 * sizeof *words);
+  if (run->refcoord_scaling == REFCOORD_SCALING_COM) {
+    const int atom = *atoms_of(packing, packing->next);
+    const int group = run->posres_com_count > 1 ? packing->system->atoms.group[GROUP_COM_REMOVAL][atom] : 0;
+    if (group >= run->posres_com_count) {
+      return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+                  "with refcoord-scaling = com, restrained atom %d must be in one of comm-grps", atom + 1);
+    }
+    for (int axis = 0; axis < 3; axis++) words[axis] = (float)run->posres_com[group][axis];
+  }
+  list_next(packing, pool_keep(pool, 6 + follow_recipe(packing, words + 6)));
+  return SALTUS_OK;
+}
+
+/* The pairs of one distance restraint follow each other and share their parameters. */
+static saltus_status pack_averaged(Packing *packing, saltus_error *error) {
+  const Parameters *run = &packing->system->input->parameters;
+  if (run->disre == DISRE_ENSEMBLE || (run->disre_tau != 0 && parameters_are_dynamical(run))) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "distance restraints need disre = simple and disre-tau = 0");
+  }
+  const int first = packing->next;
+  int end = first;
+  while (end < packing->terms.count && packing->terms.parameter[end] == packing->terms.parameter[first]) end++;
+
+  Pool *pool = &packing->listing->pool;
+  const size_t atoms = 2 * (size_t)(end - first);
+  float *words = NULL;
+  TRY(pool_draft(pool, 6 + atoms, &words, error));
+  follow_recipe(packing, words);
+  words[3] *= (float)run->disre_fc;
+  const bool never_averaged = parameters_of(packing, first)->distance_restraint_id.type == 2;
+  words[4] = never_averaged || run->disre_weighting == DISRE_WEIGHTING_CONSERVATIVE ? 1 : 0;
+  words[5] = (float)(end - first);
+  memcpy(words + 6, atoms_of(packing, first), atoms * sizeof *words);
+  const uint32_t place = pool_keep(pool, 6 + atoms);
+  while (packing->next < end) list_next(packing, place);
+  return SALTUS_OK;
+}
+
+#define PACKER_ROW(type, atoms, formula, packer, recipe, ...) {pack_##packer, recipe, INTERACTION_##type},
+static const struct {
+  Packer *pack;
+  const char *recipe;
+  InteractionType type;
+} packers[FORM_COUNT] = {BONDED_FORMS(PACKER_ROW)};
+
+static saltus_status list_exclusions(const System *system, Arena *arena, Listing *listing, saltus_error *error) {
+  TermList settles;
+  TRY(topology_expand_terms(&system->input->topology, INTERACTION_SETTLE, arena, &settles, error));
+  int *water = NULL;
+  ALLOCATE(arena, water, (size_t)system->atoms.count, error);
+  for (int64_t i = 0; i < 3 * (int64_t)settles.count; i++) water[settles.atoms[i]] = (int)(i / 3) + 1;
+
+  const float *charge = system->atoms.charge;
+  for (int i = 0; i < system->atoms.count; i++) {
+    for (int64_t e = system->exclusions.start[i]; e < system->exclusions.start[i + 1]; e++) {
+      const int j = system->exclusions.atoms[e];
+      if (j < i || charge[i] == 0 || charge[j] == 0) continue;
+      listing->terms[listing->count++] = (ListedTerm){
+          .atoms = {i, j}, .form = FORM_COULOMB, .atom_count = 2, .cancelled = water[i] && water[i] == water[j]};
+    }
+  }
+  return SALTUS_OK;
+}
+
+saltus_status listing_create(const System *system, Arena *arena, Listing *listing, saltus_error *error) {
+  const Topology *topology = &system->input->topology;
+  int64_t most = system->exclusions.start[system->atoms.count] / 2;
+  for (int form = 0; form < FORM_COUNT; form++) most += topology_term_count(topology, packers[form].type);
+  if (most > MAX_TERMS) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "there are over %d bonded terms and excluded pairs", MAX_TERMS);
+  }
+  ALLOCATE(arena, listing->terms, (size_t)most, error);
+  listing->pool.arena = arena;
+
+  for (int form = 0; form < FORM_COUNT; form++) {
+    const InteractionType type = packers[form].type;
+    if (topology_term_count(topology, type) == 0) continue;
+    Packing packing = {.system = system,
+                       .listing = listing,
+                       .form = form,
+                       .atom_count = interaction_info[type].atom_count,
+                       .recipe = packers[form].recipe};
+    TRY(topology_expand_terms(topology, type, arena, &packing.terms, error));
+    while (packing.next < packing.terms.count) TRY(packers[form].pack(&packing, error));
+  }
+  return list_exclusions(system, arena, listing, error);
+}

@@ -1,0 +1,24 @@
+/* All terms of a system in one list, with their parameters as the formulas read them. */
+#ifndef SALTUS_FORCES_BONDED_LISTING_H
+#define SALTUS_FORCES_BONDED_LISTING_H
+
+#include "forces/bonded/pool.h"
+#include "space/system.h"
+
+typedef struct ListedTerm {
+  int32_t atoms[INTERACTION_MAX_ATOMS];
+  uint32_t parameters; /* a place in the pool */
+  uint8_t form, atom_count;
+  bool cancelled; /* an excluded pair within a rigid water: its constraints take up the force and the virial */
+} ListedTerm;
+
+typedef struct Listing {
+  int count;
+  ListedTerm *terms;
+  Pool pool;
+} Listing;
+
+/* `listing` starts as zeros. Excluded pairs are left out if either atom has no charge. */
+saltus_status listing_create(const System *system, Arena *arena, Listing *listing, saltus_error *error);
+
+#endif

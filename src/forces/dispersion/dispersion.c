@@ -1,0 +1,108 @@
+#include "forces/dispersion/dispersion.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "forces/nonbonded.h"
+
+extern const saltus_program_source dispersion_program;
+
+typedef struct Dispersion {
+  const System *system;
+  saltus_kernel *kernel;
+  double energy_volume, self_energy, virial_volume;
+} Dispersion;
+
+/* Over all pairs of atoms that are not excluded. */
+static saltus_status average_pair(System *system, LennardJones *mean, saltus_error *error) {
+  const Topology *topology = &system->input->topology;
+  const FlatAtoms *atoms = &system->atoms;
+  const size_t types = (size_t)topology->type_count;
+  double *of_type = NULL;
+  ALLOCATE(&system->arena, of_type, types, error);
+  for (int i = 0; i < atoms->count; i++) of_type[atoms->type[i]]++;
+
+  /* Each pair is counted from both sides. */
+  LennardJones sum = {0};
+  for (size_t a = 0; a < types; a++) {
+    for (size_t b = 0; b < types; b++) {
+      const double pairs = of_type[a] * (of_type[b] - (a == b));
+      sum.c6 += pairs * topology->lj[a * types + b].c6;
+      sum.c12 += pairs * topology->lj[a * types + b].c12;
+    }
+  }
+  const Exclusions *exclusions = &system->exclusions;
+  for (int i = 0; i < atoms->count; i++) {
+    const LennardJones *row = topology->lj + (size_t)atoms->type[i] * types;
+    for (int64_t e = exclusions->start[i]; e < exclusions->start[i + 1]; e++) {
+      sum.c6 -= row[atoms->type[exclusions->atoms[e]]].c6;
+      sum.c12 -= row[atoms->type[exclusions->atoms[e]]].c12;
+    }
+  }
+  const double pairs = (double)atoms->count * (atoms->count - 1) - (double)exclusions->start[atoms->count];
+  *mean = pairs > 0 ? (LennardJones){sum.c6 / pairs, sum.c12 / pairs} : (LennardJones){0};
+  return SALTUS_OK;
+}
+
+/* Adds what is lost of V = coefficient r^-power: the integrals over space of that loss and of r / 2 times its slope. */
+static void add_power(Dispersion *self, const VdwShape *shape, int power, double coefficient) {
+  enum { INTERVALS = 1024 };
+  const double shift = (power == 6 ? shape->dispersion : shape->repulsion).shift;
+  const double tail = pow(shape->cutoff, 3 - power) / (power - 3);
+  double energy = shift * pow(shape->switch_start, 3) / 3 + tail;
+  double virial = -power * tail / 2;
+
+  /* Simpson's rule over the switch. */
+  const double spacing = (shape->cutoff - shape->switch_start) / INTERVALS;
+  for (int i = 0; spacing > 0 && i <= INTERVALS; i++) {
+    const double r = shape->switch_start + i * spacing;
+    const double weight = (i % INTERVALS == 0 ? 1 : 2 + 2 * (i % 2)) * spacing / 3 * r * r;
+    double slope = 0;
+    energy += weight * (pow(r, -power) - vdw_shape_at(shape, power, r, &slope));
+    virial += weight * (-power * pow(r, -power) - r * slope) / 2;
+  }
+
+  const double atoms = self->system->atoms.count;
+  const double scale = coefficient * 4 * PI * atoms * atoms / 2;
+  self->energy_volume += scale * energy;
+  self->virial_volume += scale * virial / 3;
+  /* The uniform fluid around an atom includes the atom itself, which has no shifted potential to restore. */
+  self->self_energy -= coefficient * shift * atoms / 2;
+}
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const Dispersion *self = state;
+  if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
+  ENQUEUE(queue, "Dispersion correction", self->kernel, saltus_config_blocks(self->kernel, 1, 1, 0), error,
+          self->system->cell, self->system->tally, self->energy_volume, self->self_energy, self->virial_volume,
+          step.flags);
+  return SALTUS_OK;
+}
+
+saltus_status dispersion_create(System *system, ForceTerm *term, saltus_error *error) {
+  const Parameters *parameters = &system->input->parameters;
+  const DispCorr mode = parameters->dispcorr;
+  if (mode == DISPCORR_NO) return SALTUS_OK;
+  const VdwShape shape = vdw_shape(parameters);
+  if (shape.switch_start <= 0) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "DispCorr = %s needs rvdw-switch above zero", dispcorr_names[mode]);
+  }
+
+  Dispersion *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  self->system = system;
+  LennardJones mean;
+  TRY(average_pair(system, &mean, error));
+  add_power(self, &shape, 6, -mean.c6);
+  if (mode == DISPCORR_ALL_ENER || mode == DISPCORR_ALL_ENER_PRES) add_power(self, &shape, 12, mean.c12);
+  const bool pressure = mode == DISPCORR_ENER_PRES || mode == DISPCORR_ALL_ENER_PRES;
+  if (!pressure) self->virial_volume = 0;
+
+  const KernelName kernels[] = {{"correct_dispersion", &self->kernel}, {0}};
+  TRY(system_build(system, &dispersion_program, NULL, 0, NULL, kernels, error));
+  *term = (ForceTerm){.self = self, .compute = compute, .only_with = STEP_VIRIAL};
+  (void)snprintf(term->description, sizeof term->description, "Dispersion correction: %s, <C6> %.4e, <C12> %.4e",
+                 dispcorr_names[mode], mean.c6, mean.c12);
+  return SALTUS_OK;
+}
