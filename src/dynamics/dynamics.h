@@ -29,7 +29,8 @@ int dynamics_flags(const Dynamics *dynamics, int64_t step);
 /* Uploads the state's velocities and coupling variables on the system's stream, and waits. Positions and box are the
  * caller's to upload. */
 saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_error *error);
-/* Fills in all of `state` but step, box, x, v and lambdas from a copy of the `coupling` buffer. */
+/* From a copy of the `coupling` buffer, fills in the couplings' variables and kinetics of a state from state_create.
+ * It has kinetics only after a step that measured them for the next; otherwise they follow from v. */
 void dynamics_read_coupling(const Dynamics *dynamics, const void *coupling, State *state);
 
 /* For the state of a run input, once it is on the device: unless `continuation` is set, constrains positions and

@@ -1,10 +1,12 @@
 /* Steepest descent with GROMACS's step control. The caller computes the forces:
  *
  *   steepest_create(...);
- *   do {
+ *   for (;;) {
  *     build lists; compute forces and the potential energy;
  *     steepest_judge(steepest, potential, &progress);   and report the step if progress.accepted
- *   } while (!progress.done && steepest_move(steepest));
+ *     if (progress.done) break;
+ *     steepest_move(steepest);
+ *   }
  *   steepest_restore(steepest);
  *
  * All of it runs on the system's stream. */

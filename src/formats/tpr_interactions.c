@@ -143,6 +143,17 @@ static void check_vsite_n_runs(Reader *reader, const Topology *topology, const T
   }
 }
 
+/* A connection has no parameters, and those that a QM/MM or neural-potential module makes point at none. */
+static int read_parameter_index(Reader *reader, const Topology *topology, InteractionType type) {
+  const int lowest = type == INTERACTION_CONNECTION ? -1 : 0;
+  const int index = read_int_in(reader, lowest, topology->parameter_count - 1, "a term's parameter number");
+  if (index < 0) return 0;
+  if (topology->parameters[index].type != type) {
+    reader_fail(reader, "a term of %s has parameters of another type", interaction_info[type].topology_name);
+  }
+  return index;
+}
+
 static saltus_status read_term_list(Reader *reader, const Topology *topology, int atom_count, InteractionType type,
                                     TermList *list) {
   const InteractionInfo *info = &interaction_info[type];
@@ -159,11 +170,9 @@ static saltus_status read_term_list(Reader *reader, const Topology *topology, in
   ALLOCATE(reader->arena, list->atoms, (size_t)list->count * width, reader->error);
   for (int t = 0; t < list->count; t++) {
     int32_t *atoms = list->atoms + (size_t)t * width;
-    list->parameter[t] = read_index(reader, topology->parameter_count, "a term's parameter number");
+    list->parameter[t] = read_parameter_index(reader, topology, type);
     for (int k = 0; k < width; k++) atoms[k] = read_index(reader, atom_count, "a term's atom");
     TRY(reader->status);
-    if (topology->parameters[list->parameter[t]].type != type)
-      return reader_fail(reader, "a term of %s has parameters of another type", info->topology_name);
     if (repeats_an_atom(info, atoms)) return reader_fail(reader, "a term of %s repeats an atom", info->topology_name);
   }
   if (type == INTERACTION_VSITE_N) check_vsite_n_runs(reader, topology, list);

@@ -29,23 +29,20 @@ FUNCTION int modulo(int a, int b) {
   return (int)((uint32_t)a % (uint32_t)b);
 }
 
-/* Where the forward passes leave frequency k. */
+/* Where the forward passes leave frequency k. Not a loop: a variable index into the constants would keep NVRTC from
+ * folding them until it is too late to unroll the DFTs. */
 FUNCTION int axis_place(const Axis *axis, int k) {
-  int place = 0;
-  UNROLL for (int p = 0; p < AXIS_PASSES - 1; p++) {
-    place += modulo(k, axis->pass[p].dft.radix) * axis->pass[p].stride;
-    k = quotient(k, axis->pass[p].dft.radix);
-  }
-  return place + k;
+  const Pass *pass = axis->pass;
+  const int rest = quotient(k, pass[0].dft.radix);
+  return modulo(k, pass[0].dft.radix) * pass[0].stride + modulo(rest, pass[1].dft.radix) * pass[1].stride +
+         quotient(rest, pass[1].dft.radix);
 }
 
 FUNCTION int axis_frequency(const Axis *axis, int place) {
-  int k = 0;
-  UNROLL for (int p = AXIS_PASSES - 1; p > 0; p--) {
-    k = k * axis->pass[p].dft.radix + modulo(place, axis->pass[p].dft.radix);
-    place = quotient(place, axis->pass[p].dft.radix);
-  }
-  return k * axis->pass[0].dft.radix + place;
+  const Pass *pass = axis->pass;
+  const int rest = modulo(place, pass[0].stride);
+  return quotient(place, pass[0].stride) +
+         pass[0].dft.radix * (quotient(rest, pass[1].stride) + pass[1].dft.radix * modulo(rest, pass[1].stride));
 }
 
 /* Lines in shared memory. Neighbouring threads take neighbouring lines, so line_step should be odd. */

@@ -11,8 +11,8 @@
 
 typedef struct Bricks {
   int size[3], order;
-  int edge[3], count[3]; /* a brick's cells, and the bricks, along each axis */
-  int tile[3], margin;
+  int edge[3], count[3];  /* a brick's cells, and the bricks, along each axis */
+  int tile[3], margin[3]; /* a tile's points, and how far it starts before its brick */
   int slots;
   float charge_scale; /* units of the integer grid in 1 e */
 } Bricks;
@@ -60,7 +60,8 @@ FUNCTION Point tile_origin(const Bricks *bricks, int brick) {
   Point origin = point_of(brick, bricks->count[1], bricks->count[2]);
   UNROLL for (int d = 0; d < 3; d++) {
     const uint32_t size = (uint32_t)bricks->size[d];
-    origin.at[d] = (int)(((uint32_t)(origin.at[d] * bricks->edge[d]) + size - (uint32_t)bricks->margin % size) % size);
+    origin.at[d] =
+        (int)(((uint32_t)(origin.at[d] * bricks->edge[d]) + size - (uint32_t)bricks->margin[d] % size) % size);
   }
   return origin;
 }
@@ -136,20 +137,51 @@ FUNCTION Roster roster_of(const Bricks *bricks, int brick, GLOBAL const int *cou
   return roster;
 }
 
-/* Past the roster's end this is some valid atom, so the load need not wait for the counts. */
-FUNCTION int roster_atom(const Bricks *bricks, Roster roster, int place) {
-  const int listed = roster.listed[min_int(place, bricks->slots - 1)];
-  return place >= roster.listed_count && place < roster.count ? roster.spilled[place - roster.listed_count] : listed;
+/* A thread's way through a roster, every BLOCK_SIZE places. It loads from the brick's list ahead of need, and without
+ * waiting for the counts: every slot holds some valid atom. */
+typedef struct Cursor {
+  int atom, next_atom;
+  float4 xq;
+} Cursor;
+
+FUNCTION int listed_atom(const Bricks *bricks, Roster roster, int place) {
+  return roster.listed[min_int(place, bricks->slots - 1)];
 }
 
-/* How far to unroll the loops over a stencil's x and y. */
-#ifndef UNROLL_STENCIL
-#define UNROLL_STENCIL 0
+FUNCTION Cursor cursor_start(const Bricks *bricks, Roster roster, GLOBAL const float4 *xq) {
+  Cursor cursor;
+  cursor.atom = listed_atom(bricks, roster, THREAD);
+  cursor.next_atom = listed_atom(bricks, roster, THREAD + BLOCK_SIZE);
+  cursor.xq = xq[cursor.atom];
+  return cursor;
+}
+
+/* Returns the cursor at `place`, which is within the roster, and moves on. */
+FUNCTION Cursor cursor_take(const Bricks *bricks, Roster roster, GLOBAL const float4 *xq, int place, Cursor *cursor) {
+  Cursor here = *cursor;
+  if (place >= roster.listed_count) {
+    here.atom = roster.spilled[place - roster.listed_count];
+    here.xq = xq[here.atom];
+  } else if (place + BLOCK_SIZE < roster.listed_count) {
+    cursor->atom = cursor->next_atom;
+    cursor->xq = xq[cursor->atom];
+    cursor->next_atom = listed_atom(bricks, roster, place + 2 * BLOCK_SIZE);
+  }
+  return here;
+}
+
+/* Compilers keep a stencil in registers only if the order is a literal. A device's is told it; the host has a literal
+ * for the usual order, and a slower way for the others. High orders unroll only the inner loops. */
+#ifndef LITERAL_ORDER
+#define LITERAL_ORDER 4
 #endif
-#if UNROLL_STENCIL
+#if LITERAL_ORDER <= 5
 #define STENCIL_LOOP UNROLL
 #else
 #define STENCIL_LOOP NO_UNROLL
 #endif
+
+/* Bounds of 1024 threads hold a kernel to 64 registers a thread, so that its blocks find room beside others. */
+#define STENCIL_MAX_THREADS (LITERAL_ORDER <= 5 ? 1024 : 256)
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SALTUS_FORCES_EWALD_DFT_H
 #define SALTUS_FORCES_EWALD_DFT_H
 
+#include "base/units.h"
 #include "saltus/kernel.h"
 
 enum { DFT_MAX_RADIX = 28, DFT_MAX_BASIC = 13 };
@@ -9,8 +10,6 @@ enum { DFT_MAX_RADIX = 28, DFT_MAX_BASIC = 13 };
 typedef struct Dft {
   int radix;
   int split; /* radix_split(radix) */
-  /* exp(-2 pi i k / radix) */
-  float real[DFT_MAX_RADIX], imaginary[DFT_MAX_RADIX];
 } Dft;
 
 FUNCTION bool is_basic_radix(int n) {
@@ -44,12 +43,21 @@ FUNCTION float2 complex_times_i(float2 a) {
   return make_float2(-a.y, a.x);
 }
 
-FUNCTION float2 dft_root(const Dft *plan, int k) {
-  return make_float2(plan->real[k], plan->imaginary[k]);
+/* exp(-2 pi i k / n), for k in [0, n), right to 1e-12 before it is rounded. Every device's compiler works a Taylor
+ * series out for constant arguments, which is not so with its own sine, nor with a table. */
+FUNCTION float2 root_of_unity(int k, int n) {
+  const double angle = 2 * PI * (2 * k > n ? n - k : -k) / n;
+  double cosine = 1;
+  double sine = 1;
+  UNROLL for (int power = 24; power > 0; power -= 2) {
+    cosine = 1 - cosine * angle * angle / (power * (power - 1));
+    sine = 1 - sine * angle * angle / (power * (power + 1));
+  }
+  return make_float2((float)cosine, (float)(sine * angle));
 }
 
 /* Points j and n - j meet conjugate roots, so their sum needs only the real parts and their difference the others. */
-FUNCTION void dft_odd(const Dft *plan, int n, float2 *v) {
+FUNCTION void dft_odd(int n, float2 *v) {
   float2 sum[DFT_MAX_BASIC / 2 + 1];
   float2 difference[DFT_MAX_BASIC / 2 + 1];
   const float2 first = v[0];
@@ -62,7 +70,7 @@ FUNCTION void dft_odd(const Dft *plan, int n, float2 *v) {
     float2 even = first;
     float2 odd = make_float2(-0.0F, -0.0F); /* unlike +0, this sum folds away */
     UNROLL for (int j = 1; j <= n / 2; j++) {
-      const float2 root = dft_root(plan, j * k % n * (plan->radix / n));
+      const float2 root = root_of_unity(j * k % n, n);
       even = complex_add(even, complex_scale(sum[j], root.x));
       odd = complex_add(odd, complex_scale(difference[j], root.y));
     }
@@ -71,8 +79,7 @@ FUNCTION void dft_odd(const Dft *plan, int n, float2 *v) {
   }
 }
 
-/* n is a basic radix that divides the plan's. */
-FUNCTION void dft_basic(const Dft *plan, int n, float2 *v) {
+FUNCTION void dft_basic(int n, float2 *v) {
   if (n == 2) {
     const float2 first = v[0];
     v[0] = complex_add(first, v[1]);
@@ -87,7 +94,7 @@ FUNCTION void dft_basic(const Dft *plan, int n, float2 *v) {
     v[2] = complex_sub(even_sum, odd_sum);
     v[3] = complex_add(even_difference, odd_difference);
   } else {
-    dft_odd(plan, n, v);
+    dft_odd(n, v);
   }
 }
 
@@ -101,17 +108,17 @@ FUNCTION void dft(const Dft *plan, float2 *v) {
   float2 part[DFT_MAX_BASIC];
   UNROLL for (int b = 0; b < q; b++) {
     UNROLL for (int a = 0; a < p; a++) part[a] = v[coprime ? (q * a + p * b) % plan->radix : q * a + b];
-    dft_basic(plan, p, part);
+    dft_basic(p, part);
     UNROLL for (int a = 0; a < p; a++) {
       const int k = coprime ? 0 : a * b;
-      const float2 turned =
-          4 * k == plan->radix ? complex_scale(complex_times_i(part[a]), -1) : complex_mul(part[a], dft_root(plan, k));
+      const float2 turned = 4 * k == plan->radix ? complex_scale(complex_times_i(part[a]), -1)
+                                                 : complex_mul(part[a], root_of_unity(k, plan->radix));
       between[a * q + b] = k == 0 ? part[a] : turned;
     }
   }
   UNROLL for (int a = 0; a < p; a++) {
     UNROLL for (int b = 0; b < q; b++) part[b] = between[a * q + b];
-    dft_basic(plan, q, part);
+    dft_basic(q, part);
     UNROLL for (int b = 0; b < q; b++) v[a + p * b] = part[coprime ? (a + p * b) % q : b];
   }
 }

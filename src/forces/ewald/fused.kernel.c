@@ -2,11 +2,10 @@
  * From the middle of the second on, all numbers are the complex conjugates of the true ones. `roots` holds a table of
  * size[d] roots of unity for each axis in turn. */
 #include "forces/ewald/fused.h"
+#include "forces/ewald/async_copy.h"
 
-#ifndef PLANE_THREADS
-#define PLANE_THREADS 1
-#define PLANE_BLOCKS 1
-#endif
+/* These bounds hold a kernel to 64 registers a thread, so that its blocks find room beside others. */
+#define MAX_THREADS 1024
 
 /* Loads in flight for each thread, where a pass does not provide them. */
 enum { BATCH = 4 };
@@ -26,16 +25,6 @@ FUNCTION Plane plane_in(const Fused *fused, SHARED float2 *memory) {
   plane.columns.line_step = plane.rows.point_step = 1;
   plane.columns.point_step = plane.rows.line_step = fused_pitch(size);
   return plane;
-}
-
-/* A table on its way to shared memory. Each thread holds its first element while other loads start. */
-FUNCTION float2 start_table(GLOBAL const float2 *from, int count) {
-  return from[min_int(THREAD, count - 1)];
-}
-
-FUNCTION void finish_table(SHARED float2 *to, GLOBAL const float2 *from, int count, float2 first) {
-  if (THREAD < count) to[THREAD] = first;
-  NO_UNROLL for (int i = THREAD + BLOCK_SIZE; i < count; i += BLOCK_SIZE) to[i] = from[i];
 }
 
 /* The places in the plane of (ky, kz) and (-ky, m - kz). */
@@ -81,16 +70,15 @@ FUNCTION float read_charge(const Axis *y, Lines columns, GLOBAL int2 *charge) {
 }
 
 /* A block for each x. */
-KERNEL_BOUNDED(pme_planes_forward, PLANE_THREADS, PLANE_BLOCKS, OUT(int2, charge), OUT(float4, spectrum),
-               IN(float2, roots), OUT(Status, status), VALUE(Step, step_now)) {
+KERNEL_BOUNDED(pme_planes_forward, MAX_THREADS, 1, OUT(int2, charge), OUT(float4, spectrum), IN(float2, roots),
+               OUT(Status, status), VALUE(Step, step_now)) {
   CONSTANTS(Fused, fused);
   DYNAMIC_SHARED(float2, memory);
   const int *size = fused->ewald.size;
   const Plane plane = plane_in(fused, memory);
-  const float2 root = start_table(roots + size[0], size[1] + size[2]);
+  start_block_copy(memory, roots + size[0], 2 * (size[1] + size[2]));
   const float largest = read_charge(&fused->axis[1], plane.columns, charge + (int64_t)BLOCK * size[1] * (size[2] / 2));
-  finish_table(memory, roots + size[0], size[1] + size[2], root);
-  barrier_block();
+  barrier_after_copies();
   axis_pass(&fused->axis[1], 1, plane.columns, true);
   axis_pass(&fused->axis[1], 2, plane.columns, true);
   axis_pass(&fused->axis[2], 0, plane.rows, true);
@@ -144,16 +132,14 @@ FUNCTION void write_lines(const Axis *axis, Lines lines, GLOBAL float2 *to, int 
 }
 
 /* A block for each x. */
-KERNEL_BOUNDED(pme_planes_backward, PLANE_THREADS, PLANE_BLOCKS, IN(float4, spectrum), OUT(float2, potential),
-               IN(float2, roots)) {
+KERNEL_BOUNDED(pme_planes_backward, MAX_THREADS, 1, IN(float4, spectrum), OUT(float2, potential), IN(float2, roots)) {
   CONSTANTS(Fused, fused);
   DYNAMIC_SHARED(float2, memory);
   const int *size = fused->ewald.size;
   const Plane plane = plane_in(fused, memory);
-  const float2 root = start_table(roots + size[0], size[1] + size[2]);
+  start_block_copy(memory, roots + size[0], 2 * (size[1] + size[2]));
   read_spectrum(fused, plane, spectrum + (int64_t)BLOCK * (fused->padded_lines / 2), roots + size[0] + size[1]);
-  finish_table(memory, roots + size[0], size[1] + size[2], root);
-  barrier_block();
+  barrier_after_copies();
   axis_pass(&fused->axis[2], 2, plane.rows, false);
   axis_pass(&fused->axis[2], 1, plane.rows, false);
   axis_pass(&fused->axis[2], 0, plane.rows, false);
@@ -209,36 +195,32 @@ FUNCTION WaveSums convolve_lines(const Fused *fused, int block, SHARED float2 *m
                                  GLOBAL Status *status) {
   const Axis *x = &fused->axis[0];
   const int first_line = block * fused->lines;
-  const int line_words = 2 * fused->lines;
-  GLOBAL const float2 *own_lines = (GLOBAL const float2 *)(wave_lines + first_line);
-  SHARED float2 *shared_waves = memory + line_words;
-  SHARED float2 *shared_roots = shared_waves + x->length;
+  SHARED WaveLine *shared_lines = (SHARED WaveLine *)memory;
+  SHARED WaveX *shared_waves = (SHARED WaveX *)(shared_lines + fused->lines);
+  SHARED float2 *shared_roots = (SHARED float2 *)(shared_waves + x->length);
   Lines lines;
   lines.roots = shared_roots;
   lines.data = shared_roots + x->length;
   lines.count = lines.point_step = fused->lines;
   lines.line_step = 1;
 
-  const float2 line = start_table(own_lines, line_words);
-  const float2 wave = start_table((GLOBAL const float2 *)waves, x->length);
-  const float2 root = start_table(roots, x->length);
+  start_block_copy(shared_lines, wave_lines + first_line, 4 * fused->lines);
+  start_block_copy(shared_waves, waves, 2 * x->length);
+  start_block_copy(shared_roots, roots, 2 * x->length);
   read_lines(x, lines, spectrum + first_line, fused->padded_lines);
-  finish_table(memory, own_lines, line_words, line);
-  finish_table(shared_waves, (GLOBAL const float2 *)waves, x->length, wave);
-  finish_table(shared_roots, roots, x->length, root);
-  barrier_block();
+  barrier_after_copies();
   axis_pass(x, 1, lines, true);
   WaveSums sums = no_wave_sums();
-  const float first_wave = turn_lines(fused, lines, influence, (SHARED const WaveX *)shared_waves,
-                                      (SHARED const WaveLine *)memory, tallied, &sums);
+  const float first_wave = turn_lines(fused, lines, influence, shared_waves, shared_lines, tallied, &sums);
   axis_pass(x, 1, lines, false);
   write_lines(x, lines, spectrum + first_line, fused->padded_lines, false);
   if (block == 0 && THREAD == 0) check_total_charge(&fused->ewald, first_wave, step_now, status);
   return sums;
 }
 
-KERNEL(pme_lines, OUT(float2, spectrum), IN(float2, roots), IN(WaveX, waves), IN(WaveLine, wave_lines), IN(Cell, cell),
-       OUT(Tally, tally), OUT(Status, status), VALUE(Step, step_now)) {
+KERNEL_BOUNDED(pme_lines, MAX_THREADS, 1, OUT(float2, spectrum), IN(float2, roots), IN(WaveX, waves),
+               IN(WaveLine, wave_lines), IN(Cell, cell), OUT(Tally, tally), OUT(Status, status),
+               VALUE(Step, step_now)) {
   CONSTANTS(Fused, fused);
   DYNAMIC_SHARED(float2, memory);
   convolve_lines(fused, BLOCK, memory, spectrum, roots, waves, wave_lines, influence_of(&fused->ewald, *cell), false,

@@ -1,12 +1,8 @@
 /* The convolution in three kernels of our own, for grids whose planes fit in shared memory. */
-#include "base/units.h"
 #include "forces/ewald/convolution.h"
 #include "forces/ewald/fused.h"
 
 extern const saltus_program_source pme_fused_program;
-
-/* Holds the planes' kernels to 64 registers a thread, so that a block finds room beside other kernels. */
-enum { RESIDENT_THREADS = 1024 };
 
 typedef struct FusedConvolution {
   const Mesh *mesh;
@@ -29,10 +25,6 @@ static saltus_status run(void *state, Queue queue, Step step, saltus_error *erro
   return SALTUS_OK;
 }
 
-static float2 root_of_unity(int k, int n) {
-  return make_float2((float)cos(2 * PI * k / n), (float)-sin(2 * PI * k / n));
-}
-
 /* `table_size` roots of unity serve the axis's twiddle factors. */
 static Axis axis_of(int length, int table_size, const int radix[AXIS_PASSES]) {
   Axis axis = {.length = length};
@@ -44,11 +36,6 @@ static Axis axis_of(int length, int table_size, const int radix[AXIS_PASSES]) {
                    .stride = span / radix[p],
                    .outer_radix = outer_radix,
                    .twiddle_step = table_size / (span * outer_radix)};
-    for (int k = 0; k < radix[p]; k++) {
-      const float2 root = root_of_unity(k, radix[p]);
-      pass->dft.real[k] = root.x;
-      pass->dft.imaginary[k] = root.y;
-    }
     span = pass->stride;
     if (radix[p] > 1) outer_radix = radix[p];
   }
@@ -90,13 +77,12 @@ static saltus_status upload_tables(FusedConvolution *self, const Fused *fused, s
 static saltus_status build_kernels(FusedConvolution *self, const Fused *fused, const PmePlan *plan,
                                    saltus_error *error) {
   const int threads = plan->plane_threads;
-  const saltus_define defines[] = {{"PLANE_THREADS", threads}, {"PLANE_BLOCKS", RESIDENT_THREADS / threads}, {0}};
   const KernelName kernels[] = {{"pme_planes_forward", &self->forward},
                                 {"pme_lines", &self->lines[0]},
                                 {"pme_lines_tallied", &self->lines[1]},
                                 {"pme_planes_backward", &self->backward},
                                 {0}};
-  TRY(system_build(self->mesh->system, &pme_fused_program, fused, sizeof *fused, defines, kernels, error));
+  TRY(system_build(self->mesh->system, &pme_fused_program, fused, sizeof *fused, NULL, kernels, error));
   const int *size = fused->ewald.size;
   self->forward_config = saltus_config_blocks(self->forward, size[0], threads, fused_plane_bytes(size));
   self->backward_config = saltus_config_blocks(self->backward, size[0], threads, fused_plane_bytes(size));

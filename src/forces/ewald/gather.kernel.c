@@ -1,23 +1,7 @@
 /* Forces from the potential on the grid. */
+#include "forces/ewald/async_copy.h"
 #include "forces/ewald/bricks.h"
 #include "space/sums.h"
-
-/* From Ampere on, a copy to shared memory needs no register, so a whole tile can be in flight at once. */
-#if TARGET_CUDA && __CUDA_ARCH__ >= 800
-FUNCTION void start_copy(float *to, const float *from) {
-  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4;"
-                   :
-                   : "r"((uint32_t)__cvta_generic_to_shared(to)), "l"(__cvta_generic_to_global(from)));
-}
-FUNCTION void finish_copies() {
-  __asm__ volatile("cp.async.wait_all;" ::: "memory");
-}
-#else
-FUNCTION void start_copy(SHARED float *to, GLOBAL const float *from) {
-  *to = *from;
-}
-FUNCTION void finish_copies(void) {}
-#endif
 
 FUNCTION int tile_index(const Bricks *bricks, Point point) {
   return (point.at[0] * bricks->tile[1] + point.at[1]) * bricks->tile[2] + point.at[2];
@@ -110,36 +94,28 @@ FUNCTION void force_add_lanes(Lanes lanes, SHARED int *stage, GLOBAL int64_t *fo
 }
 
 /* A block for each brick. Shared memory holds the tile, then 4 words a thread. */
-KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), IN(float, grid),
-       OUT(int64_t, force)) {
+KERNEL_BOUNDED(pme_gather, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots),
+               IN(float, grid), OUT(int64_t, force)) {
   CONSTANTS(Bricks, bricks);
   DYNAMIC_SHARED(float, tile);
   const Lanes lanes = LANES();
   SHARED int *stage = (SHARED int *)(tile + tile_points(bricks) + (int64_t)4 * (THREAD - LANE));
+  const Point origin = tile_origin(bricks, BLOCK);
+  start_loading_tile(bricks, origin, grid, tile);
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
-  const Point origin = tile_origin(bricks, BLOCK);
-  int next = roster_atom(bricks, roster, THREAD);
-  int after_next = roster_atom(bricks, roster, THREAD + BLOCK_SIZE);
-  float4 next_xq = xq[next];
-  start_loading_tile(bricks, origin, grid, tile);
-  finish_copies();
-  barrier_block();
-  NO_UNROLL for (int first = 0; first < roster.count; first += BLOCK_SIZE) {
-    const int place = first + THREAD;
-    const int atom = place < roster.count ? next : -1;
-    const float4 atom_xq = next_xq;
-    if (place + BLOCK_SIZE < roster.count) {
-      next = after_next;
-      next_xq = xq[next];
-      after_next = roster_atom(bricks, roster, place + 2 * BLOCK_SIZE);
-    }
+  Cursor cursor = cursor_start(bricks, roster, xq);
+  barrier_after_copies();
+  /* One round at least, or the compiler puts the loads above off until it knows the count. */
+  NO_UNROLL for (int first = 0; first < max_int(roster.count, 1); first += BLOCK_SIZE) {
+    int atom = -1;
     Vec f = vec(0, 0, 0);
-    if (atom >= 0) {
-      /* Only a literal lets the host's compiler unroll. */
-      f = TARGET_HOST && bricks->order == PME_USUAL_ORDER
-              ? atom_force(bricks, PME_USUAL_ORDER, origin, reciprocal, atom_xq, tile, grid)
-              : atom_force(bricks, bricks->order, origin, reciprocal, atom_xq, tile, grid);
+    if (first + THREAD < roster.count) {
+      const Cursor here = cursor_take(bricks, roster, xq, first + THREAD, &cursor);
+      atom = here.atom;
+      f = !TARGET_HOST || bricks->order == LITERAL_ORDER
+              ? atom_force(bricks, LITERAL_ORDER, origin, reciprocal, here.xq, tile, grid)
+              : atom_force(bricks, bricks->order, origin, reciprocal, here.xq, tile, grid);
     }
     force_add_lanes(lanes, stage, force, atom, f);
   }

@@ -4,7 +4,7 @@
 
 extern const saltus_program_source pme_spreading_program, pme_gathering_program;
 
-enum { LARGEST_UNROLLED_ORDER = 5, BIN_THREADS = 256 };
+enum { BIN_THREADS = 256 };
 
 /* The largest power of two that keeps each addition under 2^22 units, so that a grid point has room for 256 of the
  * largest. A B-spline's peak is lower than that of the Gaussian with its variance, order / 12. */
@@ -17,14 +17,14 @@ static float charge_scale(const FlatAtoms *atoms, int order) {
 static Bricks bricks_of(const System *system, const PmePlan *plan) {
   const Parameters *parameters = &system->input->parameters;
   Bricks bricks = {.order = parameters->pme_order,
-                   .margin = plan->margin,
                    .slots = plan->slots,
                    .charge_scale = charge_scale(&system->atoms, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
     bricks.size[d] = parameters->fourier_n[d];
     bricks.edge[d] = plan->brick[d];
     bricks.count[d] = divide_up(bricks.size[d], bricks.edge[d]);
-    bricks.tile[d] = tile_edge(bricks.edge[d], bricks.margin, bricks.order);
+    bricks.tile[d] = tile_edge(bricks.edge[d], plan->margin, bricks.order);
+    bricks.margin[d] = (bricks.tile[d] - bricks.edge[d] - (bricks.order - 1)) / 2;
   }
   return bricks;
 }
@@ -40,7 +40,7 @@ saltus_status mesh_create(System *system, const PmePlan *plan, Mesh *mesh, saltu
   TRY(saltus_buffer_create(system->device, sizeof(int) * BRICK_COUNT_STRIDE * (count + 1), &mesh->counts, error));
   TRY(saltus_buffer_create(system->device, slots * sizeof(int), &mesh->slots, error));
 
-  const saltus_define defines[] = {{"UNROLL_STENCIL", bricks->order <= LARGEST_UNROLLED_ORDER}, {0}};
+  const saltus_define defines[] = {{"LITERAL_ORDER", bricks->order}, {0}};
   TRY(system_build(system, &pme_spreading_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
   TRY(system_build(system, &pme_gathering_program, bricks, sizeof *bricks, defines,

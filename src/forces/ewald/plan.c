@@ -8,8 +8,9 @@ enum {
   ENOUGH_BRICKS = 120, /* about one for each multiprocessor of a large GPU */
   TILE_EDGE = 20,      /* grid points; 32 kB */
   HOST_TILE_EDGE = 28,
-  MARGIN = 1, /* twice the drift of a water molecule in 0.2 ps, on the usual grids */
-  LEAST_BRICK_EDGE = 4,
+  LEAST_TILE_EDGE = 12,
+  SHARED_BYTES_KEPT = 10240, /* for staging, sums over a block, and the lanes of devices without shuffles */
+  LEAST_BRICK_EDGE = 3,
   LARGEST_RADIX = 20, /* that stays in 64 registers */
   MANY_LINES = 4096
 };
@@ -32,25 +33,33 @@ static size_t tile_bytes(const PmePlan *plan, int order) {
   return bytes;
 }
 
-/* The length of equal parts of `size` that are at most `limit` long. */
-static int equal_part(int size, int limit) {
-  return divide_up(size, divide_up(size, limit));
+/* The largest bricks whose tiles have these edges. */
+static void fit_bricks(const Parameters *parameters, const int tile[3], PmePlan *plan) {
+  for (int d = 0; d < 3; d++) {
+    const int limit = max_int(tile[d] - (parameters->pme_order - 1) - 2 * plan->margin, LEAST_BRICK_EDGE);
+    plan->brick[d] = divide_up(parameters->fourier_n[d], divide_up(parameters->fourier_n[d], limit));
+  }
 }
 
 static void plan_bricks(const System *system, PmePlan *plan) {
-  const int *size = system->input->parameters.fourier_n;
-  const int order = system->input->parameters.pme_order;
+  const Parameters *parameters = &system->input->parameters;
+  const int *size = parameters->fourier_n;
   const bool host = saltus_device_get_info(system->device)->backend == SALTUS_BACKEND_HOST;
-  const size_t room = saltus_device_get_limits(system->device)->max_shared_bytes * 3 / 4;
-  plan->margin = MARGIN;
-  const int edge = (host ? HOST_TILE_EDGE : TILE_EDGE) - (order - 1) - 2 * MARGIN;
-  for (int d = 0; d < 3; d++) plan->brick[d] = equal_part(size[d], edge);
-  /* The longest edge shrinks first, and z last, along which the grid is contiguous. */
-  while ((!host && brick_total(size, plan->brick) < ENOUGH_BRICKS) || tile_bytes(plan, order) > room) {
-    int longest = 0;
-    for (int d = 1; d < 3; d++) longest = plan->brick[d] > plan->brick[longest] ? d : longest;
-    if (plan->brick[longest] <= LEAST_BRICK_EDGE) break;
-    plan->brick[longest] = equal_part(size[longest], plan->brick[longest] - 1);
+  const size_t room = saltus_device_get_limits(system->device)->max_shared_bytes - SHARED_BYTES_KEPT;
+  const int edge = host ? HOST_TILE_EDGE : TILE_EDGE;
+  int tile[3] = {edge, edge, edge};
+  plan->margin = 1;
+  fit_bricks(parameters, tile, plan);
+  /* With few bricks the slowest block sets the time, and one atom outside its tile would hold it up. */
+  const bool few = !host && brick_total(size, plan->brick) < ENOUGH_BRICKS;
+  plan->margin += few;
+  fit_bricks(parameters, tile, plan);
+  /* z, along which the grid is contiguous, shrinks last. */
+  for (int d = 0; tile[d] > LEAST_TILE_EDGE; d = (d + 1) % 3) {
+    if ((host || brick_total(size, plan->brick) >= ENOUGH_BRICKS) && tile_bytes(plan, parameters->pme_order) <= room)
+      break;
+    tile[d] -= 4;
+    fit_bricks(parameters, tile, plan);
   }
 
   int charged = 0;
@@ -62,7 +71,8 @@ static void plan_bricks(const System *system, PmePlan *plan) {
   const double liquid = share * box_volume(&system->input->state.box) * LIQUID_DENSITY;
   const double slots = fmin(fmax(2 * mean + WARP_THREADS, fmin(liquid, share * size[0] * size[1] * size[2])), charged);
   plan->slots = max_int(divide_up((int)slots, WARP_THREADS), 1) * WARP_THREADS;
-  plan->spread_threads = plan->gather_threads = threads_for(1.12 * mean, 128, 256);
+  plan->spread_threads = plan->gather_threads =
+      few ? threads_for(1.12 * mean, 256, 384) : threads_for(1.12 * mean, 128, 256);
 }
 
 /* Two passes if they can do, else three; the radices as even as can be, and falling. Zeros if none will do. */
@@ -108,8 +118,7 @@ bool pme_plan_can_fuse(const System *system, const PmePlan *plan) {
     }
     if (product != fused_length(size, d)) return false;
   }
-  /* What is kept back is for sums over the block, and for the lanes of devices without shuffles. */
-  const size_t room = saltus_device_get_limits(system->device)->max_shared_bytes - 5120;
+  const size_t room = saltus_device_get_limits(system->device)->max_shared_bytes - SHARED_BYTES_KEPT;
   return size[2] % 2 == 0 && (size_t)fused_plane_bytes(size) <= room &&
          (size_t)fused_lines_bytes(size, plan->lines) <= room;
 }

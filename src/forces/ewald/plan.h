@@ -8,7 +8,7 @@
 typedef struct PmePlan {
   /* Spreading and gathering. No bit of the result depends on these. */
   int brick[3]; /* grid cells along each axis */
-  int margin;   /* cells that an atom may drift out of its brick and still use the tile */
+  int margin;   /* cells that an atom may drift out of its brick and still use the tile; water moves half in 0.2 ps */
   int slots;    /* atoms that a brick can list; the rest take a slower way */
   int spread_threads, gather_threads;
 

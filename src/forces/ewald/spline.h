@@ -4,7 +4,7 @@
 
 #include "space/cell.h"
 
-enum { PME_MIN_ORDER = 3, PME_MAX_ORDER = 12, PME_USUAL_ORDER = 4 };
+enum { PME_MIN_ORDER = 3, PME_MAX_ORDER = 12 };
 
 /* The reciprocal vectors: a position's dot product with each is its coordinate along that box vector. b has no x, and
  * c has only z. */
@@ -66,11 +66,16 @@ FUNCTION void spline_at(float u, int order, Spline *spline) {
   spline_raise(weight, order, t);
 }
 
+/* With ?: on two elements of an array, a compiler may choose between their addresses instead. */
+FUNCTION float choose(bool first, float a, float b) {
+  return first ? a : b;
+}
+
 /* values[index], without the run-time index that would drive the array out of a GPU's registers. */
 FUNCTION float spline_pick(const float *values, int order, int index) {
   if (TARGET_HOST) return values[index];
   float value = values[0];
-  UNROLL for (int j = 1; j < order; j++) value = index == j ? values[j] : value;
+  UNROLL for (int j = 1; j < order; j++) value = choose(index == j, values[j], value);
   return value;
 }
 

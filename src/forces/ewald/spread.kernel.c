@@ -24,14 +24,15 @@ FUNCTION int rounded_product(float a, float b) {
   return (int)(float_bits(multiply_add(a, b, offset)) - float_bits(offset));
 }
 
-/* What coordinate `at` along axis d adds to an index into the tile, which is stored in blocks of 4 x 2 x 4 points. So a
- * point's bank of shared memory is x mod 4 + 4 (z mod 4) + 16 (y mod 2). */
+/* What coordinate `at` along axis d adds to a point's offset in the tile, which is stored in blocks of 4 x 2 x 4
+ * points. So its bank of shared memory is x mod 4 + 4 (z mod 4) + 16 (y mod 2). In bytes, which saves a shift for each
+ * point. */
 FUNCTION int tile_offset(const Bricks *bricks, int d, int at) {
   const int tile_y = bricks->tile[1];
   const int tile_z = bricks->tile[2];
-  if (d == 0) return at + (at & ~3) * (tile_y * tile_z - 1);
-  if (d == 1) return 16 * at + (at & ~1) * (4 * tile_z - 16);
-  return 4 * (at + (at & ~3));
+  if (d == 0) return 4 * at + (at & ~3) * 4 * (tile_y * tile_z - 1);
+  if (d == 1) return 64 * at + (at & ~1) * 16 * (tile_z - 4);
+  return 16 * (at + (at & ~3));
 }
 
 /* The weights along one axis with their places in the tile, in the order of their visits. */
@@ -48,9 +49,9 @@ FUNCTION void plan_visits(const Bricks *bricks, int order, const Stencil *stenci
   if (order == 4 && LANE_COUNT > 1) {
     const int turn = (THREAD >> (d == 0 ? 0 : d == 2 ? 2 : 4)) - first;
     float turned[4];
-    UNROLL for (int i = 0; i < 4; i++) turned[i] = turn & 1 ? weight[(i + 1) & 3] : weight[i];
+    UNROLL for (int i = 0; i < 4; i++) turned[i] = choose(turn & 1, weight[(i + 1) & 3], weight[i]);
     UNROLL for (int i = 0; i < 4; i++) {
-      visits->weight[i] = turn & 2 ? turned[(i + 2) & 3] : turned[i];
+      visits->weight[i] = choose(turn & 2, turned[(i + 2) & 3], turned[i]);
       visits->offset[i] = tile_offset(bricks, d, first + ((turn + i) & 3));
     }
     return;
@@ -69,9 +70,9 @@ FUNCTION void spread_on_tile(const Bricks *bricks, int order, const Stencil *ste
     const int plane = order == 4 ? visits[0].offset[i] : tile_offset(bricks, 0, stencil->first.at[0] + i);
     UNROLL for (int j = 0; j < order; j++) {
       const float in_row = in_plane * visits[1].weight[j];
-      SHARED int *row = tile + plane + visits[1].offset[j];
+      SHARED char *row = (SHARED char *)tile + plane + visits[1].offset[j];
       UNROLL for (int k = 0; k < order; k++) {
-        shared_add_int(row + visits[2].offset[k], rounded_product(in_row, visits[2].weight[k]));
+        shared_add_int((SHARED int *)(row + visits[2].offset[k]), rounded_product(in_row, visits[2].weight[k]));
       }
     }
   }
@@ -81,7 +82,7 @@ FUNCTION void spread_on_grid(const Bricks *bricks, int order, const Stencil *ste
                              GLOBAL int *grid) {
   NO_UNROLL for (int i = 0; i < order; i++) {
     const float in_plane = charge * spline_pick(stencil->spline[0].weight, order, i);
-    STENCIL_LOOP for (int j = 0; j < order; j++) {
+    NO_UNROLL for (int j = 0; j < order; j++) {
       const float in_row = in_plane * spline_pick(stencil->spline[1].weight, order, j);
       const int row = grid_offset(bricks, 0, first.at[0], i) + grid_offset(bricks, 1, first.at[1], j);
       UNROLL for (int k = 0; k < order; k++) {
@@ -109,34 +110,31 @@ FUNCTION void flush_tile(const Bricks *bricks, Point origin, SHARED const int4 *
     const Quad quad = tile_quad(bricks, origin, index);
     int offset = 0;
     UNROLL for (int d = 0; d < 3; d++) offset += tile_offset(bricks, d, quad.in_tile.at[d]);
-    const int4 four = tile[offset >> 2];
+    const int4 four = *(SHARED const int4 *)((SHARED const char *)tile + offset);
     const int values[4] = {four.x, four.y, four.z, four.w};
+    if ((four.x | four.y | four.z | four.w) == 0) continue;
+    /* On a GPU a branch costs more than adding a zero. */
     UNROLL for (int i = 0; i < 4; i++) {
-      if (values[i] != 0) atomic_add_int(&grid[quad.in_grid[i]], values[i]);
+      if (!TARGET_HOST || values[i] != 0) atomic_add_int(&grid[quad.in_grid[i]], values[i]);
     }
   }
 }
 
 /* A block for each brick. `grid` starts as zeros. */
-KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), OUT(int, grid)) {
+KERNEL_BOUNDED(pme_spread, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots),
+               OUT(int, grid)) {
   CONSTANTS(Bricks, bricks);
   DYNAMIC_SHARED(int4, tile);
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
   const Point origin = tile_origin(bricks, BLOCK);
-  float4 next = xq[roster_atom(bricks, roster, THREAD)];
-  int after_next = roster_atom(bricks, roster, THREAD + BLOCK_SIZE);
+  Cursor cursor = cursor_start(bricks, roster, xq);
   NO_UNROLL for (int i = THREAD; i < tile_points(bricks) / 4; i += BLOCK_SIZE) tile[i] = make_int4(0, 0, 0, 0);
   barrier_block();
   NO_UNROLL for (int place = THREAD; place < roster.count; place += BLOCK_SIZE) {
-    const float4 atom = next;
-    if (place + BLOCK_SIZE < roster.count) {
-      next = xq[after_next];
-      after_next = roster_atom(bricks, roster, place + 2 * BLOCK_SIZE);
-    }
-    /* Only a literal lets the host's compiler unroll. */
-    if (TARGET_HOST && bricks->order == PME_USUAL_ORDER) {
-      spread_atom(bricks, PME_USUAL_ORDER, origin, reciprocal, atom, (SHARED int *)tile, grid);
+    const float4 atom = cursor_take(bricks, roster, xq, place, &cursor).xq;
+    if (!TARGET_HOST || bricks->order == LITERAL_ORDER) {
+      spread_atom(bricks, LITERAL_ORDER, origin, reciprocal, atom, (SHARED int *)tile, grid);
     } else {
       spread_atom(bricks, bricks->order, origin, reciprocal, atom, (SHARED int *)tile, grid);
     }

@@ -1,0 +1,88 @@
+/* What thermostats, barostats and the removal of centre-of-mass motion keep on the device. Each struct that ends in an
+ * array of groups is stored only up to the input's last group. */
+#ifndef SALTUS_DYNAMICS_COUPLING_H
+#define SALTUS_DYNAMICS_COUPLING_H
+
+#include "dynamics/observables.h"
+#include "space/step.h"
+
+enum {
+  STEP_THERMOSTAT = STEP_DYNAMICS,         /* scale velocities by the kinetic energy of the step before */
+  STEP_PISTON = STEP_DYNAMICS << 1,        /* accelerate the box by the pressure of the step before */
+  STEP_PRESSURE = STEP_DYNAMICS << 2,      /* the barostat reads this step's pressure */
+  STEP_RESCALE_BOX = STEP_DYNAMICS << 3,   /* and scales the box by it at once */
+  STEP_REMOVE_MOTION = STEP_DYNAMICS << 4, /* of the centres of mass */
+  STEP_KEEP_KINETICS = STEP_DYNAMICS << 5, /* the next step needs the kinetic energy from before all that */
+  STEP_PRIME = STEP_DYNAMICS << 6          /* not a step: only measure the velocities that a run starts with */
+};
+
+typedef struct Matrix {
+  double m[3][3];
+} Matrix;
+
+FUNCTION Matrix matrix_zero(void) {
+  const Matrix zero = {{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};
+  return zero;
+}
+
+/* a + s b */
+FUNCTION Matrix matrix_add_scaled(Matrix a, double s, Matrix b) {
+  UNROLL for (int i = 0; i < 3; i++) {
+    UNROLL for (int j = 0; j < 3; j++) a.m[i][j] += s * b.m[i][j];
+  }
+  return a;
+}
+
+FUNCTION double matrix_trace(Matrix a) {
+  return a.m[0][0] + a.m[1][1] + a.m[2][2];
+}
+
+/* ---- What the input fixes ---- */
+
+typedef struct GroupSettings {
+  double degrees_of_freedom, ref_t, tau_t;
+  double motion_mass; /* of the centre-of-mass group of this number; 0 if its motion is left alone */
+} GroupSettings;
+
+typedef struct CouplingSettings {
+  int64_t seed;
+  int tcoupl, pcoupl, pcoupltype;
+  int group_count, motion_group_count; /* the latter counts the atoms of no group as one */
+  int lincs_count;
+  double thermostat_period, barostat_period; /* in ps */
+  double tau_p, ensemble_temperature;
+  Matrix ref_p, compressibility;
+} CouplingSettings;
+
+/* ---- What a run carries from step to step ---- */
+
+typedef enum KineticsKnown {
+  KINETICS_STALE = 0,
+  KINETICS_PRIMED, /* half_step was measured from v as it is now */
+  KINETICS_KEPT    /* by the step before; v may have been scaled or shifted since */
+} KineticsKnown;
+
+typedef struct GroupCoupling {
+  double thermostat_integral;
+  Matrix half_step, previous_half_step, full_step;
+} GroupCoupling;
+
+typedef struct Coupling {
+  int kinetics_known; /* first, because MOVE_EXPIRE zeroes it */
+  int unused;
+  double barostat_integral;
+  Matrix box_shape, box_velocity, previous_pressure, total_kinetic;
+  GroupCoupling groups[DYNAMICS_MAX_GROUPS];
+} Coupling;
+
+/* ---- What one kernel of a step leaves for another ---- */
+
+typedef struct Adjustment {
+  Cell next_cell;
+  Vec strain;          /* x += strain x */
+  Vec velocity_strain; /* v += velocity_strain v */
+  Vec motion[DYNAMICS_MAX_GROUPS + 1];
+  double thermostat_factor[DYNAMICS_MAX_GROUPS];
+} Adjustment;
+
+#endif

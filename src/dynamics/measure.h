@@ -1,0 +1,43 @@
+/* The sums over atoms that couplings and energy frames need. */
+#ifndef SALTUS_DYNAMICS_MEASURE_H
+#define SALTUS_DYNAMICS_MEASURE_H
+
+#include "dynamics/move.h"
+#include "dynamics/observables.h"
+#include "space/sums.h"
+
+/* Tensors are in the order of symmetric_index. */
+enum { KINETIC_NEW = 0, KINETIC_OLD = 6, KINETIC_COLUMNS = 12, MEASURE_COLUMNS = 15, MEASURE_BLOCK = 128 };
+enum { STRESS_DEVIATION = 6, STRESS_COLUMNS = 7 };
+
+/* Squared deviations are far below what a Sum resolves. */
+#define DEVIATION_SCALE 1e12
+
+/* Zero between steps. */
+typedef struct Totals {
+  Sum stress[STRESS_COLUMNS];
+  Sum momentum[DYNAMICS_MAX_GROUPS + 1][3];
+  Sum kinetic[DYNAMICS_MAX_GROUPS][KINETIC_COLUMNS];
+} Totals;
+
+/* A block's share: a range of the atoms sorted by their two groups, or of the stresses if `group` is negative. */
+typedef struct Chunk {
+  int first, end;
+  int group, motion_group;
+} Chunk;
+
+FUNCTION void measure_add_stress(double *sum, Stress stress) {
+  sum[0] += stress.diagonal.x;
+  sum[1] += stress.diagonal.y;
+  sum[2] += stress.diagonal.z;
+  sum[3] += stress.shear.x;
+  sum[4] += stress.shear.y;
+  sum[5] += stress.shear.z;
+  sum[STRESS_DEVIATION] += DEVIATION_SCALE * stress.diagonal.w;
+}
+
+FUNCTION double measure_rmsd(double deviation_sum, int lincs_count) {
+  return lincs_count > 0 ? sqrt(deviation_sum / (DEVIATION_SCALE * lincs_count)) : 0;
+}
+
+#endif

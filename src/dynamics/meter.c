@@ -1,0 +1,60 @@
+#include "dynamics/meter.h"
+
+#include "dynamics/measure.h"
+
+/* Enough blocks to fill a GPU, and few enough that their atomics do not queue. */
+enum { TARGET_CHUNKS = 1024, LEAST_CHUNK = 2 * MEASURE_BLOCK, CLASSES = DYNAMICS_MAX_GROUPS * DYNAMICS_MAX_GROUPS };
+
+static int class_of(const FlatAtoms *atoms, int atom) {
+  return atoms->group[GROUP_TEMPERATURE][atom] * DYNAMICS_MAX_GROUPS + atoms->group[GROUP_COM_REMOVAL][atom];
+}
+
+static int add_chunks(Chunk *chunks, int count, Chunk whole, int size) {
+  for (int first = whole.first; first < whole.end; first += size) {
+    chunks[count++] = (Chunk){first, min_int(first + size, whole.end), whole.group, whole.motion_group};
+  }
+  return count;
+}
+
+static saltus_status plan(Meter *meter, Arena *scratch, saltus_error *error) {
+  System *system = meter->mover->system;
+  const FlatAtoms *atoms = &system->atoms;
+  int *start = NULL;
+  int *order = NULL;
+  ALLOCATE(scratch, start, CLASSES + 1, error);
+  ALLOCATE(scratch, order, (size_t)atoms->count, error);
+  for (int atom = 0; atom < atoms->count; atom++) start[class_of(atoms, atom)]++;
+  for (int i = 0; i < CLASSES; i++) start[i + 1] += start[i];
+  for (int atom = atoms->count - 1; atom >= 0; atom--) order[--start[class_of(atoms, atom)]] = atom;
+
+  const int size = LEAST_CHUNK * (1 + atoms->count / (TARGET_CHUNKS * LEAST_CHUNK));
+  const int stress_count = meter->mover->stress_count;
+  Chunk *chunks = NULL;
+  ALLOCATE(scratch, chunks, (size_t)(CLASSES + TARGET_CHUNKS + stress_count / size + 1), error);
+  for (int i = 0; i < CLASSES; i++) {
+    const Chunk whole = {start[i], start[i + 1], i / DYNAMICS_MAX_GROUPS, i % DYNAMICS_MAX_GROUPS};
+    meter->atom_chunks = add_chunks(chunks, meter->atom_chunks, whole, size);
+  }
+  meter->all_chunks = add_chunks(chunks, meter->atom_chunks, (Chunk){0, stress_count, -1, 0}, size);
+  TRY(system_upload(system, order, (size_t)atoms->count * sizeof *order, &meter->order, error));
+  return system_upload(system, chunks, (size_t)meter->all_chunks * sizeof *chunks, &meter->chunks, error);
+}
+
+saltus_status meter_create(const Mover *mover, saltus_kernel *measure, Meter *meter, saltus_error *error) {
+  *meter = (Meter){.mover = mover, .measure = measure};
+  System *system = mover->system;
+  TRY(saltus_buffer_create(system->device, sizeof(Totals), &meter->totals, error));
+  TRY(system_upload(system, mover->mass, (size_t)system->atoms.count * sizeof(float), &meter->mass, error));
+  Arena scratch = {0};
+  const saltus_status status = plan(meter, &scratch, error);
+  arena_release(&scratch);
+  return status;
+}
+
+saltus_status meter_measure(const Meter *meter, Queue queue, bool with_stress, saltus_error *error) {
+  const Mover *mover = meter->mover;
+  const int blocks = with_stress ? meter->all_chunks : meter->atom_chunks;
+  ENQUEUE(queue, "kinetic energy", meter->measure, saltus_config_blocks(meter->measure, blocks, MEASURE_BLOCK, 0),
+          error, meter->chunks, meter->order, meter->mass, mover->v, mover->old_v, mover->stress, meter->totals);
+  return SALTUS_OK;
+}

@@ -1,0 +1,150 @@
+#include "dynamics/mover.h"
+
+#include "dynamics/lincs.h"
+#include "dynamics/tiles.h"
+
+extern const saltus_program_source move_program, large_sets_program;
+
+enum { LINCS_MAX_ORDER = 100, LINCS_MAX_ITERATIONS = 100, LARGE_SETS_BLOCK = 128 };
+
+static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error *error) {
+  System *system = mover->system;
+  const size_t count = (size_t)tiles->count;
+  const size_t coupled = (size_t)tiles->tile_coupled_count + (size_t)tiles->large_count;
+  TRY(system_upload(system, tiles->slots, count * TILE_ATOMS * sizeof(int), &mover->slots, error));
+  TRY(system_upload(system, tiles->units, count * TILE_UNITS * sizeof(float4), &mover->units, error));
+  TRY(system_upload(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
+  TRY(system_upload(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
+  TRY(system_upload(system, tiles->links, (size_t)tiles->link_count * sizeof(int), &mover->links, error));
+  TRY(saltus_buffer_create(system->device, (size_t)tiles->large_count * sizeof(LincsRow), &mover->large_rows, error));
+  const size_t stresses = count * TILE_UNITS + coupled;
+  mover->stress_count = mover->water_count + mover->lincs_count > 0 ? (int)stresses : 0;
+  mover->tile_count = tiles->count;
+  mover->most_coupled = tiles->most_coupled;
+  mover->first_large = tiles->tile_coupled_count;
+  mover->large_count = tiles->large_count;
+  return saltus_buffer_create(system->device, (size_t)mover->stress_count * sizeof(Stress), &mover->stress, error);
+}
+
+static saltus_status plan(Mover *mover, Arena *scratch, saltus_error *error) {
+  const RunInput *input = mover->system->input;
+  ConstraintGraph graph;
+  Tiles tiles;
+  TRY(constraint_graph_create(&input->topology, mover->mass, scratch, &graph, error));
+  TRY(tiles_create(&graph, scratch, &tiles, error));
+  mover->water_count = graph.waters.count;
+  mover->lincs_count = graph.count;
+
+  MoveConstants *constants = &mover->constants;
+  constants->order = graph.count > 0 ? input->parameters.lincs_order : 0;
+  constants->iterations = graph.count > 0 ? input->parameters.lincs_iter : 0;
+  if (constants->order < 0 || constants->order > LINCS_MAX_ORDER || constants->iterations < 0 ||
+      constants->iterations > LINCS_MAX_ITERATIONS) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "lincs-order must be from 0 to %d, and lincs-iter from 0 to %d.",
+                LINCS_MAX_ORDER, LINCS_MAX_ITERATIONS);
+  }
+  constants->triangle_order = tiles.has_triangles ? constants->order : 0;
+  constants->has_waters = graph.waters.count > 0;
+  constants->has_stars = tiles.star_count > 0;
+  constants->has_coupled = tiles.tile_coupled_count > 0;
+  return upload_tiles(mover, &tiles, error);
+}
+
+static saltus_status build_kernels(Mover *mover, saltus_error *error) {
+  System *system = mover->system;
+  const KernelName tile_kernels[] = {{"move_tiles", &mover->move_tiles}, {0}};
+  TRY(system_build(system, &move_program, &mover->constants, sizeof mover->constants, NULL, tile_kernels, error));
+  if (saltus_device_get_info(system->device)->backend != SALTUS_BACKEND_HOST &&
+      saltus_kernel_max_block(mover->move_tiles) < TILE_BLOCK) {
+    return FAIL(error, SALTUS_ERROR_DEVICE, "The device cannot run the integrator in blocks of %d threads.",
+                TILE_BLOCK);
+  }
+  if (mover->large_count == 0) return SALTUS_OK;
+  const KernelName large_kernels[] = {{"large_sets_phase", &mover->large_sets_phase}, {0}};
+  return system_build(system, &large_sets_program, &mover->constants, sizeof mover->constants, NULL, large_kernels,
+                      error);
+}
+
+static saltus_status use_unit_masses(Mover *mover, saltus_error *error) {
+  const FlatAtoms *atoms = &mover->system->atoms;
+  float *mass = NULL;
+  ALLOCATE(&mover->system->arena, mass, (size_t)atoms->count, error);
+  for (int i = 0; i < atoms->count; i++) mass[i] = 1;
+  mover->mass = mass;
+  return SALTUS_OK;
+}
+
+saltus_status mover_create(System *system, bool for_minimiser, Mover *mover, saltus_error *error) {
+  *mover = (Mover){.system = system, .mass = system->atoms.mass, .status = system->status};
+  mover->constants.can_project = for_minimiser;
+  if (for_minimiser) TRY(use_unit_masses(mover, error));
+  Arena scratch = {0};
+  const saltus_status planned = plan(mover, &scratch, error);
+  arena_release(&scratch);
+  TRY(planned);
+  TRY(build_kernels(mover, error));
+  const size_t bytes = (size_t)system->atoms.count * sizeof(float4);
+  TRY(saltus_buffer_create(system->device, bytes, &mover->v, error));
+  TRY(saltus_buffer_create(system->device, bytes, &mover->old_v, error));
+  return mover_set_velocities(mover, NULL, error);
+}
+
+saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_error *error) {
+  const size_t count = (size_t)mover->system->atoms.count;
+  Arena scratch = {0};
+  float4 *packed = NULL;
+  ALLOCATE(&scratch, packed, count, error);
+  for (size_t i = 0; i < count; i++) {
+    const float inverse_mass = mover->mass[i] > 0 ? 1 / mover->mass[i] : 0;
+    packed[i] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), inverse_mass);
+  }
+  const saltus_status status = saltus_upload(mover->system->stream, mover->v, 0, packed, count * sizeof *packed, error);
+  arena_release(&scratch);
+  return status;
+}
+
+Move mover_coasting(double dt) {
+  return (Move){.retain = 1,
+                .dt = (float)dt,
+                .inverse_dt = (float)(1 / dt),
+                .drift = (float)dt,
+                .speed_limit_squared = (float)(1 / (dt * dt))};
+}
+
+static saltus_status move_large_sets(Mover *mover, saltus_stream *stream, Move move, saltus_error *error) {
+  const System *system = mover->system;
+  const saltus_launch_config config =
+      saltus_config_items(mover->large_sets_phase, mover->large_count, LARGE_SETS_BLOCK);
+  const int first_stress = mover->stress_count - mover->large_count;
+  for (int phase = 0; phase <= lincs_phase_count(&mover->constants, move.flags & MOVE_PROJECT); phase++) {
+    TRY(SALTUS_LAUNCH(stream, mover->large_sets_phase, config, error, system->xq, mover->v, system->cell,
+                      mover->coupled, mover->links, mover->large_rows, mover->stress, mover->status, mover->first_large,
+                      first_stress, mover->large_count, phase, SALTUS_STRUCT(move)));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status move_tiles(Mover *mover, saltus_stream *stream, Move move, saltus_error *error) {
+  const System *system = mover->system;
+  const saltus_launch_config config = saltus_config_blocks(mover->move_tiles, mover->tile_count, TILE_BLOCK,
+                                                           (size_t)mover->most_coupled * sizeof(LincsRow));
+  return SALTUS_LAUNCH(stream, mover->move_tiles, config, error, system->xq, mover->v, mover->old_v, system->force,
+                       mover->group, mover->group_retain, system->cell, mover->slots, mover->units,
+                       mover->first_coupled, mover->coupled, mover->links, mover->stress, mover->status,
+                       mover->expiring, SALTUS_STRUCT(move));
+}
+
+saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error) {
+  TIMED(queue, "update", error, move_tiles(mover, queue.stream, move, error));
+  if (mover->large_count == 0) return SALTUS_OK;
+  TIMED(queue, "LINCS of large sets", error, move_large_sets(mover, queue.stream, move, error));
+  return SALTUS_OK;
+}
+
+saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error) {
+  Move move = mover_coasting(1);
+  move.retain = 0;
+  move.flags = MOVE_KEEP_OLD;
+  TRY(mover_move(mover, queue, move, error));
+  return saltus_copy(queue.stream, mover->v, 0, mover->old_v, 0, saltus_buffer_size(mover->v), error);
+}

@@ -1,0 +1,16 @@
+/* What a minimiser wants to know of the forces, for one share of the atoms and stresses. */
+#ifndef SALTUS_DYNAMICS_SURVEY_H
+#define SALTUS_DYNAMICS_SURVEY_H
+
+#include "dynamics/measure.h"
+
+enum { SURVEY_SHARE = 128 };
+
+typedef struct Survey {
+  double stress[STRESS_COLUMNS];
+  double sum_of_squares;
+  float max_square;
+  int max_atom;
+} Survey;
+
+#endif

@@ -1,0 +1,22 @@
+/* Packs atoms into the tiles of dynamics/move.h, in nearly the order of the input. */
+#ifndef SALTUS_DYNAMICS_TILES_H
+#define SALTUS_DYNAMICS_TILES_H
+
+#include "dynamics/constraint_graph.h"
+#include "dynamics/move.h"
+
+typedef struct Tiles {
+  int count;
+  int *slots;         /* TILE_ATOMS a tile */
+  float4 *units;      /* TILE_UNITS a tile */
+  int *first_coupled; /* count + 1 */
+  Coupled *coupled;   /* those of the tiles, then those of the large sets */
+  int *links;
+  int star_count, tile_coupled_count, large_count, link_count;
+  int most_coupled; /* in one tile */
+  bool has_triangles;
+} Tiles;
+
+saltus_status tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error);
+
+#endif

@@ -1,0 +1,69 @@
+/* What a log says of a simulation: what it computes, and what that costs. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "engine/parts.h"
+
+void simulation_describe(const Simulation *simulation, FILE *out) {
+  const saltus_device_info *device = saltus_device_get_info(simulation->system.device);
+  const Forces *forces = &simulation->forces;
+  const ListPlan *plan = &forces->plan;
+  fprintf(out, "Device: %s, %s. %s\n", device->label, device->name, saltus_device_reason(simulation->system.device));
+  for (int t = forces->term_count - 1; t >= 0; t--) fprintf(out, "%s\n", forces->terms[t].description);
+  if (!simulation->dynamics) {
+    fprintf(out, "Pair list: built for each evaluation, to %.3f nm\n", plan->outer_radius);
+    return;
+  }
+  fprintf(out, "Outer list: built every %d steps, to %.3f nm (buffer %.3f nm)\n", plan->interval, plan->outer_radius,
+          plan->outer_radius - plan->cutoff);
+  fprintf(out, "Inner list: pruned every %d steps, to %.3f nm (buffer %.3f nm)\n", plan->prune_interval,
+          plan->inner_radius, plan->inner_radius - plan->cutoff);
+  fprintf(out, "%s\n", dynamics_description(simulation->dynamics));
+}
+
+static saltus_status describe_profile(const Profile *profile, FILE *out, saltus_error *error) {
+  double seconds[PROFILE_MAX_REGIONS];
+  int64_t calls[PROFILE_MAX_REGIONS];
+  double total = 0;
+  for (int r = 0; r < profile->count; r++) {
+    TRY(saltus_timer_read(profile->timers[r], NULL, &seconds[r], &calls[r], error));
+    total += seconds[r];
+  }
+  fprintf(out, "\nProfile, with one launch at a time\n%-40s %10s %12s %8s\n", "Region", "Calls", "us a call", "Share");
+  for (int r = 0; r < profile->count; r++) {
+    if (calls[r] == 0) continue;
+    fprintf(out, "%-40s %10" PRId64 " %12.1f %7.1f%%\n", profile->names[r], calls[r],
+            1e6 * seconds[r] / (double)calls[r], 100 * seconds[r] / total);
+  }
+  return SALTUS_OK;
+}
+
+saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltus_error *error) {
+  if (simulation->queue.profile) TRY(describe_profile(&simulation->profile, out, error));
+  const PairList *list = simulation->forces.list;
+  ListCounts counts;
+  TRY(saltus_download(simulation->queue.stream, &counts, list->counts, 0, sizeof counts, error));
+  fprintf(out, "Last list: %d clusters in %d tiles and %d parts, which stage %.0f clusters on average, of %d at most\n",
+          list->cluster_count, counts.tiles, counts.wanted.parts,
+          (double)counts.wanted.staged / max_int(counts.wanted.parts, 1), list->shape.part_clusters);
+  const double bytes = (double)saltus_device_peak_bytes(simulation->system.device);
+  fprintf(out, "Device memory: %.1f MB, %.0f bytes an atom\n", bytes / 1e6, bytes / simulation->system.atoms.count);
+  return SALTUS_OK;
+}
+
+saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *error) {
+  for (int r = 0; r < simulation->profile.count; r++) TRY(saltus_timer_reset(simulation->profile.timers[r], error));
+  return SALTUS_OK;
+}
+
+/* The lists take about 2.3 bytes for each other atom within the outer radius, which is taken as the cut-off plus 0.3
+ * nm. */
+uint64_t simulation_estimate_bytes(const RunInput *input) {
+  const Parameters *parameters = &input->parameters;
+  const double atoms = input->topology.atom_count;
+  const double radius = fmax(parameters->rcoulomb, parameters->rvdw) + 0.3;
+  const double neighbours = atoms / box_volume(&input->state.box) * 4.19 * radius * radius * radius;
+  const int *grid = parameters->fourier_n;
+  const double points = parameters_use_pme_grid(parameters) ? (double)grid[0] * grid[1] * grid[2] : 0;
+  return (uint64_t)fmin(atoms * (350 + 0.7 * neighbours) + 16 * points, 1e18);
+}

@@ -1,0 +1,14 @@
+/* From the device's sums to a report's energies. */
+#ifndef SALTUS_ENGINE_ENERGIES_H
+#define SALTUS_ENGINE_ENERGIES_H
+
+#include "dynamics/observables.h"
+#include "engine/report.h"
+#include "space/sums.h"
+
+/* For atoms at rest. `constraint_virial` may be NULL. */
+void energies_at_rest(const Tally *tally, const Box *box, const double constraint_virial[3][3], Energies *energies);
+
+void energies_in_motion(const Tally *tally, const Observables *observables, int group_count, Energies *energies);
+
+#endif

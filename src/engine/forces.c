@@ -1,0 +1,75 @@
+#include "engine/forces.h"
+
+#include "forces/bonded/bonded.h"
+#include "forces/dispersion/dispersion.h"
+#include "forces/ewald/pme.h"
+
+/* Beside the pairs, which come last: short launches should reach the device before the one that fills it. */
+static const struct {
+  ForceTermCreate *create;
+  Line line;
+} TERMS[] = {{pme_create, LINE_MAIN}, {bonded_create, LINE_SIDE}, {dispersion_create, LINE_SIDE}};
+
+static const saltus_priority PRIORITIES[LINE_COUNT] = {
+    [LINE_BULK] = SALTUS_PRIORITY_LOW, [LINE_SIDE] = SALTUS_PRIORITY_NORMAL};
+
+saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_error *error) {
+  *forces = (Forces){.system = system, .streams[LINE_MAIN] = system->stream};
+  for (int line = 0; line < LINE_COUNT; line++) {
+    if (line != LINE_MAIN) TRY(saltus_stream_create(system->device, PRIORITIES[line], &forces->streams[line], error));
+    TRY(saltus_event_create(system->device, &forces->events[line], error));
+  }
+  for (size_t t = 0; t < COUNT_OF(TERMS); t++) {
+    ForceTerm term = {0};
+    TRY(TERMS[t].create(system, &term, error));
+    if (!term.compute) continue;
+    forces->terms[forces->term_count] = term;
+    forces->lines[forces->term_count++] = TERMS[t].line;
+  }
+  TRY(list_plan_choose(system->input, moving, &forces->plan, error));
+  forces->lines[forces->term_count] = LINE_BULK;
+  return pairs_create(system, &forces->plan, &forces->terms[forces->term_count++], &forces->list, error);
+}
+
+saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error) {
+  if (step.offset == 0) TRY(pair_list_wrap(forces->list, queue, error));
+  if (step.flags & STEP_VIRIAL) TRY(saltus_clear(queue.stream, forces->system->tally, error));
+  TRY(saltus_event_record(queue.stream, forces->events[LINE_MAIN], error));
+
+  bool forked[LINE_COUNT] = {false};
+  for (int t = 0; t < forces->term_count; t++) {
+    const ForceTerm *term = &forces->terms[t];
+    const bool prepares = step.offset == 0 && term->prepare;
+    const bool computes = (step.flags & term->only_with) == term->only_with;
+    if (!prepares && !computes) continue;
+    /* A profile times each launch alone. */
+    const Line line = queue.profile ? LINE_MAIN : forces->lines[t];
+    const Queue own = {forces->streams[line], queue.profile};
+    if (line != LINE_MAIN && !forked[line]) {
+      TRY(saltus_stream_wait_event(own.stream, forces->events[LINE_MAIN], error));
+      forked[line] = true;
+    }
+    if (prepares) TRY(term->prepare(term->self, own, error));
+    if (computes) TRY(term->compute(term->self, own, step, error));
+  }
+  for (int line = 0; line < LINE_COUNT; line++) {
+    if (!forked[line]) continue;
+    TRY(saltus_event_record(forces->streams[line], forces->events[line], error));
+    TRY(saltus_stream_wait_event(queue.stream, forces->events[line], error));
+  }
+  return SALTUS_OK;
+}
+
+saltus_status forces_make_room(Forces *forces, saltus_error *error) {
+  const System *system = forces->system;
+  const Queue queue = {system->stream, NULL};
+  for (;;) {
+    Status status;
+    TRY(saltus_clear(queue.stream, system->status, error));
+    TRY(pair_list_wrap(forces->list, queue, error));
+    TRY(pair_list_build(forces->list, queue, error));
+    TRY(saltus_download(queue.stream, &status, system->status, 0, sizeof status, error));
+    if (!(status.faults & FAULT_LIST_ROOM)) return saltus_clear(queue.stream, system->status, error);
+    TRY(pair_list_grow(forces->list, error));
+  }
+}

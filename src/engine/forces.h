@@ -1,0 +1,32 @@
+/* All force terms of an input, and the streams on which they run side by side. */
+#ifndef SALTUS_ENGINE_FORCES_H
+#define SALTUS_ENGINE_FORCES_H
+
+#include "forces/pairs/pairs.h"
+
+/* The main line is the system's stream, and has the longest chain of launches. */
+typedef enum Line { LINE_MAIN, LINE_BULK, LINE_SIDE, LINE_COUNT } Line;
+
+enum { MAX_FORCE_TERMS = 16 };
+
+typedef struct Forces {
+  System *system;
+  ListPlan plan;
+  PairList *list;
+  int term_count;
+  ForceTerm terms[MAX_FORCE_TERMS];
+  Line lines[MAX_FORCE_TERMS];
+  saltus_stream *streams[LINE_COUNT];
+  saltus_event *events[LINE_COUNT];
+} Forces;
+
+/* `moving`: the atoms will move between list builds. */
+saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_error *error);
+
+/* Enqueues a step's forces, and at offset 0 the list build before them. Later work on the system's stream sees them. */
+saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error);
+
+/* Grows the lists until the present positions fit. Waits for the device. */
+saltus_status forces_make_room(Forces *forces, saltus_error *error);
+
+#endif

@@ -1,0 +1,43 @@
+/* Copies of the state, taken in the middle of a launch: on the device, and then in pinned host memory. */
+#ifndef SALTUS_ENGINE_FRAME_H
+#define SALTUS_ENGINE_FRAME_H
+
+#include "dynamics/dynamics.h"
+#include "engine/report.h"
+
+/* Part p, but the head, is in a frame whose contents have the bit REPORT_X << p. */
+enum { FRAME_X, FRAME_V, FRAME_F, FRAME_HEAD, FRAME_PARTS };
+
+/* Three floats an atom; the head is a Cell and then the dynamics' coupling buffer. */
+typedef struct Frame {
+  saltus_buffer *parts[FRAME_PARTS];
+} Frame;
+
+/* Starts as zeros; a part gets its memory when first needed. */
+typedef struct HostFrame {
+  void *parts[FRAME_PARTS];
+} HostFrame;
+
+typedef struct Camera {
+  System *system;
+  const Dynamics *dynamics; /* may be NULL */
+  saltus_kernel *take_frame;
+} Camera;
+
+/* With room for `contents`, of REPORT_X, REPORT_V and REPORT_F. */
+saltus_status frame_create(const Camera *camera, int contents, Frame *frame, saltus_error *error);
+
+/* Does nothing in a stale segment. */
+saltus_status frame_take(const Camera *camera, Queue queue, int contents, const Frame *frame, saltus_error *error);
+
+/* Enqueues the copy on the system's stream. */
+saltus_status frame_fetch(const Camera *camera, Queue queue, int contents, const Frame *frame, HostFrame *copy,
+                          saltus_error *error);
+
+/* Sets the report's box, and the x, v and f that its contents name. */
+void frame_fill_report(const HostFrame *copy, Report *report);
+
+/* Makes `state`, which has its small arrays, refer to the copy's x and v, and fills in its box and coupling. */
+void frame_fill_state(const Camera *camera, const HostFrame *copy, int64_t step, State *state);
+
+#endif

@@ -1,0 +1,26 @@
+/* What a Simulation is made of. Private to this folder. */
+#ifndef SALTUS_ENGINE_PARTS_H
+#define SALTUS_ENGINE_PARTS_H
+
+#include "engine/forces.h"
+#include "engine/frame.h"
+#include "engine/simulation.h"
+
+struct Simulation {
+  System system;
+  Forces forces;
+  Dynamics *dynamics; /* NULL unless the simulation is to run dynamics */
+  Profile profile;
+  Queue queue; /* the system's stream */
+
+  Camera camera;
+  Frame frame;
+  saltus_kernel *begin_segment;
+  struct Pipeline *pipeline; /* made by the first run */
+
+  /* What the report of an evaluation or a minimum points to. */
+  HostFrame still;
+  Energies energies;
+};
+
+#endif

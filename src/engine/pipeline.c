@@ -1,0 +1,205 @@
+/* Running dynamics: a few batches are in flight while the host reports on the oldest. */
+#include <string.h>
+
+#include "engine/energies.h"
+#include "engine/faults.h"
+#include "engine/schedule.h"
+
+enum {
+  DEPTH = 3,
+  FRAME_CONTENTS = REPORT_X | REPORT_V | REPORT_F,
+  /* A frame has one place on the device, and these should be reported without delay. */
+  ENDS_BATCH = FRAME_CONTENTS | REPORT_STATE | REPORT_STEP | REPORT_LAST
+};
+
+/* A batch in flight, and the pinned memory for what it sends back. */
+typedef struct Flight {
+  Batch batch;
+  int64_t first_step;
+  int wishes[LIST_MAX_INTERVAL];
+  saltus_event *done;
+  Status *status;
+  char *records;
+  HostFrame frame, origin;
+} Flight;
+
+typedef struct Pipeline {
+  Schedule schedule;
+  Flight flights[DEPTH];
+  State state, origin; /* for reports; their x and v are a flight's */
+} Pipeline;
+
+static saltus_status pipeline_create(Simulation *simulation, saltus_error *error) {
+  System *system = &simulation->system;
+  const State *start = &system->input->state;
+  Pipeline *pipeline = NULL;
+  ALLOCATE(&system->arena, pipeline, 1, error);
+  TRY(schedule_create(simulation, &pipeline->schedule, error));
+  TRY(state_create(&pipeline->state, 0, start->temperature_group_count, start->chain_length, &system->arena, error));
+  TRY(state_create(&pipeline->origin, 0, start->temperature_group_count, start->chain_length, &system->arena, error));
+  for (Flight *flight = pipeline->flights; flight < pipeline->flights + DEPTH; flight++) {
+    void *memory = NULL;
+    TRY(saltus_event_create(system->device, &flight->done, error));
+    TRY(saltus_pinned_create(system->device, sizeof(Status) + saltus_buffer_size(pipeline->schedule.records), &memory,
+                             error));
+    flight->status = memory;
+    flight->records = (char *)(flight->status + 1);
+  }
+  simulation->pipeline = pipeline;
+  return SALTUS_OK;
+}
+
+static int last_wish(const Flight *flight) {
+  return flight->wishes[flight->batch.count - 1];
+}
+
+/* Asks the observer about the steps from `step`, which is `offset` into its segment, until one ends the batch. */
+static void plan_flight(const Simulation *simulation, const Observer *observer, int64_t step, int offset,
+                        Flight *flight) {
+  Batch *batch = &flight->batch;
+  *batch = (Batch){.first_offset = offset};
+  flight->first_step = step;
+  int wish = 0;
+  do {
+    wish = observer->wants(observer->self, step);
+    flight->wishes[batch->count] = wish;
+    batch->flags[batch->count++] = dynamics_flags(simulation->dynamics, step) |
+                                   (wish & REPORT_F ? STEP_TRUE_FORCES : 0) |
+                                   (wish & REPORT_ENERGIES ? STEP_ENERGY | STEP_VIRIAL | STEP_TRUE_FORCES : 0);
+  } while (++step % simulation->forces.plan.interval != 0 && !(wish & ENDS_BATCH));
+  batch->frame = (wish & FRAME_CONTENTS) | (wish & REPORT_STATE ? REPORT_X | REPORT_V : 0);
+}
+
+static saltus_status launch_flight(Simulation *simulation, Flight *flight, saltus_error *error) {
+  Schedule *schedule = &simulation->pipeline->schedule;
+  const Batch *batch = &flight->batch;
+  const Queue queue = simulation->queue;
+  TRY(schedule_launch(schedule, batch, error));
+
+  size_t bytes = 0;
+  for (int n = 0; n < batch->count; n++) bytes += batch->flags[n] & STEP_ENERGY ? schedule->record_bytes : 0;
+  if (bytes) {
+    TIMED(queue, "copy to the host: energies", error,
+          saltus_download_async(queue.stream, flight->records, schedule->records, 0, bytes, error));
+  }
+  if (batch->frame)
+    TRY(frame_fetch(&simulation->camera, queue, batch->frame, &simulation->frame, &flight->frame, error));
+  if (last_wish(flight) & REPORT_STATE) {
+    TRY(frame_fetch(&simulation->camera, queue, REPORT_X | REPORT_V, &schedule->origin, &flight->origin, error));
+  }
+  TIMED(queue, "copy to the host: status", error,
+        saltus_download_async(queue.stream, flight->status, simulation->system.status, 0, sizeof(Status), error));
+  return saltus_event_record(queue.stream, flight->done, error);
+}
+
+/* Reports on the flight's first `count` steps. */
+static saltus_status report_flight(Simulation *simulation, const Flight *flight, int count, const Observer *observer,
+                                   saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
+  const char *record = flight->records;
+  for (int n = 0; n < count; n++) {
+    Report report = {.step = flight->first_step + n, .contents = flight->wishes[n]};
+    const int offset = flight->batch.first_offset + n;
+    if (report.contents & REPORT_ENERGIES) {
+      energies_in_motion((const Tally *)record, (const Observables *)(record + sizeof(Tally)),
+                         simulation->system.input->parameters.temperature_group_count, &simulation->energies);
+      record += pipeline->schedule.record_bytes;
+      report.energies = &simulation->energies;
+      report.box = simulation->energies.box;
+    }
+    if (report.contents & (FRAME_CONTENTS | REPORT_STATE)) frame_fill_report(&flight->frame, &report);
+    if (report.contents & REPORT_STATE) {
+      frame_fill_state(&simulation->camera, &flight->origin, report.step - offset, &pipeline->origin);
+      frame_fill_state(&simulation->camera, &flight->frame, report.step, &pipeline->state);
+      report.origin = &pipeline->origin;
+      report.state = offset == 0 ? &pipeline->origin : &pipeline->state;
+    }
+    if (report.contents) TRY(observer->report(observer->self, &report, error));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status load_state(Simulation *simulation, const State *state, saltus_error *error) {
+  System *system = &simulation->system;
+  TRY(system_set_positions(system, &state->box, (const float(*)[3])state->x, error));
+  TRY(dynamics_set_state(simulation->dynamics, state, error));
+  TRY(saltus_clear(system->stream, system->force, error));
+  return schedule_rewind(&simulation->pipeline->schedule, state->step, error);
+}
+
+/* Gives the lists room for `state`. Trying moves the atoms into the box, so it is loaded anew. */
+static saltus_status load_with_room(Simulation *simulation, const State *state, saltus_error *error) {
+  schedule_forget_graphs(&simulation->pipeline->schedule);
+  TRY(load_state(simulation, state, error));
+  TRY(dynamics_correct_box(simulation->dynamics, simulation->queue, error));
+  TRY(forces_make_room(&simulation->forces, error));
+  return load_state(simulation, state, error);
+}
+
+/* Waits for all flights, and leaves the start of the segment that had the fault in the pipeline's `origin`. */
+static saltus_status fetch_origin(Simulation *simulation, Flight *flight, saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
+  TRY(frame_fetch(&simulation->camera, simulation->queue, REPORT_X | REPORT_V, &pipeline->schedule.origin,
+                  &flight->origin, error));
+  TRY(saltus_stream_wait(simulation->queue.stream, error));
+  frame_fill_state(&simulation->camera, &flight->origin, flight->status->segment_start, &pipeline->origin);
+  return SALTUS_OK;
+}
+
+/* Flights are numbered through the run; those from `landed` to `launched` are in the air. */
+static saltus_status land_flight(Simulation *simulation, int64_t landed, int64_t launched, const Observer *observer,
+                                 saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
+  Flight *flight = &pipeline->flights[landed % DEPTH];
+  TRY(saltus_event_wait(flight->done, error));
+  /* Lists run out of room at a segment's first step, so nothing of it has been reported. */
+  while (flight->status->faults && fault_kind(flight->status->first_fault) == FAULT_LIST_ROOM) {
+    TRY(fetch_origin(simulation, flight, error));
+    TRY(load_with_room(simulation, &pipeline->origin, error));
+    for (int64_t again = landed; again < launched; again++)
+      TRY(launch_flight(simulation, &pipeline->flights[again % DEPTH], error));
+    TRY(saltus_event_wait(flight->done, error));
+  }
+  const Status status = *flight->status;
+  if (!status.faults) return report_flight(simulation, flight, flight->batch.count, observer, error);
+  const int good_steps =
+      min_int(fault_offset(status.first_fault) - flight->batch.first_offset, flight->batch.count - 1);
+  TRY(report_flight(simulation, flight, good_steps, observer, error));
+  return fault_explain(&simulation->system, &status, error);
+}
+
+static saltus_status fly(Simulation *simulation, int64_t step, const Observer *observer, saltus_error *error) {
+  int64_t launched = 0;
+  int offset = 0;
+  bool ended = false;
+  for (int64_t landed = 0; !ended || landed < launched; landed++) {
+    for (; !ended && launched < landed + DEPTH; launched++) {
+      Flight *flight = &simulation->pipeline->flights[launched % DEPTH];
+      plan_flight(simulation, observer, step, offset, flight);
+      TRY(launch_flight(simulation, flight, error));
+      step += flight->batch.count;
+      offset = step % simulation->forces.plan.interval == 0 ? 0 : offset + flight->batch.count;
+      ended = last_wish(flight) & REPORT_LAST;
+    }
+    TRY(land_flight(simulation, landed, launched, observer, error));
+  }
+  return SALTUS_OK;
+}
+
+saltus_status simulation_run(Simulation *simulation, const State *state, bool fresh, const Observer *observer,
+                             saltus_error *error) {
+  if (!simulation->dynamics) return FAIL(error, SALTUS_ERROR_ARGUMENT, "This simulation was not made for dynamics.");
+  if (!simulation->pipeline) TRY(pipeline_create(simulation, error));
+  TRY(load_with_room(simulation, state, error));
+  if (fresh) {
+    Status status;
+    TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
+    TRY(saltus_download(simulation->queue.stream, &status, simulation->system.status, 0, sizeof status, error));
+    status.segment_start = state->step;
+    if (status.faults) return fault_explain(&simulation->system, &status, error);
+  }
+  const saltus_status status = fly(simulation, state->step, observer, error);
+  /* After a failure, flights are still in the air. */
+  if (status != SALTUS_OK) saltus_stream_wait(simulation->queue.stream, NULL);
+  return status;
+}

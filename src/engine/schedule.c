@@ -1,0 +1,94 @@
+#include "engine/schedule.h"
+
+#include <string.h>
+
+saltus_status schedule_create(Simulation *simulation, Schedule *schedule, saltus_error *error) {
+  saltus_device *device = simulation->system.device;
+  schedule->simulation = simulation;
+  schedule->record_bytes = sizeof(Tally) + saltus_buffer_size(dynamics_buffers(simulation->dynamics).observables);
+  TRY(saltus_buffer_create(device, sizeof(int64_t), &schedule->next_start, error));
+  TRY(saltus_buffer_create(device, simulation->forces.plan.interval * schedule->record_bytes, &schedule->records,
+                           error));
+  return frame_create(&simulation->camera, REPORT_X | REPORT_V, &schedule->origin, error);
+}
+
+saltus_status schedule_rewind(Schedule *schedule, int64_t step, saltus_error *error) {
+  const System *system = &schedule->simulation->system;
+  TRY(saltus_clear(system->stream, system->status, error));
+  return saltus_upload(system->stream, schedule->next_start, 0, &step, sizeof step, error);
+}
+
+static saltus_status begin_segment(Schedule *schedule, saltus_error *error) {
+  Simulation *simulation = schedule->simulation;
+  const Queue queue = simulation->queue;
+  TRY(SALTUS_LAUNCH(queue.stream, simulation->begin_segment, saltus_config_items(simulation->begin_segment, 1, 1),
+                    error, simulation->forces.plan.interval, schedule->next_start, simulation->system.status));
+  TRY(frame_take(&simulation->camera, queue, REPORT_X | REPORT_V, &schedule->origin, error));
+  return dynamics_correct_box(simulation->dynamics, queue, error);
+}
+
+static saltus_status keep_record(Schedule *schedule, int record, saltus_error *error) {
+  const System *system = &schedule->simulation->system;
+  const saltus_buffer *observables = dynamics_buffers(schedule->simulation->dynamics).observables;
+  const size_t at = record * schedule->record_bytes;
+  TRY(saltus_copy(system->stream, schedule->records, at, system->tally, 0, sizeof(Tally), error));
+  return saltus_copy(system->stream, schedule->records, at + sizeof(Tally), observables, 0,
+                     saltus_buffer_size(observables), error);
+}
+
+static saltus_status enqueue_step(Schedule *schedule, Step step, int frame, int *records, saltus_error *error) {
+  Simulation *simulation = schedule->simulation;
+  const Queue queue = simulation->queue;
+  if (step.offset == 0) TRY(begin_segment(schedule, error));
+  TRY(forces_compute(&simulation->forces, queue, step, error));
+  if (frame) TRY(frame_take(&simulation->camera, queue, frame, &simulation->frame, error));
+  TRY(dynamics_advance(simulation->dynamics, queue, step, error));
+  if (step.flags & STEP_ENERGY) TRY(keep_record(schedule, (*records)++, error));
+  return SALTUS_OK;
+}
+
+static saltus_status enqueue_batch(Schedule *schedule, const Batch *batch, saltus_error *error) {
+  int records = 0;
+  for (int n = 0; n < batch->count; n++) {
+    const Step step = {batch->flags[n], batch->first_offset + n};
+    TRY(enqueue_step(schedule, step, n + 1 == batch->count ? batch->frame : 0, &records, error));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status capture(Schedule *schedule, const Batch *batch, saltus_graph **graph, saltus_error *error) {
+  saltus_stream *stream = schedule->simulation->queue.stream;
+  TRY(saltus_graph_begin(stream, error));
+  const saltus_status status = enqueue_batch(schedule, batch, error);
+  if (status == SALTUS_OK) return saltus_graph_end(stream, graph, error);
+  saltus_graph_end(stream, NULL, NULL);
+  return status;
+}
+
+/* A graph costs more to make than its launches do, so only a batch that has come before gets one. A new batch takes the
+ * place of the one unused for longest, which is no longer in flight. */
+saltus_status schedule_launch(Schedule *schedule, const Batch *batch, saltus_error *error) {
+  const Queue queue = schedule->simulation->queue;
+  if (queue.profile) return enqueue_batch(schedule, batch, error);
+  int oldest = 0;
+  for (int k = 0; k < MAX_GRAPHS; k++) {
+    if (schedule->known[k].last_launch && memcmp(&schedule->known[k].batch, batch, sizeof *batch) == 0) {
+      schedule->known[k].last_launch = ++schedule->launches;
+      if (!schedule->known[k].graph) TRY(capture(schedule, batch, &schedule->known[k].graph, error));
+      return saltus_graph_launch(queue.stream, schedule->known[k].graph, error);
+    }
+    if (schedule->known[k].last_launch < schedule->known[oldest].last_launch) oldest = k;
+  }
+  saltus_graph_destroy(schedule->known[oldest].graph);
+  schedule->known[oldest].graph = NULL;
+  schedule->known[oldest].batch = *batch;
+  schedule->known[oldest].last_launch = ++schedule->launches;
+  return enqueue_batch(schedule, batch, error);
+}
+
+void schedule_forget_graphs(Schedule *schedule) {
+  for (int k = 0; k < MAX_GRAPHS; k++) {
+    saltus_graph_destroy(schedule->known[k].graph);
+    schedule->known[k].graph = NULL;
+  }
+}

@@ -1,0 +1,30 @@
+/* A segment's start, and copies of the state. */
+#include "space/cell.h"
+#include "space/step.h"
+#include "space/sums.h"
+
+/* After a fault the status keeps the start of the segment that had it. */
+KERNEL(begin_segment, VALUE(int, interval), OUT(int64_t, next_start), OUT(Status, status)) {
+  if (GLOBAL_THREAD > 0) return;
+  status->stale = status->faults != 0;
+  if (status->stale) return;
+  const int64_t start = *next_start;
+  status->segment_start = start;
+  *next_start = start - (start % interval + interval) % interval + interval;
+}
+
+/* Any of x, v and f may be null. */
+KERNEL(take_frame, VALUE(int, atom_count), VALUE(int, coupling_words), IN(Status, status), IN(float4, xq),
+       IN(float4, velocity), IN(int64_t, force), IN(Cell, cell), IN(int, coupling), OUT(Vec, x), OUT(Vec, v),
+       OUT(Vec, f), OUT(Cell, head)) {
+  const int n = GLOBAL_THREAD;
+  if (status->stale) return;
+  if (n == 0) *head = *cell;
+  if (n < coupling_words) ((GLOBAL int *)(head + 1))[n] = coupling[n];
+  if (n >= atom_count) return;
+  if (x) x[n] = vec_of(xq[n]);
+  if (v) v[n] = vec_of(velocity[n]);
+  if (f) f[n] = force_read(force, n);
+}
+
+PROGRAM(segment, begin_segment, take_frame)

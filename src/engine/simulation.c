@@ -1,0 +1,47 @@
+#include <stdlib.h>
+
+#include "engine/parts.h"
+
+extern const saltus_program_source segment_program;
+
+static saltus_status set_up(const RunInput *input, const SimulationOptions *options, Simulation *simulation,
+                            saltus_error *error) {
+  System *system = &simulation->system;
+  const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
+  TRY(system_create(input, options->device, options->host_threads, system, error));
+  simulation->profile.device = system->device;
+  simulation->queue = (Queue){system->stream, options->profile ? &simulation->profile : NULL};
+  TRY(forces_create(system, moving, &simulation->forces, error));
+  if (moving) TRY(dynamics_create(system, &simulation->dynamics, error));
+
+  Camera *camera = &simulation->camera;
+  *camera = (Camera){.system = system, .dynamics = simulation->dynamics};
+  const KernelName kernels[] = {
+      {"begin_segment", &simulation->begin_segment}, {"take_frame", &camera->take_frame}, {0}};
+  TRY(system_build(system, &segment_program, NULL, 0, NULL, kernels, error));
+  return frame_create(camera, REPORT_X | REPORT_F | (moving ? REPORT_V : 0), &simulation->frame, error);
+}
+
+saltus_status simulation_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
+                                saltus_error *error) {
+  *simulation = NULL;
+  TRY(simulation_check(input, options->evaluate_only, error));
+  Simulation *made = calloc(1, sizeof *made);
+  if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
+  const saltus_status status = set_up(input, options, made, error);
+  if (status == SALTUS_OK) {
+    *simulation = made;
+  } else {
+    simulation_destroy(made);
+  }
+  return status;
+}
+
+void simulation_destroy(Simulation *simulation) {
+  if (simulation) system_destroy(&simulation->system);
+  free(simulation);
+}
+
+int simulation_list_interval(const Simulation *simulation) {
+  return simulation->forces.plan.interval;
+}

@@ -1,0 +1,95 @@
+/* Forces at given positions, with a new list each time: single evaluations, and minimisation. */
+#include "dynamics/steepest.h"
+#include "engine/energies.h"
+#include "engine/faults.h"
+#include "engine/parts.h"
+
+/* Leaves the forces on the device. `number` stands for the step in a fault. */
+static saltus_status evaluate(Simulation *simulation, int64_t number, Tally *tally, Status *status,
+                              saltus_error *error) {
+  System *system = &simulation->system;
+  const Step step = {STEP_ENERGY | STEP_VIRIAL | STEP_TRUE_FORCES, 0};
+  for (;;) {
+    TRY(saltus_clear(system->stream, system->status, error));
+    TRY(saltus_clear(system->stream, system->force, error));
+    TRY(forces_compute(&simulation->forces, simulation->queue, step, error));
+    TRY(saltus_download(system->stream, status, system->status, 0, sizeof *status, error));
+    if (!(status->faults & FAULT_LIST_ROOM)) break;
+    TRY(forces_make_room(&simulation->forces, error));
+  }
+  status->segment_start = number;
+  return saltus_download(system->stream, tally, system->tally, 0, sizeof *tally, error);
+}
+
+static saltus_status make_report(Simulation *simulation, int64_t step, int contents, Report *report,
+                                 saltus_error *error) {
+  *report = (Report){.step = step, .contents = contents & ~(REPORT_V | REPORT_STATE)};
+  TRY(frame_take(&simulation->camera, simulation->queue, report->contents, &simulation->frame, error));
+  TRY(frame_fetch(&simulation->camera, simulation->queue, report->contents, &simulation->frame, &simulation->still,
+                  error));
+  TRY(saltus_stream_wait(simulation->queue.stream, error));
+  frame_fill_report(&simulation->still, report);
+  report->energies = contents & REPORT_ENERGIES ? &simulation->energies : NULL;
+  return SALTUS_OK;
+}
+
+saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
+                                  saltus_error *error) {
+  Tally tally;
+  Status status;
+  TRY(box_check(box, 3, error));
+  TRY(system_set_positions(&simulation->system, box, x, error));
+  TRY(evaluate(simulation, 0, &tally, &status, error));
+  if (status.faults) return fault_explain(&simulation->system, &status, error);
+  energies_at_rest(&tally, box, NULL, &simulation->energies);
+  return make_report(simulation, 0, REPORT_X | REPORT_F | REPORT_ENERGIES, report, error);
+}
+
+/* A trial that has a fault, or too large an energy to be summed, is merely a bad one, unless it is the first. */
+static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int64_t trial, SteepestProgress *progress,
+                                 saltus_error *error) {
+  const Box *box = &simulation->system.input->state.box;
+  Tally tally;
+  Status status;
+  Energies energies;
+  TRY(evaluate(simulation, trial, &tally, &status, error));
+  if (status.faults && trial == 0) return fault_explain(&simulation->system, &status, error);
+  energies_at_rest(&tally, box, NULL, &energies);
+  TRY(steepest_judge(steepest, status.faults ? INFINITY : energies.term[INTERACTION_POTENTIAL_ENERGY], progress,
+                     error));
+  if (progress->accepted) {
+    energies_at_rest(&tally, box, (const double(*)[3])progress->constraint_virial, &simulation->energies);
+    simulation->energies.constraint_rmsd = progress->constraint_rmsd;
+  }
+  return SALTUS_OK;
+}
+
+saltus_status simulation_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum,
+                                  saltus_error *error) {
+  System *system = &simulation->system;
+  const State *start = &system->input->state;
+  Steepest *steepest = NULL;
+  SteepestProgress progress = {0};
+  TRY(system_set_positions(system, &start->box, (const float(*)[3])start->x, error));
+  TRY(steepest_create(system, &steepest, error));
+  for (int64_t trial = 0;; trial++) {
+    const int wish = observer->wants(observer->self, trial);
+    TRY(judge_trial(simulation, steepest, trial, &progress, error));
+    if (progress.accepted && wish) {
+      Report report;
+      TRY(make_report(simulation, trial, wish, &report, error));
+      TRY(observer->report(observer->self, &report, error));
+    }
+    if (progress.done || wish & REPORT_LAST) break;
+    TRY(steepest_move(steepest, error));
+  }
+  TRY(steepest_restore(steepest, error));
+  *minimum = (Minimum){.converged = progress.converged,
+                       .stalled = progress.stalled,
+                       .steps = progress.step + 1,
+                       .potential = progress.potential,
+                       .max_force = progress.max_force,
+                       .rms_force = progress.rms_force,
+                       .max_force_atom = progress.max_force_atom};
+  return make_report(simulation, progress.step, REPORT_X | REPORT_F | REPORT_ENERGIES, &minimum->last, error);
+}

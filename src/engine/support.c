@@ -1,0 +1,147 @@
+/* What Saltus can run. An input is refused unless each of its settings is honoured. */
+#include <stdarg.h>
+#include <string.h>
+
+#include "engine/simulation.h"
+#include "forces/bonded/bonded.h"
+
+typedef struct Reasons {
+  int count;
+  char text[3800];
+} Reasons;
+
+__attribute__((format(printf, 2, 3))) static void refuse(Reasons *reasons, const char *format, ...) {
+  char reason[256];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(reason, sizeof reason, format, values);
+  va_end(values);
+  const size_t used = strlen(reasons->text);
+  snprintf(reasons->text + used, sizeof reasons->text - used, "%s%s", reasons->count++ ? ";\n  " : "", reason);
+}
+
+#define ONE(value) (1U << (value))
+
+static void check_choices(const Parameters *p, bool evaluate_only, bool constrained, Reasons *reasons) {
+  const bool moving = !evaluate_only && parameters_are_dynamical(p);
+  const bool computes_forces = p->integrator != INTEGRATOR_TPI && p->integrator != INTEGRATOR_TPIC &&
+                               p->integrator != INTEGRATOR_MIMIC && p->integrator != INTEGRATOR_NM;
+  const struct {
+    const char *option;
+    const char *const *names;
+    int value;
+    unsigned supported;
+    bool matters;
+  } choices[] = {
+      {"integrator", integrator_names, p->integrator, ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_STEEP),
+       !evaluate_only || !computes_forces},
+      {"pbc", pbc_names, p->pbc, ONE(PBC_XYZ), true},
+      {"cutoff-scheme", cutoff_scheme_names, p->cutoff_scheme, ONE(CUTOFF_SCHEME_VERLET), true},
+      {"comm-mode", comm_mode_names, p->comm_mode, ONE(COMM_LINEAR) | ONE(COMM_NONE), moving},
+      {"coulombtype", coulombtype_names, p->coulombtype,
+       ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME), true},
+      {"coulomb-modifier", modifier_names, p->coulomb_modifier, ONE(MODIFIER_POTENTIAL_SHIFT) | ONE(MODIFIER_NONE),
+       true},
+      {"vdwtype", vdwtype_names, p->vdwtype, ONE(VDW_CUTOFF), true},
+      {"vdw-modifier", modifier_names, p->vdw_modifier, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), true},
+      {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D),
+       p->coulombtype == COULOMB_PME},
+      {"tcoupl", tcoupl_names, p->tcoupl, ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_V_RESCALE), moving},
+      {"pcoupl", pcoupl_names, p->pcoupl,
+       ONE(PCOUPL_NO) | ONE(PCOUPL_BERENDSEN) | ONE(PCOUPL_PARRINELLO_RAHMAN) | ONE(PCOUPL_C_RESCALE), moving},
+      {"pcoupltype", pcoupltype_names, p->pcoupltype, ONE(PCOUPLTYPE_ISOTROPIC) | ONE(PCOUPLTYPE_SEMIISOTROPIC),
+       moving && p->pcoupl != PCOUPL_NO},
+      {"constraint-algorithm", constraint_algorithm_names, p->constraint_algorithm, ONE(CONSTRAINT_ALGORITHM_LINCS),
+       !evaluate_only && constrained},
+      {"free-energy", free_energy_names, p->free_energy, ONE(FREE_ENERGY_NO), true},
+  };
+  for (size_t c = 0; c < COUNT_OF(choices); c++) {
+    if (choices[c].matters && !(choices[c].supported & ONE(choices[c].value))) {
+      refuse(reasons, "%s = %s", choices[c].option, choices[c].names[choices[c].value]);
+    }
+  }
+}
+
+static bool any_not_zero(const double *values, int count) {
+  while (count > 0 && values[count - 1] == 0) count--;
+  return count > 0;
+}
+
+static void check_switches(const Parameters *p, const Topology *topology, Reasons *reasons) {
+  bool frozen = false;
+  bool annealed = false;
+  bool group_flags = false;
+  bool field = false;
+  for (int g = 0; g < p->freeze_group_count; g++)
+    frozen |= p->freezedim[g][0] || p->freezedim[g][1] || p->freezedim[g][2];
+  for (int g = 0; g < p->temperature_group_count; g++) annealed |= p->temperature_groups[g].annealing != ANNEALING_NO;
+  for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
+    group_flags |= p->energy_group_flags[g] != 0;
+  for (int axis = 0; axis < 3; axis++) field |= p->electric_field[axis].e0 != 0;
+  const bool pme = p->coulombtype == COULOMB_PME;
+  const struct {
+    const char *what;
+    bool asked;
+  } switches[] = {
+      {"mts = yes", p->mts},
+      {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
+      {"epsilon-surface", pme && p->epsilon_surface != 0},
+      {"nwall", p->nwall > 0},
+      {"energygrps with more than one group", p->energy_group_count > 1},
+      {"energygrp-excl or energygrp-table", group_flags},
+      {"freezegrps", frozen},
+      {"annealing", annealed},
+      {"acc-grps", any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
+      {"cos-acceleration", p->cos_acceleration != 0},
+      {"deform", any_not_zero((const double *)p->deform, 9)},
+      {"electric-field-x, -y or -z", field},
+      {"pull = yes", p->pull},
+      {"simulated-tempering = yes", p->simulated_tempering},
+      {"free-energy = expanded", p->expanded_ensemble},
+      {"awh = yes", p->awh},
+      {"rotation = yes", p->rotation},
+      {"swapcoords", p->swapcoords},
+      {"IMD-group", p->imd},
+      {"QMMM = yes", p->qmmm},
+      {"implicit-solvent", p->implicit_solvent},
+      {"[ defaults ] with the Buckingham potential", topology->buckingham},
+      {"[ defaults ] with a repulsion power other than 12", topology->repulsion_power != 12},
+      {"a group of atoms that all exclude each other", topology->exclusion_group_size > 0},
+  };
+  for (size_t s = 0; s < COUNT_OF(switches); s++) {
+    if (switches[s].asked) refuse(reasons, "%s", switches[s].what);
+  }
+  for (int m = 0; m < p->active_module_count; m++) refuse(reasons, "%s-active = yes", p->active_modules[m]);
+}
+
+static void check_topology(const Topology *topology, Reasons *reasons) {
+  for (int type = 0; type < INTERACTION_COUNT; type++) {
+    const InteractionInfo *info = &interaction_info[type];
+    if (info->flags & INTERACTION_IS_CONSTRAINT || type == INTERACTION_CONNECTION || bonded_supports(type)) continue;
+    if (topology_term_count(topology, type) > 0) refuse(reasons, "%s (%s)", info->topology_name, info->energy_name);
+  }
+  bool massless = false;
+  bool shells = false;
+  for (int b = 0; b < topology->block_count; b++) {
+    const MoleculeType *molecule = &topology->molecule_types[topology->blocks[b].type];
+    for (int a = 0; topology->blocks[b].molecule_count > 0 && a < molecule->atom_count; a++) {
+      const Atom *atom = &molecule->atoms[a];
+      shells |= atom->particle == PARTICLE_SHELL;
+      massless |= atom->particle != PARTICLE_SHELL && (atom->particle == PARTICLE_VIRTUAL_SITE || !(atom->mass > 0));
+    }
+  }
+  if (shells) refuse(reasons, "[ atomtypes ] with particle type S (shells)");
+  if (massless) refuse(reasons, "[ atoms ] without mass (virtual sites)");
+}
+
+saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
+  const Topology *topology = &input->topology;
+  const bool constrained = topology_term_count(topology, INTERACTION_CONSTRAINT) > 0 ||
+                           topology_term_count(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION) > 0;
+  Reasons reasons = {0};
+  check_choices(&input->parameters, evaluate_only, constrained, &reasons);
+  check_switches(&input->parameters, topology, &reasons);
+  check_topology(topology, &reasons);
+  if (reasons.count == 0) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
+}

@@ -1,0 +1,100 @@
+/* One warp's work on one cluster: the forces of all pairs in its inner list, added to the stage in fixed point. */
+#ifndef SALTUS_FORCES_PAIRS_CLUSTER_FORCES_H
+#define SALTUS_FORCES_PAIRS_CLUSTER_FORCES_H
+
+#include "forces/pairs/model.h"
+#include "space/staging.h"
+
+/* A staged force has 32 bits. While no lane's share exceeds this, it takes 16 shares in one direction to wrap. */
+#define LANE_FORCE_LIMIT 134217728.0F
+
+/* Added to each squared distance at no cost, so that atoms that coincide and do not interact give zero, not NaN. */
+#define TINY_SQUARE 1e-12F
+
+typedef struct PairEnergies {
+  double coulomb, vdw;
+} PairEnergies;
+
+/* `kind` and `with_energy` should be literals. `scale` takes a force to fixed point. Returns whether this lane's forces
+ * were small enough for that. */
+FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, int own, int kind, bool with_energy,
+                             GLOBAL const uint16_t *list, int count, GLOBAL const float2 *table, float scale,
+                             PairEnergies *energies) {
+  const PairForms *forms = &model->forms;
+  const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
+  const bool masked = kind == KIND_GENERAL || kind == KIND_SINGLE;
+  const int vdw_size = forms->vdw == VDW_FORM_NONE ? 0 : kind == KIND_WATER ? 1 : size;
+  GLOBAL const uint16_t *at = list + LANE;
+  uint32_t next = *at;
+
+  float4 mine[CLUSTER_SIZE];
+  GLOBAL const float2 *row[CLUSTER_SIZE];
+  Vec force[CLUSTER_SIZE];
+  UNROLL
+  for (int i = 0; i < CLUSTER_SIZE; i++) {
+    mine[i] = stage.xq[CLUSTER_SIZE * own + i];
+    mine[i].w *= forms->coulomb_factor * scale;
+    row[i] = table + (uint32_t)stage.tag[CLUSTER_SIZE * own + i] * (uint32_t)model->tag_count;
+    force[i] = vec(0, 0, 0);
+  }
+  float coulomb = 0;
+  float vdw = 0;
+
+  NO_UNROLL
+  for (int left = count - LANE; left > 0; left -= LANE_COUNT) {
+    const uint32_t entry = next;
+    at += LANE_COUNT;
+    next = *at;
+    const uint32_t slot = masked ? entry & ((1U << SLOT_BITS) - 1) : entry;
+    const uint32_t tag = stage.tag[slot];
+    const float4 other = stage.xq[slot];
+    Vec on_other = vec(0, 0, 0);
+    UNROLL
+    for (int n = 0; n < size; n++) {
+      /* Backwards: the first atom is the one that waits for the table. */
+      const int i = size - 1 - n;
+      const Vec d = vec_sub(vec_of(other), vec_of(mine[i]));
+      const float r2 = d.z * d.z + (d.y * d.y + (d.x * d.x + TINY_SQUARE));
+      const float inverse_r = fast_rsqrt(r2);
+      const bool counts = (r2 < forms->cutoff_squared) & !(masked && entry >> (SLOT_BITS + i) & 1);
+      float over_r = 0;
+      if (forms->coulomb != COULOMB_FORM_NONE) {
+        const float charges = mine[i].w * other.w;
+        over_r = coulomb_force(forms, r2, inverse_r, charges);
+        if (with_energy) coulomb += counts ? coulomb_energy(forms, r2, inverse_r, charges) : 0;
+      }
+      if (i < vdw_size) {
+        float energy = 0;
+        const bool within = forms->vdw_cutoff_squared == forms->cutoff_squared || r2 < forms->vdw_cutoff_squared;
+        const float part = vdw_force(forms, r2, inverse_r, row[i][tag], &energy);
+        over_r += scale * (within ? part : 0);
+        if (with_energy) vdw += counts & within ? energy : 0;
+      }
+      over_r = counts ? over_r : 0;
+      force[i] = vec_add_scaled(force[i], -over_r, d);
+      on_other = n == 0 ? vec_scale(d, over_r) : vec_add_scaled(on_other, over_r, d);
+    }
+    shared_add_int(stage.force + 3 * slot, round_to_int(on_other.x));
+    shared_add_int(stage.force + 3 * slot + 1, round_to_int(on_other.y));
+    shared_add_int(stage.force + 3 * slot + 2, round_to_int(on_other.z));
+  }
+
+  float magnitude = 0;
+  int share = 0;
+  UNROLL
+  for (int component = 0; component < 3 * size; component++) {
+    const float value = vec_at(force[component / 3], component % 3);
+    const int total = lane_sum_int(lanes, round_to_int(value));
+    magnitude += fabsf(value);
+    if (LANE_COUNT == 1) shared_add_int(stage.force + 3 * CLUSTER_SIZE * own + component, total);
+    share = LANE == component ? total : share;
+  }
+  if (LANE_COUNT > 1 && LANE < 3 * size) shared_add_int(stage.force + 3 * CLUSTER_SIZE * own + LANE, share);
+  if (with_energy) {
+    energies->coulomb += coulomb / scale;
+    energies->vdw += vdw;
+  }
+  return magnitude < LANE_FORCE_LIMIT;
+}
+
+#endif

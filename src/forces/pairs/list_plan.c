@@ -1,0 +1,63 @@
+#include "forces/pairs/list_plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "forces/pairs/buffers.h"
+
+#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+
+/* Divisors of the usual output and coupling intervals, so that few kinds of segment occur. */
+static const int INTERVALS[] = {1, 2, 5, 10, 20, 25, 50, LIST_MAX_INTERVAL};
+static const int PRUNE_INTERVALS[] = {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 25};
+
+/* Lists are tested in single precision, from positions that the pair kernel rounds in its own way. */
+static const double ROUNDING_MARGIN = 1e-4;
+
+/* The time of a step on an H100, in units of the pair kernel's for a list radius of 1 nm. Each stage's work goes with
+ * the volume that it searches, which the clusters' extent widens. */
+static double step_cost(const ListPlan *plan, int atom_count) {
+  const double pairs = pow(plan->inner_radius + 0.04, 3);
+  const double prune = 0.3 * pow(plan->outer_radius + 0.16, 3);
+  const double staging = 0.04 * pow(plan->outer_radius + 0.8, 2);
+  const double build = 8 * staging + prune + 60000.0 / atom_count;
+  return pairs + staging + prune / plan->prune_interval + build / plan->interval;
+}
+
+/* The two lists' errors add up, so each gets half of the tolerance. */
+static void choose_moving(const BufferModel *model, int atom_count, ListPlan *plan) {
+  double inner_radii[COUNT_OF(PRUNE_INTERVALS)];
+  for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS); p++)
+    inner_radii[p] = buffers_radius(model, PRUNE_INTERVALS[p], 0.5);
+  double least = INFINITY;
+  for (size_t i = 0; i < COUNT_OF(INTERVALS); i++) {
+    if (TUNE("T_INTERVAL", INTERVALS[i]) != INTERVALS[i]) continue;
+    ListPlan trial = {INTERVALS[i], 1, plan->cutoff, buffers_radius(model, INTERVALS[i], 0.5), 0};
+    for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= trial.interval; p++) {
+      if (TUNE("T_PRUNE", PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
+      trial.prune_interval = PRUNE_INTERVALS[p];
+      trial.inner_radius = inner_radii[p];
+      if (step_cost(&trial, atom_count) >= least) continue;
+      least = step_cost(&trial, atom_count);
+      *plan = trial;
+    }
+  }
+}
+
+/* Rounded up to a picometre, so that similar inputs share a compiled kernel. */
+static double tidy(double radius) {
+  return ceil((radius + ROUNDING_MARGIN) * 1000) / 1000;
+}
+
+saltus_status list_plan_choose(const RunInput *input, bool moving, ListPlan *plan, saltus_error *error) {
+  const double cutoff = fmax(input->parameters.rcoulomb, input->parameters.rvdw);
+  *plan = (ListPlan){1, 1, cutoff, cutoff, cutoff};
+  Arena scratch = {0};
+  BufferModel *model = NULL;
+  const saltus_status status = moving ? buffers_create(input, &scratch, &model, error) : SALTUS_OK;
+  if (moving && status == SALTUS_OK) choose_moving(model, input->topology.atom_count, plan);
+  arena_release(&scratch);
+  plan->outer_radius = tidy(plan->outer_radius);
+  plan->inner_radius = tidy(plan->inner_radius);
+  return status;
+}

@@ -1,0 +1,18 @@
+/* How often the lists are built and pruned, and how far they reach. */
+#ifndef SALTUS_FORCES_PAIRS_LIST_PLAN_H
+#define SALTUS_FORCES_PAIRS_LIST_PLAN_H
+
+#include "base/arena.h"
+#include "model/state.h"
+
+enum { LIST_MAX_INTERVAL = 100 };
+
+typedef struct ListPlan {
+  int interval, prune_interval;
+  double cutoff, outer_radius, inner_radius;
+} ListPlan;
+
+/* The cheapest plan that keeps the input's tolerances. Without `moving`, each evaluation builds its own list. */
+saltus_status list_plan_choose(const RunInput *input, bool moving, ListPlan *plan, saltus_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+#include "forces/pairs/lj_table.h"
+
+#include "forces/pairs/model.h"
+
+/* Over the types in use. A type of -1 has no interactions. */
+static bool rows_match(const Topology *topology, const bool *used, int a, int b) {
+  const size_t types = (size_t)topology->type_count;
+  for (size_t other = 0; other < types; other++) {
+    const LennardJones first = topology->lj[a * types + other];
+    const LennardJones second = b < 0 ? (LennardJones){0, 0} : topology->lj[b * types + other];
+    if (used[other] && (first.c6 != second.c6 || first.c12 != second.c12)) return false;
+  }
+  return true;
+}
+
+saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table, saltus_error *error) {
+  const Topology *topology = &system->input->topology;
+  const int types = topology->type_count;
+  bool *used = NULL;
+  int *tag_of = NULL;
+  int *type_of = NULL;
+  ALLOCATE(arena, used, types, error);
+  ALLOCATE(arena, tag_of, types, error);
+  ALLOCATE(arena, type_of, types + 1, error);
+  for (int atom = 0; atom < system->atoms.count; atom++) used[system->atoms.type[atom]] = true;
+
+  int count = 1;
+  type_of[TAG_WITHOUT_VDW] = -1;
+  for (int type = 0; type < types; type++) {
+    if (!used[type]) continue;
+    int tag = 0;
+    while (tag < count && !rows_match(topology, used, type, type_of[tag])) tag++;
+    if (tag == count) type_of[count++] = type;
+    tag_of[type] = tag;
+  }
+  if (count > UINT16_MAX)
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The system has over 65,534 Lennard-Jones types.");
+
+  table->tag_count = count;
+  ALLOCATE(arena, table->tags, system->atoms.count, error);
+  ALLOCATE(arena, table->entries, (size_t)count * count, error);
+  for (int atom = 0; atom < system->atoms.count; atom++) table->tags[atom] = (uint16_t)tag_of[system->atoms.type[atom]];
+  for (size_t a = 1; a < (size_t)count; a++) {
+    for (size_t b = 1; b < (size_t)count; b++) {
+      const LennardJones pair = topology->lj[(size_t)type_of[a] * types + type_of[b]];
+      table->entries[a * count + b] = make_float2((float)(6 * pair.c6), (float)(12 * pair.c12));
+    }
+  }
+  return SALTUS_OK;
+}

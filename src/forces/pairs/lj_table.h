@@ -1,0 +1,15 @@
+/* The Lennard-Jones table, cut down to the types that occur and differ. */
+#ifndef SALTUS_FORCES_PAIRS_LJ_TABLE_H
+#define SALTUS_FORCES_PAIRS_LJ_TABLE_H
+
+#include "space/system.h"
+
+typedef struct LjTable {
+  int tag_count;
+  uint16_t *tags;  /* for each atom */
+  float2 *entries; /* tag_count squared: 6 c6 and 12 c12 */
+} LjTable;
+
+saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table, saltus_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* What is compiled into the pair kernel. */
+#ifndef SALTUS_FORCES_PAIRS_MODEL_H
+#define SALTUS_FORCES_PAIRS_MODEL_H
+
+#include "forces/pairs/formulas.h"
+#include "space/list_layout.h"
+
+#define PAIR_BLOCK 512
+
+/* An atom's tag is its row in the table of Lennard-Jones parameters. Row 0 is all zeros. */
+#define TAG_WITHOUT_VDW 0
+
+/* Each kind of cluster has a loop of its own, which does no more than that kind needs. */
+enum {
+  KIND_GENERAL = 1,
+  KIND_UNMASKED = 2, /* such as CHARMM's water */
+  KIND_WATER = 4,    /* unmasked, with Lennard-Jones on its first atom alone */
+  KIND_SINGLE = 8
+};
+
+FUNCTION int cluster_kind(int flags, int second_tag, int third_tag) {
+  if (flags & CLUSTER_MASKED) return (flags & 3) == 1 ? KIND_SINGLE : KIND_GENERAL;
+  return second_tag == TAG_WITHOUT_VDW && third_tag == TAG_WITHOUT_VDW ? KIND_WATER : KIND_UNMASKED;
+}
+
+typedef struct PairModel {
+  PairForms forms;
+  int tag_count;
+  int part_clusters, prune_interval;
+  float inner_radius;
+} PairModel;
+
+#endif

@@ -1,0 +1,73 @@
+#include "forces/pairs/pairs.h"
+
+#include <stdio.h>
+
+#include "forces/pairs/forms.h"
+#include "forces/pairs/lj_table.h"
+#include "forces/pairs/model.h"
+
+extern const saltus_program_source pairs_program;
+
+typedef struct Pairs {
+  PairList list;
+  saltus_buffer *table;
+  saltus_kernel *forces, *energies;
+} Pairs;
+
+static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
+  return pair_list_build(&((Pairs *)self)->list, queue, error);
+}
+
+static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
+  Pairs *pairs = self;
+  PairList *list = &pairs->list;
+  const System *system = list->system;
+  /* The pair kernel prunes too, unless the two are to be timed apart. */
+  if (queue.profile) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
+  const int prune_offset = queue.profile ? 0 : step.offset;
+  const bool with_energy = step.flags & STEP_ENERGY;
+  const saltus_kernel *kernel = with_energy ? pairs->energies : pairs->forces;
+  static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
+                                          {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
+  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel, PAIR_BLOCK), error,
+          SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
+          pairs->table, list->outer, list->heads, list->inner, system->force, system->tally, system->status);
+  return SALTUS_OK;
+}
+
+static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, Arena *scratch, saltus_error *error) {
+  LjTable table;
+  TRY(lj_table_create(system, scratch, &table, error));
+  TRY(system_upload(system, table.entries, sizeof(float2) * table.tag_count * table.tag_count, &pairs->table, error));
+  const ListShape radii = {.cutoff = (float)plan->cutoff,
+                           .outer_radius = (float)plan->outer_radius,
+                           .inner_radius = (float)plan->inner_radius,
+                           .prune_interval = plan->prune_interval};
+  TRY(pair_list_create(system, radii, table.tags, &pairs->list, error));
+
+  bool has_charges = false;
+  for (int atom = 0; atom < system->atoms.count; atom++) has_charges |= system->atoms.charge[atom] != 0;
+  const PairModel model = {.forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1),
+                           .tag_count = table.tag_count,
+                           .part_clusters = pairs->list.shape.part_clusters,
+                           .prune_interval = radii.prune_interval,
+                           .inner_radius = radii.inner_radius};
+  const KernelName kernels[] = {{"pair_forces", &pairs->forces}, {"pair_energies", &pairs->energies}, {0}};
+  return system_build(system, &pairs_program, &model, sizeof model, NULL, kernels, error);
+}
+
+saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term, PairList **list,
+                           saltus_error *error) {
+  Pairs *pairs = NULL;
+  ALLOCATE(&system->arena, pairs, 1, error);
+  Arena scratch = {0};
+  const saltus_status status = set_up(system, plan, pairs, &scratch, error);
+  arena_release(&scratch);
+  *list = &pairs->list;
+  *term = (ForceTerm){.self = pairs, .prepare = prepare, .compute = compute};
+  const Parameters *parameters = &system->input->parameters;
+  snprintf(term->description, sizeof term->description, "Pairs: Lennard-Jones to %g nm (%s), Coulomb to %g nm (%s)",
+           parameters->rvdw, modifier_names[parameters->vdw_modifier], parameters->rcoulomb,
+           coulombtype_names[parameters->coulombtype]);
+  return status;
+}

@@ -1,0 +1,157 @@
+/* Short-range forces: a block stages a part, its warps sum the pairs' forces there, and it adds them to the atoms. */
+#include "forces/pairs/cluster_forces.h"
+#include "space/prune.h"
+#include "space/step.h"
+#include "space/sums.h"
+
+/* Staged forces are in units of 2^-STAGE_BITS kJ/(mol nm). A part with a force too large for that, as at the start of a
+ * minimisation, is computed again with coarser units. */
+#define STAGE_BITS 13
+#define COARSENING 16
+#define MOST_ATTEMPTS 24
+
+#define MAX_WARPS (PAIR_BLOCK / LANE_COUNT)
+#define TOTALS 8 /* the virial's lower triangle, and two energies */
+
+typedef struct PartWork {
+  Part part;
+  Stage stage;
+  SHARED int *next_cluster, *failed_attempts;
+  GLOBAL const uint32_t *outer;
+  GLOBAL uint16_t *inner;
+  GLOBAL int4 *heads;
+  GLOBAL const float2 *table;
+  int prune_offset; /* 0 for no rolling prune */
+} PartWork;
+
+/* Warps take the next cluster as they come free, which integer sums allow. Energies need a fixed order. */
+FUNCTION bool sum_pairs(Lanes lanes, const PairModel *model, const PartWork *work, bool with_energy, float scale,
+                        PairEnergies *energies) {
+  const Stage stage = work->stage;
+  bool fits = true;
+  for (int own = WARP; own < work->part.own_count;) {
+    const int4 head = stage.heads[own];
+    const int count = rolling_prune_due(model->prune_interval, work->prune_offset, own)
+                          ? prune_cluster(lanes, stage, own, model->inner_radius, work->outer, work->inner, work->heads)
+                          : head.z;
+    GLOBAL const uint16_t *list = inner_list(work->inner, head);
+    const int kind = cluster_kind(head.w, stage.tag[CLUSTER_SIZE * own + 1], stage.tag[CLUSTER_SIZE * own + 2]);
+#define RUN_AS(literal) \
+  cluster_forces(lanes, model, stage, own, literal, with_energy, list, count, work->table, scale, energies)
+    if (kind == KIND_WATER) {
+      fits &= RUN_AS(KIND_WATER);
+    } else if (kind == KIND_UNMASKED && !with_energy) {
+      fits &= RUN_AS(KIND_UNMASKED);
+    } else if (kind == KIND_SINGLE) {
+      fits &= RUN_AS(KIND_SINGLE);
+    } else {
+      fits &= RUN_AS(KIND_GENERAL);
+    }
+    if (with_energy || BLOCK_SIZE == LANE_COUNT) {
+      own += BLOCK_SIZE / LANE_COUNT;
+    } else {
+      own = lane_shuffle_int(lanes, LANE == 0 ? shared_add_int(work->next_cluster, 1) : 0, 0);
+    }
+  }
+  return fits;
+}
+
+/* Neighbouring threads take neighbouring words. Most of the outer atoms have no force. */
+FUNCTION void add_to_atoms(const PartWork *work, int attempt, float scale, GLOBAL int64_t *force) {
+  const int words = 3 * CLUSTER_SIZE;
+  const int at_once = max_int(BLOCK_SIZE / words, 1);
+  if (THREAD >= at_once * words) return;
+  for (int word = THREAD % words; word < words; word += min_int(BLOCK_SIZE, words)) {
+    for (int c = THREAD / words; c < work->part.staged_count; c += at_once) {
+      const int value = work->stage.force[words * c + word];
+      const uint32_t first = (uint32_t)work->stage.first_atom[c];
+      const int64_t wide =
+          attempt == 0 ? (int64_t)value * (1 << (FORCE_BITS - STAGE_BITS)) : force_to_fixed((float)value / scale);
+      if (value != 0) atomic_add_long(force + word + 3 * (int64_t)first, wide);
+    }
+  }
+}
+
+/* The part's forces sum to zero, so its virial can be taken from the staged positions. */
+FUNCTION void add_to_tally(Lanes lanes, const PartWork *work, float scale, PairEnergies energies,
+                           SHARED double *scratch, GLOBAL Tally *tally) {
+  double total[TOTALS] = {0, 0, 0, 0, 0, 0, energies.coulomb, energies.vdw};
+  for (int slot = THREAD; slot < CLUSTER_SIZE * work->part.staged_count; slot += BLOCK_SIZE) {
+    const Vec x = vec_of(work->stage.xq[slot]);
+    UNROLL
+    for (int row = 0; row < 3; row++) {
+      const double f = (double)work->stage.force[3 * slot + row];
+      UNROLL
+      for (int column = 0; column <= row; column++) total[row * (row + 1) / 2 + column] += f * vec_at(x, column);
+    }
+  }
+  UNROLL
+  for (int t = 0; t < TOTALS; t++) {
+    const double sum = lane_sum_double(lanes, total[t]);
+    if (LANE == 0) scratch[WARP * TOTALS + t] = sum;
+  }
+  barrier_block();
+  for (int item = THREAD; item < 9 + 2; item += BLOCK_SIZE) {
+    const int row = max_int(item / 3, item % 3);
+    const int t = item < 9 ? row * (row + 1) / 2 + min_int(item / 3, item % 3) : item - 3;
+    double sum = 0;
+    for (int warp = 0; warp < BLOCK_SIZE / LANE_COUNT; warp++) sum += scratch[warp * TOTALS + t];
+    if (item < 9) sum_add(tally->virial + item, -0.5 * sum / scale);
+    if (item >= 9) sum_add(tally->energy + (item == 9 ? INTERACTION_COULOMB : INTERACTION_LJ), sum);
+  }
+}
+
+FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *work, Step when, bool with_energy,
+                          SHARED double *scratch, GLOBAL int64_t *force, GLOBAL Tally *tally, GLOBAL Status *status) {
+  PairEnergies energies = {0, 0};
+  float scale = 1 << STAGE_BITS;
+  int attempt = 0;
+  if (THREAD == 0) *work->failed_attempts = 0;
+  for (;; attempt++) {
+    SHARED int4 *zeros = (SHARED int4 *)work->stage.force;
+    for (int n = THREAD; 4 * n < 3 * CLUSTER_SIZE * work->part.staged_count; n += BLOCK_SIZE)
+      zeros[n] = make_int4(0, 0, 0, 0);
+    if (THREAD == 0) *work->next_cluster = BLOCK_SIZE / LANE_COUNT;
+    barrier_block();
+    if (!sum_pairs(lanes, model, work, with_energy, scale, &energies))
+      shared_max_int(work->failed_attempts, attempt + 1);
+    barrier_block();
+    if (*work->failed_attempts == attempt || attempt + 1 == MOST_ATTEMPTS) break;
+    scale *= 1.0F / COARSENING;
+    energies.coulomb = energies.vdw = 0;
+  }
+  if (*work->failed_attempts == MOST_ATTEMPTS && THREAD == 0) fault_raise(status, FAULT_FORCE, when.offset, -1);
+  add_to_atoms(work, attempt, scale, force);
+  if (when.flags & STEP_VIRIAL) add_to_tally(lanes, work, scale, energies, scratch, tally);
+}
+
+#define PAIR_KERNEL(name, with_energy)                                                                                \
+  KERNEL_BOUNDED(name, PAIR_BLOCK, 2, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, counts),            \
+                 IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(float2, table),               \
+                 IN(uint32_t, outer), OUT(int4, heads), OUT(uint16_t, inner), OUT(int64_t, force), OUT(Tally, tally), \
+                 OUT(Status, status)) {                                                                               \
+    CONSTANTS(PairModel, model);                                                                                      \
+    DYNAMIC_SHARED(float4, memory);                                                                                   \
+    SHARED_ARRAY(double, scratch, TOTALS *MAX_WARPS);                                                                 \
+    SHARED_ARRAY(int, counters, 2);                                                                                   \
+    const Lanes lanes = LANES();                                                                                      \
+    const Part part = parts[BLOCK];                                                                                   \
+    const Cell cell = *cells;                                                                                         \
+    if (BLOCK >= counts->wanted.parts) return;                                                                        \
+    const PartWork work = {part,                                                                                      \
+                           stage_in(memory, model->part_clusters),                                                    \
+                           counters,                                                                                  \
+                           counters + 1,                                                                              \
+                           outer,                                                                                     \
+                           inner,                                                                                     \
+                           heads + part.first_head,                                                                   \
+                           table,                                                                                     \
+                           prune_offset};                                                                             \
+    stage_load(work.stage, &part, &cell, staged, heads, xq);                                                          \
+    part_forces(lanes, model, &work, when, with_energy, scratch, force, tally, status);                               \
+  }
+
+PAIR_KERNEL(pair_forces, false)
+PAIR_KERNEL(pair_energies, true)
+
+PROGRAM(pairs, pair_forces, pair_energies)

@@ -1,0 +1,23 @@
+/* Grouping the atoms into clusters, and their exclusions into masks. See space/list_layout.h. */
+#ifndef SALTUS_SPACE_CLUSTERS_H
+#define SALTUS_SPACE_CLUSTERS_H
+
+#include "space/list_layout.h"
+#include "space/system.h"
+
+typedef struct Clusters {
+  int count;
+  int4 *clusters;
+  /* For the cluster whose first atom is a, masks[mask_start[a]] up to masks[mask_start[a + 1]] hold, in ascending
+   * order, each cluster with which it has an excluded pair, itself too, and their mask. Only clusters with
+   * CLUSTER_MASKED have any. */
+  int *mask_start;
+  int2 *masks;
+  int mask_count;
+} Clusters;
+
+/* `tags` has a value for each atom. */
+saltus_status clusters_create(const System *system, const uint16_t *tags, Arena *arena, Clusters *clusters,
+                              saltus_error *error);
+
+#endif

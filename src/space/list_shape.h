@@ -1,0 +1,11 @@
+/* Choosing the bins and the size of a part. They follow from the input and the kind of device alone. */
+#ifndef SALTUS_SPACE_LIST_SHAPE_H
+#define SALTUS_SPACE_LIST_SHAPE_H
+
+#include "space/clusters.h"
+
+/* Completes `shape`, whose radii are set. */
+saltus_status list_shape_choose(const System *system, const Clusters *clusters, Arena *scratch, ListShape *shape,
+                                saltus_error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* The outer and inner pair lists, built and pruned on the device. space/list_layout.h describes them. */
+#ifndef SALTUS_SPACE_PAIR_LIST_H
+#define SALTUS_SPACE_PAIR_LIST_H
+
+#include "space/list_layout.h"
+#include "space/system.h"
+
+typedef struct PairList {
+  System *system;
+  ListShape shape;
+  ListRoom room;
+  int cluster_count, bin_count, most_tiles;
+  /* For kernels that use the lists. The last five are replaced when the room grows. */
+  saltus_buffer *counts, *parts, *staged, *heads, *outer, *inner;
+
+  saltus_buffer *clusters, *mask_start, *masks, *spheres, *places, *bins, *tiles, *keys, *sorted, *sorted_spheres;
+  saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
+      *prune_parts;
+} PairList;
+
+/* `radii` gives the cut-off, the radii and the prune interval. `tags` has a value for each atom, which is staged with
+ * it. There is no room yet: build and grow until it suffices. */
+saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *tags, PairList *list,
+                               saltus_error *error);
+
+/* A build is these two. The first moves atoms into the box; the second only reads them, and ends with the first prune.
+ */
+saltus_status pair_list_wrap(PairList *list, Queue queue, saltus_error *error);
+saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error);
+
+saltus_status pair_list_rolling_prune(PairList *list, Queue queue, int offset, saltus_error *error);
+
+/* After FAULT_LIST_ROOM, with the device idle: makes room for what that build wanted. Graphs with the lists are void.
+ */
+saltus_status pair_list_grow(PairList *list, saltus_error *error);
+
+/* A block for each part that there may be, with shared memory for a Stage. */
+saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel, int block);
+
+#endif

@@ -1,0 +1,58 @@
+/* A part's atoms in shared memory. */
+#ifndef SALTUS_SPACE_STAGING_H
+#define SALTUS_SPACE_STAGING_H
+
+#include "space/list_layout.h"
+
+/* Where the slots of missing atoms lie: beyond any cut-off, yet with finite powers of the distance. */
+#define FAR_AWAY 1000.0F
+
+typedef struct Stage {
+  SHARED float4 *xq; /* relative to the part's origin */
+  SHARED int4 *heads;
+  SHARED int *force; /* three a slot, for the pair kernel */
+  SHARED int *first_atom;
+  SHARED uint16_t *tag;
+} Stage;
+
+#define STAGE_FIXED_BYTES (TILE_MAX_CLUSTERS * 16)
+#define STAGE_BYTES_PER_CLUSTER (CLUSTER_SIZE * (16 + 12 + 2) + 4)
+
+FUNCTION Stage stage_in(SHARED float4 *memory, int part_clusters) {
+  Stage stage;
+  stage.xq = memory;
+  stage.heads = (SHARED int4 *)(stage.xq + CLUSTER_SIZE * part_clusters);
+  stage.force = (SHARED int *)(stage.heads + TILE_MAX_CLUSTERS);
+  stage.first_atom = stage.force + 3 * CLUSTER_SIZE * part_clusters;
+  stage.tag = (SHARED uint16_t *)(stage.first_atom + part_clusters);
+  return stage;
+}
+
+/* What takes a staged cluster's atoms to their place in the part. */
+FUNCTION Vec stage_offset(const Cell *cell, const Part *part, int4 cluster) {
+  return cell_translate(cell, vec_scale(part->origin, -1), cluster_shift(cluster));
+}
+
+/* All threads of the block call this, and then pass a barrier. */
+FUNCTION void stage_load(Stage stage, const Part *part, const Cell *cell, GLOBAL const int4 *staged,
+                         GLOBAL const int4 *heads, GLOBAL const float4 *xq) {
+  for (int own = THREAD; own < part->own_count; own += BLOCK_SIZE) stage.heads[own] = heads[part->first_head + own];
+  NO_UNROLL
+  for (int c = THREAD; c < part->staged_count; c += BLOCK_SIZE) {
+    const int4 cluster = staged[part->first_staged + c];
+    const Vec offset = stage_offset(cell, part, cluster);
+    stage.first_atom[c] = cluster.x;
+    float4 atoms[CLUSTER_SIZE];
+    UNROLL
+    for (int k = 0; k < CLUSTER_SIZE; k++) atoms[k] = xq[cluster.x + (k < cluster_size(cluster) ? k : 0)];
+    UNROLL
+    for (int k = 0; k < CLUSTER_SIZE; k++) {
+      float4 atom = vec_with(vec_add(vec_of(atoms[k]), offset), atoms[k].w);
+      if (k > 0 && k >= cluster_size(cluster)) atom.x += FAR_AWAY;
+      stage.xq[CLUSTER_SIZE * c + k] = atom;
+      stage.tag[CLUSTER_SIZE * c + k] = (uint16_t)cluster_tag(cluster, k);
+    }
+  }
+}
+
+#endif
