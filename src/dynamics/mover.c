@@ -31,7 +31,7 @@ static saltus_status plan(Mover *mover, Arena *scratch, saltus_error *error) {
   ConstraintGraph graph;
   Tiles tiles;
   TRY(constraint_graph_create(&input->topology, mover->mass, scratch, &graph, error));
-  TRY(tiles_create(&graph, scratch, &tiles, error));
+  TRY(move_tiles_create(&graph, scratch, &tiles, error));
   mover->water_count = graph.waters.count;
   mover->lincs_count = graph.count;
 

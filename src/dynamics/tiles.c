@@ -194,7 +194,7 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   return SALTUS_OK;
 }
 
-saltus_status tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error) {
+saltus_status move_tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error) {
   Tiles sizes = {0};
   Packer packer = {.graph = graph, .tiles = &sizes};
   ALLOCATE(arena, packer.seen, (size_t)graph->atom_count, error);

@@ -17,6 +17,6 @@ typedef struct Tiles {
   bool has_triangles;
 } Tiles;
 
-saltus_status tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error);
+saltus_status move_tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error);
 
 #endif
