@@ -12,6 +12,7 @@ typedef unsigned long long uint64_t;
 
 #define restrict __restrict__
 #define _Static_assert static_assert
+#define __asm__ asm
 #ifndef NULL
 #define NULL nullptr
 #endif
