@@ -7,7 +7,7 @@ if [ $# -ne 1 ] || [ ! -x "$1" ]; then
 fi
 here=$(cd "$(dirname "$0")" && pwd)
 saltus=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
-results=$(cd "$here/../.." && pwd)/build/demo
+results=$(dirname "$saltus")/demo
 
 mkdir -p "$results"
 cd "$results"

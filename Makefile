@@ -1,0 +1,34 @@
+# A front for CMake. `make` only builds, also offline; `make test` and `make demo` first install what is missing.
+#   BUILD=folder   CMAKE_FLAGS='-DSALTUS_WERROR=ON'   JOBS=4
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+BUILD_PACKAGES = cmake gcc libc6-dev libfftw3-dev libmd-dev
+# Without these the build has no OpenCL back end. CUDA needs nothing at build time.
+OPENCL_PACKAGES = opencl-c-headers libvkfft-dev
+TEST_PACKAGES = libcmocka-dev ocl-icd-libopencl1 pocl-opencl-icd
+
+CONFIGURE = cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
+COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all test demo clean
+.NOTPARALLEL:
+
+all:
+	$(CONFIGURE)
+	$(COMPILE)
+
+test:
+	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) $(TEST_PACKAGES)
+	$(CONFIGURE) -DSALTUS_TESTS=ON
+	$(COMPILE)
+	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+
+demo:
+	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES)
+	$(CONFIGURE)
+	$(COMPILE) --target saltus
+	examples/demo/run.sh "$(BUILD)/saltus"
+
+clean:
+	$(COMPILE) --target clean
