@@ -75,7 +75,7 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), IN(int
   const int z = fine_bin(centre.z * cell.inverse_height.z, shape.bins_z);
   const int bin = ((z >> CURVE_BITS) * shape.bins_y + (y >> CURVE_BITS)) * shape.bins_x + (x >> CURVE_BITS);
   places[c] =
-      make_int4(bin, atomic_add_int(&bins[bin].y, 1), spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
+      make_int4(bin, atomic_add_int((GLOBAL int *)(bins + bin) + 1, 1), spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
 }
 
 /* A bin is its start in the sorted arrays and its count. A tile is its bin, its start, and its count; a crowded bin

@@ -4,7 +4,7 @@
 #define SALTUS_SPACE_SUMS_H
 
 #include "base/vec.h"
-#include "model/interactions.h"
+#include "model/interaction_type.h"
 
 /* A force buffer holds three int64_t an atom, in units of 2^-FORCE_BITS kJ/(mol nm). One addition is cut to
  * FORCE_LIMIT, which NaN becomes too, so that 32 of them cannot wrap. Dynamics calls far less than that a blow-up. */

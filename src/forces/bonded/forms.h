@@ -2,7 +2,7 @@
 #ifndef SALTUS_FORCES_BONDED_FORMS_H
 #define SALTUS_FORCES_BONDED_FORMS_H
 
-#include "model/interactions.h"
+#include "model/interaction_type.h"
 
 /* X(type, atoms, formula, packer, recipe, energy, second energy), with the names of InteractionType.
  *

@@ -1,5 +1,5 @@
 /* A minimax fit of Ewald's screening factor, erfc(x) + 2 x exp(-x^2) / sqrt(pi) at x = beta r. With the Gaussian taken
- * out the rest is nearly linear, so six terms do where a plain polynomial in r^2 needs eleven. */
+ * out the rest is nearly linear, so seven terms do where a plain polynomial in r^2 needs twelve. */
 #include <math.h>
 
 #include "base/units.h"
@@ -61,7 +61,7 @@ static double fit_terms(double last_x, int count, double *terms) {
 
 Screening screening_fit(double beta, double cutoff) {
   /* A loose ewald-rtol is no licence for a loose fit. */
-  const double goal = fmin(fmax(0.07 * screening_at(beta * cutoff), 1e-6), 2e-5);
+  const double goal = fmin(fmax(0.07 * screening_at(beta * cutoff), 1e-6), 1e-5);
   double terms[SCREENING_MAX_TERMS];
   int count = FEWEST_TERMS;
   while (fit_terms(beta * cutoff, count, terms) > goal && count < SCREENING_MAX_TERMS) count++;
