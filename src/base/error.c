@@ -23,3 +23,12 @@ void error_prefix(saltus_error *error, const char *format, ...) {
   const size_t used = strlen(error->message);
   snprintf(error->message + used, sizeof error->message - used, "%s", cause.message);
 }
+
+void error_append(saltus_error *error, const char *format, ...) {
+  if (!error) return;
+  const size_t used = strlen(error->message);
+  va_list values;
+  va_start(values, format);
+  vsnprintf(error->message + used, sizeof error->message - used, format, values);
+  va_end(values);
+}

@@ -20,4 +20,7 @@ void error_set(saltus_error *error, saltus_status status, const char *format, ..
 /* Puts context, such as a file's name, before the message that `error` already holds. */
 void error_prefix(saltus_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds to the end of the message that `error` already holds. */
+void error_append(saltus_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 #endif

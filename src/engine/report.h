@@ -2,6 +2,7 @@
 #ifndef SALTUS_ENGINE_REPORT_H
 #define SALTUS_ENGINE_REPORT_H
 
+#include "model/energy_groups.h"
 #include "model/state.h"
 
 enum { MAX_TEMPERATURE_GROUPS = 256 };

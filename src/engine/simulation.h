@@ -53,6 +53,19 @@ saltus_status simulation_minimise(Simulation *simulation, const Observer *observ
 saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
                                   saltus_error *error);
 
+/* The same positions' energies for each pair of energygrps, if there are several. Slow: it runs on one host thread. */
+saltus_status simulation_split_energies(const Simulation *simulation, const Box *box, const float (*x)[3],
+                                        GroupEnergies *pairs, saltus_error *error);
+
+/* After simulation_run: the step of its first fault, or -1; and the box, x and v of the last frame that the observer
+ * wanted, also if its step had the fault. `report` holds until the simulation is used again. */
+int64_t simulation_faulty_step(Simulation *simulation);
+saltus_status simulation_last_frame(Simulation *simulation, Report *report, saltus_error *error);
+/* Adds to the message of a blow-up at these positions the term with the largest force, its atoms and the likely cure.
+ * `at_start`: they are those of the input, or nearly. */
+void simulation_diagnose(const Simulation *simulation, const Box *box, const float (*x)[3], bool at_start,
+                         saltus_error *error);
+
 /* Lines for a log: the device and why it was chosen, each term, the lists, the integrator. */
 void simulation_describe(const Simulation *simulation, FILE *out);
 /* Device memory, the lists' efficiency and, with `profile`, the time of each region since the last reset. */

@@ -3,10 +3,10 @@
 #include "engine/energies.h"
 #include "engine/faults.h"
 #include "engine/parts.h"
+#include "forces/groups/groups.h"
 
-/* Leaves the forces on the device. `number` stands for the step in a fault. */
-static saltus_status evaluate(Simulation *simulation, int64_t number, Tally *tally, Status *status,
-                              saltus_error *error) {
+/* Leaves the forces on the device. */
+static saltus_status evaluate(Simulation *simulation, Tally *tally, Status *status, saltus_error *error) {
   System *system = &simulation->system;
   const Step step = {STEP_ENERGY | STEP_VIRIAL | STEP_TRUE_FORCES, 0};
   for (;;) {
@@ -17,7 +17,7 @@ static saltus_status evaluate(Simulation *simulation, int64_t number, Tally *tal
     if (!(status->faults & FAULT_LIST_ROOM)) break;
     TRY(forces_make_room(&simulation->forces, error));
   }
-  status->segment_start = number;
+  status->segment_start = -1;
   return saltus_download(system->stream, tally, system->tally, 0, sizeof *tally, error);
 }
 
@@ -39,10 +39,15 @@ saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const 
   Status status;
   TRY(box_check(box, 3, error));
   TRY(system_set_positions(&simulation->system, box, x, error));
-  TRY(evaluate(simulation, 0, &tally, &status, error));
+  TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &simulation->energies);
   return make_report(simulation, 0, REPORT_X | REPORT_F | REPORT_ENERGIES, report, error);
+}
+
+saltus_status simulation_split_energies(const Simulation *simulation, const Box *box, const float (*x)[3],
+                                        GroupEnergies *pairs, saltus_error *error) {
+  return groups_split_energies(&simulation->system, box, x, pairs, error);
 }
 
 /* A trial that has a fault, or too large an energy to be summed, is merely a bad one, unless it is the first. */
@@ -52,7 +57,7 @@ static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int
   Tally tally;
   Status status;
   Energies energies;
-  TRY(evaluate(simulation, trial, &tally, &status, error));
+  TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults && trial == 0) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &energies);
   TRY(steepest_judge(steepest, status.faults ? INFINITY : energies.term[INTERACTION_POTENTIAL_ENERGY], progress,

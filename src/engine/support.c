@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "dynamics/constraint_graph.h"
 #include "engine/simulation.h"
 #include "forces/bonded/bonded.h"
 
@@ -22,8 +23,10 @@ __attribute__((format(printf, 2, 3))) static void refuse(Reasons *reasons, const
 
 #define ONE(value) (1U << (value))
 
-static void check_choices(const Parameters *p, bool evaluate_only, bool constrained, Reasons *reasons) {
+static void check_choices(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
+  const bool constrained = topology_term_count(topology, INTERACTION_CONSTRAINT) > 0 ||
+                           topology_term_count(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION) > 0;
   const bool computes_forces = p->integrator != INTEGRATOR_TPI && p->integrator != INTEGRATOR_TPIC &&
                                p->integrator != INTEGRATOR_MIMIC && p->integrator != INTEGRATOR_NM;
   const struct {
@@ -53,6 +56,8 @@ static void check_choices(const Parameters *p, bool evaluate_only, bool constrai
        moving && p->pcoupl != PCOUPL_NO},
       {"constraint-algorithm", constraint_algorithm_names, p->constraint_algorithm, ONE(CONSTRAINT_ALGORITHM_LINCS),
        !evaluate_only && constrained},
+      {"disre", disre_names, p->disre, ONE(DISRE_SIMPLE),
+       topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
       {"free-energy", free_energy_names, p->free_energy, ONE(FREE_ENERGY_NO), true},
   };
   for (size_t c = 0; c < COUNT_OF(choices); c++) {
@@ -67,7 +72,7 @@ static bool any_not_zero(const double *values, int count) {
   return count > 0;
 }
 
-static void check_switches(const Parameters *p, const Topology *topology, Reasons *reasons) {
+static void check_switches(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
   bool frozen = false;
   bool annealed = false;
   bool group_flags = false;
@@ -79,6 +84,8 @@ static void check_switches(const Parameters *p, const Topology *topology, Reason
     group_flags |= p->energy_group_flags[g] != 0;
   for (int axis = 0; axis < 3; axis++) field |= p->electric_field[axis].e0 != 0;
   const bool pme = p->coulombtype == COULOMB_PME;
+  const bool moving = !evaluate_only && parameters_are_dynamical(p);
+  const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
   const struct {
     const char *what;
     bool asked;
@@ -87,10 +94,15 @@ static void check_switches(const Parameters *p, const Topology *topology, Reason
       {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
       {"epsilon-surface", pme && p->epsilon_surface != 0},
       {"nwall", p->nwall > 0},
-      {"energygrps with more than one group", p->energy_group_count > 1},
+      {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
+      {"pcoupl = C-rescale without a constant ensemble-temperature",
+       moving && p->pcoupl == PCOUPL_C_RESCALE && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT},
+      {"disre-tau other than 0", p->disre_tau != 0 && parameters_are_dynamical(p) &&
+                                     topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
+      {"several energygrps, except with -rerun", p->energy_group_count > 1 && !evaluate_only},
       {"energygrp-excl or energygrp-table", group_flags},
       {"freezegrps", frozen},
-      {"annealing", annealed},
+      {"annealing", annealed && moving},
       {"acc-grps", any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"deform", any_not_zero((const double *)p->deform, 9)},
@@ -134,14 +146,23 @@ static void check_topology(const Topology *topology, Reasons *reasons) {
   if (massless) refuse(reasons, "[ atoms ] without mass (virtual sites)");
 }
 
+/* Their solvers have limits of their own. */
+static saltus_status check_constraints(const Topology *topology, saltus_error *error) {
+  Arena scratch = {0};
+  FlatAtoms atoms;
+  ConstraintGraph graph;
+  saltus_status status = topology_expand_atoms(topology, &scratch, &atoms, error);
+  if (status == SALTUS_OK) status = constraint_graph_create(topology, atoms.mass, &scratch, &graph, error);
+  arena_release(&scratch);
+  return status;
+}
+
 saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
   const Topology *topology = &input->topology;
-  const bool constrained = topology_term_count(topology, INTERACTION_CONSTRAINT) > 0 ||
-                           topology_term_count(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION) > 0;
   Reasons reasons = {0};
-  check_choices(&input->parameters, evaluate_only, constrained, &reasons);
-  check_switches(&input->parameters, topology, &reasons);
+  check_choices(&input->parameters, topology, evaluate_only, &reasons);
+  check_switches(&input->parameters, topology, evaluate_only, &reasons);
   check_topology(topology, &reasons);
-  if (reasons.count == 0) return SALTUS_OK;
-  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
+  if (reasons.count > 0) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
+  return evaluate_only ? SALTUS_OK : check_constraints(topology, error);
 }

@@ -8,8 +8,8 @@ enum {
   MAX_GROUPS = 256, /* of one kind; a .tpr numbers them with a byte */
   MAX_CHAIN_LENGTH = 1000,
   MAX_CMAP_SIZE = 1024,
-  MAX_MULTIPLICITY = 1000,
-  MAX_CONSTRAINT_ITERATIONS = 1000, /* lincs-order and lincs-iter */
+  MAX_MULTIPLICITY = 360,
+  MAX_CONSTRAINT_ITERATIONS = 100, /* lincs-order and lincs-iter */
   MAX_GRID_SIDE = 16384,
   MAX_GRID_POINTS = 1 << 30,
   MAX_TERMS = 400000000, /* of one interaction type */

@@ -12,6 +12,10 @@ bool parameters_are_dynamical(const Parameters *parameters) {
   return dynamical[parameters->integrator];
 }
 
+double parameters_time_of(const Parameters *parameters, int64_t step) {
+  return parameters->tinit + (double)step * parameters->dt;
+}
+
 bool parameters_use_pme_grid(const Parameters *parameters) {
   static const bool on_grid[COULOMB_COUNT] = {[COULOMB_PME] = true,
                                               [COULOMB_P3M_AD] = true,

@@ -3,8 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "run/blowup.h"
 #include "run/clock.h"
-#include "run/running.h"
+
+/* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */
+static const double history_pause = 20;
 
 typedef struct Watch {
   Run *run;
@@ -17,6 +20,10 @@ typedef struct Watch {
   int64_t last_asked; /* the latest step that will be reported */
   double checkpoint_due;
   int checkpoint_requests; /* those that have been served */
+
+  History *history;
+  double history_due;
+  int64_t history_step; /* one whose state is on its way for the history alone, or -1 */
 
   Mark first_report, latest_report; /* `steps` is the step's number */
   int64_t last_shown;
@@ -74,7 +81,10 @@ static int plan(Watch *watch, int64_t step) {
       run_time_used(run, expected_time(watch, step)) >= 0.5) {
     watch->reset_step = step;
   }
-  return checkpoint_is_due(watch, step) ? REPORT_STATE : 0;
+  if (checkpoint_is_due(watch, step)) return REPORT_STATE;
+  if (watch->history_step >= 0 || wall_seconds() < watch->history_due) return 0;
+  watch->history_step = step;
+  return REPORT_STATE;
 }
 
 /* Most runs report energies often enough. For the others, the step before a list build ends a launch anyway. */
@@ -84,12 +94,17 @@ static bool progress_is_overdue(const Watch *watch, int64_t step) {
          step - watch->last_asked >= options->progress_interval;
 }
 
+/* Those of a step's wishes that change bits, which any replay must have too. */
+static int lasting_wishes(void *self, int64_t step) {
+  return record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F);
+}
+
 static int wants(void *self, int64_t step) {
   Watch *watch = self;
   const int64_t start = watch->run->start.step;
+  if (step < start) return lasting_wishes(watch, step);
   int wishes = step > start ? plan(watch, step) : 0;
   wishes |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS);
-  if (step < start) return wishes & (REPORT_ENERGIES | REPORT_F); /* only these change bits */
   if (step == start && watch->first_step < start) wishes |= REPORT_STATE;
   if (step == watch->reset_step || progress_is_overdue(watch, step)) wishes |= REPORT_STEP;
   if (step == watch->last_step) wishes |= REPORT_STEP | REPORT_LAST;
@@ -133,7 +148,6 @@ static void show_progress(Watch *watch, int64_t step) {
 static saltus_status report(void *self, const Report *report, saltus_error *error) {
   Watch *watch = self;
   Run *run = watch->run;
-  const Parameters *p = &run->input.parameters;
   const int64_t step = report->step;
   if (step < run->start.step) return SALTUS_OK;
   if (watch->replaying) TRY(end_replay(watch, report->state, error));
@@ -146,9 +160,15 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
   }
   if (step == watch->last_step) run->timed_to = run_mark(step + 1);
 
-  Record record = {
-      .actions = scheduled_actions(watch, step), .time = p->tinit + (double)step * p->dt, .report = *report};
-  if (report->state && step > run->start.step) record.actions |= RECORD_CHECKPOINT;
+  Record record = {.actions = scheduled_actions(watch, step),
+                   .time = parameters_time_of(&run->input.parameters, step),
+                   .report = *report};
+  if (report->state && step > run->start.step) {
+    if (step != watch->history_step) record.actions |= RECORD_CHECKPOINT;
+    if (step == watch->history_step) watch->history_step = -1;
+    watch->history_due = wall_seconds() + history_pause;
+    TRY(history_keep(watch->history, report->origin, error));
+  }
   if (step == watch->reset_step && step < watch->last_step) {
     run->timed_from = run_mark(step + 1);
     TRY(simulation_reset_profile(run->simulation, error));
@@ -165,7 +185,8 @@ static int64_t planned_reset(const Run *run) {
   return options->reset_halfway && run->start.last_step != INT64_MAX ? run->start.step + steps / 2 : -1;
 }
 
-static saltus_status run_from(Run *run, const State *state, Watch *watch, saltus_error *error) {
+static saltus_status run_from(Run *run, const State *state, History *history, Watch *watch, saltus_error *error) {
+  history_start(history, state, !run->start.resumed);
   *watch = (Watch){.run = run,
                    .list_interval = simulation_list_interval(run->simulation),
                    .first_step = state->step,
@@ -174,6 +195,9 @@ static saltus_status run_from(Run *run, const State *state, Watch *watch, saltus
                    .reset_step = planned_reset(run),
                    .last_asked = run->start.step,
                    .checkpoint_due = wall_seconds() + run->options->checkpoint_minutes * SECONDS_PER_MINUTE,
+                   .history = history,
+                   .history_due = wall_seconds() + history_pause,
+                   .history_step = -1,
                    .last_shown = -1};
   const Observer observer = {.self = watch, .wants = wants, .report = report};
   run->outcome = OUTCOME_FINISHED;
@@ -181,12 +205,11 @@ static saltus_status run_from(Run *run, const State *state, Watch *watch, saltus
   return simulation_run(run->simulation, state, !run->start.resumed, &observer, error);
 }
 
-saltus_status run_dynamics(Run *run, saltus_error *error) {
+static saltus_status run_from_start(Run *run, History *history, Watch *watch, saltus_error *error) {
   State fresh = run->input.state;
   fresh.step = run->start.step;
-  Watch watch;
-  const saltus_status status = run_from(run, run->start.resumed ? &run->start.origin : &fresh, &watch, error);
-  if (!watch.strayed && !(watch.replaying && status == SALTUS_ERROR_UNSTABLE)) return status;
+  const saltus_status status = run_from(run, run->start.resumed ? &run->start.origin : &fresh, history, watch, error);
+  if (!watch->strayed && !(watch->replaying && status == SALTUS_ERROR_UNSTABLE)) return status;
 
   const Record note = {.report.step = run->start.step,
                        .remark =
@@ -194,8 +217,15 @@ saltus_status run_dynamics(Run *run, saltus_error *error) {
                            "correctly but not bit for bit.\n"};
   run->options->console.say(run->options->console.self, note.remark);
   TRY(writer_submit(run->writer, &note, error));
-  simulation_destroy(run->simulation);
-  run->simulation = NULL;
-  TRY(simulation_create(&run->input, &run->options->simulation, &run->simulation, error));
-  return run_from(run, &run->start.checkpoint.state, &watch, error);
+  TRY(run_renew_simulation(run, error));
+  return run_from(run, &run->start.checkpoint.state, history, watch, error);
+}
+
+saltus_status run_dynamics(Run *run, saltus_error *error) {
+  History history = {0};
+  Watch watch;
+  const saltus_status status = run_from_start(run, &history, &watch, error);
+  if (status == SALTUS_ERROR_UNSTABLE) blowup_explain(run, &history, &(Observer){&watch, lasting_wishes, NULL}, error);
+  history_release(&history);
+  return status;
 }

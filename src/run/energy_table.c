@@ -11,7 +11,8 @@ static const double density_unit = 1.66053906660; /* kg/m^3 in 1 u/nm^3 */
 static const char energy_unit[] = "kJ/mol";
 
 typedef enum SourceKind {
-  SOURCE_FIELD, /* `where` is the offset of a double in Energies */
+  SOURCE_FIELD,  /* `where` is the offset of a double in Energies */
+  SOURCE_GROUPS, /* or in the array of GroupEnergies */
   SOURCE_ZERO,
   SOURCE_VOLUME,
   SOURCE_DENSITY,
@@ -185,6 +186,27 @@ static void add_temperatures(Builder *builder) {
   for (int i = 0; i < groups->count; i++) add(builder, "Lamb-", groups->names[i], "", FIELD(group_scaling, i));
 }
 
+static void add_group_pairs(Builder *builder) {
+  static const struct {
+    const char *name;
+    size_t offset;
+  } terms[] = {{"Coul-SR:", offsetof(GroupEnergies, coulomb)},
+               {"LJ-SR:", offsetof(GroupEnergies, lj)},
+               {"Coul-14:", offsetof(GroupEnergies, coulomb_14)},
+               {"LJ-14:", offsetof(GroupEnergies, lj_14)}};
+  const AtomGroups *groups = &builder->topology->groups[GROUP_ENERGY];
+  const size_t term_count = has_one_four_pairs(builder) ? COUNT_OF(terms) : 2;
+  for (int low = 0; groups->count > 1 && low < groups->count; low++) {
+    for (int high = low; high < groups->count; high++) {
+      const size_t pair = (size_t)energy_group_pair(builder->topology, low, high) * sizeof(GroupEnergies);
+      for (size_t t = 0; t < term_count; t++) {
+        add_joined(builder, (const char *const[]){terms[t].name, groups->names[low], "-", groups->names[high]},
+                   energy_unit, (EnergySource){SOURCE_GROUPS, pair + terms[t].offset});
+      }
+    }
+  }
+}
+
 static void add_all(Builder *builder) {
   builder->table->count = 0;
   builder->text_size = 0;
@@ -192,6 +214,7 @@ static void add_all(Builder *builder) {
   builder->table->logged_count = builder->table->count;
   add_box(builder);
   if (builder->mode != MODE_RERUN) add_pressure(builder);
+  add_group_pairs(builder);
   if (builder->mode != MODE_RERUN) add_temperatures(builder);
 }
 
@@ -209,7 +232,7 @@ saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_err
       {has_dipole, "ewald-geometry = 3dc or epsilon-surface"},
       {mode == MODE_DYNAMICS && p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables,
        "print-nose-hoover-chain-variables"},
-      {input->topology.groups[GROUP_ENERGY].count > 1, "energygrps"},
+      {mode != MODE_RERUN && input->topology.groups[GROUP_ENERGY].count > 1, "energygrps"},
       {input->topology.groups[GROUP_TEMPERATURE].count > MAX_TEMPERATURE_GROUPS, "so many tc-grps"},
   };
   for (size_t i = 0; i < COUNT_OF(unwritten); i++) {
@@ -245,14 +268,17 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
   return SALTUS_OK;
 }
 
-static double value_of(const EnergyTable *table, const Energies *energies, EnergySource source) {
+static double value_of(const EnergyTable *table, const Energies *energies, const GroupEnergies *pairs,
+                       EnergySource source) {
   const double volume = box_volume(&energies->box);
   const double pv = table->reference_pressure * volume / BAR_PER_ENERGY_DENSITY;
   const double(*pressure)[3] = energies->pressure;
   double field = 0;
   switch (source.kind) {
     case SOURCE_FIELD:
-      memcpy(&field, (const char *)energies + source.where, sizeof field);
+    case SOURCE_GROUPS:
+      memcpy(&field, (source.kind == SOURCE_FIELD ? (const char *)energies : (const char *)pairs) + source.where,
+             sizeof field);
       return field;
     case SOURCE_VOLUME:
       return volume;
@@ -269,10 +295,10 @@ static double value_of(const EnergyTable *table, const Energies *energies, Energ
   }
 }
 
-saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, int64_t step, double *values,
-                                saltus_error *error) {
+saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const GroupEnergies *pairs,
+                                int64_t step, double *values, saltus_error *error) {
   for (int i = 0; i < table->count; i++) {
-    values[i] = value_of(table, energies, table->sources[i]);
+    values[i] = value_of(table, energies, pairs, table->sources[i]);
     if (isfinite(values[i])) continue;
     return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up at step %" PRId64 ": the term %s is not finite.",
                 step, table->names[i]);

@@ -43,7 +43,11 @@ saltus_status run_minimisation(Run *run, saltus_error *error) {
   const Observer observer = {.self = &watch, .wants = wants, .report = report};
   Minimum minimum;
   run->timed_from = run_mark(0);
-  TRY(simulation_minimise(run->simulation, &observer, &minimum, error));
+  const saltus_status status = simulation_minimise(run->simulation, &observer, &minimum, error);
+  const State *start = &run->input.state;
+  if (status == SALTUS_ERROR_UNSTABLE && watch.accepted == 0)
+    simulation_diagnose(run->simulation, &start->box, (const float(*)[3])start->x, true, error);
+  TRY(status);
   run->timed_to = run_mark(minimum.steps);
   show_progress(run, &minimum.last, true);
 

@@ -141,6 +141,12 @@ saltus_status outputs_open(Outputs *outputs, saltus_error *error) {
   return SALTUS_OK;
 }
 
+saltus_status outputs_open_extra(const Outputs *outputs, File *file, saltus_error *error) {
+  TRY(file_check_writable(file->name.text, error));
+  if (path_exists(file->name.text)) TRY(file_open(file, false, error));
+  return start_empty(file, outputs->max_backups, error);
+}
+
 saltus_status outputs_sync(const Outputs *outputs, saltus_error *error) {
   for (int kind = 0; kind < OUTPUT_GROWING_COUNT; kind++) {
     if (outputs->of[kind].file.is_open) TRY(file_sync(&outputs->of[kind].file, error));

@@ -28,6 +28,9 @@ saltus_status outputs_claim(Outputs *outputs, const RunOptions *options, int par
 /* Cuts continued files back to the checkpoint. Backs up the others, and starts them empty. */
 saltus_status outputs_open(Outputs *outputs, saltus_error *error);
 
+/* Starts one more file empty, with a backup as for the others. The caller names it and closes it. */
+saltus_status outputs_open_extra(const Outputs *outputs, File *file, saltus_error *error);
+
 saltus_status outputs_sync(const Outputs *outputs, saltus_error *error);
 
 /* Syncs the open files and lists them for a checkpoint. */

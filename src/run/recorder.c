@@ -181,7 +181,8 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
                  {RECORD_STRUCTURE, write_structure}};
   const int64_t step = record->report.step;
   if (record->actions & ANY_ENERGIES) {
-    TRY(energy_table_fill(recorder->table, record->report.energies, step, recorder->values, error));
+    TRY(energy_table_fill(recorder->table, record->report.energies, record->group_energies, step, recorder->values,
+                          error));
   }
   /* A checkpoint knows nothing of its own step, which a resumed run does again. */
   count_steps_before(recorder, step);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "formats/tpr.h"
 #include "run/clock.h"
@@ -67,10 +66,7 @@ static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
                              .part = start->part,
                              .number_checkpoints = options->number_checkpoints};
   TRY(recorder_prepare(&run->recorder, start, &run->arena, error));
-
-  SimulationOptions simulation = options->simulation;
-  simulation.evaluate_only = run->mode == MODE_RERUN;
-  return simulation_create(&run->input, &simulation, &run->simulation, error);
+  return run_renew_simulation(run, error);
 }
 
 /* Appends the engine's own lines: what it will do or, with `costs`, what that took. */
@@ -154,18 +150,10 @@ static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
   return SALTUS_OK;
 }
 
-/* The message of a blow-up names its step, which was never reported. */
-static int64_t step_of_failure(const Run *run, const saltus_error *error) {
-  static const char mark[] = "step ";
-  const char *found = run->outcome == OUTCOME_BLOWN_UP && run->mode != MODE_RERUN ? strstr(error->message, mark) : NULL;
-  const int64_t named = found ? strtoll(found + strlen(mark), NULL, 10) : 0;
-  return named > 0 ? named : run->step;
-}
-
 /* The log may be the very file that cannot be written, and the caller reports the failure in any case. */
 static void log_failure(Run *run, const saltus_error *error, Buffer *text) {
   buffer_printf(text, "Error: %s\n", error->message);
-  log_outcome(text, run->outcome, step_of_failure(run, error));
+  log_outcome(text, run->outcome, run->step);
   (void)file_append(&run->outputs.of[OUTPUT_LOG].file, text, NULL);
 }
 
@@ -192,7 +180,7 @@ saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_er
   *outcome = status == SALTUS_OK || run.outcome == OUTCOME_BLOWN_UP ? run.outcome : OUTCOME_FAILED;
 
   outputs_close(&run.outputs);
-  if (run.simulation) simulation_destroy(run.simulation);
+  simulation_destroy(run.simulation);
   trajectory_close(run.trajectory);
   recorder_release(&run.recorder);
   buffer_release(&run.summary);

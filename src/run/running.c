@@ -22,3 +22,10 @@ bool run_should_stop(Run *run, double when) {
   }
   return run->outcome != OUTCOME_FINISHED;
 }
+
+saltus_status run_renew_simulation(Run *run, saltus_error *error) {
+  SimulationOptions options = run->options->simulation;
+  options.evaluate_only = run->mode == MODE_RERUN;
+  simulation_destroy(run->simulation);
+  return simulation_create(&run->input, &options, &run->simulation, error);
+}

@@ -27,7 +27,7 @@ typedef struct Run {
   const Frame *frame;     /* its next frame */
 
   Outcome outcome;
-  int64_t step; /* the last that was reported */
+  int64_t step; /* the last that was reported, or the one that blew up */
   Mark timed_from, timed_to;
   Buffer summary; /* for the end of the log and the console */
 } Run;
@@ -39,6 +39,9 @@ bool run_should_stop(Run *run, double when);
 
 /* The share of -maxh that is used up at wall time `when`; 0 without a limit. */
 double run_time_used(const Run *run, double when);
+
+/* Gives the run a new simulation, which has no trace of any earlier one. */
+saltus_status run_renew_simulation(Run *run, saltus_error *error);
 
 /* Each sets the outcome, unless the run finishes, and the two marks. */
 saltus_status run_dynamics(Run *run, saltus_error *error);

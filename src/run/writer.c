@@ -97,6 +97,11 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   const int copied =
       (to->x ? REPORT_X : 0) | (to->v ? REPORT_V : 0) | (to->f ? REPORT_F : 0) | (to->energies ? REPORT_ENERGIES : 0);
   if (copied != (needs & ~REPORT_STATE)) return SALTUS_ERROR_MEMORY;
+  if (record->group_energies) {
+    const size_t pairs = (size_t)energy_group_pair_count(&recorder->input->topology);
+    job->record.group_energies = duplicate(job, record->group_energies, pairs * sizeof(GroupEnergies), error);
+    if (!job->record.group_energies) return SALTUS_ERROR_MEMORY;
+  }
   if (!(needs & REPORT_STATE)) return SALTUS_OK;
   TRY(copy_state(job, from->state, &to->state, error));
   to->origin = to->state;
