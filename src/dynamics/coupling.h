@@ -64,6 +64,7 @@ typedef enum KineticsKnown {
 
 typedef struct GroupCoupling {
   double thermostat_integral;
+  double xi, vxi; /* Nose-Hoover: vxi is the friction, in 1/ps, and xi its integral over time */
   Matrix half_step, previous_half_step, full_step;
 } GroupCoupling;
 

@@ -36,9 +36,10 @@ FUNCTION Diagonal move_piston(const CouplingSettings *settings, Matrix box, GLOB
   return drag;
 }
 
-/* Before the kick: what each group's velocities are multiplied by. */
+/* Before the kick: what each group's velocities (xyz) and forces (w) are multiplied by. A friction acts on the mean
+ * of the old velocity and the new. */
 KERNEL(couple_before, IN(GroupSettings, groups), IN(Cell, cell), OUT(Coupling, coupling), OUT(Adjustment, adjustment),
-       OUT(Vec, group_retain), OUT(Status, status), VALUE(CouplingSettings, settings), VALUE(Step, now)) {
+       OUT(float4, group_retain), OUT(Status, status), VALUE(CouplingSettings, settings), VALUE(Step, now)) {
   SHARED_ARRAY(Diagonal, drag, 1);
   if (THREAD == 0) {
     const Diagonal none = {{0, 0, 0}};
@@ -48,16 +49,21 @@ KERNEL(couple_before, IN(GroupSettings, groups), IN(Cell, cell), OUT(Coupling, c
   }
   barrier_block();
   for (int g = THREAD; g < settings.group_count; g += BLOCK_SIZE) {
+    const double kinetic_energy = matrix_trace(coupling->groups[g].half_step);
     double factor = 1;
-    if (now.flags & STEP_THERMOSTAT) {
-      const double kinetic_energy = matrix_trace(coupling->groups[g].half_step);
+    double friction = 0;
+    if (now.flags & STEP_THERMOSTAT && settings.tcoupl == TCOUPL_NOSE_HOOVER) {
+      friction = nose_hoover_advance(groups[g], settings.thermostat_period, kinetic_energy, coupling->groups + g);
+    } else if (now.flags & STEP_THERMOSTAT) {
       Random stream = random_start(settings.seed, RANDOM_THERMOSTAT, status->segment_start + now.offset, g);
       factor = thermostat_factor(&settings, groups[g], kinetic_energy, &stream);
       coupling->groups[g].thermostat_integral -= (factor * factor - 1) * kinetic_energy;
     }
     adjustment->thermostat_factor[g] = factor;
-    group_retain[g] =
-        vec((float)(factor - drag[0].at[0]), (float)(factor - drag[0].at[1]), (float)(factor - drag[0].at[2]));
+    const double damping = 1 / (1 + friction);
+    const double kept = factor - friction;
+    group_retain[g] = make_float4((float)((kept - drag[0].at[0]) * damping), (float)((kept - drag[0].at[1]) * damping),
+                                  (float)((kept - drag[0].at[2]) * damping), (float)damping);
   }
 }
 
@@ -101,7 +107,7 @@ FUNCTION Vec take_motion(GLOBAL Sum *momentum, double mass) {
 /* The state of the whole system in one step. */
 typedef struct Bulk {
   Matrix kinetic, virial, pressure;
-  double degrees_of_freedom, thermostat_integral;
+  double degrees_of_freedom, thermostat_energy;
 } Bulk;
 
 FUNCTION void find_pressure(Bulk *bulk, GLOBAL const Tally *tally, GLOBAL const Totals *totals, double volume) {
@@ -128,7 +134,7 @@ FUNCTION void rescale_box(const CouplingSettings *settings, Matrix box, const Bu
 FUNCTION void observe(const CouplingSettings *settings, const Bulk *bulk, GLOBAL const Coupling *coupling,
                       Cell next_cell, GLOBAL Observables *observables) {
   const Matrix box_velocity = coupling->box_velocity;
-  double energy = settings->tcoupl == TCOUPL_NO ? 0 : bulk->thermostat_integral;
+  double energy = bulk->thermostat_energy;
   if (settings->pcoupl == PCOUPL_PARRINELLO_RAHMAN) {
     energy += piston_energy(settings, box_of_cell(next_cell), box_velocity);
   } else if (settings->pcoupl != PCOUPL_NO) {
@@ -172,7 +178,7 @@ KERNEL(couple_after, IN(GroupSettings, groups), IN(Cell, cell), IN(Tally, tally)
   for (int g = 0; g < settings.group_count; g++) {
     bulk.kinetic = matrix_add_scaled(bulk.kinetic, groups[g].degrees_of_freedom > 0 ? 1 : 0, group_kinetic[g]);
     bulk.degrees_of_freedom += groups[g].degrees_of_freedom;
-    bulk.thermostat_integral += coupling->groups[g].thermostat_integral;
+    bulk.thermostat_energy += thermostat_energy(&settings, groups[g], coupling->groups + g);
   }
   const KineticsKnown unless_kept = now.flags & STEP_PRIME ? KINETICS_PRIMED : KINETICS_STALE;
   coupling->kinetics_known = (int)(now.flags & STEP_KEEP_KINETICS ? KINETICS_KEPT : unless_kept);

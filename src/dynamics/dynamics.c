@@ -47,7 +47,7 @@ static saltus_status create_buffers(Dynamics *dynamics, saltus_error *error) {
   TRY(saltus_buffer_create(system->device, schemes_coupling_bytes(&dynamics->schemes), &dynamics->coupling, error));
   TRY(saltus_buffer_create(system->device, observables_bytes, &dynamics->observables, error));
   TRY(saltus_buffer_create(system->device, sizeof(Adjustment), &dynamics->adjustment, error));
-  TRY(saltus_buffer_create(system->device, groups * sizeof(Vec), &mover->group_retain, error));
+  TRY(saltus_buffer_create(system->device, groups * sizeof(float4), &mover->group_retain, error));
   TRY(system_upload(system, system->atoms.group[GROUP_TEMPERATURE], atoms, &mover->group, error));
   TRY(system_upload(system, system->atoms.group[GROUP_COM_REMOVAL], atoms, &dynamics->motion_group, error));
   mover->expiring = dynamics->coupling;

@@ -47,7 +47,7 @@ typedef struct MoveConstants {
 } MoveConstants;
 
 enum {
-  MOVE_GROUP_RETAIN = 1, /* take `retain` from a table of Vec by temperature group */
+  MOVE_GROUP_RETAIN = 1, /* take `retain` and a factor for `kick` from a float4 for each temperature group */
   MOVE_KEEP_OLD = 2,     /* keep a copy of the velocities from before */
   MOVE_STRESS = 4,
   MOVE_PROJECT = 8, /* only remove the velocities along constraints; `dt` must be 1 */

@@ -18,7 +18,7 @@ typedef struct Atoms {
   GLOBAL float4 *xq, *v, *old_v;
   GLOBAL int64_t *force;
   GLOBAL const uint8_t *group;
-  GLOBAL const Vec *group_retain;
+  GLOBAL const float4 *group_retain;
 } Atoms;
 
 /* All loads of a batch come before any use, so that they wait for memory together. */
@@ -27,14 +27,14 @@ FUNCTION void kick_batch(Tile tile, int first, GLOBAL const int *slots, Atoms at
   float4 x[BATCH];
   float4 v[BATCH];
   Vec force[BATCH];
-  Vec retain[BATCH];
+  float4 retain[BATCH];
   UNROLL for (int i = 0; i < BATCH; i++) slot[i] = slots[first + i * TILE_THREADS];
   UNROLL for (int i = 0; i < BATCH; i++) {
     const int atom = slot[i] & SLOT_ATOM;
     x[i] = atoms.xq[atom];
     v[i] = atoms.v[atom];
     force[i] = force_read(atoms.force, atom);
-    retain[i] = vec(move.retain, move.retain, move.retain);
+    retain[i] = make_float4(move.retain, move.retain, move.retain, 1);
   }
   if (move.flags & MOVE_GROUP_RETAIN) {
     UNROLL for (int i = 0; i < BATCH; i++) retain[i] = atoms.group_retain[atoms.group[slot[i] & SLOT_ATOM]];
@@ -42,7 +42,7 @@ FUNCTION void kick_batch(Tile tile, int first, GLOBAL const int *slots, Atoms at
   int too_fast = -1;
   UNROLL for (int i = BATCH - 1; i >= 0; i--) {
     const Vec kept = vec(retain[i].x * v[i].x, retain[i].y * v[i].y, retain[i].z * v[i].z);
-    const Vec kicked = vec_add_scaled(kept, move.kick * v[i].w, force[i]);
+    const Vec kicked = vec_add_scaled(kept, move.kick * retain[i].w * v[i].w, force[i]);
     const int at = first + i * TILE_THREADS;
     tile.slots[at] = slot[i];
     tile.x[at] = x[i];
@@ -93,7 +93,7 @@ FUNCTION void drift_tile(Tile tile, Atoms atoms, float drift) {
 
 /* Tile t has the Coupled from first_coupled[t] to first_coupled[t + 1]. Their stresses follow those of all units. */
 KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(float4, old_v), OUT(int64_t, force),
-               IN(uint8_t, group), IN(Vec, group_retain), IN(Cell, cell_in), IN(int, slots), IN(float4, units),
+               IN(uint8_t, group), IN(float4, group_retain), IN(Cell, cell_in), IN(int, slots), IN(float4, units),
                IN(int, first_coupled), IN(Coupled, coupled), IN(int, links), OUT(Stress, stress), OUT(Status, status),
                OUT(int, expiring), VALUE(Move, move)) {
   CONSTANTS(MoveConstants, constants);

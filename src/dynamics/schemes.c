@@ -13,6 +13,7 @@ enum { READS_PRESSURE = STEP_VIRIAL | STEP_PRESSURE | STEP_KEEP_KINETICS };
 static const Scheme thermostats[TCOUPL_COUNT] = {
     [TCOUPL_NO] = {.exists = true},
     [TCOUPL_BERENDSEN] = {.exists = true, .flags = STEP_KEEP_KINETICS, .next_flags = STEP_THERMOSTAT},
+    [TCOUPL_NOSE_HOOVER] = {.exists = true, .flags = STEP_KEEP_KINETICS, .next_flags = STEP_THERMOSTAT},
     [TCOUPL_V_RESCALE] = {.exists = true, .flags = STEP_KEEP_KINETICS, .next_flags = STEP_THERMOSTAT},
 };
 static const Scheme barostats[PCOUPL_COUNT] = {
@@ -118,6 +119,9 @@ void schemes_pack(const Schemes *schemes, const State *state, Coupling *coupling
   coupling->previous_pressure = matrix_from(state->previous_pressure);
   for (int g = 0; g < schemes->settings.group_count; g++) {
     coupling->groups[g].thermostat_integral = state->thermostat_integral[g];
+    if (schemes->settings.tcoupl != TCOUPL_NOSE_HOOVER) continue;
+    coupling->groups[g].xi = state->xi[g];
+    coupling->groups[g].vxi = state->vxi[g];
   }
   if (!state->has_kinetics) return;
   coupling->kinetics_known = KINETICS_KEPT;
@@ -145,6 +149,10 @@ void schemes_unpack(const Schemes *schemes, const void *coupling, State *state) 
   store(state->total_kinetic, state->has_kinetics ? whole.total_kinetic : matrix_zero());
   for (int g = 0; g < schemes->settings.group_count; g++) {
     state->thermostat_integral[g] = whole.groups[g].thermostat_integral;
+    if (schemes->settings.tcoupl == TCOUPL_NOSE_HOOVER) {
+      state->xi[g] = whole.groups[g].xi;
+      state->vxi[g] = whole.groups[g].vxi;
+    }
     const GroupCoupling group = state->has_kinetics ? whole.groups[g] : (GroupCoupling){0};
     store(state->kinetics[g].half_step, group.half_step);
     store(state->kinetics[g].previous_half_step, group.previous_half_step);

@@ -49,7 +49,8 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
       {"vdw-modifier", modifier_names, p->vdw_modifier, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), true},
       {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D),
        p->coulombtype == COULOMB_PME},
-      {"tcoupl", tcoupl_names, p->tcoupl, ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_V_RESCALE), moving},
+      {"tcoupl", tcoupl_names, p->tcoupl,
+       ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_NOSE_HOOVER) | ONE(TCOUPL_V_RESCALE), moving},
       {"pcoupl", pcoupl_names, p->pcoupl,
        ONE(PCOUPL_NO) | ONE(PCOUPL_BERENDSEN) | ONE(PCOUPL_PARRINELLO_RAHMAN) | ONE(PCOUPL_C_RESCALE), moving},
       {"pcoupltype", pcoupltype_names, p->pcoupltype, ONE(PCOUPLTYPE_ISOTROPIC) | ONE(PCOUPLTYPE_SEMIISOTROPIC),
@@ -97,6 +98,7 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
       {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
       {"pcoupl = C-rescale without a constant ensemble-temperature",
        moving && p->pcoupl == PCOUPL_C_RESCALE && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT},
+      {"nh-chain-length other than 1", moving && p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1},
       {"disre-tau other than 0", p->disre_tau != 0 && parameters_are_dynamical(p) &&
                                      topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
       {"several energygrps, except with -rerun", p->energy_group_count > 1 && !evaluate_only},
