@@ -29,7 +29,6 @@ typedef struct Replay {
   const Observer *schedule;
   File file;
   Buffer bytes;
-  int frames;
   saltus_error failure; /* of the file, which does not stop the diagnosis */
 } Replay;
 
@@ -51,9 +50,7 @@ static saltus_status write_frame(Replay *replay, const Report *report, saltus_er
   replay->bytes.size = 0;
   TRY(trr_encode(&frame, &replay->bytes, error));
   if (!replay->file.is_open) TRY(outputs_open_extra(&replay->run->outputs, &replay->file, error));
-  TRY(file_append(&replay->file, &replay->bytes, error));
-  replay->frames++;
-  return SALTUS_OK;
+  return file_append(&replay->file, &replay->bytes, error);
 }
 
 static saltus_status report(void *self, const Report *report, saltus_error *error) {
@@ -102,7 +99,7 @@ void blowup_explain(Run *run, const History *history, const Observer *schedule, 
   saltus_error failure;
   if (replay_and_diagnose(&replay, history, error, &failure) != SALTUS_OK)
     error_append(error, "\nThe replay failed: %s", failure.message);
-  if (replay.frames > 0) error_append(error, "\n%s has the last %d steps.", replay.file.name.text, replay.frames);
+  if (replay.file.length > 0) error_append(error, "\n%s has the frames that lead up to it.", replay.file.name.text);
   if (replay.failure.status != SALTUS_OK) error_append(error, "\n%s", replay.failure.message);
   file_close(&replay.file);
   buffer_release(&replay.bytes);

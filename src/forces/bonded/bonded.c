@@ -54,21 +54,6 @@ static double self_energy(const FlatAtoms *atoms, const CoulombShape *coulomb) {
   return -coulomb->factor * squares * (coulomb->ewald ? coulomb->beta / sqrt(PI) : coulomb->shift / 2);
 }
 
-static BondedModel make_model(const Topology *topology, const CoulombShape *coulomb, const Listing *listing) {
-  BondedModel model = {.header_size = HEADER_ENDS,
-                       .cmap_size = topology->cmap_size,
-                       .ewald = coulomb->ewald,
-                       .coulomb_factor = (float)coulomb->factor,
-                       .fudge_qq = (float)topology->fudge_qq,
-                       .cutoff = (float)coulomb->cutoff,
-                       .beta = (float)coulomb->beta,
-                       .k_rf = (float)coulomb->k_rf,
-                       .shift = (float)coulomb->shift};
-  for (int t = 0; t < listing->count; t++) model.present[listing->terms[t].form] = 1;
-  for (int form = 0; form < FORM_COUNT; form++) model.header_size += model.present[form];
-  return model;
-}
-
 static saltus_status upload_row_types(Bonded *self, const BondedModel *model, saltus_error *error) {
   int types[VIRIAL_ROWS + 2 * FORM_COUNT] = {0};
   self->row_count = VIRIAL_ROWS;
@@ -78,20 +63,6 @@ static saltus_status upload_row_types(Bonded *self, const BondedModel *model, sa
     if (forms[form].second_energy != INTERACTION_NONE) types[self->row_count++] = (int)forms[form].second_energy;
   }
   return system_upload(self->system, types, sizeof types, &self->row_types, error);
-}
-
-static saltus_status upload_cmap(Bonded *self, Arena *scratch, saltus_error *error) {
-  const Topology *topology = &self->system->input->topology;
-  const size_t count = (size_t)topology->cmap_count * (size_t)topology->cmap_size * (size_t)topology->cmap_size;
-  float4 *points = NULL;
-  ALLOCATE(scratch, points, count, error);
-  for (size_t i = 0; i < count; i++) {
-    const CmapPoint *point = &topology->cmap[i];
-    const double spacing = 360.0 / topology->cmap_size;
-    points[i] = make_float4((float)point->v, (float)(point->dv_dphi * spacing), (float)(point->dv_dpsi * spacing),
-                            (float)(point->d2v_dphi_dpsi * spacing * spacing));
-  }
-  return system_upload(self->system, points, count * sizeof *points, &self->cmap, error);
 }
 
 static saltus_status upload_tiles(Bonded *self, const Listing *listing, const BondedModel *model, Arena *scratch,
@@ -118,9 +89,9 @@ static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, sal
   *self = (Bonded){.system = system, .self_energy = self_energy(&system->atoms, &coulomb)};
   if (listing->count == 0 && self->self_energy == 0) return SALTUS_OK;
 
-  const BondedModel model = make_model(&system->input->topology, &coulomb, listing);
+  const BondedModel model = listing->model;
   TRY(upload_tiles(self, listing, &model, scratch, error));
-  TRY(upload_cmap(self, scratch, error));
+  TRY(system_upload(system, listing->cmap, listing->cmap_points * sizeof(float4), &self->cmap, error));
   TRY(upload_row_types(self, &model, error));
   const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
   TRY(system_build(system, &bonded_program, &model, sizeof model, NULL, kernels, error));

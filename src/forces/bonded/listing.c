@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "forces/bonded/layout.h"
+#include "forces/nonbonded.h"
 
 enum { MAX_MULTIPLICITY = 360, MAX_TERMS = 2000000000 };
 
@@ -166,6 +166,34 @@ static saltus_status list_exclusions(const System *system, Arena *arena, Listing
   return SALTUS_OK;
 }
 
+static BondedModel make_model(const Topology *topology, const CoulombShape *coulomb, const Listing *listing) {
+  BondedModel model = {.header_size = HEADER_ENDS,
+                       .cmap_size = topology->cmap_size,
+                       .ewald = coulomb->ewald,
+                       .coulomb_factor = (float)coulomb->factor,
+                       .fudge_qq = (float)topology->fudge_qq,
+                       .cutoff = (float)coulomb->cutoff,
+                       .beta = (float)coulomb->beta,
+                       .k_rf = (float)coulomb->k_rf,
+                       .shift = (float)coulomb->shift};
+  for (int t = 0; t < listing->count; t++) model.present[listing->terms[t].form] = 1;
+  for (int form = 0; form < FORM_COUNT; form++) model.header_size += model.present[form];
+  return model;
+}
+
+static saltus_status scale_cmap(const Topology *topology, Arena *arena, Listing *listing, saltus_error *error) {
+  listing->cmap_points = (size_t)topology->cmap_count * (size_t)topology->cmap_size * (size_t)topology->cmap_size;
+  ALLOCATE(arena, listing->cmap, listing->cmap_points, error);
+  for (size_t i = 0; i < listing->cmap_points; i++) {
+    const CmapPoint *point = &topology->cmap[i];
+    const double spacing = 360.0 / topology->cmap_size;
+    listing->cmap[i] =
+        make_float4((float)point->v, (float)(point->dv_dphi * spacing), (float)(point->dv_dpsi * spacing),
+                    (float)(point->d2v_dphi_dpsi * spacing * spacing));
+  }
+  return SALTUS_OK;
+}
+
 saltus_status listing_create(const System *system, Arena *arena, Listing *listing, saltus_error *error) {
   const Topology *topology = &system->input->topology;
   int64_t most = system->exclusions.start[system->atoms.count] / 2;
@@ -187,5 +215,8 @@ saltus_status listing_create(const System *system, Arena *arena, Listing *listin
     TRY(topology_expand_terms(topology, type, arena, &packing.terms, error));
     while (packing.next < packing.terms.count) TRY(packers[form].pack(&packing, error));
   }
-  return list_exclusions(system, arena, listing, error);
+  TRY(list_exclusions(system, arena, listing, error));
+  const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
+  listing->model = make_model(topology, &coulomb, listing);
+  return scale_cmap(topology, arena, listing, error);
 }

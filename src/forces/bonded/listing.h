@@ -2,6 +2,7 @@
 #ifndef SALTUS_FORCES_BONDED_LISTING_H
 #define SALTUS_FORCES_BONDED_LISTING_H
 
+#include "forces/bonded/layout.h"
 #include "forces/bonded/pool.h"
 #include "space/system.h"
 
@@ -16,6 +17,9 @@ typedef struct Listing {
   int count;
   ListedTerm *terms;
   Pool pool;
+  BondedModel model;
+  size_t cmap_points;
+  float4 *cmap; /* see Term */
 } Listing;
 
 /* `listing` starts as zeros. Excluded pairs are left out if either atom has no charge. */

@@ -7,7 +7,6 @@
 #include "forces/bonded/restraints.h"
 #include "forces/bonded/torsions.h"
 #include "forces/groups/neighbours.h"
-#include "forces/nonbonded.h"
 #include "forces/pairs/forms.h"
 
 /* nm^2; it keeps the force of atoms that coincide finite. */
@@ -78,33 +77,14 @@ static void visit_listed(const Walk *walk, const ListedTerm *listed, const float
 static saltus_status visit_all_listed(const Walk *walk, const Box *box, const float (*x)[3], Arena *scratch,
                                       saltus_error *error) {
   const FlatAtoms *atoms = &walk->system->atoms;
-  const Topology *topology = &walk->system->input->topology;
-  const size_t points = (size_t)topology->cmap_count * topology->cmap_size * topology->cmap_size;
   Listing *listing = NULL;
   float4 *xq = NULL;
-  float4 *cmap = NULL;
   ALLOCATE(scratch, listing, 1, error);
   ALLOCATE(scratch, xq, atoms->count, error);
-  ALLOCATE(scratch, cmap, points, error);
   TRY(listing_create(walk->system, scratch, listing, error));
   for (int i = 0; i < atoms->count; i++) xq[i] = make_float4(x[i][0], x[i][1], x[i][2], atoms->charge[i]);
-  for (size_t i = 0; i < points; i++) {
-    const CmapPoint *point = &topology->cmap[i];
-    const double spacing = 360.0 / topology->cmap_size;
-    cmap[i] = make_float4((float)point->v, (float)(point->dv_dphi * spacing), (float)(point->dv_dpsi * spacing),
-                          (float)(point->d2v_dphi_dpsi * spacing * spacing));
-  }
-  const CoulombShape coulomb = coulomb_shape(&walk->system->input->parameters);
-  const BondedModel model = {.cmap_size = topology->cmap_size,
-                             .ewald = coulomb.ewald,
-                             .coulomb_factor = (float)coulomb.factor,
-                             .fudge_qq = (float)topology->fudge_qq,
-                             .cutoff = (float)coulomb.cutoff,
-                             .beta = (float)coulomb.beta,
-                             .k_rf = (float)coulomb.k_rf,
-                             .shift = (float)coulomb.shift};
   const Cell cell = cell_from_box(box);
-  const Term shared = {.model = &model, .cell = &cell, .xq = xq, .cmap = cmap};
+  const Term shared = {.model = &listing->model, .cell = &cell, .xq = xq, .cmap = listing->cmap};
   for (int t = 0; t < listing->count; t++) visit_listed(walk, &listing->terms[t], listing->pool.words, shared);
 
   for (int i = 0; i < atoms->count; i++) {
