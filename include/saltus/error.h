@@ -19,4 +19,11 @@ typedef struct saltus_error {
   char message[4092]; /* sentences that a user can act on, with no final newline */
 } saltus_error;
 
+/* Returns from the calling function if `call` fails. */
+#define SALTUS_TRY(call)                                \
+  do {                                                  \
+    const saltus_status saltus_tried = (call);          \
+    if (saltus_tried != SALTUS_OK) return saltus_tried; \
+  } while (0)
+
 #endif

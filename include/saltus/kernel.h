@@ -32,10 +32,11 @@
  * Numbers     math.h's functions, accurate, though GPUs may flush denormal floats; fast_rsqrt, fast_exp2,
  *             fast_reciprocal; saturate (NaN gives 0); round_to_int, round_to_long (ties to even, saturating; NaN gives
  *             some integer); float_bits, bits_float, popcount32, lowest_bit (of a non-zero word), mul_hi32, min_int,
- *             max_int.
- * Atomics     Relaxed and wrapping; each returns the old value. On global memory atomic_{add,max,min,or}_int and
- *             atomic_{add,max}_long; on shared memory shared_{add,max,min,or}_int. To read what another block wrote
- *             in the same launch: memory_fence() on both sides of an atomic, and coherent_load(type, pointer). */
+ *             max_int; unfused_product (rounded, whatever is added to it: a GPU would fuse a * b + c).
+ * Atomics     Relaxed and wrapping; each returns the old value. On global memory atomic_{add,max,min,or,swap}_int,
+ *             atomic_compare_swap_int(target, expected, value) and atomic_{add,max}_long; on shared memory
+ *             shared_{add,max,min,or}_int. To read what another block wrote in the same launch: memory_fence() on both
+ *             sides of an atomic, and coherent_load(type, pointer). */
 #ifndef SALTUS_KERNEL_H
 #define SALTUS_KERNEL_H
 

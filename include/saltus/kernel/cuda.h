@@ -56,6 +56,9 @@ FUNCTION void memory_fence() {
 FUNCTION float saturate(float x) {
   return __saturatef(x);
 }
+FUNCTION float unfused_product(float a, float b) {
+  return __fmul_rn(a, b);
+}
 FUNCTION int round_to_int(float x) {
   return __float2int_rn(x);
 }
@@ -92,6 +95,12 @@ FUNCTION int atomic_max_int(int *target, int value) {
 }
 FUNCTION int atomic_min_int(int *target, int value) {
   return atomicMin(target, value);
+}
+FUNCTION int atomic_swap_int(int *target, int value) {
+  return atomicExch(target, value);
+}
+FUNCTION int atomic_compare_swap_int(int *target, int expected, int value) {
+  return atomicCAS(target, expected, value);
 }
 FUNCTION int atomic_or_int(int *target, int value) {
   return atomicOr(target, value);

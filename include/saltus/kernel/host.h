@@ -152,6 +152,10 @@ FUNCTION float saturate(float x) {
   const float positive = x > 0.0F ? x : 0.0F;
   return positive < 1.0F ? positive : 1.0F;
 }
+FUNCTION float unfused_product(float a, float b) {
+  const volatile float product = a * b;
+  return product;
+}
 FUNCTION int round_to_int(float x) {
   if (fabsf(x) < 0x1p31F) return (int)lrintf(x);
   return x > 0.0F ? INT32_MAX : INT32_MIN;
@@ -194,6 +198,13 @@ SALTUS_HOST_EXTREME(atomic_min_int, int, <)
 SALTUS_HOST_EXTREME(atomic_max_long, int64_t, >)
 FUNCTION int atomic_add_int(int *target, int value) {
   return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+FUNCTION int atomic_swap_int(int *target, int value) {
+  return __atomic_exchange_n(target, value, __ATOMIC_RELAXED);
+}
+FUNCTION int atomic_compare_swap_int(int *target, int expected, int value) {
+  __atomic_compare_exchange_n(target, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
 }
 FUNCTION int atomic_or_int(int *target, int value) {
   return __atomic_fetch_or(target, value, __ATOMIC_RELAXED);

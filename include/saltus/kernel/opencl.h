@@ -108,6 +108,10 @@ FUNCTION uint4 make_uint4(uint x, uint y, uint z, uint w) {
 FUNCTION float saturate(float x) {
   return fmin(fmax(x, 0.0F), 1.0F);
 }
+FUNCTION float unfused_product(float a, float b) {
+  const volatile float product = a * b;
+  return product;
+}
 FUNCTION int round_to_int(float x) {
   return convert_int_sat_rte(x);
 }
@@ -144,6 +148,12 @@ FUNCTION int atomic_max_int(GLOBAL int *target, int value) {
 }
 FUNCTION int atomic_min_int(GLOBAL int *target, int value) {
   return atomic_min(target, value);
+}
+FUNCTION int atomic_swap_int(GLOBAL int *target, int value) {
+  return atomic_xchg(target, value);
+}
+FUNCTION int atomic_compare_swap_int(GLOBAL int *target, int expected, int value) {
+  return atomic_cmpxchg(target, expected, value);
 }
 FUNCTION int atomic_or_int(GLOBAL int *target, int value) {
   return atomic_or(target, value);

@@ -1,0 +1,25 @@
+/* An event's words, and the single-event file. */
+#ifndef SALTUS_PIXEL_EVENT_H
+#define SALTUS_PIXEL_EVENT_H
+
+#include "input.h"
+#include "layout.h"
+
+/* An event is its words, and then a byte with the FED index of each pair of them. */
+static inline size_t event_bytes(size_t word_count) {
+  return word_count * sizeof(uint32_t) + word_count / 2;
+}
+
+/* Starts as {0}. */
+typedef struct EventFile {
+  Slot slots[SLOT_COUNT];
+  int word_count;
+  void *event; /* for the caller to free, even on failure */
+} EventFile;
+
+saltus_status event_file_read(EventFile *file, const char *path, bool quality, saltus_error *error);
+
+/* Refuses an event of more than MAX_WORDS. */
+saltus_status event_check_size(const Input *input, int64_t word_count, saltus_error *error);
+
+#endif

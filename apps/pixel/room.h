@@ -1,0 +1,20 @@
+/* Memory that grows to fit the largest event so far. Growing loses the contents. */
+#ifndef SALTUS_PIXEL_ROOM_H
+#define SALTUS_PIXEL_ROOM_H
+
+#include "saltus/device.h"
+
+/* A buffer and pinned memory of the same size. Starts as {0}. */
+typedef struct Mirror {
+  saltus_buffer *buffer;
+  void *host;
+} Mirror;
+
+saltus_status buffer_reserve(saltus_device *device, saltus_buffer **buffer, size_t bytes, saltus_error *error);
+saltus_status mirror_reserve(saltus_device *device, Mirror *mirror, size_t bytes, saltus_error *error);
+
+/* A new buffer with a copy of `contents`. */
+saltus_status buffer_from(saltus_device *device, const void *contents, size_t bytes, saltus_buffer **buffer,
+                          saltus_error *error);
+
+#endif
