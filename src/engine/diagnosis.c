@@ -57,11 +57,14 @@ static bool describe_cure(const Simulation *simulation, const Item *strongest, b
   double lightest = INFINITY;
   for (int i = 0; i < atoms->count; i++) lightest = fmin(lightest, atoms->mass[i]);
   const double usual = STEP_PER_ROOT_MASS * sqrt(lightest);
+  const bool is_listed = interaction_info[strongest->term].flags & INTERACTION_IS_POTENTIAL;
   if (simulation->dynamics && dt > TOO_LONG * usual) {
     fprintf(out, "Shorten the time step: dt = %g ps is long for atoms of %.4g u, for which %.1g ps is usual.", dt,
             lightest, usual);
-  } else if (!at_start || strongest->force < CLASH_FORCE) {
+  } else if (strongest->force < CLASH_FORCE || (!at_start && !is_listed)) {
     return false;
+  } else if (!at_start) {
+    fprintf(out, "Check this term's parameters and what strains it, or shorten the time step.");
   } else if (strongest->term == INTERACTION_POSITION_RESTRAINT ||
              strongest->term == INTERACTION_FLAT_BOTTOM_RESTRAINT) {
     fprintf(out, "The atom starts far from its restraint's reference. Check the structure given to grompp -r.");

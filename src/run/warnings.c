@@ -77,6 +77,8 @@ void warnings_describe(const RunInput *input, Buffer *out) {
       {p->coulombtype == COULOMB_PME && fabs(charges.net) >= min_net_charge,
        "the system has a net charge. PME's uniform background then pulls ions into regions of low permittivity: add "
        "counter-ions."},
+      {p->nstdisreout > 0 && topology_term_count(&input->topology, INTERACTION_DISTANCE_RESTRAINT) > 0,
+       "nstdisreout has no effect: the distances of single restraints are not written. gmx disre finds them."},
   };
   for (size_t i = 0; i < COUNT_OF(pitfalls); i++) {
     if (pitfalls[i].applies) buffer_printf(out, "WARNING: %s\n", pitfalls[i].text);

@@ -1,4 +1,4 @@
-/* Settings that Saltus honours, but that are known to sample the wrong ensemble. */
+/* Settings that are known to sample the wrong ensemble, or that ask for output that Saltus does not write. */
 #ifndef SALTUS_RUN_WARNINGS_H
 #define SALTUS_RUN_WARNINGS_H
 

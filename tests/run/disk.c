@@ -1,0 +1,101 @@
+/* A disk that fills, and the order in which files reach it. The linker sends the run's writes, syncs and renames here.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "run/run.h"
+#include "run/shell.h"
+
+enum { MAX_DESCRIPTORS = 256 };
+
+static struct {
+  const char *full; /* the end of the name of the file that finds no room, once there is a checkpoint */
+  bool at_sync;     /* as on a network, where a write seems to succeed */
+  bool unsynced[MAX_DESCRIPTORS];
+  int renames, early_renames;
+} disk;
+
+static bool is_full(int descriptor) {
+  char link[64];
+  char name[2048] = "";
+  (void)snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+  return disk.full && disk.renames > 0 && readlink(link, name, sizeof name - 1) > 0 && strstr(name, disk.full);
+}
+
+ssize_t __real_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset);
+int __real_fsync(int descriptor);
+int __real_rename(const char *from, const char *to);
+
+/* The disk fills in the middle of a record. */
+ssize_t __wrap_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset) {
+  disk.unsynced[descriptor % MAX_DESCRIPTORS] = true;
+  if (disk.at_sync || !is_full(descriptor)) return __real_pwrite64(descriptor, bytes, size, offset);
+  if (size > 16) return __real_pwrite64(descriptor, bytes, size - 16, offset);
+  errno = ENOSPC;
+  return -1;
+}
+
+int __wrap_fsync(int descriptor) {
+  disk.unsynced[descriptor % MAX_DESCRIPTORS] = false;
+  if (!is_full(descriptor)) return __real_fsync(descriptor);
+  errno = ENOSPC;
+  return -1;
+}
+
+int __wrap_rename(const char *from, const char *to) {
+  disk.renames++;
+  disk.early_renames += memchr(disk.unsynced, true, sizeof disk.unsynced) != NULL;
+  return __real_rename(from, to);
+}
+
+static void say_nothing(void *self, const char *text) {
+  (void)self, (void)text;
+}
+
+static saltus_status run_with_checkpoints(const char *stem, saltus_error *error) {
+  static const char *const extensions[OUTPUT_COUNT] = {"log", "xtc", "trr", "edr", "gro", "cpt"};
+  static const atomic_int never = 0;
+  RunOptions options = {.input = "md.tpr",
+                        .steps = 140,
+                        .write_final = true,
+                        .reset_step = -1,
+                        .simulation = {.device = "cpu", .host_threads = 1},
+                        .preamble = "",
+                        .console = {.say = say_nothing, .stop_requests = &never, .checkpoint_requests = &never}};
+  for (int kind = 0; kind < OUTPUT_COUNT; kind++) options.output[kind] = text_of("%s.%s", stem, extensions[kind]);
+  Outcome outcome;
+  return run_execute(&options, &outcome, error);
+}
+
+TEST(checkpoints_and_the_structure_appear_only_when_all_else_is_on_disk) {
+  memset(&disk, 0, sizeof disk);
+  OK(run_with_checkpoints("md", error));
+  assert_true(disk.renames >= 3);
+  assert_int_equal(disk.early_renames, 0);
+  assert_true(size_of("md_prev.cpt") > 0);
+}
+
+TEST(whichever_file_meets_a_full_disk_is_named_and_the_run_can_go_on) {
+  static const char *const extensions[] = {".log", ".xtc", ".trr", ".edr", ".cpt", ".gro"};
+  SUCCEEDS(MDRUN "-s md -deffnm whole -nsteps 150");
+  for (size_t i = 0; i < 2 * COUNT_OF(extensions); i++) {
+    const char *stem = text_of("md%zu", i);
+    memset(&disk, 0, sizeof disk);
+    disk.full = extensions[i / 2];
+    disk.at_sync = i % 2;
+    FAILS(run_with_checkpoints(stem, error), FILE, text_of("Cannot write %s%s", stem, disk.full));
+    CONTAINS(error->message, strerror(ENOSPC));
+    assert_true(size_of(text_of("%s.gro", stem)) < 0 && size_of(text_of("%s%s.tmp", stem, disk.full)) < 0);
+    SUCCEEDS(MDRUN "-s md -deffnm %s -cpi -nsteps %d", stem,
+             150 - (int)checkpoint_of(text_of("%s.cpt", stem)).state.step);
+    SAME_OUTPUTS(stem, "whole");
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {IN_FOLDER(checkpoints_and_the_structure_appear_only_when_all_else_is_on_disk),
+                                     IN_FOLDER(whichever_file_meets_a_full_disk_is_named_and_the_run_can_go_on)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

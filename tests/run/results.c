@@ -1,0 +1,63 @@
+/* Energy files beside those that GROMACS wrote for the same inputs. */
+#include <math.h>
+#include <string.h>
+
+#include "run/shell.h"
+
+/* The same terms and frames, and values within `absolute` plus `relative` of their size. The virial and what follows
+ * from it are differences of large sums, and are left to the tests of the forces. */
+static void expect_like_gromacs(const char *name, const char *reference, double absolute, double relative) {
+  const EnergyFile ours = energies_of(name);
+  const EnergyFile theirs = energies_of(reference);
+  assert_true(ours.term_count == theirs.term_count && ours.frame_count == theirs.frame_count);
+  assert_memory_equal(ours.steps, theirs.steps, ours.frame_count * sizeof *ours.steps);
+  for (int k = 0; k < ours.frame_count * ours.term_count; k++) {
+    const char *term = ours.names[k % ours.term_count];
+    assert_string_equal(term, theirs.names[k % ours.term_count]);
+    if (strstr(term, "Pres") || strstr(term, "Vir-") || strstr(term, "Surf")) continue;
+    expect_near(ours.values[k], theirs.values[k], absolute + relative * fabs(theirs.values[k]), term, __FILE__,
+                __LINE__);
+  }
+}
+
+TEST(a_rerun_splits_energies_by_group) {
+  SUCCEEDS(MDRUN "-s groups -deffnm ours -rerun %s", TEST_SOURCE_DIR "/../formats/data/plain-2026.trr");
+  expect_like_gromacs("ours.edr", "groups.edr", 2e-3, 1e-5);
+  assert_true(size_of("ours.gro") < 0 && size_of("ours.cpt") < 0);
+}
+
+/* Heating from 300 to 400 K, so that the thermostat's share of the conserved energy is large. */
+TEST(nose_hoover_follows_gromacs) {
+  SUCCEEDS(MDRUN "-s nose -deffnm ours");
+  expect_like_gromacs("ours.edr", "nose.edr", 2e-3, 5e-4);
+}
+
+TEST(a_rerun_of_a_runs_own_frames_gives_its_potential) {
+  SUCCEEDS(MDRUN "-deffnm md -nsteps 21");
+  const EnergyFile run = energies_of("md.edr");
+  static const struct {
+    const char *file;
+    int frames, our_frame, run_frame;
+    double tolerance; /* kJ/mol; positions are rounded to 0.001 nm except in a .trr */
+  } cases[] = {{"md.trr", 1, 0, 0, 0.02}, {"md.xtc", 4, 3, 1, 10}, {"md.gro", 1, 0, 1, 10}};
+  enum { POTENTIAL = 3 };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    SUCCEEDS(MDRUN "-s md -deffnm again -rerun %s", cases[i].file);
+    const EnergyFile again = energies_of("again.edr");
+    assert_int_equal(again.frame_count, cases[i].frames);
+    assert_string_equal(again.names[POTENTIAL], "Potential");
+    NEAR(again.values[cases[i].our_frame * again.term_count + POTENTIAL],
+         run.values[cases[i].run_frame * run.term_count + POTENTIAL], cases[i].tolerance);
+  }
+  REFUSES("a frame has 195 atoms, but the run input has 2", MDRUN "-s snap -deffnm again -rerun md.xtc");
+  REFUSES("both read by -rerun and written", MDRUN "-deffnm md -rerun md.trr");
+  write_file("cut.xtc", bytes_of("md.xtc").data, size_of("md.xtc") - 9);
+  REFUSES("cut.xtc, frame 4: The file ends inside", MDRUN "-s md -deffnm again -rerun cut.xtc");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {IN_FOLDER(a_rerun_splits_energies_by_group),
+                                     IN_FOLDER(nose_hoover_follows_gromacs),
+                                     IN_FOLDER(a_rerun_of_a_runs_own_frames_gives_its_potential)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,77 @@
+/* An input that asks for what Saltus cannot do is refused, with every reason by its name. */
+#include <stddef.h>
+#include <string.h>
+
+#include "formats/samples.h"
+#include "run/run.h"
+
+#define SET(member, value, words) \
+  { offsetof(Parameters, member), sizeof(((Parameters *)0)->member), &(Parameters){.member = (value)}, words }
+
+TEST(each_unsupported_setting_is_named) {
+  const struct {
+    size_t offset, size;
+    const Parameters *from;
+    const char *words;
+  } cases[] = {
+      SET(integrator, INTEGRATOR_MD_VV, "integrator = md-vv"),
+      SET(pbc, PBC_XY, "pbc = xy"),
+      SET(comm_mode, COMM_ANGULAR, "comm-mode = Angular"),
+      SET(coulombtype, COULOMB_EWALD, "coulombtype = Ewald"),
+      SET(vdwtype, VDW_PME, "vdwtype = PME"),
+      SET(rvdw, 0.6, "rvdw longer"),
+      SET(ewald_geometry, EWALD_GEOMETRY_3DC, "ewald-geometry = 3dc"),
+      SET(epsilon_surface, 1, "epsilon-surface"),
+      SET(tcoupl, TCOUPL_ANDERSEN, "tcoupl = Andersen"),
+      SET(tcoupl, TCOUPL_NOSE_HOOVER, "nh-chain-length"),
+      SET(pcoupl, PCOUPL_MTTK, "pcoupl = MTTK"),
+      SET(pcoupltype, PCOUPLTYPE_ANISOTROPIC, "pcoupltype = anisotropic"),
+      SET(ensemble_temperature_setting, ENSEMBLE_TEMPERATURE_VARIABLE, "ensemble-temperature"),
+      SET(mts, true, "mts"),
+      SET(nwall, 2, "nwall"),
+      SET(cos_acceleration, 0.1, "cos-acceleration"),
+      SET(deform[2][0], 0.1, "deform"),
+      SET(simulated_tempering, true, "simulated-tempering"),
+      SET(qmmm, true, "QMMM"),
+  };
+  const RunInput *sound = sample_input(arena, "run/data/md.tpr");
+  OK(run_check(sound, false, error));
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    RunInput input = *sound;
+    memcpy((char *)&input.parameters + cases[i].offset, (const char *)cases[i].from + cases[i].offset, cases[i].size);
+    FAILS(run_check(&input, false, error), UNSUPPORTED, cases[i].words);
+  }
+}
+
+TEST(all_reasons_come_at_once) {
+  static const char *const cases[][8] = {{"formats/data/features-2026.tpr", "free-energy = yes", "annealing",
+                                          "freezegrps", "acc-grps", "electric-field", "pull = yes", "virtual_sitesn"},
+                                         {"formats/data/methods-2026.tpr", "awh", "rotation", "swapcoords", "IMD-group",
+                                          "density-guided-simulation-active", "pull = yes", "virtual sites"}};
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    FAILS(run_check(sample_input(arena, cases[i][0]), false, error), UNSUPPORTED, "does not support");
+    for (size_t reason = 1; reason < COUNT_OF(cases[i]); reason++) CONTAINS(error->message, cases[i][reason]);
+  }
+}
+
+TEST(restraints_and_constraints_are_judged_before_any_device_is_opened) {
+  RunInput *input = sample_input(arena, "run/data/collapse.tpr");
+  TermList *terms = input->topology.molecule_types[0].terms;
+  terms[INTERACTION_DISTANCE_RESTRAINT] = terms[INTERACTION_BOND];
+  input->parameters.disre = DISRE_ENSEMBLE;
+  input->parameters.disre_tau = 10;
+  FAILS(run_check(input, false, error), UNSUPPORTED, "disre = ensemble");
+  CONTAINS(error->message, "disre-tau");
+  terms[INTERACTION_DISTANCE_RESTRAINT].count = 0;
+  input->topology.parameters[terms[INTERACTION_CONSTRAINT].parameter[0]].constraint.length = 0;
+  FAILS(run_check(input, false, error), UNSUPPORTED, "flexible constraint");
+  input->parameters.integrator = INTEGRATOR_SD;
+  OK(run_check(input, true, error));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(each_unsupported_setting_is_named), cmocka_unit_test(all_reasons_come_at_once),
+      cmocka_unit_test(restraints_and_constraints_are_judged_before_any_device_is_opened)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
