@@ -1,4 +1,4 @@
-/* The cabling map, from its file form to the kernels' slots. */
+/* The cabling map: which ROC of which module is on each FED's links. */
 #ifndef SALTUS_PIXEL_CABLING_H
 #define SALTUS_PIXEL_CABLING_H
 
@@ -13,9 +13,9 @@ typedef struct CablingMap {
   uint8_t padding[124];
 } CablingMap;
 
-/* Fills in SLOT_COUNT slots. With `quality`, the ROCs that the map calls bad are masked. */
-saltus_status cabling_read(Input *input, bool quality, Slot *slots, saltus_error *error);
-/* Masks more slots, by the rest of a container's cablingMap.bin. */
-saltus_status cabling_read_skip_mask(Input *input, Slot *slots, saltus_error *error);
+/* The caller frees `*map`, even on failure. Without `quality`, no ROC is left marked as bad. */
+saltus_status cabling_read(Input *input, bool quality, CablingMap **map, saltus_error *error);
+/* Marks more ROCs as bad, by the rest of a container's cablingMap.bin. */
+saltus_status cabling_read_skip_mask(Input *input, CablingMap *map, saltus_error *error);
 
 #endif

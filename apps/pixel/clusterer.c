@@ -24,8 +24,7 @@ typedef struct Clustering {
 
 static saltus_status create(Clusterer *clusterer, saltus_device *device, saltus_error *error) {
   const Gains *gains = &clusterer->container->gains;
-  SALTUS_TRY(
-      unpacker_create(&clusterer->unpacker, device, (Rules){.errors = true}, clusterer->container->slots, error));
+  SALTUS_TRY(unpacker_create(&clusterer->unpacker, device, (Rules){.errors = true}, clusterer->container->map, error));
   SALTUS_TRY(saltus_program_build(device, &pixel_fragments_program, NULL, 0, NULL, 0, &clusterer->checks, error));
   SALTUS_TRY(saltus_program_build(device, &pixel_cluster_program, NULL, 0, NULL, 0, &clusterer->stages, error));
   SALTUS_TRY(buffer_from(device, gains->ranges, sizeof gains->ranges, &clusterer->gain_ranges, error));

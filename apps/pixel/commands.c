@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "bench.h"
@@ -29,7 +28,7 @@ static saltus_status run_on_event(const Options *options, Session *session, salt
   Unpacker unpacker;
   SALTUS_TRY(event_file_read(&session->file, options->input, options->quality, error));
   SALTUS_TRY(saltus_device_open(options->device, options->threads, &session->device, error));
-  SALTUS_TRY(unpacker_create(&unpacker, session->device, options->rules, session->file.slots, error));
+  SALTUS_TRY(unpacker_create(&unpacker, session->device, options->rules, session->file.map, error));
   if (options->command == COMMAND_BENCH) return bench_run(&unpacker, &session->file, options->repeats, error);
   return write_digis(options, &unpacker, &session->file, error);
 }
@@ -61,13 +60,11 @@ saltus_status command_run(const Options *options, saltus_error *error) {
     fputs(options_usage, stdout);
     return SALTUS_OK;
   }
-  Session *session = calloc(1, sizeof *session);
-  if (!session) return FAILURE(error, SALTUS_ERROR_MEMORY, "There is not enough memory for the cabling map.");
-  const saltus_status status =
-      (options->command == COMMAND_CLUSTERS ? run_on_container : run_on_event)(options, session, error);
-  saltus_device_close(session->device);
-  container_close(&session->container);
-  free(session->file.event);
-  free(session);
+  Session session = {0};
+  const saltus_status status = options->command == COMMAND_CLUSTERS ? run_on_container(options, &session, error)
+                                                                    : run_on_event(options, &session, error);
+  saltus_device_close(session.device);
+  container_close(&session.container);
+  event_file_release(&session.file);
   return status;
 }

@@ -1,9 +1,7 @@
 #include "container.h"
 
-#include <stddef.h>
 #include <stdlib.h>
 
-#include "cabling.h"
 #include "event.h"
 
 enum { PROTOTYPE_FED_ID = 40, VALUE_BYTES = 8 };
@@ -32,8 +30,8 @@ static saltus_status read_fed_order(Container *container, Input *input, saltus_e
 }
 
 static saltus_status read_cabling(Container *container, Input *input, saltus_error *error) {
-  SALTUS_TRY(cabling_read(input, true, container->slots, error));
-  return cabling_read_skip_mask(input, container->slots, error);
+  SALTUS_TRY(cabling_read(input, true, &container->map, error));
+  return cabling_read_skip_mask(input, container->map, error);
 }
 
 /* A module's range is checked only where a digi needs it: those of absent modules hold anything. */
@@ -69,6 +67,7 @@ saltus_status container_open(Container *container, const char *folder, saltus_er
 
 void container_close(Container *container) {
   input_close(&container->raw);
+  free(container->map);
   free(container->fed_order);
   free(container->gains.codes);
 }

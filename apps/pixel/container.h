@@ -2,8 +2,7 @@
 #ifndef SALTUS_PIXEL_CONTAINER_H
 #define SALTUS_PIXEL_CONTAINER_H
 
-#include "input.h"
-#include "layout.h"
+#include "cabling.h"
 
 typedef struct Gains {
   GainRange ranges[GAIN_MODULES];
@@ -13,7 +12,7 @@ typedef struct Gains {
 
 /* Starts as {0}. */
 typedef struct Container {
-  Slot slots[SLOT_COUNT];
+  CablingMap *map;
   Gains gains;
   uint32_t *fed_order; /* FED indices */
   size_t fed_count;

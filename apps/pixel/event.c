@@ -1,6 +1,6 @@
 #include "event.h"
 
-#include "cabling.h"
+#include <stdlib.h>
 
 saltus_status event_check_size(const Input *input, int64_t word_count, saltus_error *error) {
   if (word_count <= MAX_WORDS) return SALTUS_OK;
@@ -10,7 +10,7 @@ saltus_status event_check_size(const Input *input, int64_t word_count, saltus_er
 
 static saltus_status read_all(EventFile *file, Input *input, bool quality, saltus_error *error) {
   uint32_t count = 0;
-  SALTUS_TRY(cabling_read(input, quality, file->slots, error));
+  SALTUS_TRY(cabling_read(input, quality, &file->map, error));
   SALTUS_TRY(input_read(input, &count, sizeof count, "the word count", error));
   if (count % 2) return DAMAGED(input, sizeof(CablingMap), error, "the word count, %" PRIu32 ", is odd.", count);
   const int64_t start = input->offset, bytes = (int64_t)event_bytes(count);
@@ -31,4 +31,9 @@ saltus_status event_file_read(EventFile *file, const char *path, bool quality, s
   if (status == SALTUS_OK) status = read_all(file, &input, quality, error);
   input_close(&input);
   return status;
+}
+
+void event_file_release(EventFile *file) {
+  free(file->map);
+  free(file->event);
 }

@@ -2,8 +2,7 @@
 #ifndef SALTUS_PIXEL_EVENT_H
 #define SALTUS_PIXEL_EVENT_H
 
-#include "input.h"
-#include "layout.h"
+#include "cabling.h"
 
 /* An event is its words, and then a byte with the FED index of each pair of them. */
 static inline size_t event_bytes(size_t word_count) {
@@ -12,12 +11,14 @@ static inline size_t event_bytes(size_t word_count) {
 
 /* Starts as {0}. */
 typedef struct EventFile {
-  Slot slots[SLOT_COUNT];
+  CablingMap *map;
   int word_count;
-  void *event; /* for the caller to free, even on failure */
+  void *event;
 } EventFile;
 
+/* Release the file even if this fails. */
 saltus_status event_file_read(EventFile *file, const char *path, bool quality, saltus_error *error);
+void event_file_release(EventFile *file);
 
 /* Refuses an event of more than MAX_WORDS. */
 saltus_status event_check_size(const Input *input, int64_t word_count, saltus_error *error);

@@ -42,18 +42,20 @@ typedef struct Rules {
   int legacy, errors;
 } Rules;
 
-enum { ANY_LINK = -1, NO_LINK = 64 };
+typedef enum Action { READ_DOUBLE_COLUMNS, READ_COLUMNS, IGNORE, REPORT_NO_ROC, REPORT_STATUS } Action;
 
-/* One ROC of the cabling map, reduced to a single load. */
-typedef struct __attribute__((aligned(16))) Slot {
-  uint32_t raw_id;
+/* A word's top 11 bits are its link and ROC. */
+enum { LINK_VALUES = 64, ROC_VALUES = 32, FED_ROUTES = LINK_VALUES * ROC_VALUES, ROUTE_COUNT = FED_COUNT * FED_ROUTES };
+
+/* All that the cabling map and the rules say about the words of one FED, link and ROC, possible or not. */
+typedef struct __attribute__((aligned(16))) Route {
+  uint32_t raw_id;   /* of a hit or an error record */
   uint32_t y_origin; /* y = y_origin - direction * column */
+  int32_t direction;
   uint16_t module;
   uint8_t x_origin; /* x = x_origin + direction * row */
-  int8_t direction;
-  uint8_t layer1, connected, masked;
-  int8_t leads; /* the link whose first ROC the map says this is, or NO_LINK; ANY_LINK where legacy does not ask */
-} Slot;
+  uint8_t action;
+} Route;
 
 typedef struct __attribute__((aligned(16))) Digi {
   uint16_t x, y, adc, module;
@@ -103,8 +105,12 @@ typedef struct ClusteredDigi {
   int32_t cluster;
 } ClusteredDigi;
 
-FUNCTION int slot_index(int fed, int link, int roc) {
-  return (fed * FED_LINKS + link - 1) * LINK_ROCS + roc;
+FUNCTION uint32_t bit_field(uint32_t bits, int high, int low) {
+  return bits >> low & ((2U << (high - low)) - 1);
+}
+
+FUNCTION int route_index(int fed, int link, int roc) {
+  return fed * FED_ROUTES + link * ROC_VALUES + roc;
 }
 
 #endif

@@ -1,33 +1,38 @@
 /* Words to digis and error records. Both kernels split the event into the same tiles. */
-#include "rules.h"
+#include "word.h"
 
 /* The FED index of each pair of words follows the words, as in a single-event file. */
 FUNCTION int fed_of(GLOBAL const uint32_t *words, int word_count, int i) {
   return ((GLOBAL const uint8_t *)(words + word_count))[(uint32_t)i / 2];
 }
 
-/* A block a tile. */
-KERNEL(unpack_words, IN(Slot, slots), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
-       OUT(Digi, digis), OUT(int, tile_errors)) {
+/* A block a tile, and a thread a pair of words. */
+KERNEL(unpack_words, IN(Route, routes), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
+       OUT(uint4, digis), OUT(int, tile_errors)) {
   CONSTANTS(Rules, rules);
   SHARED_ARRAY(int, errors, 1);
   if (THREAD == 0) errors[0] = 0;
   barrier_block();
-  const Rules chosen = *rules;
-  const int end = min_int((BLOCK + 1) * tile_size, word_count);
-  for (int i = BLOCK * tile_size + THREAD; i < end; i += BLOCK_SIZE) {
-    const Meaning meaning = meaning_of(chosen, slots, words[i], fed_of(words, word_count, i));
-    digis[i] = meaning.digi;
-    if (meaning.error != NO_ERROR) shared_add_int(errors, 1);
+  const bool checked = rules->errors || !rules->legacy;
+  const int first = BLOCK * tile_size + 2 * THREAD, end = min_int((BLOCK + 1) * tile_size, word_count);
+  uint32_t suspects = 0;
+  for (int i = first; i < end; i += 2 * BLOCK_SIZE) {
+    GLOBAL const Route *const fed_routes = &routes[route_index(fed_of(words, word_count, i), 0, 0)];
+    if (!write_digi(fed_routes, words[i], checked, &digis[i])) suspects |= words[i];
+    if (!write_digi(fed_routes, words[i + 1], checked, &digis[i + 1])) suspects |= words[i + 1];
   }
+  for (int i = first; i < end && suspects; i += 2 * BLOCK_SIZE)
+    for (int j = i; j < i + 2; j++)
+      if (error_record(*rules, routes, words[j], fed_of(words, word_count, j)).type != NO_ERROR)
+        shared_add_int(errors, 1);
   barrier_block();
-  if (THREAD == 0) tile_errors[BLOCK] = chosen.errors ? errors[0] : 0;
+  if (THREAD == 0) tile_errors[BLOCK] = errors[0];
 }
 
 /* A warp a tile. Errors are rare, so a tile that has some reads its words again, and a record's place is the number
  * of records before it: no atomic decides the order. */
-KERNEL(list_errors, IN(Slot, slots), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
-       OUT(Digi, digis), IN(int, tile_errors), VALUE(int, tile_count)) {
+KERNEL(list_errors, IN(Route, routes), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
+       OUT(uint4, digis), IN(int, tile_errors), VALUE(int, tile_count)) {
   CONSTANTS(Rules, rules);
   const Lanes lanes = LANES();
   GLOBAL ErrorCount *const count = (GLOBAL ErrorCount *)(digis + word_count);
@@ -43,12 +48,10 @@ KERNEL(list_errors, IN(Slot, slots), IN(uint32_t, words), VALUE(int, word_count)
   if (last && LANE == 0) count->records = end;
 
   for (int i = tile * tile_size + LANE; place < end; i += LANE_COUNT) {
-    const uint32_t bits = i < word_count ? words[i] : 0;
-    const int fed = i < word_count ? fed_of(words, word_count, i) : 0;
-    const Meaning meaning = meaning_of(*rules, slots, bits, fed);
-    const uint32_t faulty = lane_ballot(lanes, meaning.error != NO_ERROR);
-    const ErrorRecord record = {bits, meaning.culprit, (uint8_t)meaning.error, (uint8_t)fed};
-    if (meaning.error != NO_ERROR) records[place + popcount32(faulty & ((1U << LANE) - 1))] = record;
+    const uint32_t word = i < word_count ? words[i] : 0;
+    const ErrorRecord record = error_record(*rules, routes, word, i < word_count ? fed_of(words, word_count, i) : 0);
+    const uint32_t faulty = lane_ballot(lanes, record.type != NO_ERROR);
+    if (record.type != NO_ERROR) records[place + popcount32(faulty & ((1U << LANE) - 1))] = record;
     place += popcount32(faulty);
   }
 }

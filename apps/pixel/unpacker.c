@@ -1,21 +1,30 @@
 #include "unpacker.h"
 
+#include <stdlib.h>
+
+#include "routes.h"
+
 extern const saltus_program_source pixel_unpack_program;
 
 enum {
-  TILE_BLOCK = 256,
+  TILE_WORDS = 256,
   MAX_TILES = 1024,   /* list_errors sums the counts of all earlier tiles */
   EAGER_RECORDS = 256 /* come back with the digis; an event with more costs another copy */
 };
 
-saltus_status unpacker_create(Unpacker *unpacker, saltus_device *device, Rules rules, const Slot *slots,
+saltus_status unpacker_create(Unpacker *unpacker, saltus_device *device, Rules rules, const CablingMap *map,
                               saltus_error *error) {
   saltus_program *program = NULL;
   unpacker->device = device;
   SALTUS_TRY(saltus_program_build(device, &pixel_unpack_program, &rules, sizeof rules, NULL, 0, &program, error));
   SALTUS_TRY(saltus_program_kernel(program, "unpack_words", &unpacker->unpack_words, error));
   SALTUS_TRY(saltus_program_kernel(program, "list_errors", &unpacker->list_errors, error));
-  return buffer_from(device, slots, SLOT_COUNT * sizeof *slots, &unpacker->slots, error);
+  Route *routes = aligned_alloc(sizeof *routes, ROUTE_COUNT * sizeof *routes);
+  if (!routes) return FAILURE(error, SALTUS_ERROR_MEMORY, "There is not enough memory for the table of routes.");
+  routes_fill(map, rules, routes);
+  const saltus_status status = buffer_from(device, routes, ROUTE_COUNT * sizeof *routes, &unpacker->routes, error);
+  free(routes);
+  return status;
 }
 
 static size_t digis_end(const Unpacking *unpacking) {
@@ -52,16 +61,17 @@ saltus_status unpacking_upload(const Unpacking *unpacking, saltus_error *error) 
 
 saltus_status unpacking_launch(const Unpacking *unpacking, saltus_error *error) {
   const Unpacker *unpacker = unpacking->unpacker;
-  const int words = unpacking->word_count, tile_size = TILE_BLOCK * (words / (TILE_BLOCK * MAX_TILES) + 1);
+  const int words = unpacking->word_count, tile_size = TILE_WORDS * (words / (TILE_WORDS * MAX_TILES) + 1);
   /* An empty event has one tile, which writes its count of errors. */
   const int tiles = max_int((words + tile_size - 1) / tile_size, 1);
-  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, TILE_BLOCK, 0);
+  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, TILE_WORDS / 2, 0);
   const saltus_launch_config warps = saltus_config_warps(unpacker->list_errors, tiles, 64, 0);
-  SALTUS_TRY(SALTUS_LAUNCH(unpacking->stream, unpacker->unpack_words, blocks, error, unpacker->slots,
+  SALTUS_TRY(SALTUS_LAUNCH(unpacking->stream, unpacker->unpack_words, blocks, error, unpacker->routes,
                            unpacking->event.buffer, words, tile_size, unpacking->results.buffer,
                            unpacking->tile_errors));
-  return SALTUS_LAUNCH(unpacking->stream, unpacker->list_errors, warps, error, unpacker->slots, unpacking->event.buffer,
-                       words, tile_size, unpacking->results.buffer, unpacking->tile_errors, tiles);
+  return SALTUS_LAUNCH(unpacking->stream, unpacker->list_errors, warps, error, unpacker->routes,
+                       unpacking->event.buffer, words, tile_size, unpacking->results.buffer, unpacking->tile_errors,
+                       tiles);
 }
 
 static saltus_status download(const Unpacking *unpacking, size_t begin, size_t end, saltus_error *error) {

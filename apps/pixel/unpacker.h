@@ -9,7 +9,7 @@
 typedef struct Unpacker {
   saltus_device *device;
   saltus_kernel *unpack_words, *list_errors;
-  saltus_buffer *slots;
+  saltus_buffer *routes;
 } Unpacker;
 
 /* One event in flight, on a stream of its own. Starts as {&unpacker}, and serves one event after another. */
@@ -25,7 +25,7 @@ typedef struct Unpacking {
   int error_count;
 } Unpacking;
 
-saltus_status unpacker_create(Unpacker *unpacker, saltus_device *device, Rules rules, const Slot *slots,
+saltus_status unpacker_create(Unpacker *unpacker, saltus_device *device, Rules rules, const CablingMap *map,
                               saltus_error *error);
 
 /* Makes room for the next event, which the caller then writes to `event.host`. */

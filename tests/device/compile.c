@@ -89,6 +89,7 @@ static void a_compiler_error_names_the_line(void **state) {
   OK(program_text(&folding_program, NULL, 0, NULL, 0, &text, error));
   assert_int_equal(nvrtc_compile(&nvrtc, text, &image, error), SALTUS_ERROR_DEVICE);
   assert_non_null(strstr(error->message, "tests/device/folding.kernel.c(9)"));
+  assert_non_null(strstr(error->message, "constants must have the size of SampleModel"));
   free(text);
 }
 

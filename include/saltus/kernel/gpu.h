@@ -4,6 +4,7 @@
 #define LANE_COUNT 32
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define LIKELY(condition) (condition)
 #define PROGRAM(name, ...)
 #define coherent_load(type, pointer) (*(GLOBAL const volatile type *)(pointer))
 
@@ -13,14 +14,27 @@
 #define INT64_MAX 0x7fffffffffffffffL
 #define INT64_MIN (-INT64_MAX - 1)
 
+#if TARGET_CUDA
+#define SALTUS_CHECK_CONSTANTS(type, fit) static_assert(fit, "the program's constants must have the size of " #type)
+#else
+#define SALTUS_CHECK_CONSTANTS(type, fit) typedef char constants_must_have_the_size_of_##type[(fit) ? 1 : -1]
+#endif
+
+#ifdef SALTUS_CONSTANT_WORDS
 /* The words are literals, so that the compiler folds every field. */
-#define CONSTANTS(type, name)                                                                          \
-  typedef char constants_must_have_the_size_of_##type[sizeof(type) == SALTUS_CONSTANT_BYTES ? 1 : -1]; \
-  const union {                                                                                        \
-    uint32_t words[sizeof(type) / 4];                                                                  \
-    type fields;                                                                                       \
-  } saltus_constants_##name = {{SALTUS_CONSTANT_WORDS}};                                               \
+#define CONSTANTS(type, name)                                          \
+  SALTUS_CHECK_CONSTANTS(type, sizeof(type) == SALTUS_CONSTANT_BYTES); \
+  const union {                                                        \
+    uint32_t words[sizeof(type) / 4];                                  \
+    type fields;                                                       \
+  } saltus_constants_##name = {{SALTUS_CONSTANT_WORDS}};               \
   const type *const name = &saltus_constants_##name.fields
+#else
+#define CONSTANTS(type, name) \
+  SALTUS_CHECK_CONSTANTS(type, sizeof(type) == SALTUS_CONSTANT_BYTES); \
+  const type saltus_constants_##name = *(GLOBAL const type *)saltus_constants; \
+  const type *const name = &saltus_constants_##name
+#endif
 
 #if TARGET_NVIDIA
 

@@ -13,6 +13,7 @@
 #define SALTUS_RESTRICT restrict
 #define UNROLL
 #define NO_UNROLL
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 #define THREAD 0
 #define BLOCK_SIZE 1

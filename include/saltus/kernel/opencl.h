@@ -29,7 +29,12 @@ typedef ulong uint64_t;
 #define GRID_SIZE ((int)get_num_groups(0))
 
 /* The hidden last argument holds the dynamic shared memory. Without PTX, 8 bytes a thread for the lanes come first. */
+#ifdef SALTUS_CONSTANT_WORDS
 #define KERNEL(name, ...) __kernel void name(SALTUS_PARAMETERS(__VA_ARGS__), __local float4 *saltus_shared)
+#else /* On a CPU, one more holds the constants. */
+#define KERNEL(name, ...) \
+  __kernel void name(SALTUS_PARAMETERS(__VA_ARGS__), __local float4 *saltus_shared, __global const void *saltus_constants)
+#endif
 #define KERNEL_BOUNDED(name, max_threads, min_blocks, ...) KERNEL(name, __VA_ARGS__)
 
 #define SHARED_ARRAY(type, name, count) __local type name[count] __attribute__((aligned(16)))
