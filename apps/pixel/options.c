@@ -87,7 +87,7 @@ saltus_status options_parse(int count, char **words, Options *options, saltus_er
                ? SALTUS_OK
                : MISUSED(error, "There is no command %.100s. --help lists them.", name);
   unsigned given = 0;
-  opterr = 0;
+  opterr = optind = 0;
   /* The leading dash has operands returned in place. */
   for (int flag; (flag = getopt_long_only(count - 1, words + 1, "-", flags, NULL)) != -1; given |= 1U << flag) {
     if (flag == '?') return MISUSED(error, "%.100s is not a flag, or lacks its value. See --help.", words[optind]);
