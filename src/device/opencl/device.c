@@ -111,6 +111,7 @@ static void read_limits(Opencl *cl, saltus_device_limits *limits) {
   /* Other drivers for NVIDIA's cards take no PTX. */
   cl->nvidia = number(api, cl->device, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR &&
                strstr(text(api, cl->device, CL_DEVICE_EXTENSIONS, &room), "cl_nv_compiler_options");
+  cl->loads_constants = number(api, cl->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
   cl->exact_division = number(api, cl->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const uint64_t max_block = number(api, cl->device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   cl->max_block = max_block < MAX_BLOCK ? (int)max_block : MAX_BLOCK;

@@ -31,6 +31,7 @@ typedef struct Opencl {
   cl_context context;
   cl_command_queue mapping; /* maps pinned memory */
   bool nvidia, exact_division;
+  bool loads_constants; /* from a hidden buffer: a CPU's compiler is slow, so each program is compiled only once */
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */
 } Opencl;

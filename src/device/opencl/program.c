@@ -1,12 +1,14 @@
 /* Compiling and launching OpenCL kernels. The drivers keep their own caches on disk. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/opencl/opencl.h"
 #include "device/support.h"
 
 typedef struct OpenclProgram {
   cl_program program;
+  cl_mem constants;
   int kernel_count;
   cl_kernel kernels[];
 } OpenclProgram;
@@ -38,6 +40,27 @@ static saltus_status load_kernel(const Opencl *cl, cl_program program, cl_kernel
   return SALTUS_OK;
 }
 
+static cl_program create_from_text(const Opencl *cl, const Build *build, cl_int *code) {
+  const char *words = strstr(build->text, "#define SALTUS_CONSTANT_WORDS");
+  const char *pieces[2] = {build->text, cl->loads_constants ? strchr(words, '\n') : words};
+  const size_t lengths[2] = {(size_t)(words - build->text), strlen(pieces[1])};
+  return cl->api.CreateProgramWithSource(cl->context, 2, pieces, lengths, code);
+}
+
+static saltus_status pass_constants(const Opencl *cl, const Build *build, OpenclProgram *self, saltus_error *error) {
+  if (build->constants_bytes > 0) {
+    cl_int code = CL_SUCCESS;
+    self->constants = cl->api.CreateBuffer(cl->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, build->constants_bytes,
+                                           (void *)build->constants, &code);
+    TRY(opencl_check(code, "clCreateBuffer", error));
+  }
+  for (int i = 0; i < self->kernel_count; i++) {
+    const cl_uint place = (cl_uint)build->source->kernels[i]->parameter_count + 1;
+    TRY(OPENCL_CALL(cl, error, SetKernelArg, self->kernels[i], place, sizeof(cl_mem), &self->constants));
+  }
+  return SALTUS_OK;
+}
+
 saltus_status opencl_program_create(void *context, const Build *build, saltus_kernel *kernels, void **program,
                                     saltus_error *error) {
   const Opencl *cl = context;
@@ -45,9 +68,8 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
   OpenclProgram *self = *program = device_allocate(sizeof *self + (size_t)count * sizeof(cl_kernel), error);
   if (!self) return SALTUS_ERROR_MEMORY;
   self->kernel_count = count;
-  const char *text = build->text;
   cl_int code = CL_SUCCESS;
-  self->program = cl->api.CreateProgramWithSource(cl->context, 1, &text, NULL, &code);
+  self->program = create_from_text(cl, build, &code);
   TRY(opencl_check(code, "clCreateProgramWithSource", error));
   char options[256];
   snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%s%s",
@@ -57,7 +79,7 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
   if (code == CL_BUILD_PROGRAM_FAILURE) return report_build_log(cl, self->program, error);
   TRY(opencl_check(code, "clBuildProgram", error));
   for (int i = 0; i < count; i++) TRY(load_kernel(cl, self->program, &self->kernels[i], &kernels[i], error));
-  return SALTUS_OK;
+  return cl->loads_constants ? pass_constants(cl, build, self, error) : SALTUS_OK;
 }
 
 void opencl_program_destroy(void *context, void *program) {
@@ -66,6 +88,7 @@ void opencl_program_destroy(void *context, void *program) {
   for (int i = 0; i < self->kernel_count; i++)
     if (self->kernels[i]) cl->api.ReleaseKernel(self->kernels[i]);
   if (self->program) cl->api.ReleaseProgram(self->program);
+  if (self->constants) cl->api.ReleaseMemObject(self->constants);
   free(self);
 }
 

@@ -16,15 +16,17 @@ typedef struct Tile {
   SHARED float4 *positions;
   SHARED int *sums;   /* the low words of the tile's forces */
   SHARED float *rows; /* this thread's place in the next row to fill */
+  int stride;         /* BLOCK_SIZE */
   int next;           /* this thread's next term, */
   uint2 upcoming;     /* which is loaded a turn ahead */
   float virial[VIRIAL_ROWS];
 } Tile;
 
 /* Rows are one longer than the block, so that they start in different banks. */
-#define ROW_SIZE (BLOCK_SIZE + 1)
+#define ROW_SIZE(block_size) ((block_size) + 1)
 
 FUNCTION void tile_load(Tile *tile) {
+  tile->stride = BLOCK_SIZE;
   tile->next = tile->header[HEADER_FIRST_TERM] + THREAD;
   tile->upcoming = tile->terms[tile->next];
   tile->atoms += tile->header[HEADER_FIRST_ATOM];
@@ -102,7 +104,7 @@ FUNCTION void term_add_virial(Tile *tile, int atoms, const Term *term) {
 
 FUNCTION void tile_fill_row(Tile *tile, float value) {
   *tile->rows = value;
-  tile->rows += ROW_SIZE;
+  tile->rows += ROW_SIZE(tile->stride);
 }
 
 #define RUN_FORM(type, atoms, formula, packer, recipe, first, second)                            \
@@ -112,7 +114,7 @@ FUNCTION void tile_fill_row(Tile *tile, float value) {
     const int end = *ends++;                                                                     \
     NO_UNROLL while (tile->next < end) {                                                         \
       const uint2 words = tile->upcoming;                                                        \
-      tile->next += BLOCK_SIZE;                                                                  \
+      tile->next += tile->stride;                                                                \
       tile->upcoming = tile->terms[tile->next];                                                  \
       Term term;                                                                                 \
       formula(&term, term_load(tile, words, atoms, &term));                                      \
@@ -126,8 +128,7 @@ FUNCTION void tile_fill_row(Tile *tile, float value) {
   }
 
 /* NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size): one loop for each form. */
-FUNCTION void tile_run(Tile *tile, bool tallied) {
-  tile_load(tile);
+FUNCTION_APART void tile_run(Tile *tile, bool tallied) {
   GLOBAL const int *ends = tile->header + HEADER_ENDS;
   BONDED_FORMS(RUN_FORM)
 }
@@ -156,6 +157,7 @@ FUNCTION void tile_run(Tile *tile, bool tallied) {
 
 KERNEL(bonded_forces, TILE_PARAMETERS) {
   DECLARE_TILE(tile);
+  tile_load(&tile);
   tile_run(&tile, false);
   tile_store(&tile);
 }
@@ -165,8 +167,9 @@ KERNEL(bonded_tally, TILE_PARAMETERS, OUT(Tally, tally), IN(int, row_types), VAL
        VALUE(double, self_energy)) {
   DECLARE_TILE(tile);
   DYNAMIC_SHARED(float, rows);
-  tile.rows = rows + (VIRIAL_ROWS * ROW_SIZE + THREAD);
+  tile.rows = rows + (VIRIAL_ROWS * ROW_SIZE(BLOCK_SIZE) + THREAD);
   UNROLL for (int i = 0; i < VIRIAL_ROWS; i++) tile.virial[i] = 0;
+  tile_load(&tile);
   tile_run(&tile, true);
   tile.rows = rows + THREAD;
   UNROLL for (int i = 0; i < VIRIAL_ROWS; i++) tile_fill_row(&tile, 0.5F * tile.virial[i]);
@@ -174,7 +177,7 @@ KERNEL(bonded_tally, TILE_PARAMETERS, OUT(Tally, tally), IN(int, row_types), VAL
 
   for (int row = THREAD; row < row_count; row += BLOCK_SIZE) {
     double total = 0;
-    for (int i = 0; i < BLOCK_SIZE; i++) total += rows[row * ROW_SIZE + i];
+    for (int i = 0; i < BLOCK_SIZE; i++) total += rows[row * ROW_SIZE(BLOCK_SIZE) + i];
     sum_add(row < VIRIAL_ROWS ? &tally->virial[row] : &tally->energy[row_types[row]], total);
   }
   if (GLOBAL_THREAD == 0) sum_add(&tally->energy[INTERACTION_COULOMB], self_energy);

@@ -15,16 +15,19 @@ typedef struct PairEnergies {
   double coulomb, vdw;
 } PairEnergies;
 
-/* `kind` and `with_energy` should be literals. `scale` takes a force to fixed point. Returns whether this lane's forces
- * were small enough for that. */
-FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, int own, int kind, bool with_energy,
-                             GLOBAL const uint16_t *list, int count, GLOBAL const float2 *table, float scale,
-                             PairEnergies *energies) {
+/* What a lane has summed for its cluster's own atoms. */
+typedef struct LaneShare {
+  Vec force[CLUSTER_SIZE];
+  float coulomb, vdw;
+} LaneShare;
+
+/* `kind` and `with_energy` should be literals. `scale` takes a force to fixed point. */
+FUNCTION LaneShare lane_pairs(const PairModel *model, Stage stage, int own, int kind, bool with_energy,
+                              GLOBAL const uint16_t *at, int count, GLOBAL const float2 *table, float scale) {
   const PairForms *forms = &model->forms;
   const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
   const bool masked = kind == KIND_GENERAL || kind == KIND_SINGLE;
   const int vdw_size = forms->vdw == VDW_FORM_NONE ? 0 : kind == KIND_WATER ? 1 : size;
-  GLOBAL const uint16_t *at = list + LANE;
   uint32_t next = *at;
 
   float4 mine[CLUSTER_SIZE];
@@ -41,7 +44,7 @@ FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, i
   float vdw = 0;
 
   NO_UNROLL
-  for (int left = count - LANE; left > 0; left -= LANE_COUNT) {
+  for (int left = count; left > 0; left -= LANE_COUNT) {
     const uint32_t entry = next;
     at += LANE_COUNT;
     next = *at;
@@ -78,21 +81,46 @@ FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, i
     shared_add_int(stage.force + 3 * slot + 1, round_to_int(on_other.y));
     shared_add_int(stage.force + 3 * slot + 2, round_to_int(on_other.z));
   }
+  const LaneShare share = {{force[0], force[1], force[2]}, coulomb, vdw};
+  return share;
+}
 
+/* A lane takes every LANE_COUNT-th of the `count` entries from `at`. */
+FUNCTION_APART LaneShare lane_pairs_of_kind(const PairModel *model, Stage stage, int own, int flags, bool with_energy,
+                                            GLOBAL const uint16_t *at, int count, GLOBAL const float2 *table,
+                                            float scale) {
+  const int kind = cluster_kind(flags, stage.tag[CLUSTER_SIZE * own + 1], stage.tag[CLUSTER_SIZE * own + 2]);
+#define RUN_AS(literal) lane_pairs(model, stage, own, literal, with_energy, at, count, table, scale)
+  if (kind == KIND_WATER) return RUN_AS(KIND_WATER);
+  if (kind == KIND_UNMASKED && !with_energy) return RUN_AS(KIND_UNMASKED);
+  if (kind == KIND_SINGLE) return RUN_AS(KIND_SINGLE);
+  return RUN_AS(KIND_GENERAL);
+}
+
+/* Returns whether this lane's forces were small enough for fixed point. */
+FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, int own, int flags, bool with_energy,
+                             GLOBAL const uint16_t *list, int count, GLOBAL const float2 *table, float scale,
+                             PairEnergies *energies) {
+  const LaneShare share =
+      lane_pairs_of_kind(model, stage, own, flags, with_energy, list + LANE, count - LANE, table, scale);
+  SHARED int *sums = stage.force + 3 * CLUSTER_SIZE * own;
   float magnitude = 0;
-  int share = 0;
+  int mine = 0;
   UNROLL
-  for (int component = 0; component < 3 * size; component++) {
-    const float value = vec_at(force[component / 3], component % 3);
-    const int total = lane_sum_int(lanes, round_to_int(value));
+  for (int component = 0; component < 3 * CLUSTER_SIZE; component++) {
+    const float value = vec_at(share.force[component / 3], component % 3);
     magnitude += fabsf(value);
-    if (LANE_COUNT == 1) shared_add_int(stage.force + 3 * CLUSTER_SIZE * own + component, total);
-    share = LANE == component ? total : share;
+    if (TARGET_NVIDIA) {
+      const int total = lane_sum_int(lanes, round_to_int(value));
+      mine = LANE == component ? total : mine;
+    } else {
+      shared_add_int(sums + component, round_to_int(value));
+    }
   }
-  if (LANE_COUNT > 1 && LANE < 3 * size) shared_add_int(stage.force + 3 * CLUSTER_SIZE * own + LANE, share);
+  if (TARGET_NVIDIA && LANE < 3 * CLUSTER_SIZE) shared_add_int(sums + LANE, mine);
   if (with_energy) {
-    energies->coulomb += coulomb / scale;
-    energies->vdw += vdw;
+    energies->coulomb += share.coulomb / scale;
+    energies->vdw += share.vdw;
   }
   return magnitude < LANE_FORCE_LIMIT;
 }

@@ -34,19 +34,8 @@ FUNCTION bool sum_pairs(Lanes lanes, const PairModel *model, const PartWork *wor
     const int count = rolling_prune_due(model->prune_interval, work->prune_offset, own)
                           ? prune_cluster(lanes, stage, own, model->inner_radius, work->outer, work->inner, work->heads)
                           : head.z;
-    GLOBAL const uint16_t *list = inner_list(work->inner, head);
-    const int kind = cluster_kind(head.w, stage.tag[CLUSTER_SIZE * own + 1], stage.tag[CLUSTER_SIZE * own + 2]);
-#define RUN_AS(literal) \
-  cluster_forces(lanes, model, stage, own, literal, with_energy, list, count, work->table, scale, energies)
-    if (kind == KIND_WATER) {
-      fits &= RUN_AS(KIND_WATER);
-    } else if (kind == KIND_UNMASKED && !with_energy) {
-      fits &= RUN_AS(KIND_UNMASKED);
-    } else if (kind == KIND_SINGLE) {
-      fits &= RUN_AS(KIND_SINGLE);
-    } else {
-      fits &= RUN_AS(KIND_GENERAL);
-    }
+    fits &= cluster_forces(lanes, model, stage, own, head.w, with_energy, inner_list(work->inner, head), count,
+                           work->table, scale, energies);
     if (with_energy || BLOCK_SIZE == LANE_COUNT) {
       own += BLOCK_SIZE / LANE_COUNT;
     } else {
