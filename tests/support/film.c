@@ -1,0 +1,109 @@
+#include "support/film.h"
+
+#include <string.h>
+
+static const char *device = "cpu";
+
+const char *film_device(void) {
+  return device;
+}
+
+int film_main(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
+  if (argc > 1) device = argv[1];
+  if (argc > 2) cmocka_set_test_filter(argv[2]);
+  return _cmocka_run_group_tests(device, tests, count, NULL, NULL) != 0;
+}
+
+typedef struct Crew {
+  Arena *arena;
+  Script script;
+  int64_t last_step;
+  Film film;
+} Crew;
+
+static void *keep(Arena *arena, const float (*rows)[3], size_t count) {
+  return rows ? memcpy(test_memory(arena, count, sizeof *rows), rows, count * sizeof *rows) : NULL;
+}
+
+static Shot shot_of(Arena *arena, const Report *report, int count) {
+  Shot shot = {.step = report->step,
+               .box = report->box,
+               .x = keep(arena, report->x, count),
+               .v = keep(arena, report->v, count),
+               .f = keep(arena, report->f, count)};
+  if (report->energies) shot.energies = *report->energies;
+  return shot;
+}
+
+static int wants(void *self, int64_t step) {
+  const Crew *crew = self;
+  const int contents = REPORT_X | REPORT_V | crew->script.contents;
+  if (step == crew->last_step) return contents | REPORT_STATE | REPORT_LAST;
+  return step % crew->script.every == 0 ? contents : 0;
+}
+
+static saltus_status take(void *self, const Report *report, saltus_error *error) {
+  Crew *crew = self;
+  Film *film = &crew->film;
+  film->shots[film->count++] = shot_of(crew->arena, report, film->atom_count);
+  return report->origin ? state_clone(report->origin, crew->arena, &film->origin, error) : SALTUS_OK;
+}
+
+Film film_run(Arena *arena, const RunInput *input, Script script) {
+  saltus_error *error = &(saltus_error){0};
+  const State *start = script.start ? script.start : &input->state;
+  if (script.every == 0) script.every = 1;
+  if (script.contents == 0) script.contents = REPORT_ENERGIES | REPORT_F;
+  const SimulationOptions options = {.device = device, .host_threads = script.threads ? script.threads : 1};
+  Simulation *simulation = NULL;
+  OK(simulation_create(input, &options, &simulation, error));
+  Crew crew = {arena, script, start->step + script.steps,
+               (Film){.atom_count = start->atom_count,
+                      .shots = test_memory(arena, script.steps / script.every + 2, sizeof(Shot)),
+                      .list_interval = simulation_list_interval(simulation)}};
+  const saltus_status status = simulation_run(simulation, start, !script.start, &(Observer){&crew, wants, take}, error);
+  simulation_destroy(simulation);
+  OK(status);
+  return crew.film;
+}
+
+Shot film_still(Arena *arena, const RunInput *input, const Box *box, const float (*x)[3]) {
+  saltus_error *error = &(saltus_error){0};
+  const SimulationOptions options = {.device = device, .host_threads = 1, .evaluate_only = true};
+  Simulation *simulation = NULL;
+  Report report;
+  OK(simulation_create(input, &options, &simulation, error));
+  OK(simulation_evaluate(simulation, box, x, &report, error));
+  const Shot shot = shot_of(arena, &report, input->topology.atom_count);
+  simulation_destroy(simulation);
+  return shot;
+}
+
+void film_expect_same(const Film *whole, const Film *part) {
+  assert_true(part->count > 0 && part->count <= whole->count);
+  const size_t bytes = whole->atom_count * sizeof *whole->shots->x;
+  for (int s = 0; s < part->count; s++) {
+    const Shot *a = &whole->shots[whole->count - part->count + s];
+    const Shot *b = &part->shots[s];
+    const char *differs = NULL;
+    if (memcmp((const char *)&a->energies, (const char *)&b->energies, sizeof a->energies) != 0) differs = "energies";
+    if (a->f && memcmp((const char *)a->f, (const char *)b->f, bytes) != 0) differs = "forces";
+    if (memcmp((const char *)a->v, (const char *)b->v, bytes) != 0) differs = "velocities";
+    if (memcmp((const char *)a->x, (const char *)b->x, bytes) != 0) differs = "positions";
+    if (a->step != b->step) differs = "steps";
+    if (differs) fail_msg("The %s differ at step %d.", differs, (int)a->step);
+  }
+}
+
+Film film_run_repeatably(Arena *arena, const RunInput *input, Script script) {
+  const Film film = film_run(arena, input, script);
+  script.threads = 3;
+  const Film again = film_run(arena, input, script);
+  film_expect_same(&film, &again);
+  script.start = &film.origin;
+  script.steps = (int)(film.shots[film.count - 1].step - film.origin.step);
+  assert_true(script.steps > 0 && film.origin.step > input->state.step);
+  const Film rest = film_run(arena, input, script);
+  film_expect_same(&film, &rest);
+  return film;
+}

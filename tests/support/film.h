@@ -1,0 +1,47 @@
+/* Runs a simulation on the device under test, and keeps what it reports. */
+#ifndef SALTUS_TESTS_SUPPORT_FILM_H
+#define SALTUS_TESTS_SUPPORT_FILM_H
+
+#include "engine/simulation.h"
+#include "support/mixture.h"
+
+typedef struct Shot {
+  int64_t step;
+  Box box;
+  float (*x)[3], (*v)[3], (*f)[3]; /* f is NULL unless it was asked for */
+  Energies energies;
+} Shot;
+
+/* Zero means the default that the comment gives. */
+typedef struct Script {
+  int steps;          /* from the first to the last, which always has a shot */
+  int every;          /* 1: shots are at the multiples of this */
+  int contents;       /* REPORT_ENERGIES and REPORT_F: what a shot has beside x and v */
+  int threads;        /* 1 */
+  const State *start; /* the input's; any other counts as a checkpoint's */
+} Script;
+
+typedef struct Film {
+  int count, atom_count;
+  Shot *shots;
+  int list_interval;
+  State origin; /* of the last step: a run from here repeats the rest */
+} Film;
+
+Film film_run(Arena *arena, const RunInput *input, Script script);
+
+/* Forces and energies at these positions, with no dynamics. */
+Shot film_still(Arena *arena, const RunInput *input, const Box *box, const float (*x)[3]);
+
+/* The films have the same bits in each shot of `part`. */
+void film_expect_same(const Film *whole, const Film *part);
+
+/* Runs the script, and expects the same bits with another number of threads and from the last step's origin. */
+Film film_run_repeatably(Arena *arena, const RunInput *input, Script script);
+
+const char *film_device(void);
+
+/* A test program's main: `program [DEVICE [PATTERN]]` runs the tests whose names match, by default all on cpu. */
+int film_main(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
+
+#endif
