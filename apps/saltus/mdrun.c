@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "commands.h"
 #include "formats/buffer.h"
@@ -40,7 +41,7 @@ static int print_help(void) {
 static const char *find_extension(const char *list, const char *extension) {
   for (const char *at = strchr(list, '.'); at; at = strchr(at + 1, '.')) {
     const size_t length = 1 + strcspn(at + 1, ". ");
-    if (length == strlen(extension) && strncmp(at, extension, length) == 0) return at;
+    if (length == strlen(extension) && strncasecmp(at, extension, length) == 0) return at;
   }
   return NULL;
 }

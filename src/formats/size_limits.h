@@ -11,6 +11,7 @@ enum {
   MAX_MULTIPLICITY = 360,
   MAX_CONSTRAINT_ITERATIONS = 100, /* lincs-order and lincs-iter */
   MAX_GRID_SIDE = 16384,
+  MAX_GRID_POINTS_PER_NM = 500,
   MAX_GRID_POINTS = 1 << 30,
   MAX_TERMS = 400000000, /* of one interaction type */
   /* A small file can describe a huge grid or list. So PME grid points, and all listed terms and exclusions together,

@@ -1,6 +1,7 @@
 /* The header and state of a .tpr, and the order of its parts. */
 #include "formats/tpr.h"
 
+#include <md5.h>
 #include <string.h>
 
 #include "formats/source.h"
@@ -84,6 +85,17 @@ static void set_first_lambda(const Parameters *parameters, State *state) {
     state->lambda[c] = fep->init_lambda >= 0 ? fep->init_lambda : fep->lambdas[c][fep->init_lambda_state];
 }
 
+static void take_identity(const uint8_t *body, Reader parameters, RunInput *input) {
+  _Static_assert(sizeof input->identity == MD5_DIGEST_LENGTH, "the identity is an MD5");
+  MD5_CTX context;
+  MD5Init(&context);
+  reader_skip(&parameters, "ibi"); /* pbc, periodic-molecules and integrator */
+  MD5Update(&context, body, (size_t)(parameters.at - body));
+  reader_skip(&parameters, "l"); /* nsteps */
+  MD5Update(&context, parameters.at, reader_left(&parameters));
+  MD5Final(input->identity, &context);
+}
+
 static saltus_status decode(Reader *reader, RunInput *input) {
   Header header;
   TRY(read_header(reader, input, &header));
@@ -91,6 +103,7 @@ static saltus_status decode(Reader *reader, RunInput *input) {
   const size_t vector_size = 3 * (size_t)reader->real_size;
 
   /* The state's sizes come last, so its parts are stepped over now and read afterwards. */
+  const uint8_t *body = reader->at;
   Reader boxes = *reader;
   read_bytes(reader, 27 + (size_t)header.temperature_group_count, reader->real_size);
   input->topology.atom_count = header.atom_count;
@@ -98,6 +111,7 @@ static saltus_status decode(Reader *reader, RunInput *input) {
   Reader vectors = *reader;
   read_bytes(reader, header.atom_count, vector_size * (1 + input->has_velocities + header.has_forces));
   const Parameters *parameters = &input->parameters;
+  take_identity(body, *reader, input);
   TRY(tpr_read_parameters(&file, &input->topology, &input->parameters));
   if (reader_left(reader) > 0) return reader_fail(reader, "%zu bytes follow its parameters", reader_left(reader));
 

@@ -1,4 +1,6 @@
 /* What must hold between the parts of a .tpr, and of options that are in use. */
+#include <math.h>
+
 #include "formats/tpr_parts.h"
 
 #define SMALL 1e-20 /* for a value that must be positive */
@@ -25,12 +27,14 @@ static void check_term_counts(Reader *reader, const Topology *topology) {
   reader_check(reader, total, 0, size_limit(topology), "the number of terms and exclusions");
 }
 
-static void check_mesh(Reader *reader, const Parameters *p, const Topology *topology) {
+static void check_mesh(Reader *reader, const Parameters *p, const Topology *topology, const Box *box) {
   const bool on_grid = parameters_use_pme_grid(p);
   if (!on_grid && p->coulombtype != COULOMB_EWALD) return;
   double points = 1;
-  for (int d = 0; d < 3; d++)
-    points *= reader_check(reader, p->fourier_n[d], 1, MAX_GRID_SIDE, "fourier-nx, -ny or -nz");
+  for (int d = 0; d < 3; d++) {
+    const double most = fmin(MAX_GRID_SIDE, MAX_GRID_POINTS_PER_NM * fmax(ceil(box->m[d][d]), 1));
+    points *= reader_check(reader, p->fourier_n[d], 1, most, "fourier-nx, -ny or -nz");
+  }
   reader_check(reader, points, 1, size_limit(topology) < MAX_GRID_POINTS ? size_limit(topology) : MAX_GRID_POINTS,
                "the number of grid points");
   if (on_grid) reader_check(reader, p->pme_order, 3, 12, "pme-order");
@@ -44,6 +48,7 @@ static void check_cutoffs(Reader *reader, const Parameters *p) {
   reader_check(reader, p->nstlist, 1, INT32_MAX, "nstlist");
   reader_check(reader, p->rcoulomb, 1e-3, MAX_CUTOFF, "rcoulomb");
   reader_check(reader, p->rvdw, 1e-3, MAX_CUTOFF, "rvdw");
+  if (p->coulombtype == COULOMB_REACTION_FIELD) reader_check(reader, p->epsilon_rf, NOT_NEGATIVE, "epsilon-rf");
   if (p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH) {
     reader_check(reader, p->rvdw_switch, 0, p->rvdw * (1 - 1e-7), "rvdw-switch");
   }
@@ -96,7 +101,7 @@ saltus_status tpr_check(Reader *reader, const RunInput *input) {
   const Parameters *p = &input->parameters;
   const Topology *topology = &input->topology;
   check_term_counts(reader, topology);
-  check_mesh(reader, p, topology);
+  check_mesh(reader, p, topology, &input->state.box);
   check_cutoffs(reader, p);
   check_dynamics(reader, p);
   check_free_energy(reader, p);

@@ -116,7 +116,7 @@ static bool same_vectors(const void *a, const void *b, int count) {
   return memcmp(a, b, (size_t)count * 3 * sizeof(float)) == 0;
 }
 
-/* With another input, device or build, the replay does not lead to the checkpoint, and must not replace it. */
+/* With another device or build, the replay does not lead to the checkpoint, and must not replace it. */
 static saltus_status end_replay(Watch *watch, const State *reached, saltus_error *error) {
   const State *saved = &watch->run->start.checkpoint.state;
   if (!same_vectors(reached->x, saved->x, saved->atom_count) ||
@@ -213,7 +213,7 @@ static saltus_status run_from_start(Run *run, History *history, Watch *watch, sa
 
   const Record note = {.report.step = run->start.step,
                        .remark =
-                           "Note: the input, device or build is not that of the checkpoint, so the run goes on "
+                           "Note: the device or build is not that of the checkpoint, so the run goes on "
                            "correctly but not bit for bit.\n"};
   run->options->console.say(run->options->console.self, note.remark);
   TRY(writer_submit(run->writer, &note, error));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "formats/frame.h"
 #include "model/whole.h"
@@ -113,7 +114,7 @@ static saltus_status write_checkpoint(Recorder *recorder, const Record *record, 
   TRY(flush(recorder, OUTPUT_LOG, error));
 
   recorder->trailer.size = 0;
-  TRY(trailer_encode(report->origin, report->step, &recorder->trailer, error));
+  TRY(trailer_encode(recorder->input, report->origin, report->step, &recorder->trailer, error));
   CheckpointFile files[OUTPUT_GROWING_COUNT];
   Checkpoint checkpoint = {.writer = "Saltus " SALTUS_VERSION,
                            .date = date.text,
@@ -156,7 +157,7 @@ static saltus_status write_structure(Recorder *recorder, const Record *record, s
   frame.v = (float(*)[3])record->report.v;
   memcpy(frame.x, record->report.x, (size_t)frame.atom_count * sizeof frame.x[0]);
   TRY(make_whole(input, &frame, error));
-  if (strcmp(path_extension(name), ".pdb") == 0) {
+  if (strcasecmp(path_extension(name), ".pdb") == 0) {
     TRY(pdb_encode(&frame, &input->topology, parameters_periodic_dimensions(&input->parameters), begin(recorder),
                    error));
   } else {

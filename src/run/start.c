@@ -23,11 +23,17 @@ static saltus_status start_afresh(const RunOptions *options, Buffer *remarks, sa
 static saltus_status read_origin(const char *name, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
                                  saltus_error *error) {
   const Checkpoint *checkpoint = &start->checkpoint;
-  start->exact = checkpoint->extension_size > 0 && checkpoint->extension_version == TRAILER_VERSION;
-  if (!start->exact) {
-    start->origin = checkpoint->state;
+  start->origin = checkpoint->state;
+  if (checkpoint->extension_size == 0 || checkpoint->extension_version != TRAILER_VERSION) {
     buffer_printf(remarks, "Note: %s is from %s, so the run goes on correctly but not bit for bit.\n", name,
                   checkpoint->from_saltus ? "a newer Saltus" : "GROMACS");
+    return SALTUS_OK;
+  }
+  if (!trailer_is_of(checkpoint, input)) {
+    buffer_printf(remarks,
+                  "WARNING: %s is from a run input that differs from this one in more than nsteps. The run goes on "
+                  "from its state, with this input's system and settings.\n",
+                  name);
     return SALTUS_OK;
   }
   saltus_status status = trailer_decode(checkpoint, arena, &start->origin, error);

@@ -13,8 +13,7 @@ typedef struct Start {
 
   /* When resumed: */
   Checkpoint checkpoint;
-  bool exact;   /* the checkpoint has an origin */
-  State origin; /* at or before `step`; if not `exact`, the checkpoint's own state */
+  State origin; /* at or before `step`; the checkpoint's own state unless the run can be repeated from an earlier one */
 } Start;
 
 /* Adds to `remarks` what the user must know, such as that the checkpoint is missing. */

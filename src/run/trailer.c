@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "formats/reader.h"
 #include "formats/writer.h"
@@ -90,19 +91,27 @@ static void move_body(Cursor *cursor, State *origin, int64_t checkpoint_step) {
   move_vectors(cursor, origin->v, origin->atom_count);
 }
 
-saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error) {
+saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
+                             saltus_error *error) {
   Cursor cursor = {.out = out, .finite = true};
   State state = *origin;
+  buffer_append(out, input->identity, sizeof input->identity);
   move_head(&cursor, &state);
   move_body(&cursor, &state, checkpoint_step);
   if (!cursor.finite) return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up: its state is not finite.");
   return buffer_status(out, error);
 }
 
+bool trailer_is_of(const Checkpoint *checkpoint, const RunInput *input) {
+  return checkpoint->extension_size >= sizeof input->identity &&
+         memcmp(checkpoint->extension, input->identity, sizeof input->identity) == 0;
+}
+
 saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, saltus_error *error) {
   const State *saved = &checkpoint->state;
   Cursor cursor = {.in = reader_over(checkpoint->extension, checkpoint->extension_size, arena, error), .finite = true};
   TRY(state_clone(saved, arena, origin, error));
+  read_bytes(&cursor.in, sizeof((RunInput *)NULL)->identity, 1);
   move_head(&cursor, origin);
   const bool fits =
       origin->step >= 0 && origin->step <= saved->step && saved->step - origin->step <= MAX_REPLAYED_STEPS &&

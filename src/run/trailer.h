@@ -1,5 +1,5 @@
-/* What Saltus adds to a checkpoint so that a resumed run repeats the unbroken one bit for bit. docs/mdrun.md gives the
- * layout. A version that has been released must be read for ever: change the layout only under a new number. */
+/* What Saltus adds to a checkpoint so that a resumed run repeats the unbroken one bit for bit. docs/formats.md gives
+ * the layout. A version that has been released must be read for ever: change the layout only under a new number. */
 #ifndef SALTUS_RUN_TRAILER_H
 #define SALTUS_RUN_TRAILER_H
 
@@ -8,7 +8,11 @@
 enum { TRAILER_VERSION = 1 };
 
 /* `origin` is Report.origin of the checkpoint's step. The energy sums need no place here: a .cpt has them unrounded. */
-saltus_status trailer_encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error);
+saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
+                             saltus_error *error);
+
+/* Whether the checkpoint's run had this input, but for nsteps. */
+bool trailer_is_of(const Checkpoint *checkpoint, const RunInput *input);
 
 /* What the trailer lacks is as in the checkpoint proper. */
 saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, saltus_error *error);

@@ -130,6 +130,9 @@ TEST(a_grid_far_too_large_for_the_atoms_is_refused) {
   while (memcmp(file.data + at, grid, sizeof grid) != 0) at++;
   file.data[at + 2] = file.data[at + 6] = file.data[at + 10] = 3;
   FAILS(tpr_decode(file.data, file.size, "x.tpr", arena, &(RunInput){0}, error), FORMAT, "the number of grid points");
+  file.data[at + 2] = 16;
+  file.data[at + 6] = file.data[at + 10] = 0;
+  FAILS(tpr_decode(file.data, file.size, "x.tpr", arena, &(RunInput){0}, error), FORMAT, "fourier-nx");
 }
 
 TEST(other_files_are_named_in_the_error) {

@@ -84,6 +84,13 @@ TEST(a_refused_restart_touches_no_file) {
   SUCCEEDS(MDRUN "-deffnm md -cpi -nsteps 1");
 }
 
+static void save_checkpoint(Arena *arena, const Checkpoint *checkpoint, saltus_error *error) {
+  Buffer out = {0};
+  OK(checkpoint_encode(checkpoint, &sample_input(arena, "run/data/md.tpr")->parameters, &out, error));
+  write_file("md.cpt", out.data, out.size);
+  buffer_release(&out);
+}
+
 /* Positions may have been moved into the box, so velocities tell. */
 static void expect_state_of(const char *checkpoint, const char *structure) {
   const float *v = checkpoint_of(checkpoint).state.v[9];
@@ -94,8 +101,23 @@ TEST(an_inexact_restart_says_so_and_starts_from_the_checkpoint) {
   CONTAINS(SUCCEEDS(MDRUN "-s md -deffnm taken -cpi gromacs.cpt -noappend -nsteps 0"), "from GROMACS");
   expect_state_of("gromacs.cpt", "taken.part0002.gro");
   SUCCEEDS(MDRUN "-deffnm md -nsteps 42");
-  CONTAINS(SUCCEEDS(MDRUN "-s hot -deffnm changed -cpi md.cpt -noappend -nsteps 0"), "not bit for bit");
+  CONTAINS(SUCCEEDS(MDRUN "-s hot -deffnm changed -cpi md.cpt -noappend -nsteps 0"),
+           "WARNING: md.cpt is from a run input that differs");
   expect_state_of("md.cpt", "changed.part0002.gro");
+
+  /* A velocity that the replay will not reach stands for another device's rounding. */
+  Checkpoint other = checkpoint_of("md.cpt");
+  other.state.v[9][0] += 0.01F;
+  save_checkpoint(arena, &other, error);
+  CONTAINS(SUCCEEDS(MDRUN "-s md -deffnm strayed -cpi md.cpt -noappend -nsteps 0"), "not bit for bit");
+  expect_state_of("md.cpt", "strayed.part0002.gro");
+}
+
+TEST(an_input_that_gromacs_made_longer_goes_on_exactly) {
+  SUCCEEDS(MDRUN "-s longer -deffnm whole");
+  SUCCEEDS(MDRUN "-s nose -deffnm md");
+  assert_null(strstr(SUCCEEDS(MDRUN "-s longer -deffnm md -cpi"), "WARNING"));
+  SAME_OUTPUTS("md", "whole");
 }
 
 /* The run's .trr gets a hole of 5 GB in front, and its checkpoint is made to vouch for that. */
@@ -115,10 +137,7 @@ TEST(files_beyond_four_gigabytes_are_continued) {
   uint8_t *tail = test_memory(arena, CHECKPOINT_DIGEST_SPAN, 1);
   assert_int_equal(pread(file, tail, listed->digest_span, listed->length - listed->digest_span), listed->digest_span);
   checkpoint_digest(tail, listed->digest_span, listed->digest);
-  Buffer out = {0};
-  OK(checkpoint_encode(&checkpoint, &sample_input(arena, "run/data/md.tpr")->parameters, &out, error));
-  write_file("md.cpt", out.data, out.size);
-  buffer_release(&out);
+  save_checkpoint(arena, &checkpoint, error);
 
   SUCCEEDS(MDRUN "-deffnm md -cpi -nsteps 30");
   SUCCEEDS(MDRUN "-deffnm md -cpi -nsteps 30");
@@ -134,6 +153,7 @@ int main(void) {
                                      IN_FOLDER(plain_cpi_goes_on_with_the_part_files_of_noappend),
                                      IN_FOLDER(a_refused_restart_touches_no_file),
                                      IN_FOLDER(an_inexact_restart_says_so_and_starts_from_the_checkpoint),
+                                     IN_FOLDER(an_input_that_gromacs_made_longer_goes_on_exactly),
                                      IN_FOLDER(files_beyond_four_gigabytes_are_continued)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Energy files beside those that GROMACS wrote for the same inputs. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "run/shell.h"
@@ -49,6 +50,8 @@ TEST(a_rerun_of_a_runs_own_frames_gives_its_potential) {
     NEAR(again.values[cases[i].our_frame * again.term_count + POTENTIAL],
          run.values[cases[i].run_frame * run.term_count + POTENTIAL], cases[i].tolerance);
   }
+  assert_int_equal(rename("md.gro", "MD.GRO"), 0);
+  SUCCEEDS(MDRUN "-s md -deffnm again -rerun MD.GRO");
   REFUSES("a frame has 195 atoms, but the run input has 2", MDRUN "-s snap -deffnm again -rerun md.xtc");
   REFUSES("both read by -rerun and written", MDRUN "-deffnm md -rerun md.trr");
   write_file("cut.xtc", bytes_of("md.xtc").data, size_of("md.xtc") - 9);

@@ -85,7 +85,8 @@ static void become_saltus(char *command, int output, int64_t file_limit) {
     if (count == 1 && strchr(word, '=')) {
       putenv(word);
     } else {
-      words[count++] = word;
+      char *device = strcmp(words[count - 1], "-device") == 0 ? getenv("SALTUS_TEST_DEVICE") : NULL;
+      words[count++] = device ? device : word;
     }
   }
   dup2(output, STDOUT_FILENO);

@@ -12,6 +12,7 @@
 int enter_folder(void **state);
 int leave_folder(void **state);
 
+/* SALTUS_TEST_DEVICE replaces the device, to try restarts, stops, blow-ups and results on a GPU. */
 #define MDRUN "mdrun -device cpu -nt 1 "
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
