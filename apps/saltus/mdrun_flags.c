@@ -59,6 +59,10 @@ const Flag mdrun_flags[] = {
         HONOURED("resethway", SWITCH, .help = "measure the speed from halfway through the steps or -maxh"),
     [MDRUN_PROFILE] =
         HONOURED("profile", SWITCH, .help = "end the log with the time of each kernel; slower, same bits"),
+    [MDRUN_PROFILE_TRACE] =
+        HONOURED("profile-trace", TEXT, .help = "write a timeline of the streams to this file, for Perfetto"),
+    [MDRUN_AUDIT] =
+        HONOURED("audit", SWITCH, .help = "compare the pair list with exact searches; much slower, same bits"),
     [MDRUN_H] = HONOURED("h", SWITCH, .help = "show this"),
     [MDRUN_VERSION] = HONOURED("version", SWITCH, .help = "show the version"),
 

@@ -272,6 +272,19 @@ saltus_status saltus_timer_close(saltus_stream *stream, saltus_timer *timer, sal
 saltus_status saltus_timer_read(saltus_timer *timer, double *last_seconds, double *total_seconds, int64_t *count,
                                 saltus_error *error);
 saltus_status saltus_timer_reset(saltus_timer *timer, saltus_error *error);
+/* For a timeline. From now on `hook` hears of each region, in some later call on the timer, with its start in seconds
+ * since the start of the only region of `origin`, which must be done. */
+typedef void saltus_region_hook(void *self, double start_seconds, double seconds);
+saltus_status saltus_timer_watch(saltus_timer *timer, const saltus_timer *origin, saltus_region_hook *hook, void *self,
+                                 saltus_error *error);
+
+/* ---- For profilers such as Nsight. Without one, these do nothing. ---- */
+
+/* A named range of the calling thread, by NVTX, if its header was there when the library was built. */
+void saltus_range_push(const char *name);
+void saltus_range_pop(void);
+/* Starts or stops a CUDA profiler's collection. */
+void saltus_profiler_enable(saltus_device *device, bool enabled);
 
 /* ---- 3D real FFT ----
  * Single precision, out of place, unnormalised, last index fastest, any size. `real` holds size[0] * size[1] * size[2]

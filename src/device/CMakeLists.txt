@@ -23,11 +23,16 @@ else()
   list(APPEND backends opencl/absent.c)
   message(STATUS "Building without the OpenCL back end")
 endif()
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS /usr/local/cuda/include)
+if(NVTX_INCLUDE_DIR)
+  set_property(SOURCE profiler.c PROPERTY COMPILE_OPTIONS -DSALTUS_HAVE_NVTX -isystem ${NVTX_INCLUDE_DIR})
+endif()
 # A back end's functions have the table's signatures, whatever they need of them.
 set_property(SOURCE ${backends} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-parameter)
 
 saltus_add_library(device
-  SOURCES cache.c detect.c device.c fft.c graph.c launch.c memory.c program.c stream.c support.c timer.c ${backends}
+  SOURCES cache.c detect.c device.c fft.c graph.c launch.c memory.c profiler.c program.c stream.c support.c timer.c
+          ${backends}
   KERNELS sanity.kernel.c
   DEPENDS base OpenMP::OpenMP_C ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(saltus_device SYSTEM PRIVATE ${system_headers})

@@ -104,6 +104,8 @@ typedef struct Backend {
   saltus_status (*graph_end)(void *context, void *stream, void **graph, saltus_error *error);
   saltus_status (*graph_launch)(void *context, void *stream, void *graph, saltus_error *error);
   void (*graph_destroy)(void *context, void *graph);
+
+  void (*profiler_enable)(void *context, bool enabled); /* optional */
 } Backend;
 
 extern const Backend host_backend, cuda_backend, opencl_backend;

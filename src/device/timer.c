@@ -16,6 +16,9 @@ struct saltus_timer {
   Region *first, *last; /* the queue of closed regions that are not yet read */
   double last_seconds, total_seconds;
   int64_t count;
+  void *origin; /* an event, if there is a hook */
+  saltus_region_hook *hook;
+  void *hook_self;
 };
 
 static void release_timer(Object *object) {
@@ -47,6 +50,11 @@ static saltus_status collect(saltus_timer *timer, bool wait, saltus_error *error
     TRY(device->backend->event_finish(device->context, region->end, wait ? NULL : &done, error));
     if (!done) break;
     TRY(device->backend->event_elapsed(device->context, region->start, region->end, &timer->last_seconds, error));
+    if (timer->hook) {
+      double start = 0;
+      TRY(device->backend->event_elapsed(device->context, timer->origin, region->start, &start, error));
+      timer->hook(timer->hook_self, start, timer->last_seconds);
+    }
     timer->total_seconds += timer->last_seconds;
     timer->count++;
     timer->first = region->next;
@@ -111,5 +119,18 @@ saltus_status saltus_timer_reset(saltus_timer *timer, saltus_error *error) {
   TRY(collect(timer, true, error));
   timer->last_seconds = timer->total_seconds = 0;
   timer->count = 0;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_timer_watch(saltus_timer *timer, const saltus_timer *origin, saltus_region_hook *hook, void *self,
+                                 saltus_error *error) {
+  if (!timer) return SALTUS_OK;
+  if (!origin || origin->object.device != timer->object.device || origin->count != 1 || origin->newest->older) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "A timeline's origin is a timer of the same device with one region, read.");
+  }
+  timer->origin = origin->newest->start;
+  timer->hook = hook;
+  timer->hook_self = self;
   return SALTUS_OK;
 }

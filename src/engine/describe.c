@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/parts.h"
+#include "space/census.h"
 
 void simulation_describe(const Simulation *simulation, FILE *out) {
   const saltus_device_info *device = saltus_device_get_info(simulation->system.device);
@@ -21,39 +22,37 @@ void simulation_describe(const Simulation *simulation, FILE *out) {
   fprintf(out, "%s\n", dynamics_description(simulation->dynamics));
 }
 
-static saltus_status describe_profile(const Profile *profile, FILE *out, saltus_error *error) {
-  double seconds[PROFILE_MAX_REGIONS];
-  int64_t calls[PROFILE_MAX_REGIONS];
-  double total = 0;
-  for (int r = 0; r < profile->count; r++) {
-    TRY(saltus_timer_read(profile->timers[r], NULL, &seconds[r], &calls[r], error));
-    total += seconds[r];
-  }
-  fprintf(out, "\nProfile, with one launch at a time\n%-40s %10s %12s %8s\n", "Region", "Calls", "us a call", "Share");
-  for (int r = 0; r < profile->count; r++) {
-    if (calls[r] == 0) continue;
-    fprintf(out, "%-40s %10" PRId64 " %12.1f %7.1f%%\n", profile->names[r], calls[r],
-            1e6 * seconds[r] / (double)calls[r], 100 * seconds[r] / total);
-  }
+static saltus_status describe_list(const PairList *list, FILE *out, saltus_error *error) {
+  ListCounts counts;
+  Census census;
+  TRY(saltus_download(list->system->stream, &counts, list->counts, 0, sizeof counts, error));
+  TRY(census_take(list, NULL, &census, NULL, error));
+  fprintf(out, "Last list: %d clusters in %d tiles and %d parts, which stage %.0f clusters on average, of %d at most\n",
+          list->cluster_count, counts.tiles, counts.wanted.parts,
+          (double)counts.wanted.staged / max_int(counts.wanted.parts, 1), list->shape.part_clusters);
+  fprintf(out, "Listed pairs: %" PRId64 ", of which %.1f%% are in range\n", census.listed,
+          100 * (double)census.in_range / fmax((double)census.listed, 1));
   return SALTUS_OK;
 }
 
 saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltus_error *error) {
-  if (simulation->queue.profile) TRY(describe_profile(&simulation->profile, out, error));
-  const PairList *list = simulation->forces.list;
-  ListCounts counts;
-  TRY(saltus_download(simulation->queue.stream, &counts, list->counts, 0, sizeof counts, error));
-  fprintf(out, "Last list: %d clusters in %d tiles and %d parts, which stage %.0f clusters on average, of %d at most\n",
-          list->cluster_count, counts.tiles, counts.wanted.parts,
-          (double)counts.wanted.staged / max_int(counts.wanted.parts, 1), list->shape.part_clusters);
+  if (simulation->audit) audit_describe(simulation->audit, simulation->forces.plan.tolerance, out);
+  if (simulation->queue.profile) {
+    TRY(profile_write_table(simulation->queue.profile, out, error));
+    TRY(describe_list(simulation->forces.list, out, error));
+  }
   const double bytes = (double)saltus_device_peak_bytes(simulation->system.device);
   fprintf(out, "Device memory: %.1f MB, %.0f bytes an atom\n", bytes / 1e6, bytes / simulation->system.atoms.count);
   return SALTUS_OK;
 }
 
+saltus_status simulation_write_timeline(Simulation *simulation, FILE *out, saltus_error *error) {
+  return profile_write_timeline(simulation->queue.profile, out, error);
+}
+
 saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *error) {
-  for (int r = 0; r < simulation->profile.count; r++) TRY(saltus_timer_reset(simulation->profile.timers[r], error));
-  return SALTUS_OK;
+  saltus_profiler_enable(simulation->system.device, true);
+  return simulation->queue.profile ? profile_reset(simulation->queue.profile, error) : SALTUS_OK;
 }
 
 /* The lists take about 2.3 bytes for each other atom within the outer radius, which is taken as the cut-off plus 0.3

@@ -26,7 +26,7 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     forces->terms[forces->term_count] = term;
     forces->lines[forces->term_count++] = TERMS[t].line;
   }
-  TRY(list_plan_choose(system->input, moving, &forces->plan, error));
+  TRY(list_plan_choose(system, moving, &forces->plan, error));
   forces->lines[forces->term_count] = LINE_BULK;
   return pairs_create(system, &forces->plan, &forces->terms[forces->term_count++], &forces->list, error);
 }
@@ -42,8 +42,7 @@ saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_erro
     const bool prepares = step.offset == 0 && term->prepare;
     const bool computes = (step.flags & term->only_with) == term->only_with;
     if (!prepares && !computes) continue;
-    /* A profile times each launch alone. */
-    const Line line = queue.profile ? LINE_MAIN : forces->lines[t];
+    const Line line = profile_is_serial(queue.profile) ? LINE_MAIN : forces->lines[t];
     const Queue own = {forces->streams[line], queue.profile};
     if (line != LINE_MAIN && !forked[line]) {
       TRY(saltus_stream_wait_event(own.stream, forces->events[LINE_MAIN], error));

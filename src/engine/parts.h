@@ -5,13 +5,14 @@
 #include "engine/forces.h"
 #include "engine/frame.h"
 #include "engine/simulation.h"
+#include "forces/pairs/audit.h"
 
 struct Simulation {
   System system;
   Forces forces;
   Dynamics *dynamics; /* NULL unless the simulation is to run dynamics */
-  Profile profile;
-  Queue queue; /* the system's stream */
+  Audit *audit;       /* or NULL */
+  Queue queue;        /* the system's stream */
 
   Camera camera;
   Frame frame;

@@ -74,7 +74,10 @@ static saltus_status launch_flight(Simulation *simulation, Flight *flight, saltu
   Schedule *schedule = &simulation->pipeline->schedule;
   const Batch *batch = &flight->batch;
   const Queue queue = simulation->queue;
-  TRY(schedule_launch(schedule, batch, error));
+  saltus_range_push("steps");
+  const saltus_status launched = schedule_launch(schedule, batch, error);
+  saltus_range_pop();
+  TRY(launched);
 
   size_t bytes = 0;
   for (int n = 0; n < batch->count; n++) bytes += batch->flags[n] & STEP_ENERGY ? schedule->record_bytes : 0;
@@ -201,5 +204,6 @@ saltus_status simulation_run(Simulation *simulation, const State *state, bool fr
   const saltus_status status = fly(simulation, state->step, observer, error);
   /* After a failure, flights are still in the air. */
   if (status != SALTUS_OK) saltus_stream_wait(simulation->queue.stream, NULL);
+  saltus_profiler_enable(simulation->system.device, false);
   return status;
 }

@@ -41,6 +41,7 @@ static saltus_status enqueue_step(Schedule *schedule, Step step, int frame, int 
   const Queue queue = simulation->queue;
   if (step.offset == 0) TRY(begin_segment(schedule, error));
   TRY(forces_compute(&simulation->forces, queue, step, error));
+  if (simulation->audit) TRY(audit_step(simulation->audit, error));
   if (frame) TRY(frame_take(&simulation->camera, queue, frame, &simulation->frame, error));
   TRY(dynamics_advance(simulation->dynamics, queue, step, error));
   if (step.flags & STEP_ENERGY) TRY(keep_record(schedule, (*records)++, error));
@@ -69,7 +70,7 @@ static saltus_status capture(Schedule *schedule, const Batch *batch, saltus_grap
  * place of the one unused for longest, which is no longer in flight. */
 saltus_status schedule_launch(Schedule *schedule, const Batch *batch, saltus_error *error) {
   const Queue queue = schedule->simulation->queue;
-  if (queue.profile) return enqueue_batch(schedule, batch, error);
+  if (queue.profile || schedule->simulation->audit) return enqueue_batch(schedule, batch, error);
   int oldest = 0;
   for (int k = 0; k < MAX_GRAPHS; k++) {
     if (schedule->known[k].last_launch && memcmp(&schedule->known[k].batch, batch, sizeof *batch) == 0) {

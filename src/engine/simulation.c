@@ -9,10 +9,15 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   System *system = &simulation->system;
   const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
   TRY(system_create(input, options->device, options->host_threads, system, error));
-  simulation->profile.device = system->device;
-  simulation->queue = (Queue){system->stream, options->profile ? &simulation->profile : NULL};
+  system->tuning = options->tuning;
+  simulation->queue.stream = system->stream;
+  if (options->profile || options->timeline) {
+    TRY(profile_create(system->device, system->stream, options->timeline, &system->arena, &simulation->queue.profile,
+                       error));
+  }
   TRY(forces_create(system, moving, &simulation->forces, error));
   if (moving) TRY(dynamics_create(system, &simulation->dynamics, error));
+  if (moving && options->audit) TRY(audit_create(simulation->forces.list, &simulation->audit, error));
 
   Camera *camera = &simulation->camera;
   *camera = (Camera){.system = system, .dynamics = simulation->dynamics};

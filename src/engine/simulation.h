@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "engine/report.h"
+#include "space/tuning.h"
 
 typedef struct Simulation Simulation;
 
@@ -13,6 +14,9 @@ typedef struct SimulationOptions {
   int host_threads;   /* 0: OpenMP's default */
   bool profile;       /* time each kernel, one at a time; slower, with the same bits */
   bool evaluate_only; /* only simulation_evaluate will be called, so the integrator and couplings do not matter */
+  bool timeline;      /* time each kernel on its own stream, for simulation_write_timeline */
+  bool audit;         /* compare the pair list with an exact search now and then; much slower, with the same bits */
+  Tuning tuning;
 } SimulationOptions;
 
 /* SALTUS_ERROR_UNSUPPORTED, with every reason on a line of its own, unless Saltus honours all that `input` asks for. */
@@ -70,7 +74,9 @@ void simulation_diagnose(const Simulation *simulation, const Box *box, const flo
 void simulation_describe(const Simulation *simulation, FILE *out);
 /* Device memory, the lists' efficiency and, with `profile`, the time of each region since the last reset. */
 saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltus_error *error);
-/* May be called from a report. */
+/* Of the time since the last reset, as JSON for Perfetto. Needs the option `timeline`. */
+saltus_status simulation_write_timeline(Simulation *simulation, FILE *out, saltus_error *error);
+/* May be called from a report. An outside profiler collects from the first reset to the run's end. */
 saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *error);
 
 #endif

@@ -56,6 +56,7 @@ static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
 
   TRY(energy_table_create(&run->input, run->mode, &run->arena, &run->table, error));
   TRY(edr_encode_header(run->table.count, run->table.names, run->table.units, &opening->energy_header, error));
+  if (options->timeline) TRY(file_check_writable(options->timeline, error));
   choose_outputs(run);
   TRY(outputs_claim(&run->outputs, options, start->file_part, start->appending ? &start->checkpoint : NULL,
                     &opening->energy_header, error));
@@ -69,20 +70,32 @@ static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
   return run_renew_simulation(run, error);
 }
 
-/* Appends the engine's own lines: what it will do or, with `costs`, what that took. */
-static saltus_status describe_simulation(Simulation *simulation, bool costs, Buffer *out, saltus_error *error) {
+typedef saltus_status Describer(Simulation *simulation, FILE *out, saltus_error *error);
+
+static saltus_status describe_plan(Simulation *simulation, FILE *out, saltus_error *error) {
+  (void)error;
+  simulation_describe(simulation, out);
+  return SALTUS_OK;
+}
+
+/* Appends the engine's own lines. */
+static saltus_status describe_simulation(Simulation *simulation, Describer *describe, Buffer *out,
+                                         saltus_error *error) {
   char *text = NULL;
   size_t size = 0;
   FILE *stream = open_memstream(&text, &size);
   if (!stream) return FAIL(error, SALTUS_ERROR_MEMORY, "There is no memory for the log.");
-  saltus_status status = SALTUS_OK;
-  if (costs) {
-    status = simulation_describe_costs(simulation, stream, error);
-  } else {
-    simulation_describe(simulation, stream);
-  }
+  const saltus_status status = describe(simulation, stream, error);
   if (fclose(stream) == 0) buffer_printf(out, "%s\n", text);
   free(text);
+  return status;
+}
+
+static saltus_status write_timeline(const Run *run, saltus_error *error) {
+  Buffer text = {0};
+  saltus_status status = describe_simulation(run->simulation, simulation_write_timeline, &text, error);
+  if (status == SALTUS_OK) status = file_replace(run->options->timeline, &text, NULL, error);
+  buffer_release(&text);
   return status;
 }
 
@@ -111,7 +124,7 @@ static saltus_status open_files(Run *run, const Opening *opening, Buffer *text, 
   buffer_printf(text, "Saltus " SALTUS_VERSION ", started on %s\n%s", date_in(0).text, run->options->preamble);
   log_input(text, run->options->input, &run->input);
   buffer_printf(text, "\n");
-  TRY(describe_simulation(run->simulation, false, text, error));
+  TRY(describe_simulation(run->simulation, describe_plan, text, error));
   const size_t shown_from = text->size;
   TRY(buffer_status(&opening->remarks, error));
   if (opening->remarks.size > 0) buffer_append(text, opening->remarks.data, opening->remarks.size);
@@ -137,7 +150,8 @@ static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
   const int64_t steps = run->timed_to.steps - run->timed_from.steps;
   TRY(outputs_sync(&run->outputs, error));
   log_averages(text, &run->table, &run->recorder.sums);
-  TRY(describe_simulation(run->simulation, true, text, error));
+  TRY(describe_simulation(run->simulation, simulation_describe_costs, text, error));
+  if (run->options->timeline) TRY(write_timeline(run, error));
   const size_t shown_from = text->size;
   if (run->summary.size > 0) buffer_append(text, run->summary.data, run->summary.size);
   log_timing(text, run->timed_to.core - run->timed_from.core, run->timed_to.wall - run->timed_from.wall, steps,

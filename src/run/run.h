@@ -55,6 +55,7 @@ typedef struct RunOptions {
   const char *resume_from; /* a checkpoint, which need not exist; or NULL */
   const char *rerun;       /* a trajectory, or NULL */
   const char *output[OUTPUT_COUNT];
+  const char *timeline; /* a file for the profile's timeline, or NULL */
   Appending appending;
   int max_backups; /* not positive: overwrite */
 

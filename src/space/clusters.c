@@ -6,7 +6,7 @@
  * depends on it: each build measures the clusters. */
 static const float MAX_SPAN = 0.26F;
 
-static bool are_excluded(const Exclusions *exclusions, int a, int b) {
+bool are_excluded(const Exclusions *exclusions, int a, int b) {
   for (int64_t e = exclusions->start[a]; e < exclusions->start[a + 1]; e++) {
     if (exclusions->atoms[e] == b) return true;
   }

@@ -20,4 +20,6 @@ typedef struct Clusters {
 saltus_status clusters_create(const System *system, const uint16_t *tags, Arena *arena, Clusters *clusters,
                               saltus_error *error);
 
+bool are_excluded(const Exclusions *exclusions, int a, int b);
+
 #endif

@@ -1,19 +1,16 @@
 #include "space/list_shape.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/units.h"
 #include "space/staging.h"
 
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
 enum {
   SHARED_BUDGET = 112 * 1024, /* two blocks on a multiprocessor of an H100 */
   STATIC_SHARED = 3 * 1024,   /* what the kernels declare beside the stage */
+  TILE_CLUSTERS = 64,
   MOST_BINS_IN_SPARSE_BOX = 1 << 18
 };
-static const double TILE_CLUSTERS = 64;
 static const double CLUSTER_RADIUS = 0.08;
 static const double CROWDING = 1.12; /* of the fullest part over the mean */
 
@@ -66,13 +63,13 @@ saltus_status list_shape_choose(const System *system, const Clusters *clusters, 
   TRY(local_density(system, clusters, &cell, shape->outer_radius, scratch, &density, error));
 
   const double bytes = fmin((double)saltus_device_get_limits(system->device)->max_shared_bytes - STATIC_SHARED,
-                            TUNE("T_SHARED", SHARED_BUDGET));
+                            tuned(1024 * system->tuning.stage_kilobytes, SHARED_BUDGET));
   const int most = min_int((int)((bytes - STAGE_FIXED_BYTES) / STAGE_BYTES_PER_CLUSTER), PART_MAX_CLUSTERS) / 4 * 4;
   if (most < 2 * TILE_MAX_CLUSTERS) {
     return FAIL(error, SALTUS_ERROR_DEVICE, "The device has too little shared memory for the pair kernel.");
   }
   int bins[3];
-  divide_box(&cell, cbrt(TUNE("T_TILE", TILE_CLUSTERS) / density), clusters->count, bins);
+  divide_box(&cell, cbrt(tuned(system->tuning.tile_clusters, TILE_CLUSTERS) / density), clusters->count, bins);
   const double edges[3] = {(double)cell.a.x / bins[0], (double)cell.b.y / bins[1], (double)cell.c.z / bins[2]};
   const double staged = CROWDING * density * staged_volume(edges, shape->outer_radius);
   shape->bins_x = bins[0];

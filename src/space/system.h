@@ -14,11 +14,13 @@
 #include "space/queue.h"
 #include "space/step.h"
 #include "space/sums.h"
+#include "space/tuning.h"
 
 typedef struct System {
   const RunInput *input;
   FlatAtoms atoms;
   Exclusions exclusions;
+  Tuning tuning;
   Arena arena;
   saltus_device *device;
   saltus_stream *stream; /* for set-up, and the step's main line */

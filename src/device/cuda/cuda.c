@@ -124,6 +124,11 @@ static void graph_destroy(void *context, void *graph) {
   cuda_enter(context)->api.GraphExecDestroy(graph);
 }
 
+static void profiler_enable(void *context, bool enabled) {
+  const Cuda *cuda = cuda_enter(context);
+  (enabled ? cuda->api.ProfilerStart : cuda->api.ProfilerStop)();
+}
+
 const Backend cuda_backend = {
     .survey = cuda_survey,
     .open = cuda_open,
@@ -153,4 +158,5 @@ const Backend cuda_backend = {
     .graph_end = graph_end,
     .graph_launch = graph_launch,
     .graph_destroy = graph_destroy,
+    .profiler_enable = profiler_enable,
 };

@@ -75,6 +75,8 @@ enum {
   X(GraphInstantiateWithFlags, "", void **executable, void *graph, unsigned long long flags)                 \
   X(GraphUpload, "", void *executable, void *stream)                                                         \
   X(GraphLaunch, "", void *executable, void *stream)                                                         \
+  X(ProfilerStart, "", void)                                                                                 \
+  X(ProfilerStop, "", void)                                                                                  \
   X(GraphDestroy, "", void *graph)                                                                           \
   X(GraphExecDestroy, "", void *executable)
 

@@ -1,1 +1,1 @@
-saltus_add_library(pairs SOURCES buffers.c forms.c list_plan.c lj_table.c pairs.c screening.c KERNELS pairs.kernel.c DEPENDS forces)
+saltus_add_library(pairs SOURCES audit.c buffers.c forms.c list_plan.c lj_table.c pairs.c screening.c KERNELS pairs.kernel.c DEPENDS forces)

@@ -1,11 +1,6 @@
 #include "forces/pairs/list_plan.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "forces/pairs/buffers.h"
-
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 /* Divisors of the usual output and coupling intervals, so that few kinds of segment occur. */
 static const int INTERVALS[] = {1, 2, 5, 10, 20, 25, 50, LIST_MAX_INTERVAL};
@@ -25,16 +20,17 @@ static double step_cost(const ListPlan *plan, int atom_count) {
 }
 
 /* The two lists' errors add up, so each gets half of the tolerance. */
-static void choose_moving(const BufferModel *model, int atom_count, ListPlan *plan) {
+static void choose_moving(const BufferModel *model, int atom_count, const Tuning *tuning, ListPlan *plan) {
   double inner_radii[COUNT_OF(PRUNE_INTERVALS)];
   for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS); p++)
     inner_radii[p] = buffers_radius(model, PRUNE_INTERVALS[p], 0.5);
   double least = INFINITY;
   for (size_t i = 0; i < COUNT_OF(INTERVALS); i++) {
-    if (TUNE("T_INTERVAL", INTERVALS[i]) != INTERVALS[i]) continue;
-    ListPlan trial = {INTERVALS[i], 1, plan->cutoff, buffers_radius(model, INTERVALS[i], 0.5), 0};
+    if (tuned(tuning->list_interval, INTERVALS[i]) != INTERVALS[i]) continue;
+    ListPlan trial = {
+        INTERVALS[i], 1, plan->cutoff, buffers_radius(model, INTERVALS[i], 0.5), 0, buffers_tolerance(model)};
     for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= trial.interval; p++) {
-      if (TUNE("T_PRUNE", PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
+      if (tuned(tuning->prune_interval, PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
       trial.prune_interval = PRUNE_INTERVALS[p];
       trial.inner_radius = inner_radii[p];
       if (step_cost(&trial, atom_count) >= least) continue;
@@ -49,13 +45,14 @@ static double tidy(double radius) {
   return ceil((radius + ROUNDING_MARGIN) * 1000) / 1000;
 }
 
-saltus_status list_plan_choose(const RunInput *input, bool moving, ListPlan *plan, saltus_error *error) {
+saltus_status list_plan_choose(const System *system, bool moving, ListPlan *plan, saltus_error *error) {
+  const RunInput *input = system->input;
   const double cutoff = fmax(input->parameters.rcoulomb, input->parameters.rvdw);
-  *plan = (ListPlan){1, 1, cutoff, cutoff, cutoff};
+  *plan = (ListPlan){1, 1, cutoff, cutoff, cutoff, {0, 0}};
   Arena scratch = {0};
   BufferModel *model = NULL;
   const saltus_status status = moving ? buffers_create(input, &scratch, &model, error) : SALTUS_OK;
-  if (moving && status == SALTUS_OK) choose_moving(model, input->topology.atom_count, plan);
+  if (moving && status == SALTUS_OK) choose_moving(model, input->topology.atom_count, &system->tuning, plan);
   arena_release(&scratch);
   plan->outer_radius = tidy(plan->outer_radius);
   plan->inner_radius = tidy(plan->inner_radius);

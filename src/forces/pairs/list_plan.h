@@ -3,16 +3,18 @@
 #define SALTUS_FORCES_PAIRS_LIST_PLAN_H
 
 #include "base/arena.h"
-#include "model/state.h"
+#include "forces/pairs/buffers.h"
+#include "space/system.h"
 
 enum { LIST_MAX_INTERVAL = 100 };
 
 typedef struct ListPlan {
   int interval, prune_interval;
   double cutoff, outer_radius, inner_radius;
+  ListError tolerance;
 } ListPlan;
 
 /* The cheapest plan that keeps the input's tolerances. Without `moving`, each evaluation builds its own list. */
-saltus_status list_plan_choose(const RunInput *input, bool moving, ListPlan *plan, saltus_error *error);
+saltus_status list_plan_choose(const System *system, bool moving, ListPlan *plan, saltus_error *error);
 
 #endif

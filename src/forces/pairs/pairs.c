@@ -23,15 +23,17 @@ static saltus_status compute(void *self, Queue queue, Step step, saltus_error *e
   PairList *list = &pairs->list;
   const System *system = list->system;
   /* The pair kernel prunes too, unless the two are to be timed apart. */
-  if (queue.profile) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
-  const int prune_offset = queue.profile ? 0 : step.offset;
+  const bool apart = profile_is_serial(queue.profile);
+  if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
+  const int prune_offset = apart ? 0 : step.offset;
   const bool with_energy = step.flags & STEP_ENERGY;
   const saltus_kernel *kernel = with_energy ? pairs->energies : pairs->forces;
   static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
                                           {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
-  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel, PAIR_BLOCK), error,
-          SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
-          pairs->table, list->outer, list->heads, list->inner, system->force, system->tally, system->status);
+  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel,
+          pair_list_launch(list, kernel, tuned(system->tuning.pair_threads, PAIR_BLOCK)), error, SALTUS_STRUCT(step),
+          prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq, pairs->table, list->outer,
+          list->heads, list->inner, system->force, system->tally, system->status);
   return SALTUS_OK;
 }
 

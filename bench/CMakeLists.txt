@@ -1,0 +1,1 @@
+saltus_add_executable(saltus-bench SOURCES variants.c DEPENDS run)

@@ -1,0 +1,23 @@
+/* What the pair list misses, measured against an exact search. */
+#ifndef SALTUS_FORCES_PAIRS_AUDIT_H
+#define SALTUS_FORCES_PAIRS_AUDIT_H
+
+#include <stdio.h>
+
+#include "forces/pairs/list_plan.h"
+#include "space/pair_list.h"
+
+/* Steps. It is prime, so that audits find the lists at every age. */
+enum { AUDIT_INTERVAL = 137 };
+
+typedef struct Audit Audit;
+
+/* It ends with the list's system. */
+saltus_status audit_create(const PairList *list, Audit **audit, saltus_error *error);
+
+/* Call in each step, between its forces and its move. Every AUDIT_INTERVAL calls it waits for the device. */
+saltus_status audit_step(Audit *audit, saltus_error *error);
+
+void audit_describe(const Audit *audit, ListError tolerance, FILE *out);
+
+#endif
