@@ -10,6 +10,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
   TRY(system_create(input, options->device, options->host_threads, system, error));
   system->tuning = options->tuning;
+  system->builds_aside = true;
   simulation->queue.stream = system->stream;
   if (options->profile || options->timeline) {
     TRY(profile_create(system->device, system->stream, options->timeline, &system->arena, &simulation->queue.profile,
@@ -24,6 +25,8 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   const KernelName kernels[] = {
       {"begin_segment", &simulation->begin_segment}, {"take_frame", &camera->take_frame}, {0}};
   TRY(system_build(system, &segment_program, NULL, 0, NULL, kernels, error));
+  TRY(builds_finish(&system->builds, error));
+  system->builds_aside = false;
   return frame_create(camera, REPORT_X | REPORT_F | (moving ? REPORT_V : 0), &simulation->frame, error);
 }
 

@@ -1,4 +1,4 @@
 saltus_add_library(space
-  SOURCES census.c clusters.c list_shape.c pair_list.c profile.c system.c
+  SOURCES builds.c census.c clusters.c list_shape.c pair_list.c profile.c system.c
   KERNELS prune.kernel.c search.kernel.c sort.kernel.c tiles.kernel.c
   DEPENDS base device model m OpenMP::OpenMP_C)

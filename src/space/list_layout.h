@@ -14,6 +14,7 @@
 
 #define CLUSTER_SIZE 3
 #define TILE_MAX_CLUSTERS 128
+#define PART_MAX_THREADS 1024
 #define SLOT_BITS 13
 #define PART_MAX_CLUSTERS ((1 << SLOT_BITS) / CLUSTER_SIZE)
 
@@ -70,6 +71,7 @@ typedef struct ListCounts {
 typedef struct ListShape {
   int bins_x, bins_y, bins_z;
   int part_clusters; /* staged clusters that fit in shared memory: a multiple of 4, and at least two full tiles */
+  int threads;       /* of a block that works on a part */
   float cutoff, outer_radius, inner_radius;
   int prune_interval;
 } ListShape;

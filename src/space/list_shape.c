@@ -5,12 +5,24 @@
 #include "base/units.h"
 #include "space/staging.h"
 
+/* These are an H100's, on any card: the shape decides the last bits, so it follows from the input. */
 enum {
-  SHARED_BUDGET = 112 * 1024, /* two blocks on a multiprocessor of an H100 */
-  STATIC_SHARED = 3 * 1024,   /* what the kernels declare beside the stage */
-  TILE_CLUSTERS = 64,
+  MULTIPROCESSORS = 132,
+  PAIRED_SHARED = 110 * 1024, /* for each of two blocks on a multiprocessor */
+  LONE_SHARED = 180 * 1024,   /* for one, leaving room for PME beside it */
+  PAIRED_THREADS = 512,
+  LONE_THREADS = 768
+};
+enum {
+  STATIC_SHARED = 3 * 1024, /* what the kernels declare beside the stage */
+  FULLEST_MEAN_TILE = 96,   /* clusters; few then exceed TILE_MAX_CLUSTERS */
+  EMPTIEST_MEAN_TILE = 16,
   MOST_BINS_IN_SPARSE_BOX = 1 << 18
 };
+/* In units of an inner entry's time. */
+static const double STAGED_CLUSTER_COST = 5;
+static const double OWN_CLUSTER_COST = 50;
+static const double PART_COST = 1000;
 static const double CLUSTER_RADIUS = 0.08;
 static const double CROWDING = 1.12; /* of the fullest part over the mean */
 
@@ -56,26 +68,58 @@ static double staged_volume(const double edges[3], double outer_radius) {
          2 * PI / 3 * r * r * r;
 }
 
+/* Gives the shape these bins and what follows from them. Returns the time of the pair kernel, roughly. */
+static double try_bins(const System *system, const Cell *cell, int cluster_count, double density, const int bins[3],
+                       ListShape *shape) {
+  const double edges[3] = {(double)cell->a.x / bins[0], (double)cell->b.y / bins[1], (double)cell->c.z / bins[2]};
+  const double own = density * edges[0] * edges[1] * edges[2];
+  const double tiles = fmin(cluster_count / own, (double)bins[0] * bins[1] * bins[2]);
+  const bool lone = tiles <= MULTIPROCESSORS;
+  const double bytes = fmin((double)saltus_device_get_limits(system->device)->max_shared_bytes - STATIC_SHARED,
+                            tuned(1024 * system->tuning.stage_kilobytes, lone ? LONE_SHARED : PAIRED_SHARED));
+  const int most = min_int((int)((bytes - STAGE_FIXED_BYTES) / STAGE_BYTES_PER_CLUSTER), PART_MAX_CLUSTERS) / 4 * 4;
+  const double staged = density * staged_volume(edges, shape->outer_radius);
+  shape->bins_x = bins[0];
+  shape->bins_y = bins[1];
+  shape->bins_z = bins[2];
+  shape->threads = tuned(system->tuning.pair_threads, lone ? LONE_THREADS : PAIRED_THREADS);
+  /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
+  shape->part_clusters =
+      (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * TILE_MAX_CLUSTERS), most);
+
+  const double parts = ceil(CROWDING * staged / max_int(shape->part_clusters, 1));
+  const double entries = CLUSTER_SIZE * density * 2 * PI / 3 * pow(shape->inner_radius + CLUSTER_RADIUS / 2, 3);
+  const double work = own * entries + STAGED_CLUSTER_COST * staged + parts * (PART_COST + own * OWN_CLUSTER_COST);
+  const double rounds = lone ? ceil(tiles * parts / MULTIPROCESSORS) : 2 * ceil(tiles * parts / (2 * MULTIPROCESSORS));
+  return rounds * work / parts;
+}
+
+/* Tries tiles of all sizes, each with its edges rounded either way, for one that fills the multiprocessors evenly. */
+static void choose_bins(const System *system, const Cell *cell, int cluster_count, double density, ListShape *shape) {
+  const int fixed = system->tuning.tile_clusters;
+  double least = INFINITY;
+  for (int own = tuned(fixed, EMPTIEST_MEAN_TILE); own <= tuned(fixed, FULLEST_MEAN_TILE); own += 4) {
+    int nearest[3];
+    divide_box(cell, cbrt(own / density), cluster_count, nearest);
+    for (int more = 0; more < (fixed ? 1 : 8); more++) {
+      const int bins[3] = {nearest[0] + (more & 1), nearest[1] + (more >> 1 & 1), nearest[2] + (more >> 2)};
+      const double mean = density * cell_volume(cell) / bins[0] / bins[1] / bins[2];
+      ListShape trial = *shape;
+      const double cost =
+          try_bins(system, cell, cluster_count, density, bins, &trial) * (mean > FULLEST_MEAN_TILE ? 2 : 1);
+      if (cost >= least) continue;
+      least = cost;
+      *shape = trial;
+    }
+  }
+}
+
 saltus_status list_shape_choose(const System *system, const Clusters *clusters, Arena *scratch, ListShape *shape,
                                 saltus_error *error) {
   const Cell cell = cell_from_box(&system->input->state.box);
   double density = 0;
   TRY(local_density(system, clusters, &cell, shape->outer_radius, scratch, &density, error));
-
-  const double bytes = fmin((double)saltus_device_get_limits(system->device)->max_shared_bytes - STATIC_SHARED,
-                            tuned(1024 * system->tuning.stage_kilobytes, SHARED_BUDGET));
-  const int most = min_int((int)((bytes - STAGE_FIXED_BYTES) / STAGE_BYTES_PER_CLUSTER), PART_MAX_CLUSTERS) / 4 * 4;
-  if (most < 2 * TILE_MAX_CLUSTERS) {
-    return FAIL(error, SALTUS_ERROR_DEVICE, "The device has too little shared memory for the pair kernel.");
-  }
-  int bins[3];
-  divide_box(&cell, cbrt(tuned(system->tuning.tile_clusters, TILE_CLUSTERS) / density), clusters->count, bins);
-  const double edges[3] = {(double)cell.a.x / bins[0], (double)cell.b.y / bins[1], (double)cell.c.z / bins[2]};
-  const double staged = CROWDING * density * staged_volume(edges, shape->outer_radius);
-  shape->bins_x = bins[0];
-  shape->bins_y = bins[1];
-  shape->bins_z = bins[2];
-  /* In coarse steps, so that similar inputs share a compiled kernel. */
-  shape->part_clusters = (int)fmin(fmax(64 * ceil(staged / 64), 2 * TILE_MAX_CLUSTERS), most);
-  return SALTUS_OK;
+  choose_bins(system, &cell, clusters->count, density, shape);
+  if (shape->part_clusters >= 2 * TILE_MAX_CLUSTERS) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_DEVICE, "The device has too little shared memory for the pair kernel.");
 }

@@ -25,10 +25,10 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   const KernelName tiles[] = {{"make_parts", &list->make_parts}, {0}};
   const KernelName search[] = {{"search_parts", &list->search_parts}, {0}};
   const KernelName prune[] = {{"prune_parts", &list->prune_parts}, {0}};
-  TRY(system_build(list->system, &sort_program, NULL, 0, NULL, sort, error));
-  TRY(system_build(list->system, &tiles_program, NULL, 0, NULL, tiles, error));
-  TRY(system_build(list->system, &search_program, NULL, 0, NULL, search, error));
-  return system_build(list->system, &prune_program, NULL, 0, NULL, prune, error);
+  TRY(system_build_aside(list->system, &sort_program, NULL, 0, sort, error));
+  TRY(system_build_aside(list->system, &tiles_program, NULL, 0, tiles, error));
+  TRY(system_build_aside(list->system, &search_program, NULL, 0, search, error));
+  return system_build_aside(list->system, &prune_program, NULL, 0, prune, error);
 }
 
 saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *tags, PairList *list,
@@ -59,9 +59,9 @@ saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *
   return build_kernels(list, error);
 }
 
-saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel, int block) {
+saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel) {
   const size_t bytes = STAGE_FIXED_BYTES + (size_t)list->shape.part_clusters * STAGE_BYTES_PER_CLUSTER;
-  return saltus_config_lane_blocks(kernel, list->room.parts, block, bytes);
+  return saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes);
 }
 
 saltus_status pair_list_wrap(PairList *list, Queue queue, saltus_error *error) {
@@ -86,22 +86,24 @@ static saltus_status sort_clusters(PairList *list, saltus_stream *stream, saltus
 }
 
 static saltus_status prune(PairList *list, Queue queue, const char *name, int offset, saltus_error *error) {
-  ENQUEUE(queue, name, list->prune_parts, pair_list_launch(list, list->prune_parts, 512), error,
-          SALTUS_STRUCT(list->shape), offset, list->counts, list->parts, list->staged, list->system->cell,
-          list->system->xq, list->outer, list->heads, list->inner);
+  ENQUEUE(queue, name, list->prune_parts, pair_list_launch(list, list->prune_parts), error, SALTUS_STRUCT(list->shape),
+          offset, list->counts, list->parts, list->staged, list->system->cell, list->system->xq, list->outer,
+          list->heads, list->inner);
   return SALTUS_OK;
 }
 
 saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) {
   const System *system = list->system;
   TIMED(queue, "list build: sort", error, sort_clusters(list, queue.stream, error));
+  /* Each warp walks over all the bins near its tile, which pays only while the card is not full. */
+  const int tile_threads = list->bin_count > 1000 ? 64 : 256;
   ENQUEUE(queue, "list build: tiles", list->make_parts,
-          saltus_config_lane_blocks(list->make_parts, list->most_tiles, 256, 0), error, SALTUS_STRUCT(list->shape),
-          SALTUS_STRUCT(list->room), system->cell, list->tiles, list->bins, list->sorted, list->sorted_spheres,
-          list->staged, list->parts, list->counts, system->status);
+          saltus_config_lane_blocks(list->make_parts, list->most_tiles, tile_threads, 0), error,
+          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->tiles, list->bins, list->sorted,
+          list->sorted_spheres, list->staged, list->parts, list->counts, system->status);
   const size_t search_bytes = list->shape.part_clusters * (sizeof(float4) + sizeof(int));
   ENQUEUE(queue, "list build: search", list->search_parts,
-          saltus_config_lane_blocks(list->search_parts, list->room.parts, 512, search_bytes), error,
+          saltus_config_lane_blocks(list->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, list->spheres,
           list->mask_start, list->masks, list->parts, list->heads, list->outer, list->counts, system->status);
   return prune(list, queue, "first prune", 0, error);

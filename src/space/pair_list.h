@@ -35,6 +35,6 @@ saltus_status pair_list_rolling_prune(PairList *list, Queue queue, int offset, s
 saltus_status pair_list_grow(PairList *list, saltus_error *error);
 
 /* A block for each part that there may be, with shared memory for a Stage. */
-saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel, int block);
+saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel);
 
 #endif

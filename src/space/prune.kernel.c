@@ -2,7 +2,7 @@
  * latter itself, on the atoms that it has staged anyway. */
 #include "space/prune.h"
 
-KERNEL_BOUNDED(prune_parts, 512, 2, VALUE(ListShape, shape), VALUE(int, offset), IN(ListCounts, counts),
+KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(int, offset), IN(ListCounts, counts),
                IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(uint32_t, outer),
                OUT(int4, heads), OUT(uint16_t, inner)) {
   DYNAMIC_SHARED(float4, memory);

@@ -49,9 +49,9 @@ FUNCTION void list_cluster(Lanes lanes, const Part *part, int own, int flags, fl
 }
 
 /* A block for each part, and a warp for each of its own clusters in turn. A first pass counts. */
-KERNEL(search_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells), IN(int4, staged),
-       IN(float4, cluster_spheres), IN(int, mask_start), IN(int2, masks), OUT(Part, parts), OUT(int4, heads),
-       OUT(uint32_t, outer), OUT(ListCounts, counts), OUT(Status, status)) {
+KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells),
+               IN(int4, staged), IN(float4, cluster_spheres), IN(int, mask_start), IN(int2, masks), OUT(Part, parts),
+               OUT(int4, heads), OUT(uint32_t, outer), OUT(ListCounts, counts), OUT(Status, status)) {
   DYNAMIC_SHARED(float4, spheres);
   SHARED_ARRAY(int, unit, TILE_MAX_CLUSTERS + 1); /* the last is the part's own start */
   const Lanes lanes = LANES();

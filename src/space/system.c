@@ -29,6 +29,7 @@ saltus_status system_create(const RunInput *input, const char *choice, int host_
 }
 
 void system_destroy(System *system) {
+  builds_finish(&system->builds, NULL);
   saltus_device_close(system->device);
   system->device = NULL;
   arena_release(&system->arena);
@@ -56,10 +57,12 @@ saltus_status system_upload(System *system, const void *data, size_t bytes, salt
 saltus_status system_build(System *system, const saltus_program_source *source, const void *constants,
                            size_t constants_bytes, const saltus_define *defines, const KernelName *kernels,
                            saltus_error *error) {
-  int define_count = 0;
-  while (defines && defines[define_count].name) define_count++;
-  saltus_program *program = NULL;
-  TRY(saltus_program_build(system->device, source, constants, constants_bytes, defines, define_count, &program, error));
-  for (; kernels->name; kernels++) TRY(saltus_program_kernel(program, kernels->name, kernels->kernel, error));
-  return SALTUS_OK;
+  return build_now(system->device, source, constants, constants_bytes, defines, kernels, error);
+}
+
+saltus_status system_build_aside(System *system, const saltus_program_source *source, const void *constants,
+                                 size_t constants_bytes, const KernelName *kernels, saltus_error *error) {
+  if (!system->builds_aside) return system_build(system, source, constants, constants_bytes, NULL, kernels, error);
+  return builds_start(&system->builds, &system->arena, system->device, source, constants, constants_bytes, kernels,
+                      error);
 }

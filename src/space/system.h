@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "model/flat.h"
 #include "model/state.h"
+#include "space/builds.h"
 #include "space/cell.h"
 #include "space/queue.h"
 #include "space/step.h"
@@ -22,6 +23,8 @@ typedef struct System {
   Exclusions exclusions;
   Tuning tuning;
   Arena arena;
+  bool builds_aside;
+  Builds builds;
   saltus_device *device;
   saltus_stream *stream; /* for set-up, and the step's main line */
 
@@ -44,15 +47,13 @@ saltus_status system_set_positions(System *system, const Box *box, const float (
 saltus_status system_upload(System *system, const void *data, size_t bytes, saltus_buffer **buffer,
                             saltus_error *error);
 
-typedef struct KernelName {
-  const char *name;
-  saltus_kernel **kernel;
-} KernelName;
-
 /* Builds a program and looks up its kernels. `kernels` ends with {0}, and so does `defines` unless it is NULL. */
 saltus_status system_build(System *system, const saltus_program_source *source, const void *constants,
                            size_t constants_bytes, const saltus_define *defines, const KernelName *kernels,
                            saltus_error *error);
+/* The same for kernels that set-up does not touch. While `builds_aside` is set, it leaves the work to `builds`. */
+saltus_status system_build_aside(System *system, const saltus_program_source *source, const void *constants,
+                                 size_t constants_bytes, const KernelName *kernels, saltus_error *error);
 
 Cell cell_from_box(const Box *box);
 Box cell_to_box(const Cell *cell);

@@ -94,7 +94,7 @@ static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, sal
   TRY(system_upload(system, listing->cmap, listing->cmap_points * sizeof(float4), &self->cmap, error));
   TRY(upload_row_types(self, &model, error));
   const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
-  TRY(system_build(system, &bonded_program, &model, sizeof model, NULL, kernels, error));
+  TRY(system_build_aside(system, &bonded_program, &model, sizeof model, kernels, error));
 
   *term = (ForceTerm){.self = self, .compute = compute, .only_with = self->needed_tile_count ? 0 : STEP_TRUE_FORCES};
   (void)snprintf(term->description, sizeof term->description,

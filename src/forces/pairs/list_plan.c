@@ -15,7 +15,7 @@ static double step_cost(const ListPlan *plan, int atom_count) {
   const double pairs = pow(plan->inner_radius + 0.04, 3);
   const double prune = 0.3 * pow(plan->outer_radius + 0.16, 3);
   const double staging = 0.04 * pow(plan->outer_radius + 0.8, 2);
-  const double build = 8 * staging + prune + 60000.0 / atom_count;
+  const double build = 14 * staging + prune + 60000.0 / atom_count;
   return pairs + staging + prune / plan->prune_interval + build / plan->interval;
 }
 

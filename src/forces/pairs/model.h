@@ -5,9 +5,6 @@
 #include "forces/pairs/formulas.h"
 #include "space/list_layout.h"
 
-#define PAIR_BLOCK 512
-#define PAIR_MAX_BLOCK 1024
-
 /* An atom's tag is its row in the table of Lennard-Jones parameters. Row 0 is all zeros. */
 #define TAG_WITHOUT_VDW 0
 

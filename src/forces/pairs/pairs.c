@@ -30,10 +30,9 @@ static saltus_status compute(void *self, Queue queue, Step step, saltus_error *e
   const saltus_kernel *kernel = with_energy ? pairs->energies : pairs->forces;
   static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
                                           {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
-  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel,
-          pair_list_launch(list, kernel, tuned(system->tuning.pair_threads, PAIR_BLOCK)), error, SALTUS_STRUCT(step),
-          prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq, pairs->table, list->outer,
-          list->heads, list->inner, system->force, system->tally, system->status);
+  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel), error,
+          SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
+          pairs->table, list->outer, list->heads, list->inner, system->force, system->tally, system->status);
   return SALTUS_OK;
 }
 
@@ -55,7 +54,7 @@ static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, 
                            .prune_interval = radii.prune_interval,
                            .inner_radius = radii.inner_radius};
   const KernelName kernels[] = {{"pair_forces", &pairs->forces}, {"pair_energies", &pairs->energies}, {0}};
-  return system_build(system, &pairs_program, &model, sizeof model, NULL, kernels, error);
+  return system_build_aside(system, &pairs_program, &model, sizeof model, kernels, error);
 }
 
 saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term, PairList **list,

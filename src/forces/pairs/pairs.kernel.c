@@ -10,7 +10,7 @@
 #define COARSENING 16
 #define MOST_ATTEMPTS 24
 
-#define MAX_WARPS (TARGET_HOST ? 1 : PAIR_MAX_BLOCK / LANE_COUNT)
+#define MAX_WARPS (TARGET_HOST ? 1 : PART_MAX_THREADS / LANE_COUNT)
 #define TOTALS 8 /* the virial's lower triangle, and two energies */
 
 typedef struct PartWork {
@@ -115,7 +115,7 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
 }
 
 #define PAIR_KERNEL(name, with_energy)                                                                                \
-  KERNEL_BOUNDED(name, PAIR_MAX_BLOCK, 1, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, counts),        \
+  KERNEL_BOUNDED(name, PART_MAX_THREADS, 1, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, counts),      \
                  IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(float2, table),               \
                  IN(uint32_t, outer), OUT(int4, heads), OUT(uint16_t, inner), OUT(int64_t, force), OUT(Tally, tally), \
                  OUT(Status, status)) {                                                                               \
