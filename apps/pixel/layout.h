@@ -42,19 +42,24 @@ typedef struct Rules {
   int legacy, errors;
 } Rules;
 
-typedef enum Action { READ_DOUBLE_COLUMNS, READ_COLUMNS, IGNORE, REPORT_NO_ROC, REPORT_STATUS } Action;
+/* The bits of a route's form. With none of the first three, its words are ignored. */
+enum {
+  READS_PIXELS = 1,
+  REPORTS_NO_ROC = 2,
+  REPORTS_STATUS = 4,
+  IN_LAYER1 = 8,
+  FLIPPED = 16, /* x runs against the rows and y with the columns, not the reverse */
+  MODULE_SHIFT = 16
+};
 
 /* A word's top 11 bits are its link and ROC. */
 enum { LINK_VALUES = 64, ROC_VALUES = 32, FED_ROUTES = LINK_VALUES * ROC_VALUES, ROUTE_COUNT = FED_COUNT * FED_ROUTES };
 
 /* All that the cabling map and the rules say about the words of one FED, link and ROC, possible or not. */
-typedef struct __attribute__((aligned(16))) Route {
+typedef struct Route {
   uint32_t raw_id;   /* of a hit or an error record */
-  uint32_t y_origin; /* y = y_origin - direction * column */
-  int32_t direction;
-  uint16_t module;
-  uint8_t x_origin; /* x = x_origin + direction * row */
-  uint8_t action;
+  uint32_t y_origin; /* of column 0 */
+  uint32_t form;     /* with the module index above it */
 } Route;
 
 typedef struct __attribute__((aligned(16))) Digi {

@@ -1,21 +1,15 @@
 #include "room.h"
 
-static bool fits(const saltus_buffer *buffer, size_t bytes) {
-  return buffer && bytes <= saltus_buffer_size(buffer);
-}
-
 saltus_status buffer_reserve(saltus_device *device, saltus_buffer **buffer, size_t bytes, saltus_error *error) {
-  if (fits(*buffer, bytes)) return SALTUS_OK;
+  if (*buffer && bytes <= saltus_buffer_size(*buffer)) return SALTUS_OK;
   saltus_buffer_destroy(*buffer);
   /* With some to spare, since allocating stalls every stream. */
   return saltus_buffer_create(device, bytes + bytes / 4, buffer, error);
 }
 
 saltus_status mirror_reserve(saltus_device *device, Mirror *mirror, size_t bytes, saltus_error *error) {
-  if (mirror->host && fits(mirror->buffer, bytes)) return SALTUS_OK;
   SALTUS_TRY(buffer_reserve(device, &mirror->buffer, bytes, error));
-  saltus_pinned_destroy(device, mirror->host);
-  return saltus_pinned_create(device, saltus_buffer_size(mirror->buffer), &mirror->host, error);
+  return saltus_buffer_mirror(mirror->buffer, &mirror->host, error);
 }
 
 saltus_status buffer_from(saltus_device *device, const void *contents, size_t bytes, saltus_buffer **buffer,

@@ -4,7 +4,7 @@
 
 #include "saltus/device.h"
 
-/* A buffer and pinned memory of the same size. Starts as {0}. */
+/* A buffer and its mirror in pinned memory. Starts as {0}. */
 typedef struct Mirror {
   saltus_buffer *buffer;
   void *host;

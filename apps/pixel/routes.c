@@ -1,6 +1,6 @@
 #include "routes.h"
 
-static const Route ignored = {.action = IGNORE};
+static const Route ignored = {0};
 
 static int slot_index(int fed, int link, int roc) {
   return (fed * FED_LINKS + link - 1) * LINK_ROCS + roc;
@@ -19,12 +19,10 @@ static Route read_from(const CablingMap *map, int slot) {
   const bool turned = layer1 || (barrel && bit_field(raw_id, 11, 2) >= 5);
   const bool with_rows = (chip < 8) != turned;
   const uint32_t in_line = chip < 8 ? chip : chip - 8;
-  return (Route){.raw_id = raw_id,
-                 .y_origin = with_rows ? ROC_COLUMNS * (8 - in_line) - 1 : ROC_COLUMNS * in_line,
-                 .direction = with_rows ? 1 : -1,
-                 .module = (uint16_t)map->module[slot],
-                 .x_origin = with_rows ? 0 : 2 * ROC_ROWS - 1,
-                 .action = layer1 ? READ_COLUMNS : READ_DOUBLE_COLUMNS};
+  return (Route){
+      .raw_id = raw_id,
+      .y_origin = with_rows ? ROC_COLUMNS * (8 - in_line) - 1 : ROC_COLUMNS * in_line,
+      .form = map->module[slot] << MODULE_SHIFT | READS_PIXELS | (layer1 ? IN_LAYER1 : 0) | (with_rows ? 0 : FLIPPED)};
 }
 
 /* The Patatrack programs of 2019 and 2020. They check neither link nor ROC, so a word can land in another's slot. */
@@ -36,7 +34,7 @@ static Route legacy_route(const CablingMap *map, bool errors, int fed, int link,
       (map->link[first] != (uint32_t)link || map->roc[first] != 1))
     return read_from(map, slot);
   const bool owned = (roc == LINK_OFF || roc >= TIMED_OUT) && in_map(first) && map->raw_id[first] != NO_MODULE;
-  return (Route){.raw_id = owned ? map->raw_id[first] : NO_RAW_ID, .action = REPORT_STATUS};
+  return (Route){.raw_id = owned ? map->raw_id[first] : NO_RAW_ID, .form = REPORTS_STATUS};
 }
 
 static bool is_connected(const CablingMap *map, int fed, int link, int roc) {
@@ -51,7 +49,7 @@ static Route corrected_route(const CablingMap *map, int fed, int link, int roc) 
   const bool owned = is_connected(map, fed, link, 1);
   if (roc == GAP_FILLER || roc == DUMMY_FILLER || (roc == LINK_OFF && !owned)) return ignored;
   return (Route){.raw_id = owned ? map->raw_id[slot_index(fed, link, 1)] : NO_RAW_ID,
-                 .action = roc >= LINK_OFF ? REPORT_STATUS : REPORT_NO_ROC};
+                 .form = roc >= LINK_OFF ? REPORTS_STATUS : REPORTS_NO_ROC};
 }
 
 void routes_fill(const CablingMap *map, Rules rules, Route *routes) {

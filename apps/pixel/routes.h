@@ -1,4 +1,4 @@
-/* The cabling map under the legacy or the corrected rules, as a table that takes one load a word. */
+/* The cabling map under the legacy or the corrected rules, as a table that takes one look-up a word. */
 #ifndef SALTUS_PIXEL_ROUTES_H
 #define SALTUS_PIXEL_ROUTES_H
 

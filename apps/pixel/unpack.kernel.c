@@ -1,30 +1,31 @@
 /* Words to digis and error records. Both kernels split the event into the same tiles. */
 #include "word.h"
 
-/* The FED index of each pair of words follows the words, as in a single-event file. */
+/* The FED index of each pair of words follows the words, as in a single-event file. It is a byte, but gathers
+ * of whole words vectorise, and a buffer is a whole number of them. */
 FUNCTION int fed_of(GLOBAL const uint32_t *words, int word_count, int i) {
-  return ((GLOBAL const uint8_t *)(words + word_count))[(uint32_t)i / 2];
+  return (int)(words[word_count + (i >> 3)] >> (i & 6) * 4 & 0xFF);
 }
 
-/* A block a tile, and a thread a pair of words. */
+/* A block a tile. */
 KERNEL(unpack_words, IN(Route, routes), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
        OUT(uint4, digis), OUT(int, tile_errors)) {
   CONSTANTS(Rules, rules);
   SHARED_ARRAY(int, errors, 1);
   if (THREAD == 0) errors[0] = 0;
   barrier_block();
-  const bool checked = rules->errors || !rules->legacy;
-  const int first = BLOCK * tile_size + 2 * THREAD, end = min_int((BLOCK + 1) * tile_size, word_count);
+  const Rules chosen = *rules;
+  const int first = BLOCK * tile_size + THREAD, end = min_int((BLOCK + 1) * tile_size, word_count);
   uint32_t suspects = 0;
-  for (int i = first; i < end; i += 2 * BLOCK_SIZE) {
-    GLOBAL const Route *const fed_routes = &routes[route_index(fed_of(words, word_count, i), 0, 0)];
-    if (!write_digi(fed_routes, words[i], checked, &digis[i])) suspects |= words[i];
-    if (!write_digi(fed_routes, words[i + 1], checked, &digis[i + 1])) suspects |= words[i + 1];
+  for (int i = first; i < end; i += BLOCK_SIZE) {
+    const Route route = route_of(routes, words[i], fed_of(words, word_count, i));
+    const uint32_t hit = is_hit(chosen, words[i], route);
+    digis[i] = digi_of(words[i], route, hit);
+    suspects |= words[i] & ~hit;
   }
-  for (int i = first; i < end && suspects; i += 2 * BLOCK_SIZE)
-    for (int j = i; j < i + 2; j++)
-      if (error_record(*rules, routes, words[j], fed_of(words, word_count, j)).type != NO_ERROR)
-        shared_add_int(errors, 1);
+  for (int i = first; i < end && suspects; i += BLOCK_SIZE)
+    if (error_record(chosen, routes, words[i], fed_of(words, word_count, i)).type != NO_ERROR)
+      shared_add_int(errors, 1);
   barrier_block();
   if (THREAD == 0) tile_errors[BLOCK] = errors[0];
 }

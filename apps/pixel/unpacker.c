@@ -19,7 +19,7 @@ saltus_status unpacker_create(Unpacker *unpacker, saltus_device *device, Rules r
   SALTUS_TRY(saltus_program_build(device, &pixel_unpack_program, &rules, sizeof rules, NULL, 0, &program, error));
   SALTUS_TRY(saltus_program_kernel(program, "unpack_words", &unpacker->unpack_words, error));
   SALTUS_TRY(saltus_program_kernel(program, "list_errors", &unpacker->list_errors, error));
-  Route *routes = aligned_alloc(sizeof *routes, ROUTE_COUNT * sizeof *routes);
+  Route *routes = malloc(ROUTE_COUNT * sizeof *routes);
   if (!routes) return FAILURE(error, SALTUS_ERROR_MEMORY, "There is not enough memory for the table of routes.");
   routes_fill(map, rules, routes);
   const saltus_status status = buffer_from(device, routes, ROUTE_COUNT * sizeof *routes, &unpacker->routes, error);
@@ -64,7 +64,7 @@ saltus_status unpacking_launch(const Unpacking *unpacking, saltus_error *error) 
   const int words = unpacking->word_count, tile_size = TILE_WORDS * (words / (TILE_WORDS * MAX_TILES) + 1);
   /* An empty event has one tile, which writes its count of errors. */
   const int tiles = max_int((words + tile_size - 1) / tile_size, 1);
-  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, TILE_WORDS / 2, 0);
+  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, TILE_WORDS, 0);
   const saltus_launch_config warps = saltus_config_warps(unpacker->list_errors, tiles, 64, 0);
   SALTUS_TRY(SALTUS_LAUNCH(unpacking->stream, unpacker->unpack_words, blocks, error, unpacker->routes,
                            unpacking->event.buffer, words, tile_size, unpacking->results.buffer,

@@ -8,40 +8,47 @@ typedef struct Pixel {
   uint32_t row, column;
 } Pixel;
 
-FUNCTION Pixel pixel_of(uint32_t word, int action) {
-  /* Outside barrel layer 1, the address zigzags through a double column. */
-  if (LIKELY(action == READ_DOUBLE_COLUMNS)) {
-    const Pixel doubled = {ROC_ROWS - bit_field(word, 15, 9), 2 * bit_field(word, 20, 16) + bit_field(word, 8, 8)};
-    return doubled;
-  }
-  const Pixel plain = {bit_field(word, 14, 8), bit_field(word, 20, 15)};
-  return plain;
+FUNCTION Route route_of(GLOBAL const Route *routes, uint32_t word, int fed) {
+  GLOBAL const uint32_t *const fields = (GLOBAL const uint32_t *)routes;
+  /* Field by field, which a compiler can turn into vector gathers. */
+  const int at = 3 * (route_index(fed, 0, 0) + (int)bit_field(word, 31, 21));
+  const Route route = {fields[at], fields[at + 1], fields[at + 2]};
+  return route;
 }
 
-FUNCTION bool is_inside_roc(Pixel pixel) {
-  return pixel.row < ROC_ROWS && pixel.column < ROC_COLUMNS;
+FUNCTION Pixel pixel_of(uint32_t word, Route route) {
+  const uint32_t column = bit_field(word, 20, 15);
+  const bool layer1 = route.form & IN_LAYER1;
+  /* Outside barrel layer 1, the address zigzags through a double column. */
+  const Pixel pixel = {layer1 ? bit_field(word, 14, 8) : ROC_ROWS - bit_field(word, 15, 9),
+                       layer1 ? column : (column & ~1U) | bit_field(word, 8, 8)};
+  return pixel;
+}
+
+/* All bits, or none. Masks keep the path of a hit free of branches, so that the host's loop is vectorised. */
+FUNCTION uint32_t mask_of(bool condition) {
+  return 0U - (uint32_t)condition;
+}
+
+FUNCTION uint32_t inside_roc(Pixel pixel) {
+  return mask_of(pixel.row < ROC_ROWS) & mask_of(pixel.column < ROC_COLUMNS);
+}
+
+/* A mask. With errors off, the legacy rules take any address, and the coordinates wrap modulo 2^32. */
+FUNCTION uint32_t is_hit(Rules rules, uint32_t word, Route route) {
+  const uint32_t unchecked = mask_of(rules.legacy) & mask_of(!rules.errors);
+  return mask_of(word != 0) & mask_of(route.form & READS_PIXELS) & (inside_roc(pixel_of(word, route)) | unchecked);
 }
 
 /* A Digi, in the form that takes a single store. */
-FUNCTION uint4 digi_bits(uint32_t x, uint32_t y, uint32_t adc, uint32_t module, uint32_t packed, uint32_t raw_id) {
-  return make_uint4((x & 0xFFFF) | y << 16, adc | module << 16, packed, raw_id);
-}
-
-/* Writes the word's digi, and returns whether it is a hit. `routes` are those of its FED. Unchecked, any address is
- * taken, and the coordinates wrap modulo 2^32. */
-FUNCTION bool write_digi(GLOBAL const Route *routes, uint32_t word, bool checked, GLOBAL uint4 *digi) {
-  GLOBAL const Route *const route = &routes[bit_field(word, 31, 21)];
-  if (LIKELY(word != 0) && LIKELY(route->action <= READ_COLUMNS)) {
-    const Pixel pixel = pixel_of(word, route->action);
-    if (LIKELY(is_inside_roc(pixel)) || !checked) {
-      const uint32_t direction = (uint32_t)route->direction, adc = bit_field(word, 7, 0);
-      const uint32_t x = route->x_origin + direction * pixel.row, y = route->y_origin - direction * pixel.column;
-      *digi = digi_bits(x, y, adc, route->module, x | y << 11 | adc << 22, route->raw_id);
-      return true;
-    }
-  }
-  *digi = digi_bits(0, 0, 0, NO_MODULE, 0, 0);
-  return false;
+FUNCTION uint4 digi_of(uint32_t word, Route route, uint32_t hit) {
+  const Pixel pixel = pixel_of(word, route);
+  const bool flipped = route.form & FLIPPED;
+  const uint32_t x = flipped ? 2 * ROC_ROWS - 1 - pixel.row : pixel.row;
+  const uint32_t y = flipped ? route.y_origin + pixel.column : route.y_origin - pixel.column;
+  const uint32_t adc = bit_field(word, 7, 0), module = hit ? route.form >> MODULE_SHIFT : NO_MODULE;
+  return make_uint4(((x & 0xFFFF) | y << 16) & hit, (adc & hit) | module << 16, (x | y << 11 | adc << 22) & hit,
+                    route.raw_id & hit);
 }
 
 /* The legacy rules look for a time-out's link where the older FED, of 36 links, put it. */
@@ -64,12 +71,12 @@ FUNCTION ErrorType status_type(Rules rules, uint32_t word) {
 
 /* Its type is NO_ERROR if the word makes none. */
 FUNCTION ErrorRecord error_record(Rules rules, GLOBAL const Route *routes, uint32_t word, int fed) {
-  const Route route = routes[route_index(fed, 0, 0) + bit_field(word, 31, 21)];
+  const Route route = route_of(routes, word, fed);
   ErrorRecord record = {word, route.raw_id, NO_ERROR, (uint8_t)fed};
   if (!rules.errors || word == 0) return record;
-  if (route.action <= READ_COLUMNS && !is_inside_roc(pixel_of(word, route.action))) record.type = OUTSIDE_ROC;
-  if (route.action == REPORT_NO_ROC) record.type = NO_SUCH_ROC;
-  if (route.action == REPORT_STATUS) record.type = (uint8_t)status_type(rules, word);
+  if ((route.form & READS_PIXELS) && !inside_roc(pixel_of(word, route))) record.type = OUTSIDE_ROC;
+  if (route.form & REPORTS_NO_ROC) record.type = NO_SUCH_ROC;
+  if (route.form & REPORTS_STATUS) record.type = (uint8_t)status_type(rules, word);
   if (record.type == TIMED_OUT && rules.legacy) record.raw_id = legacy_time_out_owner(routes, word, fed);
   return record;
 }

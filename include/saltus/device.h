@@ -128,7 +128,11 @@ size_t saltus_buffer_size(const saltus_buffer *buffer);
 /* Zero-filled host memory that asynchronous copies can use. */
 saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **memory, saltus_error *error);
 void saltus_pinned_destroy(saltus_device *device, void *memory);
-/* Whether all of the range lies in memory from saltus_pinned_create on this device. */
+/* Pinned memory of the buffer's size, made on the first call and destroyed with the buffer. On the host back end it is
+ * the buffer itself, and a copy between the same offsets of the two costs nothing. So a write to one leaves those bytes
+ * of the other undefined, until they are copied. */
+saltus_status saltus_buffer_mirror(saltus_buffer *buffer, void **memory, saltus_error *error);
+/* Whether all of the range lies in pinned memory of this device. */
 bool saltus_is_pinned(saltus_device *device, const void *memory, size_t bytes);
 
 /* These take any host memory, run after the stream's earlier work, and return when done. */

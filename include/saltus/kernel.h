@@ -18,7 +18,6 @@
  * Declaring   KERNEL(name, parameters...), KERNEL_BOUNDED(name, max_threads, min_blocks, parameters...), with 1 to 28
  *             of IN(type, name), OUT(type, name), both restrict, and VALUE(type, name); PROGRAM(name, kernels...);
  *             FUNCTION before an inlined function; GLOBAL and SHARED in pointer types; UNROLL, NO_UNROLL before a loop.
- *             LIKELY(condition) keeps a rare branch out of the way of a hot loop on the host.
  * Targets     TARGET_HOST, TARGET_CUDA, TARGET_OPENCL, TARGET_NVIDIA (inline PTX works): each 0 or 1, so use #if.
  * Anywhere    THREAD, BLOCK_SIZE, LANE, WARP (within the block), LANE_COUNT (a literal), barrier_block(). The host runs
  *             a block with one thread and one lane, so a cooperative kernel strides by BLOCK_SIZE or LANE_COUNT.

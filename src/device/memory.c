@@ -8,6 +8,7 @@ typedef struct Pinned {
   Object object;
   void *memory;
   size_t bytes;
+  bool is_mirror;
 } Pinned;
 
 /* Whole words, and never none, so that a fill can reach every byte and a handle is never NULL. */
@@ -46,6 +47,7 @@ saltus_status saltus_buffer_create(saltus_device *device, size_t bytes, saltus_b
 }
 
 void saltus_buffer_destroy(saltus_buffer *buffer) {
+  if (buffer) object_destroy(buffer->mirror);
   object_destroy(buffer);
 }
 
@@ -53,20 +55,40 @@ size_t saltus_buffer_size(const saltus_buffer *buffer) {
   return buffer ? buffer->object.device_bytes : 0;
 }
 
-saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **memory, saltus_error *error) {
+/* `mirrored` may be NULL. */
+static saltus_status pin(saltus_device *device, size_t bytes, saltus_buffer *mirrored, void **memory,
+                         saltus_error *error) {
   *memory = NULL;
   TRY(check_size(device, bytes, error));
   Pinned *self = object_create(device, OBJECT_PINNED, sizeof *self, device->backend->pinned_destroy, error);
   if (!self) return SALTUS_ERROR_MEMORY;
   void *start = NULL;
-  const saltus_status status =
-      device->backend->pinned_create(device->context, padded(bytes), &self->object.handle, &start, error);
-  if (!object_keep(self, status)) return status;
-  *memory = memset(start, 0, bytes);
+  if (mirrored && device->info.backend == SALTUS_BACKEND_HOST) {
+    start = mirrored->object.handle;
+  } else {
+    const saltus_status status =
+        device->backend->pinned_create(device->context, padded(bytes), &self->object.handle, &start, error);
+    if (!object_keep(self, status)) return status;
+    memset(start, 0, bytes);
+  }
   pthread_mutex_lock(&device->lock);
-  self->memory = start;
+  *memory = self->memory = start;
   self->bytes = bytes;
+  self->is_mirror = mirrored != NULL;
   pthread_mutex_unlock(&device->lock);
+  if (mirrored) mirrored->mirror = self;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **memory, saltus_error *error) {
+  return pin(device, bytes, NULL, memory, error);
+}
+
+saltus_status saltus_buffer_mirror(saltus_buffer *buffer, void **memory, saltus_error *error) {
+  *memory = NULL;
+  if (!buffer) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The buffer is NULL.");
+  if (!buffer->mirror) return pin(buffer->object.device, saltus_buffer_size(buffer), buffer, memory, error);
+  *memory = buffer->mirror->memory;
   return SALTUS_OK;
 }
 
@@ -85,7 +107,8 @@ static Pinned *find_pinned(saltus_device *device, const void *memory, size_t byt
 }
 
 void saltus_pinned_destroy(saltus_device *device, void *memory) {
-  object_destroy(find_pinned(device, memory, 0));
+  Pinned *pinned = find_pinned(device, memory, 0);
+  if (pinned && !pinned->is_mirror) object_destroy(pinned);
 }
 
 bool saltus_is_pinned(saltus_device *device, const void *memory, size_t bytes) {

@@ -57,6 +57,7 @@ struct saltus_event {
 
 struct saltus_buffer {
   Object object; /* its size is object.device_bytes */
+  struct Pinned *mirror;
 };
 
 typedef struct Command {

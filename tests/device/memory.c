@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "device/bench.h"
 
 static void buffers_start_zeroed_and_are_counted(void **state) {
@@ -68,7 +70,27 @@ static void asynchronous_copies_need_pinned_memory(void **state) {
   assert_false(saltus_is_pinned(bench->device, pinned, 1));
 }
 
-static const struct CMUnitTest tests[] = {cmocka_unit_test(buffers_start_zeroed_and_are_counted),
-                                          cmocka_unit_test(copies_and_fills_honour_offsets),
-                                          cmocka_unit_test(asynchronous_copies_need_pinned_memory)};
+static void a_mirror_lasts_as_long_as_its_buffer(void **state) {
+  Bench *bench = *state;
+  saltus_error *error = bench->error;
+  const size_t bytes = 2 * sizeof(int);
+  saltus_buffer *buffer = bench_buffer(bench, NULL, bytes);
+  void *memory = NULL, *again = NULL;
+  OK(saltus_buffer_mirror(buffer, &memory, error));
+  OK(saltus_buffer_mirror(buffer, &again, error));
+  assert_ptr_equal(memory, again);
+  saltus_pinned_destroy(bench->device, memory);
+  memcpy(memory, (int[]){5, 7}, bytes);
+  OK(saltus_upload_async(bench->stream, buffer, 0, memory, bytes, error));
+  bench_triple_and_add(bench, bench->stream, buffer, 1);
+  OK(saltus_download_async(bench->stream, memory, buffer, 0, bytes, error));
+  OK(saltus_stream_wait(bench->stream, error));
+  assert_memory_equal(memory, ((int[]){16, 22}), bytes);
+  saltus_buffer_destroy(buffer);
+  assert_false(saltus_is_pinned(bench->device, again, 1));
+}
+
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(buffers_start_zeroed_and_are_counted), cmocka_unit_test(copies_and_fills_honour_offsets),
+    cmocka_unit_test(asynchronous_copies_need_pinned_memory), cmocka_unit_test(a_mirror_lasts_as_long_as_its_buffer)};
 const Suite memory_suite = {tests, COUNT_OF(tests)};

@@ -4,7 +4,6 @@
 #define LANE_COUNT 32
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
-#define LIKELY(condition) (condition)
 #define PROGRAM(name, ...)
 #define coherent_load(type, pointer) (*(GLOBAL const volatile type *)(pointer))
 

@@ -13,7 +13,6 @@
 #define SALTUS_RESTRICT restrict
 #define UNROLL
 #define NO_UNROLL
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 #define THREAD 0
 #define BLOCK_SIZE 1
@@ -33,7 +32,11 @@
 
 /* Baseline x86-64 calls libm for fmaf, floorf and rintf. A second copy, chosen at load time, gives the same bits. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if __GNUC__ >= 12 /* It can also choose by level, which adds AVX2's integer vectors. */
+#define SALTUS_HOST_CLONES __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
 #define SALTUS_HOST_CLONES __attribute__((target_clones("fma", "default")))
+#endif
 #else
 #define SALTUS_HOST_CLONES
 #endif

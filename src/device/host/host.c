@@ -111,7 +111,8 @@ static void *address(Place place) {
 }
 
 static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, saltus_error *error) {
-  memcpy(address(copy->to), address(copy->from), copy->bytes);
+  /* A buffer is its own mirror. */
+  if (address(copy->to) != address(copy->from)) memmove(address(copy->to), address(copy->from), copy->bytes);
   return SALTUS_OK;
 }
 
