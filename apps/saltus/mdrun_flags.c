@@ -4,15 +4,15 @@
 
 #define PLACEMENTS "auto|cpu|gpu"
 #define HONOURED(flag, of_kind, ...) \
-  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_HONOURED, __VA_ARGS__ }
+  { .name = (flag), .kind = FLAG_##of_kind, .use = FLAG_HONOURED, __VA_ARGS__ }
 #define IGNORED(flag, of_kind) \
-  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_IGNORED }
+  { .name = (flag), .kind = FLAG_##of_kind, .use = FLAG_IGNORED }
 #define IGNORED_CHOICE(flag, list) \
-  { .name = flag, .kind = FLAG_CHOICE, .use = FLAG_IGNORED, .choices = list }
+  { .name = (flag), .kind = FLAG_CHOICE, .use = FLAG_IGNORED, .choices = (list) }
 #define IGNORED_INTEGER(flag, from) \
-  { .name = flag, .kind = FLAG_INTEGER, .use = FLAG_IGNORED, .least = from }
+  { .name = (flag), .kind = FLAG_INTEGER, .use = FLAG_IGNORED, .least = (from) }
 #define REFUSED(flag, of_kind, method) \
-  { .name = flag, .kind = FLAG_##of_kind, .use = FLAG_REFUSED, .help = method }
+  { .name = (flag), .kind = FLAG_##of_kind, .use = FLAG_REFUSED, .help = (method) }
 
 enum { MAX_THREADS = 4096 };
 

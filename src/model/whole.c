@@ -103,7 +103,7 @@ static void move_next_to(const Box *box, int periodic_dimensions, const float an
     const double distance = moved[row] - anchor[row];
     if (fabs(distance) <= 0.5 * box->m[row][row]) continue;
     const double shifts = rint(distance / box->m[row][row]);
-    for (int d = 0; d <= row; d++) moved[d] -= shifts * box->m[row][d];
+    for (int d = 0; d < 3; d++) moved[d] -= shifts * box->m[row][d];
   }
   for (int d = 0; d < 3; d++) x[d] = (float)moved[d];
 }

@@ -52,7 +52,7 @@ static Frame read_back(Arena *arena, Buffer *out, const char *name, saltus_error
 
 static void expect_vectors(float (*got)[3], float (*wanted)[3], int count, double tolerance) {
   assert_int_equal(got != NULL, wanted != NULL);
-  for (int i = 0; wanted && i < count; i++) {
+  for (int i = 0; got && wanted && i < count; i++) {
     for (int d = 0; d < 3; d++) NEAR(got[i][d], wanted[i][d], tolerance + (tolerance > 0) * 3e-7 * fabsf(wanted[i][d]));
   }
 }

@@ -33,7 +33,8 @@ static saltus_status shape_grid(Grid *grid, saltus_error *error) {
     for (int k = 0; k < 3; k++)
       grid->dual[d][k] = (a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3]) / box_volume(search->box);
   }
-  for (double thickness = search->cutoff / 2;; thickness *= 1.26) {
+  for (int halvings = 0;; halvings++) {
+    const double thickness = search->cutoff / 2 * exp2(halvings / 3.0);
     double bins = 1;
     for (int d = 0; d < 3; d++) {
       const double width = 1 / sqrt(dot3(grid->dual[d], grid->dual[d]));
