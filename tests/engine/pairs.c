@@ -51,7 +51,7 @@ TEST(each_modifier_and_kind_of_coulomb) {
   }
 }
 
-TEST(plain_atoms_that_start_several_boxes_away) {
+TEST(atoms_that_start_several_boxes_away) {
   Recipe recipe = LIQUID;
   recipe.box = (Box){{{2.6, 0, 0}, {0.5, 2.6, 0}, {-0.9, 0.7, 2.6}}};
   RunInput *input = mixture_create(arena, recipe);
@@ -124,7 +124,7 @@ static RunInput *implosion(Arena *arena) {
   return input;
 }
 
-TEST(lists_that_overflow_in_mid_run) {
+TEST(plain_lists_that_overflow_in_mid_run) {
   const RunInput *input = implosion(arena);
   const Film film = film_run_repeatably(arena, input, (Script){.steps = 215, .every = 43});
   const int first = all_pairs_expect(input, &film.shots[0]);
@@ -163,7 +163,7 @@ TEST(excluded_atoms_that_part) {
   expect_run(arena, input, 320, 106);
 }
 
-TEST(plain_runs_repeat_bit_for_bit) {
+TEST(runs_repeat_bit_for_bit) {
   Recipe recipe = LIQUID;
   recipe.waters = 30;
   recipe.chains = 45;
@@ -173,8 +173,7 @@ TEST(plain_runs_repeat_bit_for_bit) {
   mixture_use_pme(input);
   p->continuation = false;
   p->tcoupl = TCOUPL_V_RESCALE;
-  p->pcoupl = PCOUPL_C_RESCALE;
-  for (int d = 0; d < 3; d++) p->compressibility[d][d] = 4.5e-5;
+  mixture_use_barostat(input, PCOUPL_C_RESCALE, PCOUPLTYPE_ISOTROPIC, 10);
   const Script script = {.steps = 127, .every = 9};
   const Film film = film_run_repeatably(arena, input, script);
   const Film again = film_run(arena, input, script);
@@ -184,18 +183,18 @@ TEST(plain_runs_repeat_bit_for_bit) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_modifier_and_kind_of_coulomb),
-      cmocka_unit_test(plain_atoms_that_start_several_boxes_away),
+      cmocka_unit_test(atoms_that_start_several_boxes_away),
       cmocka_unit_test(a_sparse_cluster_in_a_large_triclinic_box),
       cmocka_unit_test(a_truncated_octahedron),
       cmocka_unit_test(boxes_barely_over_twice_the_cutoff),
       cmocka_unit_test(a_near_vacuum_loses_no_pair_to_rolling_pruning),
       cmocka_unit_test(a_very_dense_spot),
-      cmocka_unit_test(lists_that_overflow_in_mid_run),
+      cmocka_unit_test(plain_lists_that_overflow_in_mid_run),
       cmocka_unit_test(no_charges),
       cmocka_unit_test(a_net_charge),
       cmocka_unit_test(hundreds_of_types),
       cmocka_unit_test(excluded_atoms_that_part),
-      cmocka_unit_test(plain_runs_repeat_bit_for_bit),
+      cmocka_unit_test(runs_repeat_bit_for_bit),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "saltus/device.h"
+
+enum { NO_DEVICE = 77 };
+
 static const char *device = "cpu";
 
 const char *film_device(void) {
@@ -10,6 +14,13 @@ const char *film_device(void) {
 
 int film_main(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
   if (argc > 1) device = argv[1];
+  saltus_error error;
+  saltus_device *probe = NULL;
+  if (saltus_device_open(device, 1, &probe, &error) != SALTUS_OK) {
+    printf("%s\n", error.message);
+    return NO_DEVICE;
+  }
+  saltus_device_close(probe);
   if (argc > 2) cmocka_set_test_filter(argv[2]);
   return _cmocka_run_group_tests(device, tests, count, NULL, NULL) != 0;
 }

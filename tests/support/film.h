@@ -41,7 +41,8 @@ Film film_run_repeatably(Arena *arena, const RunInput *input, Script script);
 
 const char *film_device(void);
 
-/* A test program's main: `program [DEVICE [PATTERN]]` runs the tests whose names match, by default all on cpu. */
+/* A test program's main: `program [DEVICE [PATTERN]]` runs the tests whose names match, by default all on cpu.
+ * Returns 77 if the device cannot be opened. */
 int film_main(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
 #endif

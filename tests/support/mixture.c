@@ -94,6 +94,31 @@ void mixture_use_pme(RunInput *input) {
     input->parameters.fourier_n[d] = 4 * (int)ceil(sqrt(square(input->state.box.m[d])) / 0.52);
 }
 
+void mixture_use_barostat(RunInput *input, Pcoupl kind, PcouplType type, int interval) {
+  Parameters *p = &input->parameters;
+  p->pcoupl = kind;
+  p->pcoupltype = type;
+  p->nstpcouple = interval;
+  for (int d = 0; d < 3; d++) {
+    p->compressibility[d][d] = 4.5e-5;
+    p->ref_p[d][d] = 1;
+  }
+}
+
+RunInput *mixture_smooth_liquid(Arena *arena, Box box) {
+  RunInput *input = mixture_create(arena, (Recipe){.box = box,
+                                                   .waters = 20,
+                                                   .chains = 45,
+                                                   .longest = 5,
+                                                   .links = LINKS_CONSTRAINED,
+                                                   .charge = 0.4,
+                                                   .temperature = 200});
+  input->parameters.vdw_modifier = MODIFIER_FORCE_SWITCH;
+  input->parameters.dt = 0.002;
+  input->parameters.init_step = input->state.step = 70;
+  return input;
+}
+
 /* ---- Making one ---- */
 
 typedef struct Maker {

@@ -35,6 +35,13 @@ void mixture_add_term(Arena *arena, RunInput *input, InteractionParameters param
 /* Atom i joins group i / stride % count. Temperature groups get their degrees of freedom, 300 K and 0.1 ps. */
 void mixture_divide(Arena *arena, RunInput *input, GroupKind kind, int count, int stride);
 
+/* A liquid of 20 waters and 45 constrained chains in which forces go to zero at the cut-off, so that two integrators
+ * stay together. It starts at step 70, and so soon builds its lists anew. */
+RunInput *mixture_smooth_liquid(Arena *arena, Box box);
+
+/* With 4.5e-5 / bar and 1 bar along each axis. */
+void mixture_use_barostat(RunInput *input, Pcoupl kind, PcouplType type, int interval);
+
 /* Of order 4, on a grid no coarser than 0.13 nm. */
 void mixture_use_pme(RunInput *input);
 
