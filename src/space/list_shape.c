@@ -16,6 +16,7 @@ enum {
 enum {
   STATIC_SHARED = 3 * 1024, /* what the kernels declare beside the stage */
   FULLEST_MEAN_TILE = 96,   /* clusters; few then exceed TILE_MAX_CLUSTERS */
+  USUAL_MEAN_TILE = 64,
   EMPTIEST_MEAN_TILE = 16,
   MOST_BINS_IN_SPARSE_BOX = 1 << 18
 };
@@ -94,20 +95,20 @@ static double try_bins(const System *system, const Cell *cell, int cluster_count
   return rounds * work / parts;
 }
 
-/* Tries tiles of all sizes, each with its edges rounded either way, for one that fills the multiprocessors evenly. */
+/* A system whose tiles can all run at once takes as long as its fullest multiprocessor, so tiles of all sizes are
+ * tried, each with its edges rounded either way. For larger ones the size matters little. */
 static void choose_bins(const System *system, const Cell *cell, int cluster_count, double density, ListShape *shape) {
-  const int fixed = system->tuning.tile_clusters;
-  double least = INFINITY;
-  for (int own = tuned(fixed, EMPTIEST_MEAN_TILE); own <= tuned(fixed, FULLEST_MEAN_TILE); own += 4) {
-    int nearest[3];
+  int nearest[3];
+  divide_box(cell, cbrt(tuned(system->tuning.tile_clusters, USUAL_MEAN_TILE) / density), cluster_count, nearest);
+  double least = try_bins(system, cell, cluster_count, density, nearest, shape);
+  if (system->tuning.tile_clusters || cluster_count > 2 * MULTIPROCESSORS * FULLEST_MEAN_TILE) return;
+  for (int own = EMPTIEST_MEAN_TILE; own <= FULLEST_MEAN_TILE; own += 4) {
     divide_box(cell, cbrt(own / density), cluster_count, nearest);
-    for (int more = 0; more < (fixed ? 1 : 8); more++) {
+    for (int more = 0; more < 8; more++) {
       const int bins[3] = {nearest[0] + (more & 1), nearest[1] + (more >> 1 & 1), nearest[2] + (more >> 2)};
-      const double mean = density * cell_volume(cell) / bins[0] / bins[1] / bins[2];
       ListShape trial = *shape;
-      const double cost =
-          try_bins(system, cell, cluster_count, density, bins, &trial) * (mean > FULLEST_MEAN_TILE ? 2 : 1);
-      if (cost >= least) continue;
+      const double cost = try_bins(system, cell, cluster_count, density, bins, &trial);
+      if (cost >= least || density * cell_volume(cell) / bins[0] / bins[1] / bins[2] > FULLEST_MEAN_TILE) continue;
       least = cost;
       *shape = trial;
     }

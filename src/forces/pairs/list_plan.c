@@ -9,26 +9,33 @@ static const int PRUNE_INTERVALS[] = {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 25};
 /* Lists are tested in single precision, from positions that the pair kernel rounds in its own way. */
 static const double ROUNDING_MARGIN = 1e-4;
 
+/* For each of the two lists, whose errors add up. Half would keep the tolerance, but GROMACS's larger clusters hide
+ * more buffer, and its users are accustomed to a drift far below what they ask for. */
+static const double SHARE_OF_TOLERANCE = 0.125;
+
 /* The time of a step on an H100, in units of the pair kernel's for a list radius of 1 nm. Each stage's work goes with
  * the volume that it searches, which the clusters' extent widens. */
 static double step_cost(const ListPlan *plan, int atom_count) {
   const double pairs = pow(plan->inner_radius + 0.04, 3);
   const double prune = 0.3 * pow(plan->outer_radius + 0.16, 3);
   const double staging = 0.04 * pow(plan->outer_radius + 0.8, 2);
-  const double build = 14 * staging + prune + 60000.0 / atom_count;
+  const double build = 8 * staging + prune + 60000.0 / atom_count;
   return pairs + staging + prune / plan->prune_interval + build / plan->interval;
 }
 
-/* The two lists' errors add up, so each gets half of the tolerance. */
 static void choose_moving(const BufferModel *model, int atom_count, const Tuning *tuning, ListPlan *plan) {
   double inner_radii[COUNT_OF(PRUNE_INTERVALS)];
   for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS); p++)
-    inner_radii[p] = buffers_radius(model, PRUNE_INTERVALS[p], 0.5);
+    inner_radii[p] = buffers_radius(model, PRUNE_INTERVALS[p], SHARE_OF_TOLERANCE);
   double least = INFINITY;
   for (size_t i = 0; i < COUNT_OF(INTERVALS); i++) {
     if (tuned(tuning->list_interval, INTERVALS[i]) != INTERVALS[i]) continue;
-    ListPlan trial = {
-        INTERVALS[i], 1, plan->cutoff, buffers_radius(model, INTERVALS[i], 0.5), 0, buffers_tolerance(model)};
+    ListPlan trial = {INTERVALS[i],
+                      1,
+                      plan->cutoff,
+                      buffers_radius(model, INTERVALS[i], SHARE_OF_TOLERANCE),
+                      0,
+                      buffers_tolerance(model)};
     for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= trial.interval; p++) {
       if (tuned(tuning->prune_interval, PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
       trial.prune_interval = PRUNE_INTERVALS[p];

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Run the simulations of docs/validation.md, and leave their time series in a folder for report.py.
+
+Needs `gmx` on the PATH. GROMACS repeats the runs that it is compared in, at the same time.
+"""
+
+import argparse
+import shlex
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from plan import BASE, EQUILIBRATION, PEER_RUNS, RUNS, TERMS, WATER_RUN, Settings
+
+TOPOLOGY = """#include "amber99sb-ildn.ff/forcefield.itp"
+#include "amber99sb-ildn.ff/tip3p.itp"
+[ system ]
+Water
+[ molecules ]
+"""
+
+
+def gmx(work: Path, *words: str, answers: str = "") -> None:
+    subprocess.run(["gmx", "-quiet", *words], cwd=work, input=answers, text=True, check=True, capture_output=True)
+
+
+def simulate(work: Path, engine: list[str], name: str, settings: Settings, start: str) -> None:
+    (work / f"{name}.mdp").write_text("".join(f"{key} = {value}\n" for key, value in (BASE | settings).items()))
+    checkpoint = ["-t", f"{start}.cpt"] if (work / f"{start}.cpt").exists() else []
+    gmx(work, "grompp", "-f", name, "-po", f"{name}-full", "-c", f"{start}.gro", *checkpoint, "-o", name, "-maxwarn", "1")
+    subprocess.run([*engine, "-deffnm", name], cwd=work, check=True, capture_output=True)
+
+
+def measure(work: Path, results: Path, label: str, engine: list[str], names: list[str]) -> None:
+    for name in names:
+        stem = f"{label}-{name}"
+        simulate(work, engine, stem, RUNS[name], "equilibrated")
+        for term in TERMS if "pcoupl" in RUNS[name] else TERMS[:2]:
+            series = results / f"{stem}-{term}.xvg"
+            gmx(work, "energy", "-f", stem, "-dp", "-xvg", "none", "-o", str(series), answers=f"{term}\n")
+        if name == WATER_RUN:
+            series = results / f"{stem}-msd.xvg"
+            selection = ["-sel", "name OW", "-maxtau", "20"]
+            gmx(work, "msd", "-f", f"{stem}.xtc", "-s", stem, *selection, "-xvg", "none", "-o", str(series))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--engine", type=shlex.split, default="saltus mdrun")
+    parser.add_argument("--peer", type=shlex.split, default="gmx mdrun -nb cpu -ntmpi 1")
+    options = parser.parse_args()
+    results = options.results.resolve()
+    results.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        work = Path(folder)
+        (work / "topol.top").write_text(TOPOLOGY)
+        gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
+        simulate(work, options.engine, "minimised", {"integrator": "steep", "nsteps": 200, "continuation": "no"}, "water")
+        simulate(work, options.engine, "equilibrated", EQUILIBRATION, "minimised")
+        peer = pool.submit(measure, work, results, "gromacs", options.peer, PEER_RUNS)
+        measure(work, results, "saltus", options.engine, list(RUNS))
+        peer.result()
+
+
+if __name__ == "__main__":
+    main()
