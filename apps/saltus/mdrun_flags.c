@@ -31,6 +31,12 @@ const Flag mdrun_flags[] = {
     [MDRUN_O] = HONOURED("o", FILE, .preset = "traj.trr", .help = "full trajectory", .choices = ".trr .cpt.tng.h5md"),
     [MDRUN_C] = HONOURED("c", FILE, .preset = "confout.gro", .help = "final structure, .gro or .pdb",
                          .choices = ".gro.pdb .g96.brk.ent.esp"),
+    [MDRUN_DHDL] =
+        HONOURED("dhdl", FILE, .preset = "dhdl.xvg", .help = "dH/dlambda and foreign energies", .choices = ".xvg"),
+    [MDRUN_PX] = HONOURED("px", FILE, .preset = "pullx.xvg", .help = "pull coordinates", .choices = ".xvg"),
+    [MDRUN_PF] = HONOURED("pf", FILE, .preset = "pullf.xvg", .help = "pull forces", .choices = ".xvg"),
+    [MDRUN_FIELD] = HONOURED("field", FILE, .preset = "field.xvg", .help = "write the electric field at every step",
+                             .choices = ".xvg"),
     [MDRUN_CPO] = HONOURED("cpo", FILE, .preset = "state.cpt", .help = "checkpoint", .choices = ".cpt"),
     [MDRUN_V] = HONOURED("v", SWITCH, .help = "show the set-up, progress, speed and finishing time"),
     [MDRUN_STEPOUT] = HONOURED("stepout", INTEGER, .preset = "100", .help = "steps between updates of -v", .least = 1),
@@ -98,9 +104,6 @@ const Flag mdrun_flags[] = {
 
     /* Files that only a method of the run input reads or writes. Such an input is refused. */
     IGNORED_CHOICE("xvg", "xmgrace|xmgr|none"),
-    IGNORED("dhdl", FILE),
-    IGNORED("px", FILE),
-    IGNORED("pf", FILE),
     IGNORED("table", FILE),
     IGNORED("tablep", FILE),
     IGNORED("tableb", FILES),
@@ -119,7 +122,6 @@ const Flag mdrun_flags[] = {
     REFUSED("mtx", FILE, "normal modes"),
     REFUSED("tpi", FILE, "test-particle insertion"),
     REFUSED("tpid", FILE, "test-particle insertion"),
-    REFUSED("field", FILE, "the electric field's output"),
     REFUSED("ro", FILE, "enforced rotation"),
     REFUSED("ra", FILE, "enforced rotation"),
     REFUSED("rs", FILE, "enforced rotation"),

@@ -17,6 +17,9 @@ static const struct {
      "Use a larger box, or equilibrate at constant volume first and then with a longer tau-p."},
     {FAULT_CHARGE_GRID, "too much charge met at one point of the PME grid",
      "Look for overlapping charges, or use a finer grid."},
+    {FAULT_PULL, "a pull coordinate left its range",
+     "Its groups must stay within 0.49 of the box, or use direction-periodic; a reference distance or angle must be "
+     "one that exists, and a cylinder must hold atoms."},
 };
 
 AtomName fault_name_atom(const System *system, int atom) {

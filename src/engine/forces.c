@@ -1,5 +1,8 @@
 #include "engine/forces.h"
 
+#include "engine/readings.h"
+#include "forces/bias/field.h"
+#include "forces/bias/pull.h"
 #include "forces/bonded/bonded.h"
 #include "forces/dispersion/dispersion.h"
 #include "forces/ewald/pme.h"
@@ -8,10 +11,14 @@
 static const struct {
   ForceTermCreate *create;
   Line line;
-} TERMS[] = {{pme_create, LINE_MAIN}, {bonded_create, LINE_SIDE}, {dispersion_create, LINE_SIDE}};
+} TERMS[] = {{pme_create, LINE_MAIN},
+             {bonded_create, LINE_SIDE},
+             {dispersion_create, LINE_SIDE},
+             {field_create, LINE_SIDE},
+             {pull_create, LINE_EXTRA}};
 
 static const saltus_priority PRIORITIES[LINE_COUNT] = {
-    [LINE_BULK] = SALTUS_PRIORITY_LOW, [LINE_SIDE] = SALTUS_PRIORITY_NORMAL};
+    [LINE_BULK] = SALTUS_PRIORITY_LOW, [LINE_SIDE] = SALTUS_PRIORITY_NORMAL, [LINE_EXTRA] = SALTUS_PRIORITY_HIGH};
 
 saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_error *error) {
   *forces = (Forces){.system = system, .streams[LINE_MAIN] = system->stream};
@@ -19,10 +26,12 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     if (line != LINE_MAIN) TRY(saltus_stream_create(system->device, PRIORITIES[line], &forces->streams[line], error));
     TRY(saltus_event_create(system->device, &forces->events[line], error));
   }
+  TRY(readings_create(system, error));
   for (size_t t = 0; t < COUNT_OF(TERMS); t++) {
     ForceTerm term = {0};
     TRY(TERMS[t].create(system, &term, error));
     if (!term.compute) continue;
+    if (term.pull_centres) forces->pull_centres = term.pull_centres;
     forces->terms[forces->term_count] = term;
     forces->lines[forces->term_count++] = TERMS[t].line;
   }
@@ -34,6 +43,8 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error) {
   if (step.offset == 0) TRY(pair_list_wrap(forces->list, queue, error));
   if (step.flags & STEP_VIRIAL) TRY(saltus_clear(queue.stream, forces->system->tally, error));
+  if (step.flags & STEP_ENERGY && forces->system->readings)
+    TRY(saltus_clear(queue.stream, forces->system->readings, error));
   TRY(saltus_event_record(queue.stream, forces->events[LINE_MAIN], error));
 
   bool forked[LINE_COUNT] = {false};
@@ -55,6 +66,20 @@ saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_erro
     if (!forked[line]) continue;
     TRY(saltus_event_record(forces->streams[line], forces->events[line], error));
     TRY(saltus_stream_wait_event(queue.stream, forces->events[line], error));
+  }
+  return SALTUS_OK;
+}
+
+saltus_status forces_load(Forces *forces, const State *state, saltus_error *error) {
+  for (const ForceTerm *term = forces->terms; term < forces->terms + forces->term_count; term++) {
+    if (term->load) TRY(term->load(term->self, state, error));
+  }
+  return SALTUS_OK;
+}
+
+saltus_status forces_begin(Forces *forces, Queue queue, int64_t step, saltus_error *error) {
+  for (const ForceTerm *term = forces->terms; term < forces->terms + forces->term_count; term++) {
+    if (term->begin) TRY(term->begin(term->self, queue, step, error));
   }
   return SALTUS_OK;
 }

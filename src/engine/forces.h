@@ -5,7 +5,7 @@
 #include "forces/pairs/pairs.h"
 
 /* The main line is the system's stream, and has the longest chain of launches. */
-typedef enum Line { LINE_MAIN, LINE_BULK, LINE_SIDE, LINE_COUNT } Line;
+typedef enum Line { LINE_MAIN, LINE_BULK, LINE_SIDE, LINE_EXTRA, LINE_COUNT } Line;
 
 enum { MAX_FORCE_TERMS = 16 };
 
@@ -13,6 +13,7 @@ typedef struct Forces {
   System *system;
   ListPlan plan;
   PairList *list;
+  saltus_buffer *pull_centres; /* see ForceTerm */
   int term_count;
   ForceTerm terms[MAX_FORCE_TERMS];
   Line lines[MAX_FORCE_TERMS];
@@ -25,6 +26,10 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
 
 /* Enqueues a step's forces, and at offset 0 the list build before them. Later work on the system's stream sees them. */
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error);
+
+/* Each calls the terms' hook of that name. */
+saltus_status forces_load(Forces *forces, const State *state, saltus_error *error);
+saltus_status forces_begin(Forces *forces, Queue queue, int64_t step, saltus_error *error);
 
 /* Grows the lists until the present positions fit. Waits for the device. */
 saltus_status forces_make_room(Forces *forces, saltus_error *error);

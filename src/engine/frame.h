@@ -8,7 +8,7 @@
 /* Part p, but the head, is in a frame whose contents have the bit REPORT_X << p. */
 enum { FRAME_X, FRAME_V, FRAME_F, FRAME_HEAD, FRAME_PARTS };
 
-/* Three floats an atom; the head is a Cell and then the dynamics' coupling buffer. */
+/* Three floats an atom; the head is a Cell, the dynamics' coupling buffer and any pull centres. */
 typedef struct Frame {
   saltus_buffer *parts[FRAME_PARTS];
 } Frame;
@@ -20,7 +20,8 @@ typedef struct HostFrame {
 
 typedef struct Camera {
   System *system;
-  const Dynamics *dynamics; /* may be NULL */
+  const Dynamics *dynamics;    /* may be NULL */
+  saltus_buffer *pull_centres; /* so may these */
   saltus_kernel *take_frame;
 } Camera;
 

@@ -22,6 +22,8 @@ struct Simulation {
   /* What the report of an evaluation or a minimum points to. */
   HostFrame still;
   Energies energies;
+  double *readings;
+  Sum *reading_sums;
 };
 
 #endif

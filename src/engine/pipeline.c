@@ -3,10 +3,12 @@
 
 #include "engine/energies.h"
 #include "engine/faults.h"
+#include "engine/readings.h"
 #include "engine/schedule.h"
 
 enum {
   DEPTH = 3,
+  RECORDED = REPORT_ENERGIES | REPORT_READINGS,
   FRAME_CONTENTS = REPORT_X | REPORT_V | REPORT_F,
   /* A frame has one place on the device, and these should be reported without delay. */
   ENDS_BATCH = FRAME_CONTENTS | REPORT_STATE | REPORT_STEP | REPORT_LAST
@@ -64,7 +66,7 @@ static void plan_flight(const Simulation *simulation, const Observer *observer, 
     wish = observer->wants(observer->self, step);
     flight->wishes[batch->count] = wish;
     batch->flags[batch->count++] = dynamics_flags(simulation->dynamics, step) |
-                                   (wish & REPORT_F ? STEP_TRUE_FORCES : 0) |
+                                   (wish & REPORT_F ? STEP_TRUE_FORCES : 0) | (wish & RECORDED ? STEP_READINGS : 0) |
                                    (wish & REPORT_ENERGIES ? STEP_ENERGY | STEP_VIRIAL | STEP_TRUE_FORCES : 0);
   } while (++step % simulation->forces.plan.interval != 0 && !(wish & ENDS_BATCH));
   batch->frame = (wish & FRAME_CONTENTS) | (wish & REPORT_STATE ? REPORT_X | REPORT_V : 0);
@@ -80,7 +82,7 @@ static saltus_status launch_flight(Simulation *simulation, Flight *flight, saltu
   TRY(launched);
 
   size_t bytes = 0;
-  for (int n = 0; n < batch->count; n++) bytes += batch->flags[n] & STEP_ENERGY ? schedule->record_bytes : 0;
+  for (int n = 0; n < batch->count; n++) bytes += batch->flags[n] & STEP_READINGS ? schedule->record_bytes : 0;
   if (bytes) {
     TIMED(queue, "copy to the host: energies", error,
           saltus_download_async(queue.stream, flight->records, schedule->records, 0, bytes, error));
@@ -106,9 +108,14 @@ static saltus_status report_flight(Simulation *simulation, const Flight *flight,
     if (report.contents & REPORT_ENERGIES) {
       energies_in_motion((const Tally *)record, (const Observables *)(record + sizeof(Tally)),
                          simulation->system.input->parameters.temperature_group_count, &simulation->energies);
-      record += pipeline->schedule.record_bytes;
       report.energies = &simulation->energies;
       report.box = simulation->energies.box;
+    }
+    if (report.contents & RECORDED) {
+      record += pipeline->schedule.record_bytes;
+      readings_finish(&simulation->system, report.step, (const Sum *)(record - readings_bytes(&simulation->system)),
+                      report.energies ? &simulation->energies : NULL, simulation->readings);
+      report.readings = simulation->readings;
     }
     if (report.contents & (FRAME_CONTENTS | REPORT_STATE)) frame_fill_report(&flight->frame, &report);
     if (report.contents & REPORT_STATE) {
@@ -125,6 +132,7 @@ static saltus_status report_flight(Simulation *simulation, const Flight *flight,
 static saltus_status load_state(Simulation *simulation, const State *state, saltus_error *error) {
   System *system = &simulation->system;
   TRY(system_set_positions(system, &state->box, (const float(*)[3])state->x, error));
+  TRY(forces_load(&simulation->forces, state, error));
   TRY(dynamics_set_state(simulation->dynamics, state, error));
   TRY(saltus_clear(system->stream, system->force, error));
   return schedule_rewind(&simulation->pipeline->schedule, state->step, error);
@@ -196,6 +204,7 @@ saltus_status simulation_run(Simulation *simulation, const State *state, bool fr
   TRY(load_with_room(simulation, state, error));
   if (fresh) {
     Status status;
+    TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));
     TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
     TRY(saltus_download(simulation->queue.stream, &status, simulation->system.status, 0, sizeof status, error));
     status.segment_start = state->step;

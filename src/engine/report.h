@@ -21,9 +21,10 @@ enum {
   REPORT_X = 2,
   REPORT_V = 4,
   REPORT_F = 8,
-  REPORT_STATE = 16, /* for a checkpoint */
-  REPORT_STEP = 32,  /* nothing but word that the step is done, as soon as it is: for progress and timing */
-  REPORT_LAST = 64   /* end the run with this step */
+  REPORT_STATE = 16,     /* for a checkpoint */
+  REPORT_STEP = 32,      /* nothing but word that the step is done, as soon as it is: for progress and timing */
+  REPORT_READINGS = 128, /* without energies, only those of pulling */
+  REPORT_LAST = 64       /* end the run with this step */
 };
 
 /* Pointers to what was not asked for are NULL. The others hold only during the call. */
@@ -33,6 +34,7 @@ typedef struct Report {
   Box box;
   const float (*x)[3], (*v)[3], (*f)[3]; /* x(step), v(step - 1/2), f(step); molecules are not whole */
   const Energies *energies;
+  const double *readings; /* see model/readings.h; they also come with the energies */
   /* `state` is at the start of the step. A run repeats this one bit for bit if it starts from `origin`, the state at
    * the last list build, with every double unrounded, and asks for the same energies and forces from there on. At a
    * multiple of the list interval the two are the same object. */

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "engine/readings.h"
+
 saltus_status schedule_create(Simulation *simulation, Schedule *schedule, saltus_error *error) {
   saltus_device *device = simulation->system.device;
   schedule->simulation = simulation;
-  schedule->record_bytes = sizeof(Tally) + saltus_buffer_size(dynamics_buffers(simulation->dynamics).observables);
+  schedule->record_bytes = sizeof(Tally) + saltus_buffer_size(dynamics_buffers(simulation->dynamics).observables) +
+                           readings_bytes(&simulation->system);
   TRY(saltus_buffer_create(device, sizeof(int64_t), &schedule->next_start, error));
   TRY(saltus_buffer_create(device, simulation->forces.plan.interval * schedule->record_bytes, &schedule->records,
                            error));
@@ -27,10 +30,15 @@ static saltus_status begin_segment(Schedule *schedule, saltus_error *error) {
   return dynamics_correct_box(simulation->dynamics, queue, error);
 }
 
-static saltus_status keep_record(Schedule *schedule, int record, saltus_error *error) {
+static saltus_status keep_record(Schedule *schedule, Step step, int record, saltus_error *error) {
   const System *system = &schedule->simulation->system;
   const saltus_buffer *observables = dynamics_buffers(schedule->simulation->dynamics).observables;
   const size_t at = record * schedule->record_bytes;
+  const size_t bytes = readings_bytes(system);
+  if (bytes)
+    TRY(saltus_copy(system->stream, schedule->records, at + schedule->record_bytes - bytes, system->readings, 0, bytes,
+                    error));
+  if (!(step.flags & STEP_ENERGY)) return SALTUS_OK;
   TRY(saltus_copy(system->stream, schedule->records, at, system->tally, 0, sizeof(Tally), error));
   return saltus_copy(system->stream, schedule->records, at + sizeof(Tally), observables, 0,
                      saltus_buffer_size(observables), error);
@@ -44,7 +52,7 @@ static saltus_status enqueue_step(Schedule *schedule, Step step, int frame, int 
   if (simulation->audit) TRY(audit_step(simulation->audit, error));
   if (frame) TRY(frame_take(&simulation->camera, queue, frame, &simulation->frame, error));
   TRY(dynamics_advance(simulation->dynamics, queue, step, error));
-  if (step.flags & STEP_ENERGY) TRY(keep_record(schedule, (*records)++, error));
+  if (step.flags & STEP_READINGS) TRY(keep_record(schedule, step, (*records)++, error));
   return SALTUS_OK;
 }
 

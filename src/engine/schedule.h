@@ -17,7 +17,7 @@ typedef struct Schedule {
   Simulation *simulation;
   Frame origin;              /* the state at the start of the last segment that is not stale */
   saltus_buffer *next_start; /* int64_t */
-  /* For each step of a batch that has STEP_ENERGY, in order: a Tally, then Observables. */
+  /* For each step of a batch that has STEP_READINGS, in order: a Tally, Observables, and the readings. */
   saltus_buffer *records;
   size_t record_bytes;
 

@@ -14,13 +14,14 @@ KERNEL(begin_segment, VALUE(int, interval), OUT(int64_t, next_start), OUT(Status
 }
 
 /* Any of x, v and f may be null. */
-KERNEL(take_frame, VALUE(int, atom_count), VALUE(int, coupling_words), IN(Status, status), IN(float4, xq),
-       IN(float4, velocity), IN(int64_t, force), IN(Cell, cell), IN(int, coupling), OUT(Vec, x), OUT(Vec, v),
-       OUT(Vec, f), OUT(Cell, head)) {
+KERNEL(take_frame, VALUE(int, atom_count), VALUE(int, coupling_words), VALUE(int, centre_count), IN(double, centres),
+       IN(Status, status), IN(float4, xq), IN(float4, velocity), IN(int64_t, force), IN(Cell, cell), IN(int, coupling),
+       OUT(Vec, x), OUT(Vec, v), OUT(Vec, f), OUT(Cell, head)) {
   const int n = GLOBAL_THREAD;
   if (status->stale) return;
   if (n == 0) *head = *cell;
   if (n < coupling_words) ((GLOBAL int *)(head + 1))[n] = coupling[n];
+  if (n < centre_count) ((GLOBAL double *)((GLOBAL int *)(head + 1) + coupling_words))[n] = centres[n];
   if (n >= atom_count) return;
   if (x) x[n] = vec_of(xq[n]);
   if (v) v[n] = vec_of(velocity[n]);

@@ -1,8 +1,15 @@
 #include <stdlib.h>
 
 #include "engine/parts.h"
+#include "model/readings.h"
 
 extern const saltus_program_source segment_program;
+
+static saltus_status create_dynamics(Simulation *simulation, saltus_error *error) {
+  TRY(dynamics_create(&simulation->system, &simulation->dynamics, error));
+  simulation->system.v = dynamics_buffers(simulation->dynamics).v;
+  return SALTUS_OK;
+}
 
 static saltus_status set_up(const RunInput *input, const SimulationOptions *options, Simulation *simulation,
                             saltus_error *error) {
@@ -17,11 +24,14 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
                        error));
   }
   TRY(forces_create(system, moving, &simulation->forces, error));
-  if (moving) TRY(dynamics_create(system, &simulation->dynamics, error));
+  if (moving) TRY(create_dynamics(simulation, error));
+  ALLOCATE(&system->arena, simulation->readings, reading_layout(input).count, error);
+  ALLOCATE(&system->arena, simulation->reading_sums, reading_layout(input).count, error);
   if (moving && options->audit) TRY(audit_create(simulation->forces.list, &simulation->audit, error));
 
   Camera *camera = &simulation->camera;
-  *camera = (Camera){.system = system, .dynamics = simulation->dynamics};
+  *camera =
+      (Camera){.system = system, .dynamics = simulation->dynamics, .pull_centres = simulation->forces.pull_centres};
   const KernelName kernels[] = {
       {"begin_segment", &simulation->begin_segment}, {"take_frame", &camera->take_frame}, {0}};
   TRY(system_build(system, &segment_program, NULL, 0, NULL, kernels, error));

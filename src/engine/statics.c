@@ -3,6 +3,7 @@
 #include "engine/energies.h"
 #include "engine/faults.h"
 #include "engine/parts.h"
+#include "engine/readings.h"
 #include "forces/groups/groups.h"
 
 /* Leaves the forces on the device. */
@@ -18,6 +19,8 @@ static saltus_status evaluate(Simulation *simulation, Tally *tally, Status *stat
     TRY(forces_make_room(&simulation->forces, error));
   }
   status->segment_start = -1;
+  if (system->readings)
+    TRY(saltus_download(system->stream, simulation->reading_sums, system->readings, 0, readings_bytes(system), error));
   return saltus_download(system->stream, tally, system->tally, 0, sizeof *tally, error);
 }
 
@@ -30,6 +33,7 @@ static saltus_status make_report(Simulation *simulation, int64_t step, int conte
   TRY(saltus_stream_wait(simulation->queue.stream, error));
   frame_fill_report(&simulation->still, report);
   report->energies = contents & REPORT_ENERGIES ? &simulation->energies : NULL;
+  report->readings = simulation->readings;
   return SALTUS_OK;
 }
 
@@ -42,6 +46,7 @@ saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const 
   TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &simulation->energies);
+  readings_finish(&simulation->system, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
   return make_report(simulation, 0, REPORT_X | REPORT_F | REPORT_ENERGIES, report, error);
 }
 
@@ -64,6 +69,7 @@ static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int
                      error));
   if (progress->accepted) {
     energies_at_rest(&tally, box, (const double(*)[3])progress->constraint_virial, &simulation->energies);
+    readings_finish(&simulation->system, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
     simulation->energies.constraint_rmsd = progress->constraint_rmsd;
   }
   return SALTUS_OK;

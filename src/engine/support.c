@@ -83,7 +83,9 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
   for (int g = 0; g < p->temperature_group_count; g++) annealed |= p->temperature_groups[g].annealing != ANNEALING_NO;
   for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
     group_flags |= p->energy_group_flags[g] != 0;
-  for (int axis = 0; axis < 3; axis++) field |= p->electric_field[axis].e0 != 0;
+  for (int axis = 0; axis < 3; axis++)
+    field |=
+        p->electric_field[axis].e0 != 0 && (p->electric_field[axis].omega != 0 || p->electric_field[axis].sigma > 0);
   const bool pme = p->coulombtype == COULOMB_PME;
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
@@ -108,8 +110,7 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
       {"acc-grps", any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"deform", any_not_zero((const double *)p->deform, 9)},
-      {"electric-field-x, -y or -z", field},
-      {"pull = yes", p->pull},
+      {"electric-field-x, -y or -z that changes in time, with -rerun", field && evaluate_only},
       {"simulated-tempering = yes", p->simulated_tempering},
       {"free-energy = expanded", p->expanded_ensemble},
       {"awh = yes", p->awh},
@@ -126,6 +127,23 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
     if (switches[s].asked) refuse(reasons, "%s", switches[s].what);
   }
   for (int m = 0; m < p->active_module_count; m++) refuse(reasons, "%s-active = yes", p->active_modules[m]);
+}
+
+static void check_pulling(const Parameters *p, bool evaluate_only, Reasons *reasons) {
+  const Pull *pull = &p->pulling;
+  for (int g = 0; p->pull && g < pull->ngroups; g++) {
+    if (pull->groups[g].atom_count > 1 && pull->groups[g].pbcatom < 0) refuse(reasons, "pull-group%d-pbcatom = -1", g);
+  }
+  for (int c = 0; p->pull && c < pull->ncoords; c++) {
+    const PullCoord *coordinate = &pull->coords[c];
+    const bool constrains = coordinate->type == PULL_TYPE_CONSTRAINT && !evaluate_only;
+    if (coordinate->type == PULL_TYPE_EXTERNAL_POTENTIAL)
+      refuse(reasons, "pull-coord%d-type = external-potential", c + 1);
+    if (coordinate->geometry == PULL_GEOMETRY_TRANSFORMATION)
+      refuse(reasons, "pull-coord%d-geometry = transformation", c + 1);
+    if (coordinate->rate != 0 && evaluate_only) refuse(reasons, "pull-coord%d-rate, with -rerun", c + 1);
+    if (constrains) refuse(reasons, "pull-coord%d-type = constraint", c + 1);
+  }
 }
 
 static void check_topology(const Topology *topology, Reasons *reasons) {
@@ -164,6 +182,7 @@ saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus
   Reasons reasons = {0};
   check_choices(&input->parameters, topology, evaluate_only, &reasons);
   check_switches(&input->parameters, topology, evaluate_only, &reasons);
+  check_pulling(&input->parameters, evaluate_only, &reasons);
   check_topology(topology, &reasons);
   if (reasons.count > 0) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
   return evaluate_only ? SALTUS_OK : check_constraints(topology, error);

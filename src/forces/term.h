@@ -11,8 +11,14 @@ typedef struct ForceTerm {
   saltus_status (*prepare)(void *self, Queue queue, saltus_error *error);
   /* NULL if the input has no use for the term. */
   saltus_status (*compute)(void *self, Queue queue, Step step, saltus_error *error);
-  int only_with;         /* step flags without which `compute` has nothing to do */
-  char description[256]; /* a line for the log */
+  /* These three may be NULL too. The first comes after the positions of a run's state are on the device, the second
+   * before the first step of a run input, and the third after each step's atoms have moved. */
+  saltus_status (*load)(void *self, const State *state, saltus_error *error);
+  saltus_status (*begin)(void *self, Queue queue, int64_t step, saltus_error *error);
+  saltus_status (*after_move)(void *self, Queue queue, Step step, saltus_error *error);
+  saltus_buffer *pull_centres; /* State.pull_com, if the term carries that from step to step */
+  int only_with;               /* step flags without which `compute` has nothing to do */
+  char description[256];       /* a line for the log */
 } ForceTerm;
 
 /* Fills in `term`, which starts as zeros. */

@@ -26,8 +26,9 @@ static saltus_status allocate_atoms(const Topology *topology, Arena *arena, Flat
   for (int kind = 0; kind < GROUP_KIND_COUNT; kind++) {
     atoms->group[kind] = topology->groups[kind].of_atom ? topology->groups[kind].of_atom : zeros;
   }
-  atoms->mass_b = atoms->mass;
-  atoms->charge_b = atoms->charge;
+  atoms->detached = NULL;
+  atoms->mass_b = atoms->mass_a = atoms->mass;
+  atoms->charge_b = atoms->charge_a = atoms->charge;
   atoms->type_b = atoms->type;
   if (has_perturbed_atoms(topology)) {
     ALLOCATE(arena, atoms->mass_b, count, error);

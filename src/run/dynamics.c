@@ -5,6 +5,7 @@
 
 #include "run/blowup.h"
 #include "run/clock.h"
+#include "run/series.h"
 
 /* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */
 static const double history_pause = 20;
@@ -39,7 +40,8 @@ static int scheduled_actions(const Watch *watch, int64_t step) {
          (is_due(step, p->nstvout) ? RECORD_TRR_V : 0) | (is_due(step, p->nstfout) ? RECORD_TRR_F : 0) |
          (is_due(step, p->nstcalcenergy) ? RECORD_SUM : 0) | (is_due(step, p->nstenergy) || last ? RECORD_EDR : 0) |
          (is_due(step, p->nstlog) || last || step == p->init_step ? RECORD_LOG : 0) |
-         (done && run->options->write_final ? RECORD_STRUCTURE : 0);
+         (done && run->options->write_final ? RECORD_STRUCTURE : 0) | series_actions(p, MODE_DYNAMICS, step) |
+         (run->outputs.of[OUTPUT_FIELD].used ? RECORD_FIELD : 0);
 }
 
 static double seconds_per_step(const Watch *watch) {

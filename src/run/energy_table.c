@@ -85,8 +85,17 @@ static bool has_reciprocal_coulomb(const Parameters *p) {
   return p->coulombtype == COULOMB_PME || p->coulombtype == COULOMB_EWALD || p->coulombtype == COULOMB_P3M_AD;
 }
 
+static bool has_pull_potential(const Parameters *p) {
+  bool found = false;
+  for (int c = 0; p->pull && c < p->pulling.ncoords; c++) found |= p->pulling.coords[c].type != PULL_TYPE_CONSTRAINT;
+  return found;
+}
+
 static bool is_listed(const Builder *builder, InteractionType type) {
   const Parameters *p = builder->parameters;
+  if (type >= INTERACTION_DVDL_REMAINING && type < INTERACTION_DVDL_TEMPERATURE) {
+    return p->free_energy != FREE_ENERGY_NO && p->fep.separate_dvdl[type - INTERACTION_DVDL_REMAINING];
+  }
   switch (type) {
     case INTERACTION_LJ:
     case INTERACTION_COULOMB:
@@ -104,6 +113,8 @@ static bool is_listed(const Builder *builder, InteractionType type) {
       return has_reciprocal_coulomb(p);
     case INTERACTION_LJ_RECIPROCAL:
       return p->vdwtype == VDW_PME;
+    case INTERACTION_COM_PULL:
+      return has_pull_potential(p);
     case INTERACTION_DISTANCE_VIOLATION:
       return has_terms(builder, INTERACTION_DISTANCE_RESTRAINT);
     case INTERACTION_ORIENTATION_DEVIATION:
@@ -226,7 +237,7 @@ saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_err
     bool asked;
     const char *option;
   } unwritten[] = {
-      {p->pull, "pull"},
+      {p->pull && (p->pulling.xout_average || p->pulling.fout_average), "pull-xout-average or pull-fout-average"},
       {p->free_energy != FREE_ENERGY_NO, "free-energy"},
       {p->cos_acceleration != 0, "cos-acceleration"},
       {has_dipole, "ewald-geometry = 3dc or epsilon-surface"},

@@ -8,6 +8,7 @@
 #include "model/whole.h"
 #include "run/clock.h"
 #include "run/log.h"
+#include "run/series.h"
 #include "run/trailer.h"
 
 enum { ANY_TRR = RECORD_TRR_X | RECORD_TRR_V | RECORD_TRR_F, ANY_ENERGIES = RECORD_SUM | RECORD_EDR | RECORD_LOG };
@@ -16,7 +17,8 @@ int record_needs(int actions, RunMode mode) {
   const int with_velocities = RECORD_TRR_V | (mode == MODE_DYNAMICS ? RECORD_STRUCTURE : 0);
   return (actions & (RECORD_XTC | RECORD_TRR_X | RECORD_STRUCTURE) ? REPORT_X : 0) |
          (actions & with_velocities ? REPORT_V : 0) | (actions & RECORD_TRR_F ? REPORT_F : 0) |
-         (actions & ANY_ENERGIES ? REPORT_ENERGIES : 0) | (actions & RECORD_CHECKPOINT ? REPORT_STATE : 0);
+         (actions & (ANY_ENERGIES | RECORD_DHDL) ? REPORT_ENERGIES : 0) |
+         (actions & RECORD_SERIES ? REPORT_READINGS : 0) | (actions & RECORD_CHECKPOINT ? REPORT_STATE : 0);
 }
 
 saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *arena, saltus_error *error) {
@@ -175,11 +177,8 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
   static const struct {
     int actions;
     saltus_status (*write)(Recorder *, const Record *, saltus_error *);
-  } writers[] = {{RECORD_XTC, write_xtc},
-                 {ANY_TRR, write_trr},
-                 {RECORD_EDR, write_edr},
-                 {RECORD_LOG, write_log},
-                 {RECORD_STRUCTURE, write_structure}};
+  } writers[] = {{RECORD_XTC, write_xtc}, {ANY_TRR, write_trr},          {RECORD_EDR, write_edr},
+                 {RECORD_LOG, write_log}, {RECORD_SERIES, series_write}, {RECORD_STRUCTURE, write_structure}};
   const int64_t step = record->report.step;
   if (record->actions & ANY_ENERGIES) {
     TRY(energy_table_fill(recorder->table, record->report.energies, record->group_energies, step, recorder->values,

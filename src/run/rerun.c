@@ -1,6 +1,7 @@
 /* Evaluates the frames of a trajectory. */
 #include "run/clock.h"
 #include "run/running.h"
+#include "run/series.h"
 
 static saltus_status check_frame(const RunInput *input, const Frame *frame, saltus_error *error) {
   const int dimensions = parameters_periodic_dimensions(&input->parameters);
@@ -39,9 +40,9 @@ static saltus_status evaluate(Run *run, int64_t step, GroupEnergies *pairs, salt
   record.report.box = frame->box;
   record.report.x = x;
   record.report.v = (const float(*)[3])frame->v;
-  record.actions = RECORD_EDR | RECORD_LOG | (is_due(step, p->nstxout) ? RECORD_TRR_X : 0) |
-                   (is_due(step, p->nstvout) && frame->v ? RECORD_TRR_V : 0) |
-                   (is_due(step, p->nstfout) ? RECORD_TRR_F : 0);
+  record.actions =
+      RECORD_EDR | RECORD_LOG | series_actions(p, MODE_RERUN, step) | (is_due(step, p->nstxout) ? RECORD_TRR_X : 0) |
+      (is_due(step, p->nstvout) && frame->v ? RECORD_TRR_V : 0) | (is_due(step, p->nstfout) ? RECORD_TRR_F : 0);
   const Progress progress = {.step = step, .last_step = -1, .energies = record.report.energies};
   if (console->progress) console->progress(console->self, &progress);
   return writer_submit(run->writer, &record, error);

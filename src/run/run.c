@@ -7,6 +7,7 @@
 #include "run/clock.h"
 #include "run/log.h"
 #include "run/running.h"
+#include "run/series.h"
 #include "run/warnings.h"
 
 /* Bytes that are made while the run may still be refused, and written once it starts. */
@@ -58,7 +59,10 @@ static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
   TRY(edr_encode_header(run->table.count, run->table.names, run->table.units, &opening->energy_header, error));
   if (options->timeline) TRY(file_check_writable(options->timeline, error));
   choose_outputs(run);
-  TRY(outputs_claim(&run->outputs, options, start->file_part, start->appending ? &start->checkpoint : NULL,
+  RunOptions named = *options;
+  Path names[OUTPUT_COUNT];
+  series_choose(&run->input, run->mode, &named, names, &run->outputs);
+  TRY(outputs_claim(&run->outputs, &named, start->file_part, start->appending ? &start->checkpoint : NULL,
                     &opening->energy_header, error));
   run->recorder = (Recorder){.input = &run->input,
                              .table = &run->table,
@@ -132,6 +136,7 @@ static saltus_status open_files(Run *run, const Opening *opening, Buffer *text, 
   TRY(file_append(&run->outputs.of[OUTPUT_LOG].file, text, error));
   File *edr = &run->outputs.of[OUTPUT_EDR].file;
   if (edr->length == 0) TRY(file_append(edr, &opening->energy_header, error));
+  TRY(series_begin(&run->recorder, error));
   say(run, text, run->options->console.progress ? 0 : shown_from);
   return SALTUS_OK;
 }

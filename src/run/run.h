@@ -12,6 +12,10 @@ typedef enum OutputKind {
   OUTPUT_XTC,
   OUTPUT_TRR,
   OUTPUT_EDR,
+  OUTPUT_DHDL,
+  OUTPUT_PULL_X,
+  OUTPUT_PULL_F,
+  OUTPUT_FIELD,
   OUTPUT_GROWING_COUNT,
   OUTPUT_STRUCTURE = OUTPUT_GROWING_COUNT,
   OUTPUT_CHECKPOINT,
@@ -63,6 +67,7 @@ typedef struct RunOptions {
   double max_hours;          /* not positive: no limit */
   double checkpoint_minutes; /* negative: no checkpoints */
   bool number_checkpoints;
+  bool write_field; /* at every step */
   bool write_final; /* the structure and the last checkpoint */
 
   int64_t reset_step; /* time the run from this many steps after its start; negative: from the start */

@@ -75,6 +75,7 @@ static void move_state(Cursor *cursor, State *origin) {
   move_doubles(cursor, origin->thermostat_integral, groups);
   move_doubles(cursor, origin->xi, groups * (size_t)origin->chain_length);
   move_doubles(cursor, origin->vxi, groups * (size_t)origin->chain_length);
+  move_doubles(cursor, origin->pull_com, (size_t)origin->pull_com_count);
   if (!origin->has_kinetics) return;
   move_matrix(cursor, origin->total_kinetic);
   for (size_t group = 0; group < groups; group++) {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/readings.h"
+
 /* Two jobs may always wait, however large. */
 enum { MIN_JOBS = 2, MAX_JOBS = 256, MAX_QUEUED_BYTES = 128 << 20 };
 
@@ -96,7 +98,11 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   if (needs & REPORT_ENERGIES) to->energies = duplicate(job, from->energies, sizeof *from->energies, error);
   const int copied =
       (to->x ? REPORT_X : 0) | (to->v ? REPORT_V : 0) | (to->f ? REPORT_F : 0) | (to->energies ? REPORT_ENERGIES : 0);
-  if (copied != (needs & ~REPORT_STATE)) return SALTUS_ERROR_MEMORY;
+  if (copied != (needs & ~(REPORT_STATE | REPORT_READINGS))) return SALTUS_ERROR_MEMORY;
+  if (from->readings) {
+    to->readings = duplicate(job, from->readings, reading_layout(recorder->input).count * sizeof(double), error);
+    if (!to->readings) return SALTUS_ERROR_MEMORY;
+  }
   if (record->group_energies) {
     const size_t pairs = (size_t)energy_group_pair_count(&recorder->input->topology);
     job->record.group_energies = duplicate(job, record->group_energies, pairs * sizeof(GroupEnergies), error);

@@ -8,7 +8,8 @@ enum {
   STEP_VIRIAL = 1,      /* force terms add their virial to the tally */
   STEP_ENERGY = 2,      /* and their energies; only together with the other two */
   STEP_TRUE_FORCES = 4, /* someone reads the forces, so those that constraints would cancel may not be left out */
-  STEP_DYNAMICS = 8     /* this bit and the higher ones are for src/dynamics */
+  STEP_READINGS = 8,    /* someone reads the readings, as in each step with energies */
+  STEP_DYNAMICS = 16    /* this bit and the higher ones are for src/dynamics */
 };
 
 /* Steps with equal members enqueue equal work, so a graph of them can be replayed. */
@@ -22,8 +23,9 @@ typedef enum Fault {
   FAULT_FORCE = 2,     /* a force or velocity is not finite, or absurdly large */
   FAULT_SETTLE = 4,
   FAULT_LINCS = 8,
-  FAULT_BOX = 16,        /* the box is not finite, or too small for the cut-off */
-  FAULT_CHARGE_GRID = 32 /* too much charge met at one point of the PME grid */
+  FAULT_BOX = 16,         /* the box is not finite, or too small for the cut-off */
+  FAULT_CHARGE_GRID = 32, /* too much charge met at one point of the PME grid */
+  FAULT_PULL = 64         /* a pull coordinate is out of its range */
 } Fault;
 
 /* Faults stay set. Kernels go on after one, on numbers that may be anything, and must stay within their buffers. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/perturbation.h"
+
 Cell cell_from_box(const Box *box) {
   Vec rows[3];
   for (int i = 0; i < 3; i++) rows[i] = vec((float)box->m[i][0], (float)box->m[i][1], (float)box->m[i][2]);
@@ -16,6 +18,7 @@ saltus_status system_create(const RunInput *input, const char *choice, int host_
                             saltus_error *error) {
   *system = (System){.input = input};
   TRY(topology_expand_atoms(&input->topology, &system->arena, &system->atoms, error));
+  TRY(atoms_detach_perturbed(&input->parameters, &system->arena, &system->atoms, error));
   TRY(topology_expand_exclusions(&input->topology, &system->arena, &system->exclusions, error));
   TRY(saltus_device_open(choice, host_threads, &system->device, error));
   TRY(saltus_stream_create(system->device, SALTUS_PRIORITY_HIGH, &system->stream, error));

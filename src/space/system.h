@@ -33,6 +33,10 @@ typedef struct System {
   saltus_buffer *cell;   /* Cell */
   saltus_buffer *tally;  /* Tally */
   saltus_buffer *status; /* Status */
+
+  saltus_buffer *lambdas;  /* see forces/lambdas.h */
+  saltus_buffer *readings; /* a Sum for each of model/readings.h, zero at the start of a step with energies; or NULL */
+  saltus_buffer *v;        /* the integrator's, as float4; NULL without dynamics */
 } System;
 
 /* Opens the device that `choice` names (see saltus_device_open) and uploads the input's positions and box. `input` must

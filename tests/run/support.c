@@ -44,10 +44,10 @@ TEST(each_unsupported_setting_is_named) {
 }
 
 TEST(all_reasons_come_at_once) {
-  static const char *const cases[][8] = {{"formats/data/features-2026.tpr", "free-energy = yes", "annealing",
-                                          "freezegrps", "acc-grps", "electric-field", "pull = yes", "virtual_sitesn"},
-                                         {"formats/data/methods-2026.tpr", "awh", "rotation", "swapcoords", "IMD-group",
-                                          "density-guided-simulation-active", "pull = yes", "virtual sites"}};
+  static const char *const cases[][8] = {
+      {"formats/data/features-2026.tpr", "free-energy = yes", "annealing", "freezegrps", "acc-grps", "virtual_sitesn"},
+      {"formats/data/methods-2026.tpr", "awh", "rotation", "swapcoords", "IMD-group",
+       "density-guided-simulation-active", "virtual sites"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     FAILS(run_check(sample_input(arena, cases[i][0]), false, error), UNSUPPORTED, "does not support");
     for (size_t reason = 1; reason < COUNT_OF(cases[i]); reason++) CONTAINS(error->message, cases[i][reason]);

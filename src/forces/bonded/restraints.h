@@ -3,22 +3,7 @@
 #define SALTUS_FORCES_BONDED_RESTRAINTS_H
 
 #include "forces/bonded/geometry.h"
-
-/* The shortest image of a result of cell_difference. They differ in a skewed cell, at distances that restraints can
- * span. */
-FUNCTION Vec shortest_image(const Cell *cell, Vec d) {
-  const float height = fminf(cell->a.x, fminf(cell->b.y, cell->c.z));
-  Vec best = d;
-  if (4 * vec_square(d) <= height * height) return best;
-  NO_UNROLL for (int z = -1; z <= 1; z++) {
-    NO_UNROLL for (int y = -1; y <= 1; y++) {
-      Vec image = cell_translate(cell, d, vec(0, (float)y, (float)z));
-      image.x -= cell->a.x * rintf(image.x * cell->inverse_height.x);
-      if (vec_square(image) < vec_square(best)) best = image;
-    }
-  }
-  return best;
-}
+#include "forces/images.h"
 
 FUNCTION Vec long_link(Term *term, int link) {
   term->link[link] = shortest_image(term->cell, term->link[link]);

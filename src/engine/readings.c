@@ -1,0 +1,48 @@
+#include "engine/readings.h"
+
+#include <string.h>
+
+#include "forces/lambdas.h"
+#include "model/perturbation.h"
+
+saltus_status readings_create(System *system, saltus_error *error) {
+  const Parameters *p = &system->input->parameters;
+  const size_t states = p->free_energy == FREE_ENERGY_NO ? 0 : (size_t)p->fep.state_count;
+  const size_t bytes = sizeof(Lambdas) + LAMBDA_COUNT * states * sizeof(double);
+  Lambdas *lambdas = arena_take(&system->arena, 1, bytes, error);
+  if (!lambdas) return SALTUS_ERROR_MEMORY;
+  *lambdas = (Lambdas){lambda_path(p), (int)states, p->fep.first_foreign_state};
+  for (int c = 0; states > 0 && c < LAMBDA_COUNT; c++) {
+    memcpy((double *)(lambdas + 1) + c * states, p->fep.lambdas[c], states * sizeof(double));
+  }
+  TRY(system_upload(system, lambdas, bytes, &system->lambdas, error));
+  const size_t count = (size_t)reading_layout(system->input).count;
+  return count ? saltus_buffer_create(system->device, count * sizeof(Sum), &system->readings, error) : SALTUS_OK;
+}
+
+size_t readings_bytes(const System *system) {
+  return system->readings ? saltus_buffer_size(system->readings) : 0;
+}
+
+/* A component without a dH/dlambda of its own counts towards that of fep-lambdas. */
+static void finish_slopes(const Parameters *p, int64_t step, ReadingLayout layout, double *slopes, double *values) {
+  for (int c = 0; c < LAMBDA_COUNT; c++) {
+    const float lambda = (float)lambda_at(p, c, step);
+    for (int f = 0; f < layout.groups - layout.foreign; f++) {
+      values[layout.foreign + f] += slopes[c] * ((float)p->fep.lambdas[c][p->fep.first_foreign_state + f] - lambda);
+    }
+    slopes[c] += values[layout.slopes + c];
+    if (c == LAMBDA_FEP || p->fep.separate_dvdl[c]) continue;
+    slopes[LAMBDA_FEP] += slopes[c];
+    slopes[c] = 0;
+  }
+}
+
+void readings_finish(const System *system, int64_t step, const Sum *sums, Energies *energies, double *values) {
+  const Parameters *p = &system->input->parameters;
+  const ReadingLayout layout = reading_layout(system->input);
+  for (int i = 0; i < layout.count; i++) values[i] = sum_value(sums[i]);
+  if (!energies) return;
+  if (p->free_energy != FREE_ENERGY_NO)
+    finish_slopes(p, step, layout, &energies->term[INTERACTION_DVDL_REMAINING], values);
+}

@@ -1,0 +1,17 @@
+/* The device's buffers for lambda and for readings, and what a report makes of them. */
+#ifndef SALTUS_ENGINE_READINGS_H
+#define SALTUS_ENGINE_READINGS_H
+
+#include "engine/report.h"
+#include "space/system.h"
+
+/* Gives the system its `lambdas` and, if the input has any, its `readings`. */
+saltus_status readings_create(System *system, saltus_error *error);
+
+size_t readings_bytes(const System *system);
+
+/* Fills in `values` from a copy of the readings. With `energies`, which may be NULL, it also completes the foreign
+ * energies, each dH/dlambda and the energies of energygrps. */
+void readings_finish(const System *system, int64_t step, const Sum *sums, Energies *energies, double *values);
+
+#endif

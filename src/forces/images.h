@@ -1,0 +1,36 @@
+/* Periodic images at distances that may exceed half of the cell's least height. */
+#ifndef SALTUS_FORCES_IMAGES_H
+#define SALTUS_FORCES_IMAGES_H
+
+#include "space/cell.h"
+
+FUNCTION float least_height(const Cell *cell) {
+  return fminf(cell->a.x, fminf(cell->b.y, cell->c.z));
+}
+
+/* The shortest image of a result of cell_difference. They differ only in a skewed cell. */
+FUNCTION Vec shortest_image(const Cell *cell, Vec d) {
+  const float height = least_height(cell);
+  Vec best = d;
+  if (4 * vec_square(d) <= height * height) return best;
+  NO_UNROLL for (int z = -1; z <= 1; z++) {
+    NO_UNROLL for (int y = -1; y <= 1; y++) {
+      Vec image = cell_translate(cell, d, vec(0, (float)y, (float)z));
+      image.x -= cell->a.x * rintf(image.x * cell->inverse_height.x);
+      if (vec_square(image) < vec_square(best)) best = image;
+    }
+  }
+  return best;
+}
+
+FUNCTION Vec shortest_difference(const Cell *cell, Vec to, Vec from) {
+  return shortest_image(cell, cell_difference(cell, to, from));
+}
+
+/* The same if that is within `reach`, and otherwise some image that is not. */
+FUNCTION Vec difference_within(const Cell *cell, Vec to, Vec from, float reach) {
+  const Vec d = cell_difference(cell, to, from);
+  return 2 * reach <= least_height(cell) ? d : shortest_image(cell, d);
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* What free-energy = yes makes of an input. Without it, every lambda is 0 and nothing is perturbed. */
+#ifndef SALTUS_MODEL_PERTURBATION_H
+#define SALTUS_MODEL_PERTURBATION_H
+
+#include "model/flat.h"
+#include "model/lambdas.h"
+#include "model/parameters.h"
+
+LambdaPath lambda_path(const Parameters *parameters);
+double lambda_at(const Parameters *parameters, LambdaComponent component, int64_t step);
+
+/* Whether the component has other values in other steps. */
+bool lambda_moves(const Parameters *parameters, LambdaComponent component);
+
+/* How many of a type's reals, from the first, are the A state's. The B state's follow in the same order. 0 if the type
+ * has no B state. */
+int interaction_state_size(InteractionType type);
+bool interaction_is_perturbed(const InteractionParameters *parameters);
+
+/* Whether the system has a term of this type whose two states differ. Reference positions are not looked at. */
+bool topology_perturbs(const Topology *topology, InteractionType type);
+
+/* Whether the two states differ in some atom's property of this kind: LAMBDA_MASS, _COUL or _VDW. */
+bool topology_perturbs_atoms(const Topology *topology, LambdaComponent kind);
+
+/* Marks the atoms whose states differ as `detached`, takes their charges out of `charge`, and puts `mass` at lambda. */
+saltus_status atoms_detach_perturbed(const Parameters *parameters, Arena *arena, FlatAtoms *atoms, saltus_error *error);
+
+#endif

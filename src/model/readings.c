@@ -1,0 +1,16 @@
+#include "model/readings.h"
+
+#include "model/energy_groups.h"
+#include "model/state.h"
+
+ReadingLayout reading_layout(const RunInput *input) {
+  const Parameters *p = &input->parameters;
+  const bool perturbed = p->free_energy != FREE_ENERGY_NO;
+  ReadingLayout layout = {0};
+  layout.foreign = layout.slopes + (perturbed ? LAMBDA_COUNT : 0);
+  layout.groups = layout.foreign + (perturbed ? p->fep.end_foreign_state - p->fep.first_foreign_state : 0);
+  layout.pull =
+      layout.groups + energy_group_pair_count(&input->topology) * (int)(sizeof(GroupEnergies) / sizeof(double));
+  layout.count = layout.pull + (p->pull ? p->pulling.ncoords * PULL_READING_COUNT : 0);
+  return layout;
+}
