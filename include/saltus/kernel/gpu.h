@@ -29,8 +29,8 @@
   } saltus_constants_##name = {{SALTUS_CONSTANT_WORDS}};               \
   const type *const name = &saltus_constants_##name.fields
 #else
-#define CONSTANTS(type, name) \
-  SALTUS_CHECK_CONSTANTS(type, sizeof(type) == SALTUS_CONSTANT_BYTES); \
+#define CONSTANTS(type, name)                                                  \
+  SALTUS_CHECK_CONSTANTS(type, sizeof(type) == SALTUS_CONSTANT_BYTES);         \
   const type saltus_constants_##name = *(GLOBAL const type *)saltus_constants; \
   const type *const name = &saltus_constants_##name
 #endif

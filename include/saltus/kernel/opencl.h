@@ -32,8 +32,9 @@ typedef ulong uint64_t;
 #ifdef SALTUS_CONSTANT_WORDS
 #define KERNEL(name, ...) __kernel void name(SALTUS_PARAMETERS(__VA_ARGS__), __local float4 *saltus_shared)
 #else /* On a CPU, one more holds the constants. */
-#define KERNEL(name, ...) \
-  __kernel void name(SALTUS_PARAMETERS(__VA_ARGS__), __local float4 *saltus_shared, __global const void *saltus_constants)
+#define KERNEL(name, ...)                                                           \
+  __kernel void name(SALTUS_PARAMETERS(__VA_ARGS__), __local float4 *saltus_shared, \
+                     __global const void *saltus_constants)
 #endif
 #define KERNEL_BOUNDED(name, max_threads, min_blocks, ...) KERNEL(name, __VA_ARGS__)
 
