@@ -6,15 +6,16 @@
 #include "forces/bonded/bonded.h"
 #include "forces/dispersion/dispersion.h"
 #include "forces/ewald/pme.h"
+#include "forces/ewald/states.h"
+#include "forces/perturbed/perturbed.h"
 
 /* Beside the pairs, which come last: short launches should reach the device before the one that fills it. */
 static const struct {
   ForceTermCreate *create;
   Line line;
-} TERMS[] = {{pme_create, LINE_MAIN},
-             {bonded_create, LINE_SIDE},
-             {dispersion_create, LINE_SIDE},
-             {field_create, LINE_SIDE},
+} TERMS[] = {{pme_create, LINE_MAIN},        {pme_state_a_create, LINE_MAIN},      {pme_state_b_create, LINE_EXTRA},
+             {soft_pairs_create, LINE_SIDE}, {perturbed_listed_create, LINE_SIDE}, {perturbed_masses_create, LINE_SIDE},
+             {bonded_create, LINE_SIDE},     {dispersion_create, LINE_SIDE},       {field_create, LINE_SIDE},
              {pull_create, LINE_EXTRA}};
 
 static const saltus_priority PRIORITIES[LINE_COUNT] = {
@@ -27,6 +28,8 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     TRY(saltus_event_create(system->device, &forces->events[line], error));
   }
   TRY(readings_create(system, error));
+  TRY(list_plan_choose(system, moving, &forces->plan, error));
+  system->list_radius = forces->plan.outer_radius;
   for (size_t t = 0; t < COUNT_OF(TERMS); t++) {
     ForceTerm term = {0};
     TRY(TERMS[t].create(system, &term, error));
@@ -35,7 +38,6 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     forces->terms[forces->term_count] = term;
     forces->lines[forces->term_count++] = TERMS[t].line;
   }
-  TRY(list_plan_choose(system, moving, &forces->plan, error));
   forces->lines[forces->term_count] = LINE_BULK;
   return pairs_create(system, &forces->plan, &forces->terms[forces->term_count++], &forces->list, error);
 }

@@ -4,7 +4,10 @@
 
 #include "dynamics/constraint_graph.h"
 #include "engine/simulation.h"
+#include "forces/bias/field.h"
 #include "forces/bonded/bonded.h"
+#include "forces/perturbed/perturbed.h"
+#include "model/perturbation.h"
 
 typedef struct Reasons {
   int count;
@@ -59,7 +62,7 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
        !evaluate_only && constrained},
       {"disre", disre_names, p->disre, ONE(DISRE_SIMPLE),
        topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
-      {"free-energy", free_energy_names, p->free_energy, ONE(FREE_ENERGY_NO), true},
+      {"free-energy", free_energy_names, p->free_energy, ~ONE(FREE_ENERGY_EXPANDED), true},
   };
   for (size_t c = 0; c < COUNT_OF(choices); c++) {
     if (choices[c].matters && !(choices[c].supported & ONE(choices[c].value))) {
@@ -146,6 +149,21 @@ static void check_pulling(const Parameters *p, bool evaluate_only, Reasons *reas
   }
 }
 
+static void check_free_energy(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
+  if (p->free_energy == FREE_ENERGY_NO) return;
+  const bool masses = topology_perturbs_atoms(topology, LAMBDA_MASS) && !evaluate_only;
+  if (p->fep.sc_r_power != 6) refuse(reasons, "sc-r-power other than 6");
+  if (p->fep.delta_lambda != 0 && evaluate_only) refuse(reasons, "delta-lambda, with -rerun");
+  if (masses) refuse(reasons, "perturbed masses");
+  if (field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL))
+    refuse(reasons, "an electric field with perturbed charges");
+  if (p->energy_group_count > 1) refuse(reasons, "several energygrps with free-energy");
+  for (int type = 0; type < INTERACTION_COUNT; type++) {
+    if (perturbed_supports(type) || !topology_perturbs(topology, type)) continue;
+    refuse(reasons, "perturbed %s", interaction_info[type].topology_name);
+  }
+}
+
 static void check_topology(const Topology *topology, Reasons *reasons) {
   for (int type = 0; type < INTERACTION_COUNT; type++) {
     const InteractionInfo *info = &interaction_info[type];
@@ -183,6 +201,7 @@ saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus
   check_choices(&input->parameters, topology, evaluate_only, &reasons);
   check_switches(&input->parameters, topology, evaluate_only, &reasons);
   check_pulling(&input->parameters, evaluate_only, &reasons);
+  check_free_energy(&input->parameters, topology, evaluate_only, &reasons);
   check_topology(topology, &reasons);
   if (reasons.count > 0) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
   return evaluate_only ? SALTUS_OK : check_constraints(topology, error);

@@ -238,7 +238,7 @@ saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_err
     const char *option;
   } unwritten[] = {
       {p->pull && (p->pulling.xout_average || p->pulling.fout_average), "pull-xout-average or pull-fout-average"},
-      {p->free_energy != FREE_ENERGY_NO, "free-energy"},
+      {p->free_energy != FREE_ENERGY_NO && p->fep.nstdhdl > 0 && !p->fep.separate_dhdl_file, "separate-dhdl-file = no"},
       {p->cos_acceleration != 0, "cos-acceleration"},
       {has_dipole, "ewald-geometry = 3dc or epsilon-surface"},
       {mode == MODE_DYNAMICS && p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables,

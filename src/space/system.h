@@ -34,6 +34,7 @@ typedef struct System {
   saltus_buffer *tally;  /* Tally */
   saltus_buffer *status; /* Status */
 
+  double list_radius;      /* a list to here, made at a build, keeps the input's tolerances until the next */
   saltus_buffer *lambdas;  /* see forces/lambdas.h */
   saltus_buffer *readings; /* a Sum for each of model/readings.h, zero at the start of a step with energies; or NULL */
   saltus_buffer *v;        /* the integrator's, as float4; NULL without dynamics */

@@ -63,7 +63,7 @@ Rig *rig_open(Sample *sample, const char *device, int threads) {
   sample->beta = shape.beta;
   sample->factor = shape.factor;
   MUST(system_create(&rig->input, device, threads, &rig->system, &error));
-  rig->plan = pme_plan(&rig->system);
+  rig->plan = pme_plan(&rig->system, rig->system.atoms.charge);
   return rig;
 }
 

@@ -45,7 +45,7 @@ TEST(each_unsupported_setting_is_named) {
 
 TEST(all_reasons_come_at_once) {
   static const char *const cases[][8] = {
-      {"formats/data/features-2026.tpr", "free-energy = yes", "annealing", "freezegrps", "acc-grps", "virtual_sitesn"},
+      {"formats/data/features-2026.tpr", "annealing", "freezegrps", "acc-grps", "virtual_sitesn"},
       {"formats/data/methods-2026.tpr", "awh", "rotation", "swapcoords", "IMD-group",
        "density-guided-simulation-active", "virtual sites"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -84,7 +84,7 @@ static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, sal
   Listing *listing = NULL;
   ALLOCATE(&system->arena, self, 1, error);
   ALLOCATE(scratch, listing, 1, error);
-  TRY(listing_create(system, scratch, listing, error));
+  TRY(listing_create(system, LISTING_FIXED, scratch, listing, error));
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   *self = (Bonded){.system = system, .self_energy = self_energy(&system->atoms, &coulomb)};
   if (listing->count == 0 && self->self_energy == 0) return SALTUS_OK;

@@ -1,5 +1,5 @@
 /* The topology's listed terms, and the Coulomb terms of excluded pairs and of each atom with itself, in one launch.
- * Parameters are the A state's, and the cell is periodic in all three directions. */
+ * Those that lambda changes are left to forces/perturbed. The cell is periodic in all three directions. */
 #ifndef SALTUS_FORCES_BONDED_BONDED_H
 #define SALTUS_FORCES_BONDED_BONDED_H
 

@@ -29,13 +29,13 @@
   X(CROSS_BOND_ANGLE,      3, cross_bond_angle,     plain,    "rrrr",   CROSS_BOND_ANGLE,      NONE)                 \
   X(UREY_BRADLEY,          3, urey_bradley,         plain,    "arrr",   UREY_BRADLEY,          NONE)                 \
   X(QUARTIC_ANGLE,         3, quartic_angle,        plain,    "arrrrr", QUARTIC_ANGLE,         NONE)                 \
-  X(PROPER_DIHEDRAL,       4, periodic_torsion,     series,   "",       PROPER_DIHEDRAL,       NONE)                 \
+  X(PROPER_DIHEDRAL,       4, periodic_torsion,     series,   "ari",    PROPER_DIHEDRAL,       NONE)                 \
   X(RB_DIHEDRAL,           4, polynomial_torsion,   plain,    "rrrrrr", RB_DIHEDRAL,           NONE)                 \
   X(RESTRICTED_DIHEDRAL,   4, restricted_torsion,   plain,    "cr",     RESTRICTED_DIHEDRAL,   NONE)                 \
   X(CBT_DIHEDRAL,          4, bending_torsion,      plain,    "rrrrrr", CBT_DIHEDRAL,          NONE)                 \
   X(FOURIER_DIHEDRAL,      4, polynomial_torsion,   plain,    "rrrrrr", FOURIER_DIHEDRAL,      NONE)                 \
   X(IMPROPER_DIHEDRAL,     4, harmonic_torsion,     plain,    "ar",     IMPROPER_DIHEDRAL,     NONE)                 \
-  X(PERIODIC_IMPROPER,     4, periodic_torsion,     series,   "",       PERIODIC_IMPROPER,     NONE)                 \
+  X(PERIODIC_IMPROPER,     4, periodic_torsion,     series,   "ari",    PERIODIC_IMPROPER,     NONE)                 \
   X(LJ_14,                 2, scaled_pair,          plain,    "rr",     LJ_14,                 COULOMB_14)           \
   X(LJC_14_Q,              2, scaled_charged_pair,  plain,    "rrrrr",  LJ_14,                 COULOMB_14)           \
   X(LJC_PAIR_NB,           2, charged_pair,         plain,    "rrrr",   LJ,                    COULOMB)              \

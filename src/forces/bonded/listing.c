@@ -6,12 +6,14 @@
 
 #include "base/units.h"
 #include "forces/nonbonded.h"
+#include "model/perturbation.h"
 
 enum { MAX_MULTIPLICITY = 360, MAX_TERMS = 2000000000 };
 
 /* A packer's place in the terms of one type. */
 typedef struct Packing {
   const System *system;
+  ListingKind kind;
   Listing *listing;
   TermList terms;
   int form, atom_count;
@@ -40,7 +42,8 @@ static void list_next(Packing *packing, uint32_t parameters) {
 /* Returns how many words it made, at most INTERACTION_MAX_REALS. */
 static size_t follow_recipe(const Packing *packing, float *words) {
   const InteractionParameters *parameters = parameters_of(packing, packing->next);
-  const double *real = parameters->real;
+  const double *real =
+      parameters->real + (packing->kind == LISTING_STATE_B ? interaction_state_size(parameters->type) : 0);
   size_t count = 0;
   for (const char *letter = packing->recipe; *letter; letter++) {
     double value = *letter == 'i' ? parameters->integer[0] : *real++;
@@ -60,6 +63,7 @@ static saltus_status pack_plain(Packing *packing, saltus_error *error) {
 
 /* Consecutive terms k (1 + cos(n phi - phi0)) on the same atoms become one Fourier series. */
 static saltus_status pack_series(Packing *packing, saltus_error *error) {
+  if (packing->kind != LISTING_FIXED) return pack_plain(packing, error);
   const int first = packing->next;
   const size_t atom_bytes = (size_t)packing->atom_count * sizeof(int32_t);
   int end = first;
@@ -100,7 +104,8 @@ static saltus_status pack_anchored(Packing *packing, saltus_error *error) {
   Pool *pool = &packing->listing->pool;
   float *words = NULL;
   TRY(pool_draft(pool, 6 + INTERACTION_MAX_REALS, &words, error));
-  const float *reference = packing->terms.reference[packing->next];
+  const bool in_b = packing->kind == LISTING_STATE_B;
+  const float *reference = (in_b ? packing->terms.reference_b : packing->terms.reference)[packing->next];
   memcpy(words + (run->refcoord_scaling == REFCOORD_SCALING_ALL ? 0 : 3), reference, 3 * sizeof *words);
   if (run->refcoord_scaling == REFCOORD_SCALING_COM) {
     const int atom = *atoms_of(packing, packing->next);
@@ -109,7 +114,7 @@ static saltus_status pack_anchored(Packing *packing, saltus_error *error) {
       return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
                   "with refcoord-scaling = com, restrained atom %d must be in one of comm-grps", atom + 1);
     }
-    for (int axis = 0; axis < 3; axis++) words[axis] = (float)run->posres_com[group][axis];
+    for (int axis = 0; axis < 3; axis++) words[axis] = (float)(in_b ? run->posres_com_b : run->posres_com)[group][axis];
   }
   list_next(packing, pool_keep(pool, 6 + follow_recipe(packing, words + 6)));
   return SALTUS_OK;
@@ -166,6 +171,55 @@ static saltus_status list_exclusions(const System *system, Arena *arena, Listing
   return SALTUS_OK;
 }
 
+static void list_perturbed_exclusions(const System *system, Listing *listing) {
+  const FlatAtoms *atoms = &system->atoms;
+  for (int i = 0; atoms->detached && i < atoms->count; i++) {
+    if (!atoms->detached[i]) continue;
+    for (int64_t e = system->exclusions.start[i]; e <= system->exclusions.start[i + 1]; e++) {
+      const int j = e < system->exclusions.start[i + 1] ? system->exclusions.atoms[e] : i;
+      const bool charged = atoms->charge_a[i] * atoms->charge_a[j] != 0 || atoms->charge_b[i] * atoms->charge_b[j] != 0;
+      if (!charged || (atoms->detached[j] && j < i)) continue;
+      listing->terms[listing->count++] = (ListedTerm){.atoms = {i, j}, .form = FORM_COULOMB, .atom_count = 2};
+    }
+  }
+}
+
+static bool is_perturbed(const Packing *packing, int term) {
+  const Parameters *run = &packing->system->input->parameters;
+  const InteractionParameters *parameters = parameters_of(packing, term);
+  const bool *detached = packing->system->atoms.detached;
+  const int32_t *atoms = atoms_of(packing, term);
+  if (run->free_energy == FREE_ENERGY_NO) return false;
+  bool differs = interaction_is_perturbed(parameters);
+  if (parameters->type == INTERACTION_LJ_14 && detached) differs |= detached[atoms[0]] || detached[atoms[1]];
+  if (parameters->type != INTERACTION_POSITION_RESTRAINT) return differs;
+  for (int d = 0; d < 3; d++) {
+    differs |= packing->terms.reference[term][d] != packing->terms.reference_b[term][d];
+    for (int g = 0; run->refcoord_scaling == REFCOORD_SCALING_COM && g < run->posres_com_count; g++) {
+      differs |= run->posres_com[g][d] != run->posres_com_b[g][d];
+    }
+  }
+  return differs;
+}
+
+/* Drops the terms that belong to another kind of listing. */
+static void select_terms(Packing *packing) {
+  TermList *terms = &packing->terms;
+  const size_t width = (size_t)packing->atom_count;
+  int kept = 0;
+  for (int t = 0; t < terms->count; t++) {
+    if (is_perturbed(packing, t) == (packing->kind == LISTING_FIXED)) continue;
+    terms->parameter[kept] = terms->parameter[t];
+    memmove(terms->atoms + kept * width, terms->atoms + t * width, width * sizeof *terms->atoms);
+    if (terms->reference) {
+      memmove(terms->reference[kept], terms->reference[t], sizeof *terms->reference);
+      memmove(terms->reference_b[kept], terms->reference_b[t], sizeof *terms->reference);
+    }
+    kept++;
+  }
+  terms->count = kept;
+}
+
 static BondedModel make_model(const Topology *topology, const CoulombShape *coulomb, const Listing *listing) {
   BondedModel model = {.header_size = HEADER_ENDS,
                        .cmap_size = topology->cmap_size,
@@ -194,9 +248,10 @@ static saltus_status scale_cmap(const Topology *topology, Arena *arena, Listing 
   return SALTUS_OK;
 }
 
-saltus_status listing_create(const System *system, Arena *arena, Listing *listing, saltus_error *error) {
+saltus_status listing_create(const System *system, ListingKind kind, Arena *arena, Listing *listing,
+                             saltus_error *error) {
   const Topology *topology = &system->input->topology;
-  int64_t most = system->exclusions.start[system->atoms.count] / 2;
+  int64_t most = system->exclusions.start[system->atoms.count] / 2 + (kind == LISTING_FIXED ? 0 : system->atoms.count);
   for (int form = 0; form < FORM_COUNT; form++) most += topology_term_count(topology, packers[form].type);
   if (most > MAX_TERMS) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "there are over %d bonded terms and excluded pairs", MAX_TERMS);
@@ -208,14 +263,17 @@ saltus_status listing_create(const System *system, Arena *arena, Listing *listin
     const InteractionType type = packers[form].type;
     if (topology_term_count(topology, type) == 0) continue;
     Packing packing = {.system = system,
+                       .kind = kind,
                        .listing = listing,
                        .form = form,
                        .atom_count = interaction_info[type].atom_count,
                        .recipe = packers[form].recipe};
     TRY(topology_expand_terms(topology, type, arena, &packing.terms, error));
+    select_terms(&packing);
     while (packing.next < packing.terms.count) TRY(packers[form].pack(&packing, error));
   }
-  TRY(list_exclusions(system, arena, listing, error));
+  if (kind == LISTING_FIXED) TRY(list_exclusions(system, arena, listing, error));
+  if (kind != LISTING_FIXED) list_perturbed_exclusions(system, listing);
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   listing->model = make_model(topology, &coulomb, listing);
   return scale_cmap(topology, arena, listing, error);

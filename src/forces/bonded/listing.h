@@ -22,7 +22,12 @@ typedef struct Listing {
   float4 *cmap; /* see Term */
 } Listing;
 
+/* With free energy, the terms that lambda changes are listed apart, in the same order for both states. Their periodic
+ * dihedrals stay single, and their excluded pairs include each perturbed atom with itself. */
+typedef enum ListingKind { LISTING_FIXED, LISTING_STATE_A, LISTING_STATE_B } ListingKind;
+
 /* `listing` starts as zeros. Excluded pairs are left out if either atom has no charge. */
-saltus_status listing_create(const System *system, Arena *arena, Listing *listing, saltus_error *error);
+saltus_status listing_create(const System *system, ListingKind kind, Arena *arena, Listing *listing,
+                             saltus_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "forces/dispersion/correction.h"
 #include "forces/nonbonded.h"
 
 extern const saltus_program_source dispersion_program;
@@ -11,17 +12,17 @@ extern const saltus_program_source dispersion_program;
 typedef struct Dispersion {
   const System *system;
   saltus_kernel *kernel;
-  double energy_volume, self_energy, virial_volume;
+  Correction states[2];
 } Dispersion;
 
 /* Over all pairs of atoms that are not excluded. */
-static saltus_status average_pair(System *system, LennardJones *mean, saltus_error *error) {
+static saltus_status average_pair(System *system, const int32_t *type, LennardJones *mean, saltus_error *error) {
   const Topology *topology = &system->input->topology;
   const FlatAtoms *atoms = &system->atoms;
   const size_t types = (size_t)topology->type_count;
   double *of_type = NULL;
   ALLOCATE(&system->arena, of_type, types, error);
-  for (int i = 0; i < atoms->count; i++) of_type[atoms->type[i]]++;
+  for (int i = 0; i < atoms->count; i++) of_type[type[i]]++;
 
   /* Each pair is counted from both sides. */
   LennardJones sum = {0};
@@ -34,10 +35,10 @@ static saltus_status average_pair(System *system, LennardJones *mean, saltus_err
   }
   const Exclusions *exclusions = &system->exclusions;
   for (int i = 0; i < atoms->count; i++) {
-    const LennardJones *row = topology->lj + (size_t)atoms->type[i] * types;
+    const LennardJones *row = topology->lj + (size_t)type[i] * types;
     for (int64_t e = exclusions->start[i]; e < exclusions->start[i + 1]; e++) {
-      sum.c6 -= row[atoms->type[exclusions->atoms[e]]].c6;
-      sum.c12 -= row[atoms->type[exclusions->atoms[e]]].c12;
+      sum.c6 -= row[type[exclusions->atoms[e]]].c6;
+      sum.c12 -= row[type[exclusions->atoms[e]]].c12;
     }
   }
   const double pairs = (double)atoms->count * (atoms->count - 1) - (double)exclusions->start[atoms->count];
@@ -46,7 +47,7 @@ static saltus_status average_pair(System *system, LennardJones *mean, saltus_err
 }
 
 /* Adds what is lost of V = coefficient r^-power: the integrals over space of that loss and of r / 2 times its slope. */
-static void add_power(Dispersion *self, const VdwShape *shape, int power, double coefficient) {
+static void add_power(Correction *self, double atoms, const VdwShape *shape, int power, double coefficient) {
   enum { INTERVALS = 1024 };
   const double shift = (power == 6 ? shape->dispersion : shape->repulsion).shift;
   const double tail = pow(shape->cutoff, 3 - power) / (power - 3);
@@ -63,7 +64,6 @@ static void add_power(Dispersion *self, const VdwShape *shape, int power, double
     virial += weight * (-power * pow(r, -power) - r * slope) / 2;
   }
 
-  const double atoms = self->system->atoms.count;
   const double scale = coefficient * 4 * PI * atoms * atoms / 2;
   self->energy_volume += scale * energy;
   self->virial_volume += scale * virial / 3;
@@ -75,8 +75,8 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
   const Dispersion *self = state;
   if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
   ENQUEUE(queue, "Dispersion correction", self->kernel, saltus_config_blocks(self->kernel, 1, 1, 0), error,
-          self->system->cell, self->system->tally, self->energy_volume, self->self_energy, self->virial_volume,
-          step.flags);
+          SALTUS_STRUCT(self->states[0]), SALTUS_STRUCT(self->states[1]), SALTUS_STRUCT(step), self->system->cell,
+          self->system->lambdas, self->system->status, self->system->tally);
   return SALTUS_OK;
 }
 
@@ -92,12 +92,16 @@ saltus_status dispersion_create(System *system, ForceTerm *term, saltus_error *e
   Dispersion *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
   self->system = system;
+  const FlatAtoms *atoms = &system->atoms;
   LennardJones mean;
-  TRY(average_pair(system, &mean, error));
-  add_power(self, &shape, 6, -mean.c6);
-  if (mode == DISPCORR_ALL_ENER || mode == DISPCORR_ALL_ENER_PRES) add_power(self, &shape, 12, mean.c12);
-  const bool pressure = mode == DISPCORR_ENER_PRES || mode == DISPCORR_ALL_ENER_PRES;
-  if (!pressure) self->virial_volume = 0;
+  for (int state = 1; state >= 0; state--) {
+    Correction *correction = &self->states[state];
+    TRY(average_pair(system, state == 1 && atoms->detached ? atoms->type_b : atoms->type, &mean, error));
+    add_power(correction, atoms->count, &shape, 6, -mean.c6);
+    if (mode == DISPCORR_ALL_ENER || mode == DISPCORR_ALL_ENER_PRES)
+      add_power(correction, atoms->count, &shape, 12, mean.c12);
+    if (mode != DISPCORR_ENER_PRES && mode != DISPCORR_ALL_ENER_PRES) correction->virial_volume = 0;
+  }
 
   const KernelName kernels[] = {{"correct_dispersion", &self->kernel}, {0}};
   TRY(system_build(system, &dispersion_program, NULL, 0, NULL, kernels, error));

@@ -19,7 +19,8 @@ static saltus_status run(void *state, Queue queue, Step step, saltus_error *erro
   ENQUEUE(queue, "PME planes forward", self->forward, self->forward_config, error, self->mesh->charge, self->spectrum,
           self->roots, system->status, SALTUS_STRUCT(step));
   ENQUEUE(queue, "PME lines and solve", self->lines[tallied], self->lines_config[tallied], error, self->spectrum,
-          self->roots, self->waves, self->wave_lines, system->cell, system->tally, system->status, SALTUS_STRUCT(step));
+          self->roots, self->waves, self->wave_lines, system->cell, self->mesh->source.tally, system->status,
+          SALTUS_STRUCT(step));
   ENQUEUE(queue, "PME planes backward", self->backward, self->backward_config, error, self->spectrum,
           self->mesh->potential, self->roots);
   return SALTUS_OK;

@@ -7,7 +7,7 @@ Ewald ewald_of(const Mesh *mesh) {
   const CoulombShape shape = coulomb_shape(&system->input->parameters);
   const double decay = pow(PI / shape.beta, 2);
   double net_charge = 0;
-  for (int i = 0; i < system->atoms.count; i++) net_charge += system->atoms.charge[i];
+  for (int i = 0; i < system->atoms.count; i++) net_charge += mesh->source.charges[i];
   const int *size = mesh->bricks.size;
   return (Ewald){.size = {size[0], size[1], size[2]},
                  .factor = (float)(shape.factor / PI),

@@ -23,7 +23,7 @@ static saltus_status run(void *state, Queue queue, Step step, saltus_error *erro
   TIMED(queue, "PME forward FFT", error,
         saltus_fft_forward(queue.stream, self->fft, mesh->potential, self->spectrum, error));
   ENQUEUE(queue, "PME solve", self->solve, self->solve_config, error, self->spectrum, self->along_x, self->lines,
-          system->cell, system->tally, system->status, share, SALTUS_STRUCT(step));
+          system->cell, mesh->source.tally, system->status, share, SALTUS_STRUCT(step));
   TIMED(queue, "PME backward FFT", error,
         saltus_fft_backward(queue.stream, self->fft, self->spectrum, mesh->potential, error));
   return SALTUS_OK;

@@ -8,17 +8,17 @@ enum { BIN_THREADS = 256 };
 
 /* The largest power of two that keeps each addition under 2^22 units, so that a grid point has room for 256 of the
  * largest. A B-spline's peak is lower than that of the Gaussian with its variance, order / 12. */
-static float charge_scale(const FlatAtoms *atoms, int order) {
+static float charge_scale(const float *charges, int count, int order) {
   double largest = 0x1p-20;
-  for (int i = 0; i < atoms->count; i++) largest = fmax(largest, fabsf(atoms->charge[i]));
+  for (int i = 0; i < count; i++) largest = fmax(largest, fabsf(charges[i]));
   return ldexpf(1, 21 - ilogb(largest * pow(6 / (PI * order), 1.5)));
 }
 
-static Bricks bricks_of(const System *system, const PmePlan *plan) {
+static Bricks bricks_of(const System *system, const float *charges, const PmePlan *plan) {
   const Parameters *parameters = &system->input->parameters;
   Bricks bricks = {.order = parameters->pme_order,
                    .slots = plan->slots,
-                   .charge_scale = charge_scale(&system->atoms, parameters->pme_order)};
+                   .charge_scale = charge_scale(charges, system->atoms.count, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
     bricks.size[d] = parameters->fourier_n[d];
     bricks.edge[d] = plan->brick[d];
@@ -29,8 +29,8 @@ static Bricks bricks_of(const System *system, const PmePlan *plan) {
   return bricks;
 }
 
-saltus_status mesh_create(System *system, const PmePlan *plan, Mesh *mesh, saltus_error *error) {
-  *mesh = (Mesh){.system = system, .bricks = bricks_of(system, plan)};
+saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan, Mesh *mesh, saltus_error *error) {
+  *mesh = (Mesh){.system = system, .source = source, .bricks = bricks_of(system, source.charges, plan)};
   const Bricks *bricks = &mesh->bricks;
   const size_t points = (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
   const int count = brick_count(bricks);
@@ -56,18 +56,18 @@ saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
   const System *system = mesh->system;
   TRY(saltus_clear(queue.stream, mesh->counts, error));
   ENQUEUE(queue, "PME bin", mesh->bin, saltus_config_items(mesh->bin, system->atoms.count, BIN_THREADS), error,
-          system->xq, system->cell, mesh->counts, mesh->slots, system->atoms.count);
+          mesh->source.spread, system->cell, mesh->counts, mesh->slots, system->atoms.count);
   return SALTUS_OK;
 }
 
 saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error) {
-  ENQUEUE(queue, "PME spread", mesh->spread, mesh->spread_config, error, mesh->system->xq, mesh->system->cell,
+  ENQUEUE(queue, "PME spread", mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
           mesh->counts, mesh->slots, mesh->charge);
   return SALTUS_OK;
 }
 
 saltus_status mesh_gather(const Mesh *mesh, Queue queue, saltus_error *error) {
-  ENQUEUE(queue, "PME gather", mesh->gather, mesh->gather_config, error, mesh->system->xq, mesh->system->cell,
+  ENQUEUE(queue, "PME gather", mesh->gather, mesh->gather_config, error, mesh->source.gather, mesh->system->cell,
           mesh->counts, mesh->slots, mesh->potential, mesh->system->force);
   return SALTUS_OK;
 }

@@ -5,8 +5,16 @@
 #include "forces/ewald/bricks.h"
 #include "forces/ewald/plan.h"
 
+/* What a mesh works on. The system's own charges have its `xq` for both buffers, and its tally. */
+typedef struct MeshSource {
+  const float *charges;
+  saltus_buffer *spread, *gather; /* float4: the positions with those charges, and with those that feel the potential */
+  saltus_buffer *tally;
+} MeshSource;
+
 typedef struct Mesh {
   System *system;
+  MeshSource source;
   Bricks bricks;
   saltus_buffer *charge;    /* int, in units of 1 / bricks.charge_scale; whoever reads it leaves zeros */
   saltus_buffer *potential; /* float */
@@ -15,7 +23,7 @@ typedef struct Mesh {
   saltus_launch_config spread_config, gather_config;
 } Mesh;
 
-saltus_status mesh_create(System *system, const PmePlan *plan, Mesh *mesh, saltus_error *error);
+saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan, Mesh *mesh, saltus_error *error);
 
 saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error);
 saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error);

@@ -41,7 +41,7 @@ static void fit_bricks(const Parameters *parameters, const int tile[3], PmePlan 
   }
 }
 
-static void plan_bricks(const System *system, PmePlan *plan) {
+static void plan_bricks(const System *system, const float *charges, PmePlan *plan) {
   const Parameters *parameters = &system->input->parameters;
   const int *size = parameters->fourier_n;
   const bool host = saltus_device_get_info(system->device)->backend == SALTUS_BACKEND_HOST;
@@ -63,7 +63,7 @@ static void plan_bricks(const System *system, PmePlan *plan) {
   }
 
   int charged = 0;
-  for (int i = 0; i < system->atoms.count; i++) charged += system->atoms.charge[i] != 0;
+  for (int i = 0; i < system->atoms.count; i++) charged += charges[i] != 0;
   double share = 1;
   for (int d = 0; d < 3; d++) share *= (double)plan->brick[d] / size[d];
   const double mean = share * charged;
@@ -101,9 +101,9 @@ static void plan_convolution(const System *system, PmePlan *plan) {
   plan->fused = saltus_device_get_info(system->device)->is_gpu && pme_plan_can_fuse(system, plan);
 }
 
-PmePlan pme_plan(const System *system) {
+PmePlan pme_plan(const System *system, const float *charges) {
   PmePlan plan = {0};
-  plan_bricks(system, &plan);
+  plan_bricks(system, charges, &plan);
   plan_convolution(system, &plan);
   return plan;
 }

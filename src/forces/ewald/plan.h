@@ -20,7 +20,7 @@ typedef struct PmePlan {
 } PmePlan;
 
 /* Follows from the input and the kind of device. The input's grid and order must be valid. */
-PmePlan pme_plan(const System *system);
+PmePlan pme_plan(const System *system, const float *charges);
 
 /* Whether the radices make up the grid, and its planes and lines fit the device's shared memory. */
 bool pme_plan_can_fuse(const System *system, const PmePlan *plan);

@@ -25,11 +25,11 @@ static saltus_status compute(void *self, Queue queue, Step step, saltus_error *e
   return mesh_gather(&pme->mesh, queue, error);
 }
 
-static bool is_needed(const System *system) {
+bool pme_is_needed(const System *system, const float *charges) {
   const CoulombShape shape = coulomb_shape(&system->input->parameters);
   if (!shape.ewald || shape.factor == 0) return false;
   for (int i = 0; i < system->atoms.count; i++) {
-    if (system->atoms.charge[i] != 0) return true;
+    if (charges[i] != 0) return true;
   }
   return false;
 }
@@ -48,14 +48,14 @@ static saltus_status check_grid(const Parameters *parameters, saltus_error *erro
               size[0], size[1], size[2], MAX_GRID_EDGE, MAX_GRID_POINTS);
 }
 
-saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error) {
-  if (!is_needed(system)) return SALTUS_OK;
+saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *plan, ForceTerm *term,
+                             saltus_error *error) {
   const Parameters *parameters = &system->input->parameters;
   TRY(check_grid(parameters, error));
-  const PmePlan chosen = plan ? *plan : pme_plan(system);
+  const PmePlan chosen = plan ? *plan : pme_plan(system, source.charges);
   Pme *pme = NULL;
   ALLOCATE(&system->arena, pme, 1, error);
-  TRY(mesh_create(system, &chosen, &pme->mesh, error));
+  TRY(mesh_create(system, source, &chosen, &pme->mesh, error));
   TRY(chosen.fused ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
                    : library_convolution_create(&pme->mesh, &pme->convolution, error));
   *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute};
@@ -65,6 +65,12 @@ saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm 
                  size[1], size[2], parameters->pme_order, coulomb_shape(parameters).beta, chosen.brick[0],
                  chosen.brick[1], chosen.brick[2], chosen.fused ? "fused" : "library");
   return SALTUS_OK;
+}
+
+saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error) {
+  if (system->atoms.detached || !pme_is_needed(system, system->atoms.charge)) return SALTUS_OK;
+  return pme_create_for(system, (MeshSource){system->atoms.charge, system->xq, system->xq, system->tally}, plan, term,
+                        error);
 }
 
 saltus_status pme_create(System *system, ForceTerm *term, saltus_error *error) {

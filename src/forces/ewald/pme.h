@@ -3,13 +3,20 @@
 #ifndef SALTUS_FORCES_EWALD_PME_H
 #define SALTUS_FORCES_EWALD_PME_H
 
-#include "forces/ewald/plan.h"
+#include "forces/ewald/mesh.h"
 #include "forces/term.h"
 
-/* Gives no term if the input has no PME or no charges. The system's charges must not change afterwards. */
+/* Gives no term if the input has no PME, no charges or perturbed atoms. The system's charges must not change
+ * afterwards. */
 ForceTermCreate pme_create;
 
 /* The same, with a plan of the caller's; NULL means pme_plan's. */
 saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error);
+
+bool pme_is_needed(const System *system, const float *charges);
+
+/* For other charges than the system's. */
+saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *plan, ForceTerm *term,
+                             saltus_error *error);
 
 #endif

@@ -81,7 +81,7 @@ static saltus_status visit_all_listed(const Walk *walk, const Box *box, const fl
   float4 *xq = NULL;
   ALLOCATE(scratch, listing, 1, error);
   ALLOCATE(scratch, xq, atoms->count, error);
-  TRY(listing_create(walk->system, scratch, listing, error));
+  TRY(listing_create(walk->system, LISTING_FIXED, scratch, listing, error));
   for (int i = 0; i < atoms->count; i++) xq[i] = make_float4(x[i][0], x[i][1], x[i][2], atoms->charge[i]);
   const Cell cell = cell_from_box(box);
   const Term shared = {.model = &listing->model, .cell = &cell, .xq = xq, .cmap = listing->cmap};

@@ -1,0 +1,78 @@
+#include "forces/ewald/states.h"
+
+#include <stdio.h>
+
+#include "forces/ewald/pme.h"
+#include "model/perturbation.h"
+
+extern const saltus_program_source pme_states_program;
+
+typedef struct MeshState {
+  const System *system;
+  MeshSource source;
+  ForceTerm mesh;
+  float at_zero, slope;
+  saltus_buffer *charges;
+  saltus_kernel *stage, *tally;
+} MeshState;
+
+#define WEIGHT_ARGUMENTS(self, step) \
+  (self)->at_zero, (self)->slope, SALTUS_STRUCT(step), (self)->system->lambdas, (self)->system->status
+
+static saltus_status stage(const MeshState *self, Queue queue, Step step, saltus_error *error) {
+  const int count = self->system->atoms.count;
+  ENQUEUE(queue, "PME states", self->stage, saltus_config_items(self->stage, count, 256), error,
+          WEIGHT_ARGUMENTS(self, step), count, self->system->xq, self->charges, self->source.spread,
+          self->source.gather);
+  return SALTUS_OK;
+}
+
+static saltus_status prepare(void *state, Queue queue, saltus_error *error) {
+  const MeshState *self = state;
+  TRY(stage(self, queue, (Step){0}, error));
+  return self->mesh.prepare(self->mesh.self, queue, error);
+}
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const MeshState *self = state;
+  if (step.offset > 0) TRY(stage(self, queue, step, error));
+  TRY(self->mesh.compute(self->mesh.self, queue, step, error));
+  if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
+  ENQUEUE(queue, "PME states", self->tally, saltus_config_items(self->tally, 10, 32), error,
+          WEIGHT_ARGUMENTS(self, step), self->source.tally, self->system->tally);
+  return SALTUS_OK;
+}
+
+static saltus_status create(System *system, bool is_b, ForceTerm *term, saltus_error *error) {
+  const Parameters *p = &system->input->parameters;
+  const FlatAtoms *atoms = &system->atoms;
+  const bool differ = topology_perturbs_atoms(&system->input->topology, LAMBDA_COUL);
+  const float *charges = is_b ? atoms->charge_b : atoms->charge_a;
+  if (!atoms->detached || (is_b && !differ) || !pme_is_needed(system, charges)) return SALTUS_OK;
+  MeshState *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  *self = (MeshState){.system = system, .source.charges = charges, .at_zero = is_b ? 0 : 1};
+  if (differ) self->slope = is_b ? 1 : -1;
+  TRY(system_upload(system, charges, atoms->count * sizeof *charges, &self->charges, error));
+  TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.spread, error));
+  TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.gather, error));
+  TRY(saltus_buffer_create(system->device, sizeof(Tally), &self->source.tally, error));
+  TRY(pme_create_for(system, self->source, NULL, &self->mesh, error));
+  const KernelName kernels[] = {{"stage_state", &self->stage}, {"tally_state", &self->tally}, {0}};
+  TRY(system_build(system, &pme_states_program, NULL, 0, NULL, kernels, error));
+
+  const bool weightless =
+      !lambda_moves(p, LAMBDA_COUL) && self->at_zero + self->slope * lambda_at(p, LAMBDA_COUL, 0) == 0;
+  *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute, .only_with = weightless ? STEP_ENERGY : 0};
+  (void)snprintf(term->description, sizeof term->description, "%.200s; state %c", self->mesh.description,
+                 is_b ? 'B' : 'A');
+  return SALTUS_OK;
+}
+
+saltus_status pme_state_a_create(System *system, ForceTerm *term, saltus_error *error) {
+  return create(system, false, term, error);
+}
+
+saltus_status pme_state_b_create(System *system, ForceTerm *term, saltus_error *error) {
+  return create(system, true, term, error);
+}

@@ -1,0 +1,10 @@
+/* PME with perturbed atoms: a mesh for each state, weighted by 1 - lambda and lambda. Where the charges do not differ,
+ * state A's serves alone. */
+#ifndef SALTUS_FORCES_EWALD_STATES_H
+#define SALTUS_FORCES_EWALD_STATES_H
+
+#include "forces/term.h"
+
+ForceTermCreate pme_state_a_create, pme_state_b_create;
+
+#endif

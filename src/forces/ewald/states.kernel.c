@@ -1,0 +1,27 @@
+#include "forces/lambdas.h"
+
+/* A state's weight is `at_zero` + `slope` lambda. */
+#define WEIGHT_PARAMETERS \
+  VALUE(float, at_zero), VALUE(float, slope), VALUE(Step, when), IN(Lambdas, lambdas), IN(Status, status)
+#define WEIGHT (at_zero + slope * lambda_now(lambdas, LAMBDA_COUL, step_number_of(status, when)))
+
+/* Gathering with weighted charges gives weighted forces. */
+KERNEL(stage_state, WEIGHT_PARAMETERS, VALUE(int, atom_count), IN(float4, xq), IN(float, charges), OUT(float4, spread),
+       OUT(float4, gather)) {
+  const int atom = GLOBAL_THREAD;
+  if (atom >= atom_count) return;
+  spread[atom] = vec_with(vec_of(xq[atom]), charges[atom]);
+  gather[atom] = vec_with(vec_of(xq[atom]), WEIGHT * charges[atom]);
+}
+
+/* A thread for each element of the virial, and one for the energy. Leaves the state's own tally zero. */
+KERNEL(tally_state, WEIGHT_PARAMETERS, OUT(Tally, own), OUT(Tally, tally)) {
+  const int i = GLOBAL_THREAD;
+  if (i > 9) return;
+  GLOBAL Sum *from = i < 9 ? &own->virial[i] : &own->energy[INTERACTION_COULOMB_RECIPROCAL];
+  sum_add(i < 9 ? &tally->virial[i] : &tally->energy[INTERACTION_COULOMB_RECIPROCAL], WEIGHT * sum_value(*from));
+  if (i == 9) add_linear_slope(tally, LAMBDA_COUL, slope * sum_value(*from));
+  from->coarse = from->fine = 0;
+}
+
+PROGRAM(pme_states, stage_state, tally_state)

@@ -1,0 +1,46 @@
+#include <stdio.h>
+
+#include "forces/perturbed/perturbed.h"
+
+extern const saltus_program_source masses_program;
+
+typedef struct Masses {
+  const System *system;
+  int count;
+  saltus_buffer *atoms, *changes;
+  saltus_kernel *kernel;
+} Masses;
+
+/* Runs before the move, and after it. */
+static saltus_status add_half(void *state, Queue queue, Step step, saltus_error *error) {
+  const Masses *self = state;
+  if (!(step.flags & STEP_ENERGY) || !self->system->v) return SALTUS_OK;
+  ENQUEUE(queue, "Perturbed masses", self->kernel, saltus_config_items(self->kernel, self->count, 64), error,
+          self->count, self->atoms, self->changes, self->system->v, self->system->tally);
+  return SALTUS_OK;
+}
+
+saltus_status perturbed_masses_create(System *system, ForceTerm *term, saltus_error *error) {
+  const FlatAtoms *flat = &system->atoms;
+  int count = 0;
+  for (int i = 0; flat->detached && i < flat->count; i++) count += flat->mass_a[i] != flat->mass_b[i];
+  if (count == 0) return SALTUS_OK;
+  Masses *self = NULL;
+  int *atoms = NULL;
+  float *changes = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  ALLOCATE(&system->arena, atoms, count, error);
+  ALLOCATE(&system->arena, changes, count, error);
+  self->system = system;
+  for (int i = 0; i < flat->count; i++) {
+    if (flat->mass_a[i] == flat->mass_b[i]) continue;
+    atoms[self->count] = i;
+    changes[self->count++] = flat->mass_b[i] - flat->mass_a[i];
+  }
+  TRY(system_upload(system, atoms, count * sizeof *atoms, &self->atoms, error));
+  TRY(system_upload(system, changes, count * sizeof *changes, &self->changes, error));
+  *term = (ForceTerm){.self = self, .compute = add_half, .after_move = add_half, .only_with = STEP_ENERGY};
+  (void)snprintf(term->description, sizeof term->description, "Perturbed masses: %d", count);
+  return system_build(system, &masses_program, NULL, 0, NULL, (KernelName[]){{"mass_slope", &self->kernel}, {0}},
+                      error);
+}

@@ -1,0 +1,117 @@
+#include <stdio.h>
+
+#include "forces/perturbed/perturbed.h"
+#include "forces/perturbed/soft_list.h"
+#include "model/readings.h"
+
+extern const saltus_program_source soft_pairs_program;
+
+enum { THREADS = 128, MOST_WARPS_A_ROW = 16, ENOUGH_WARPS = 4096 };
+static const double MOST_DENSITY = 220; /* atoms in 1 nm^3: a third more than five-site water has */
+
+typedef struct SoftPairs {
+  const System *system;
+  SoftList list;
+  ReadingLayout readings;
+  saltus_buffer *owners, *detached, *barred, *counts, *rows, *atoms, *table;
+  saltus_kernel *search, *forces, *foreign;
+} SoftPairs;
+
+static saltus_status prepare(void *state, Queue queue, saltus_error *error) {
+  const SoftPairs *self = state;
+  TRY(saltus_clear(queue.stream, self->counts, error));
+  ENQUEUE(queue, "Perturbed pairs, search", self->search,
+          saltus_config_items(self->search, self->list.atom_count, THREADS), error, SALTUS_STRUCT(self->list),
+          self->owners, self->detached, self->barred, self->system->xq, self->system->cell, self->counts, self->rows);
+  return SALTUS_OK;
+}
+
+#define WALK_ARGUMENTS(self, list, step)                                                                             \
+  SALTUS_STRUCT(list), SALTUS_STRUCT(step), (self)->owners, (self)->detached, (self)->barred, (self)->counts,        \
+      (self)->rows, (self)->atoms, (self)->table, (self)->system->xq, (self)->system->cell, (self)->system->lambdas, \
+      (self)->system->status
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const SoftPairs *self = state;
+  const System *system = self->system;
+  SoftList list = self->list;
+  ENQUEUE(queue, "Perturbed pairs", self->forces,
+          saltus_config_warps(self->forces, (int64_t)list.owner_count * list.warps, THREADS, 0), error,
+          WALK_ARGUMENTS(self, list, step), self->readings.slopes, system->force, system->tally, system->readings);
+  const int states = self->readings.groups - self->readings.foreign;
+  if (!(step.flags & STEP_ENERGY) || states == 0) return SALTUS_OK;
+  list.warps = max_int(list.warps / states, 1);
+  ENQUEUE(queue, "Perturbed pairs, foreign energies", self->foreign,
+          saltus_config_warps(self->foreign, (int64_t)list.owner_count * list.warps * states, THREADS, 0), error,
+          WALK_ARGUMENTS(self, list, step), self->readings.foreign, states, system->readings);
+  return SALTUS_OK;
+}
+
+static saltus_status upload_owners(System *system, SoftPairs *self, Arena *scratch, saltus_error *error) {
+  const FlatAtoms *atoms = &system->atoms;
+  const int64_t *start = system->exclusions.start;
+  SoftOwner *owners = NULL;
+  int *barred = NULL;
+  int count = 0;
+  ALLOCATE(scratch, owners, atoms->count, error);
+  ALLOCATE(scratch, barred, start[atoms->count], error);
+  for (int atom = 0; atom < atoms->count; atom++) {
+    if (!atoms->detached[atom]) continue;
+    const int first = count;
+    for (int64_t e = start[atom]; e < start[atom + 1]; e++) barred[count++] = system->exclusions.atoms[e];
+    owners[self->list.owner_count++] = (SoftOwner){atom, first, count};
+  }
+  TRY(system_upload(system, owners, self->list.owner_count * sizeof *owners, &self->owners, error));
+  TRY(system_upload(system, atoms->detached, atoms->count, &self->detached, error));
+  return system_upload(system, barred, count * sizeof *barred, &self->barred, error);
+}
+
+static saltus_status upload_states(System *system, SoftPairs *self, Arena *scratch, saltus_error *error) {
+  const FlatAtoms *atoms = &system->atoms;
+  const Topology *topology = &system->input->topology;
+  const size_t entries = (size_t)topology->type_count * topology->type_count;
+  SoftAtom *states = NULL;
+  float2 *table = NULL;
+  ALLOCATE(scratch, states, atoms->count, error);
+  ALLOCATE(scratch, table, entries, error);
+  for (int i = 0; i < atoms->count; i++) {
+    states[i] = (SoftAtom){{atoms->charge_a[i], atoms->charge_b[i]}, {atoms->type[i], atoms->type_b[i]}};
+  }
+  for (size_t e = 0; e < entries; e++)
+    table[e] = make_float2((float)(6 * topology->lj[e].c6), (float)(12 * topology->lj[e].c12));
+  TRY(system_upload(system, states, atoms->count * sizeof *states, &self->atoms, error));
+  return system_upload(system, table, entries * sizeof *table, &self->table, error);
+}
+
+static saltus_status set_up(System *system, SoftPairs *self, Arena *scratch, saltus_error *error) {
+  SoftList *list = &self->list;
+  TRY(upload_owners(system, self, scratch, error));
+  TRY(upload_states(system, self, scratch, error));
+  const bool host = saltus_device_get_info(system->device)->backend == SALTUS_BACKEND_HOST;
+  list->warps = host ? 1 : max_int(min_int(ENOUGH_WARPS / list->owner_count, MOST_WARPS_A_ROW), 1);
+  list->room = (int)fmin(MOST_DENSITY * 4 * PI / 3 * pow(list->radius, 3), list->atom_count);
+  TRY(saltus_buffer_create(system->device, list->owner_count * sizeof(int), &self->counts, error));
+  TRY(saltus_buffer_create(system->device, list->owner_count * sizeof(int) * list->room, &self->rows, error));
+  const SoftCore core = soft_core_of(&system->input->parameters, false);
+  const KernelName kernels[] = {
+      {"soft_search", &self->search}, {"soft_forces", &self->forces}, {"soft_foreign", &self->foreign}, {0}};
+  return system_build_aside(system, &soft_pairs_program, &core, sizeof core, kernels, error);
+}
+
+saltus_status soft_pairs_create(System *system, ForceTerm *term, saltus_error *error) {
+  if (!system->atoms.detached) return SALTUS_OK;
+  SoftPairs *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  *self = (SoftPairs){.system = system,
+                      .list = {.atom_count = system->atoms.count,
+                               .type_count = system->input->topology.type_count,
+                               .radius = (float)system->list_radius},
+                      .readings = reading_layout(system->input)};
+  Arena scratch = {0};
+  const saltus_status status = set_up(system, self, &scratch, error);
+  arena_release(&scratch);
+  *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute};
+  (void)snprintf(term->description, sizeof term->description, "Perturbed pairs: of %d atoms, with the %s soft core",
+                 self->list.owner_count, sc_function_names[system->input->parameters.fep.sc_function]);
+  return status;
+}

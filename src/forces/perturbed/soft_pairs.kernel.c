@@ -1,0 +1,166 @@
+#include "forces/images.h"
+#include "forces/lambdas.h"
+#include "forces/own_sums.h"
+#include "forces/perturbed/soft_list.h"
+
+FUNCTION bool may_pair(SoftOwner owner, int atom, GLOBAL const uint8_t *detached, GLOBAL const int *barred) {
+  if (detached[atom] && atom <= owner.atom) return false;
+  for (int b = owner.first_barred; b < owner.end_barred; b++) {
+    if (barred[b] == atom) return false;
+  }
+  return true;
+}
+
+/* A thread for each atom. */
+KERNEL(soft_search, VALUE(SoftList, list), IN(SoftOwner, owners), IN(uint8_t, detached), IN(int, barred),
+       IN(float4, xq), IN(Cell, cells), OUT(int, counts), OUT(int, rows)) {
+  const int atom = GLOBAL_THREAD;
+  if (atom >= list.atom_count) return;
+  const Cell cell = *cells;
+  const Vec x = vec_of(xq[atom]);
+  for (int o = 0; o < list.owner_count; o++) {
+    const Vec d = difference_within(&cell, x, vec_of(xq[owners[o].atom]), list.radius);
+    if (!(vec_square(d) < list.radius * list.radius) || !may_pair(owners[o], atom, detached, barred)) continue;
+    const int place = atomic_add_int(counts + o, 1);
+    if (place < list.room) rows[(int64_t)o * list.room + place] = atom;
+  }
+}
+
+/* A lane's way through a row. */
+typedef struct Walk {
+  SoftList list;
+  SoftOwner owner;
+  Cell cell;
+  int next, count;
+  GLOBAL const int *row, *barred;
+  GLOBAL const uint8_t *detached;
+  GLOBAL const float4 *xq;
+  GLOBAL const SoftAtom *atoms;
+  GLOBAL const float2 *table;
+} Walk;
+
+typedef struct Partner {
+  int atom;
+  Vec d; /* from the owner */
+  PairState a, b;
+} Partner;
+
+/* Finds the lane's next partner within the cut-off. */
+FUNCTION bool walk_on(const SoftCore *core, Walk *walk, Partner *partner) {
+  const bool listed = walk->count <= walk->list.room;
+  while (walk->next < (listed ? walk->count : walk->list.atom_count)) {
+    const int atom = partner->atom = listed ? walk->row[walk->next] : walk->next;
+    walk->next += walk->list.warps * LANE_COUNT;
+    partner->d =
+        difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]), walk->list.radius);
+    if (!(vec_square(partner->d) < core->forms.cutoff_squared)) continue;
+    if (!listed && !may_pair(walk->owner, atom, walk->detached, walk->barred)) continue;
+    const SoftAtom own = walk->atoms[walk->owner.atom];
+    const SoftAtom other = walk->atoms[atom];
+    partner->a.charges = own.charge[0] * other.charge[0];
+    partner->b.charges = own.charge[1] * other.charge[1];
+    partner->a.lj = walk->table[(int64_t)own.type[0] * walk->list.type_count + other.type[0]];
+    partner->b.lj = walk->table[(int64_t)own.type[1] * walk->list.type_count + other.type[1]];
+    return true;
+  }
+  return false;
+}
+
+#define WALK_PARAMETERS                                                                                        \
+  VALUE(SoftList, list), VALUE(Step, when), IN(SoftOwner, owners), IN(uint8_t, detached), IN(int, barred),     \
+      IN(int, counts), IN(int, rows), IN(SoftAtom, atoms), IN(float2, table), IN(float4, xq), IN(Cell, cells), \
+      IN(Lambdas, lambdas), IN(Status, status)
+
+/* For warp `warp` of those that share out the rows. One that is `idle` finds nothing. */
+#define DECLARE_WALK(walk, warp, idle)                                                         \
+  const int owner = (warp) / list.warps % list.owner_count;                                    \
+  Walk walk = {list,                                                                           \
+               owners[owner],                                                                  \
+               *cells,                                                                         \
+               (warp) % list.warps * LANE_COUNT + LANE,                                        \
+               (idle) ? 0 : counts[owner],                                                     \
+               rows + (int64_t)owner * list.room,                                              \
+               barred,                                                                         \
+               detached,                                                                       \
+               xq,                                                                             \
+               atoms,                                                                          \
+               table};                                                                         \
+  const float coulomb_lambda = lambda_now(lambdas, LAMBDA_COUL, step_number_of(status, when)); \
+  const float vdw_lambda = lambda_now(lambdas, LAMBDA_VDW, step_number_of(status, when))
+
+/* The virial, the two energies and their slopes. */
+enum { OWN_SUMS = 13 };
+
+typedef struct Share {
+  int64_t force[3];
+  Sum sums[OWN_SUMS];
+} Share;
+
+FUNCTION_APART Share walk_forces(const SoftCore *core, Walk *walk, int flags, float coulomb_lambda, float vdw_lambda,
+                                 GLOBAL int64_t *force) {
+  Share share;
+  UNROLL for (int axis = 0; axis < 3; axis++) share.force[axis] = 0;
+  UNROLL for (int i = 0; i < OWN_SUMS; i++) share.sums[i].coarse = share.sums[i].fine = 0;
+  for (Partner partner; walk_on(core, walk, &partner);) {
+    const SoftPair pair = soft_pair(core, partner.a, partner.b, vec_square(partner.d), coulomb_lambda, vdw_lambda);
+    const Vec f = vec_scale(partner.d, pair.coulomb.force + pair.vdw.force);
+    force_add(force, partner.atom, f);
+    UNROLL for (int axis = 0; axis < 3; axis++) share.force[axis] -= force_to_fixed(vec_at(f, axis));
+    if (!(flags & STEP_VIRIAL)) continue;
+    UNROLL for (int i = 0; i < 9; i++) own_add(share.sums + i, -0.5F * vec_at(partner.d, i / 3) * vec_at(f, i % 3));
+    own_add(share.sums + 9, pair.coulomb.energy);
+    own_add(share.sums + 10, pair.vdw.energy);
+    own_add(share.sums + 11, pair.coulomb.slope);
+    own_add(share.sums + 12, pair.vdw.slope);
+  }
+  return share;
+}
+
+/* `slopes` is a place among the readings. */
+KERNEL(soft_forces, WALK_PARAMETERS, VALUE(int, slopes), OUT(int64_t, force), OUT(Tally, tally), OUT(Sum, readings)) {
+  CONSTANTS(SoftCore, core);
+  const Lanes lanes = LANES();
+  DECLARE_WALK(walk, GLOBAL_WARP, GLOBAL_WARP >= list.owner_count * list.warps);
+  const Share share = walk_forces(core, &walk, when.flags, coulomb_lambda, vdw_lambda, force);
+  NO_UNROLL for (int axis = 0; axis < 3; axis++) {
+    const int64_t total = lane_sum_long(lanes, share.force[axis]);
+    if (LANE == 0 && total != 0) atomic_add_long(force + 3 * (int64_t)walk.owner.atom + axis, total);
+  }
+  const int count = when.flags & STEP_ENERGY ? OWN_SUMS : when.flags & STEP_VIRIAL ? 9 : 0;
+  NO_UNROLL for (int i = 0; i < count; i++) {
+    GLOBAL Sum *sum = i < 9    ? tally->virial + i
+                      : i < 11 ? tally->energy + (i == 9 ? INTERACTION_COULOMB : INTERACTION_LJ)
+                               : readings + slopes + (i == 11 ? LAMBDA_COUL : LAMBDA_VDW);
+    own_commit_lanes(lanes, sum, share.sums[i]);
+  }
+}
+
+/* Both energies come from one call, so equal lambdas give exactly zero. */
+FUNCTION_APART Sum walk_change(const SoftCore *core, Walk *walk, float2 from, float2 to) {
+  Sum change = {0, 0};
+  for (Partner partner; walk_on(core, walk, &partner);) {
+    float2 rise = make_float2(0, 0);
+    NO_UNROLL for (int side = 0; side < 2; side++) {
+      const float2 at = side ? to : from;
+      const SoftPair pair = soft_pair(core, partner.a, partner.b, vec_square(partner.d), at.x, at.y);
+      rise = make_float2(pair.coulomb.energy - rise.x, pair.vdw.energy - rise.y);
+    }
+    own_add(&change, rise.x + rise.y);
+  }
+  return change;
+}
+
+/* The warps of soft_forces, once for each foreign state. `first_reading` is that of the first. */
+KERNEL(soft_foreign, WALK_PARAMETERS, VALUE(int, first_reading), VALUE(int, foreign_count), OUT(Sum, readings)) {
+  CONSTANTS(SoftCore, core);
+  const Lanes lanes = LANES();
+  const int wanted = GLOBAL_WARP / (list.owner_count * list.warps);
+  const int foreign = min_int(wanted, foreign_count - 1);
+  DECLARE_WALK(walk, GLOBAL_WARP, wanted >= foreign_count);
+  const float2 to =
+      make_float2(lambda_foreign(lambdas, LAMBDA_COUL, foreign), lambda_foreign(lambdas, LAMBDA_VDW, foreign));
+  own_commit_lanes(lanes, readings + first_reading + foreign,
+                   walk_change(core, &walk, make_float2(coulomb_lambda, vdw_lambda), to));
+}
+
+PROGRAM(soft_pairs, soft_search, soft_forces, soft_foreign)
