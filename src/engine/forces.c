@@ -7,15 +7,23 @@
 #include "forces/dispersion/dispersion.h"
 #include "forces/ewald/pme.h"
 #include "forces/ewald/states.h"
+#include "forces/groups/groups.h"
 #include "forces/perturbed/perturbed.h"
 
 /* Beside the pairs, which come last: short launches should reach the device before the one that fills it. */
 static const struct {
   ForceTermCreate *create;
   Line line;
-} TERMS[] = {{pme_create, LINE_MAIN},        {pme_state_a_create, LINE_MAIN},      {pme_state_b_create, LINE_EXTRA},
-             {soft_pairs_create, LINE_SIDE}, {perturbed_listed_create, LINE_SIDE}, {perturbed_masses_create, LINE_SIDE},
-             {bonded_create, LINE_SIDE},     {dispersion_create, LINE_SIDE},       {field_create, LINE_SIDE},
+} TERMS[] = {{pme_create, LINE_MAIN},
+             {pme_state_a_create, LINE_MAIN},
+             {pme_state_b_create, LINE_EXTRA},
+             {soft_pairs_create, LINE_SIDE},
+             {perturbed_listed_create, LINE_SIDE},
+             {perturbed_masses_create, LINE_SIDE},
+             {bonded_create, LINE_SIDE},
+             {dispersion_create, LINE_SIDE},
+             {field_create, LINE_SIDE},
+             {groups_create, LINE_SIDE},
              {pull_create, LINE_EXTRA}};
 
 static const saltus_priority PRIORITIES[LINE_COUNT] = {

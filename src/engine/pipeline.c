@@ -113,7 +113,7 @@ static saltus_status report_flight(Simulation *simulation, const Flight *flight,
     }
     if (report.contents & RECORDED) {
       record += pipeline->schedule.record_bytes;
-      readings_finish(&simulation->system, report.step, (const Sum *)(record - readings_bytes(&simulation->system)),
+      readings_finish(&simulation->forces, report.step, (const Sum *)(record - readings_bytes(&simulation->system)),
                       report.energies ? &simulation->energies : NULL, simulation->readings);
       report.readings = simulation->readings;
     }

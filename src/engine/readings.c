@@ -20,6 +20,17 @@ saltus_status readings_create(System *system, saltus_error *error) {
   return count ? saltus_buffer_create(system->device, count * sizeof(Sum), &system->readings, error) : SALTUS_OK;
 }
 
+saltus_status readings_reload(System *system, saltus_error *error) {
+  const Topology *topology = &system->input->topology;
+  if (topology_perturbs_atoms(topology, LAMBDA_MASS) || topology_perturbs(topology, INTERACTION_CONSTRAINT) ||
+      topology_perturbs(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION)) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+                "With perturbed masses or constraints, a simulation keeps its lambda.");
+  }
+  const LambdaPath path = lambda_path(&system->input->parameters);
+  return saltus_upload(system->stream, system->lambdas, offsetof(Lambdas, path), &path, sizeof path, error);
+}
+
 size_t readings_bytes(const System *system) {
   return system->readings ? saltus_buffer_size(system->readings) : 0;
 }
@@ -38,11 +49,15 @@ static void finish_slopes(const Parameters *p, int64_t step, ReadingLayout layou
   }
 }
 
-void readings_finish(const System *system, int64_t step, const Sum *sums, Energies *energies, double *values) {
+void readings_finish(const Forces *forces, int64_t step, const Sum *sums, Energies *energies, double *values) {
+  const System *system = forces->system;
   const Parameters *p = &system->input->parameters;
   const ReadingLayout layout = reading_layout(system->input);
   for (int i = 0; i < layout.count; i++) values[i] = sum_value(sums[i]);
   if (!energies) return;
+  for (const ForceTerm *term = forces->terms; term < forces->terms + forces->term_count; term++) {
+    if (term->finish) term->finish(term->self, energies->term, values);
+  }
   if (p->free_energy != FREE_ENERGY_NO)
     finish_slopes(p, step, layout, &energies->term[INTERACTION_DVDL_REMAINING], values);
 }

@@ -2,16 +2,20 @@
 #ifndef SALTUS_ENGINE_READINGS_H
 #define SALTUS_ENGINE_READINGS_H
 
+#include "engine/forces.h"
 #include "engine/report.h"
-#include "space/system.h"
 
 /* Gives the system its `lambdas` and, if the input has any, its `readings`. */
 saltus_status readings_create(System *system, saltus_error *error);
+
+/* With the device idle: makes it follow the input's init-lambda or init-lambda-state, which were changed. Graphs are
+ * void. Refuses perturbed masses and constraints, which are fixed at set-up. */
+saltus_status readings_reload(System *system, saltus_error *error);
 
 size_t readings_bytes(const System *system);
 
 /* Fills in `values` from a copy of the readings. With `energies`, which may be NULL, it also completes the foreign
  * energies, each dH/dlambda and the energies of energygrps. */
-void readings_finish(const System *system, int64_t step, const Sum *sums, Energies *energies, double *values);
+void readings_finish(const Forces *forces, int64_t step, const Sum *sums, Energies *energies, double *values);
 
 #endif

@@ -57,10 +57,6 @@ saltus_status simulation_minimise(Simulation *simulation, const Observer *observ
 saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
                                   saltus_error *error);
 
-/* The same positions' energies for each pair of energygrps, if there are several. Slow: it runs on one host thread. */
-saltus_status simulation_split_energies(const Simulation *simulation, const Box *box, const float (*x)[3],
-                                        GroupEnergies *pairs, saltus_error *error);
-
 /* After simulation_run: the step of its first fault, or -1; and the box, x and v of the last frame that the observer
  * wanted, also if its step had the fault. `report` holds until the simulation is used again. */
 int64_t simulation_faulty_step(Simulation *simulation);

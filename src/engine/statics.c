@@ -4,7 +4,6 @@
 #include "engine/faults.h"
 #include "engine/parts.h"
 #include "engine/readings.h"
-#include "forces/groups/groups.h"
 
 /* Leaves the forces on the device. */
 static saltus_status evaluate(Simulation *simulation, Tally *tally, Status *status, saltus_error *error) {
@@ -46,13 +45,8 @@ saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const 
   TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &simulation->energies);
-  readings_finish(&simulation->system, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
+  readings_finish(&simulation->forces, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
   return make_report(simulation, 0, REPORT_X | REPORT_F | REPORT_ENERGIES, report, error);
-}
-
-saltus_status simulation_split_energies(const Simulation *simulation, const Box *box, const float (*x)[3],
-                                        GroupEnergies *pairs, saltus_error *error) {
-  return groups_split_energies(&simulation->system, box, x, pairs, error);
 }
 
 /* A trial that has a fault, or too large an energy to be summed, is merely a bad one, unless it is the first. */
@@ -69,7 +63,7 @@ static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int
                      error));
   if (progress->accepted) {
     energies_at_rest(&tally, box, (const double(*)[3])progress->constraint_virial, &simulation->energies);
-    readings_finish(&simulation->system, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
+    readings_finish(&simulation->forces, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
     simulation->energies.constraint_rmsd = progress->constraint_rmsd;
   }
   return SALTUS_OK;

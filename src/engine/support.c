@@ -106,7 +106,6 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
       {"nh-chain-length other than 1", moving && p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1},
       {"disre-tau other than 0", p->disre_tau != 0 && parameters_are_dynamical(p) &&
                                      topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
-      {"several energygrps, except with -rerun", p->energy_group_count > 1 && !evaluate_only},
       {"energygrp-excl or energygrp-table", group_flags},
       {"freezegrps", frozen},
       {"annealing", annealed && moving},

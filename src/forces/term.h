@@ -16,6 +16,8 @@ typedef struct ForceTerm {
   saltus_status (*load)(void *self, const State *state, saltus_error *error);
   saltus_status (*begin)(void *self, Queue queue, int64_t step, saltus_error *error);
   saltus_status (*after_move)(void *self, Queue queue, Step step, saltus_error *error);
+  /* On the host: completes a step's readings from its energy `terms`. May be NULL. */
+  void (*finish)(const void *self, const double *terms, double *readings);
   saltus_buffer *pull_centres; /* State.pull_com, if the term carries that from step to step */
   int only_with;               /* step flags without which `compute` has nothing to do */
   char description[256];       /* a line for the log */

@@ -6,13 +6,14 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/readings.h"
 
 static const double density_unit = 1.66053906660; /* kg/m^3 in 1 u/nm^3 */
 static const char energy_unit[] = "kJ/mol";
 
 typedef enum SourceKind {
-  SOURCE_FIELD,  /* `where` is the offset of a double in Energies */
-  SOURCE_GROUPS, /* or in the array of GroupEnergies */
+  SOURCE_FIELD,   /* `where` is the offset of a double in Energies */
+  SOURCE_READING, /* or among the readings */
   SOURCE_ZERO,
   SOURCE_VOLUME,
   SOURCE_DENSITY,
@@ -34,6 +35,7 @@ typedef struct EnergySource {
 typedef struct Builder {
   const Parameters *parameters;
   const Topology *topology;
+  ReadingLayout readings;
   RunMode mode;
   EnergyTable *table;
   char *text;
@@ -209,10 +211,11 @@ static void add_group_pairs(Builder *builder) {
   const size_t term_count = has_one_four_pairs(builder) ? COUNT_OF(terms) : 2;
   for (int low = 0; groups->count > 1 && low < groups->count; low++) {
     for (int high = low; high < groups->count; high++) {
-      const size_t pair = (size_t)energy_group_pair(builder->topology, low, high) * sizeof(GroupEnergies);
+      const size_t pair = builder->readings.groups * sizeof(double) +
+                          (size_t)energy_group_pair(builder->topology, low, high) * sizeof(GroupEnergies);
       for (size_t t = 0; t < term_count; t++) {
         add_joined(builder, (const char *const[]){terms[t].name, groups->names[low], "-", groups->names[high]},
-                   energy_unit, (EnergySource){SOURCE_GROUPS, pair + terms[t].offset});
+                   energy_unit, (EnergySource){SOURCE_READING, pair + terms[t].offset});
       }
     }
   }
@@ -243,7 +246,6 @@ saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_err
       {has_dipole, "ewald-geometry = 3dc or epsilon-surface"},
       {mode == MODE_DYNAMICS && p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables,
        "print-nose-hoover-chain-variables"},
-      {mode != MODE_RERUN && input->topology.groups[GROUP_ENERGY].count > 1, "energygrps"},
       {input->topology.groups[GROUP_TEMPERATURE].count > MAX_TEMPERATURE_GROUPS, "so many tc-grps"},
   };
   for (size_t i = 0; i < COUNT_OF(unwritten); i++) {
@@ -268,7 +270,8 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
   *table = (EnergyTable){.unsummed = -1,
                          .total_mass = total_mass(&input->topology),
                          .reference_pressure = (p->ref_p[0][0] + p->ref_p[1][1] + p->ref_p[2][2]) / 3};
-  Builder builder = {.parameters = p, .topology = &input->topology, .mode = mode, .table = table};
+  Builder builder = {
+      .parameters = p, .topology = &input->topology, .readings = reading_layout(input), .mode = mode, .table = table};
   add_all(&builder);
   builder.text_capacity = builder.text_size;
   ALLOCATE(arena, builder.text, builder.text_capacity, error);
@@ -279,7 +282,7 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
   return SALTUS_OK;
 }
 
-static double value_of(const EnergyTable *table, const Energies *energies, const GroupEnergies *pairs,
+static double value_of(const EnergyTable *table, const Energies *energies, const double *readings,
                        EnergySource source) {
   const double volume = box_volume(&energies->box);
   const double pv = table->reference_pressure * volume / BAR_PER_ENERGY_DENSITY;
@@ -287,8 +290,8 @@ static double value_of(const EnergyTable *table, const Energies *energies, const
   double field = 0;
   switch (source.kind) {
     case SOURCE_FIELD:
-    case SOURCE_GROUPS:
-      memcpy(&field, (source.kind == SOURCE_FIELD ? (const char *)energies : (const char *)pairs) + source.where,
+    case SOURCE_READING:
+      memcpy(&field, (source.kind == SOURCE_FIELD ? (const char *)energies : (const char *)readings) + source.where,
              sizeof field);
       return field;
     case SOURCE_VOLUME:
@@ -306,10 +309,10 @@ static double value_of(const EnergyTable *table, const Energies *energies, const
   }
 }
 
-saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const GroupEnergies *pairs,
+saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const double *readings,
                                 int64_t step, double *values, saltus_error *error) {
   for (int i = 0; i < table->count; i++) {
-    values[i] = value_of(table, energies, pairs, table->sources[i]);
+    values[i] = value_of(table, energies, readings, table->sources[i]);
     if (isfinite(values[i])) continue;
     return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up at step %" PRId64 ": the term %s is not finite.",
                 step, table->names[i]);

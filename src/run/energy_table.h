@@ -22,7 +22,7 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
                                   saltus_error *error);
 
 /* One value for each term. SALTUS_ERROR_UNSTABLE if one is not finite. */
-saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const GroupEnergies *pairs,
+saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const double *readings,
                                 int64_t step, double *values, saltus_error *error);
 
 #endif

@@ -181,7 +181,7 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
                  {RECORD_LOG, write_log}, {RECORD_SERIES, series_write}, {RECORD_STRUCTURE, write_structure}};
   const int64_t step = record->report.step;
   if (record->actions & ANY_ENERGIES) {
-    TRY(energy_table_fill(recorder->table, record->report.energies, record->group_energies, step, recorder->values,
+    TRY(energy_table_fill(recorder->table, record->report.energies, record->report.readings, step, recorder->values,
                           error));
   }
   /* A checkpoint knows nothing of its own step, which a resumed run does again. */

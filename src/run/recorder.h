@@ -36,8 +36,7 @@ typedef struct Record {
   int actions;
   double time;
   Report report;
-  const GroupEnergies *group_energies; /* in a rerun, for each pair of energygrps */
-  const char *remark;                  /* a line for the log that outlives the run, or NULL */
+  const char *remark; /* a line for the log that outlives the run, or NULL */
 } Record;
 
 typedef struct Recorder {

@@ -22,12 +22,12 @@ saltus_status rerun_advance(Run *run, saltus_error *error) {
   return status;
 }
 
-static saltus_status evaluate(Run *run, int64_t step, GroupEnergies *pairs, saltus_error *error) {
+static saltus_status evaluate(Run *run, int64_t step, saltus_error *error) {
   const Parameters *p = &run->input.parameters;
   const Console *console = &run->options->console;
   const Frame *frame = run->frame;
   const float(*x)[3] = (const float(*)[3])frame->x;
-  Record record = {.time = frame->has_time ? frame->time : (double)step, .group_energies = pairs};
+  Record record = {.time = frame->has_time ? frame->time : (double)step};
   run->step = step;
   const saltus_status status = simulation_evaluate(run->simulation, &frame->box, x, &record.report, error);
   if (status == SALTUS_ERROR_UNSTABLE) {
@@ -35,7 +35,6 @@ static saltus_status evaluate(Run *run, int64_t step, GroupEnergies *pairs, salt
     error_prefix(error, "%s, step %lld: ", run->options->rerun, (long long)step);
   }
   TRY(status);
-  TRY(simulation_split_energies(run->simulation, &frame->box, x, pairs, error));
   record.report.step = step;
   record.report.box = frame->box;
   record.report.x = x;
@@ -50,11 +49,9 @@ static saltus_status evaluate(Run *run, int64_t step, GroupEnergies *pairs, salt
 
 saltus_status run_rerun(Run *run, saltus_error *error) {
   int64_t count = 0;
-  GroupEnergies *pairs = NULL;
-  ALLOCATE(&run->arena, pairs, energy_group_pair_count(&run->input.topology), error);
   run->timed_from = run_mark(0);
   do {
-    TRY(evaluate(run, run->frame->has_step ? run->frame->step : run->start.step + count, pairs, error));
+    TRY(evaluate(run, run->frame->has_step ? run->frame->step : run->start.step + count, error));
     count++;
     TRY(rerun_advance(run, error));
   } while (run->frame && !run_should_stop(run, wall_seconds()));

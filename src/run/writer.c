@@ -103,11 +103,6 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
     to->readings = duplicate(job, from->readings, reading_layout(recorder->input).count * sizeof(double), error);
     if (!to->readings) return SALTUS_ERROR_MEMORY;
   }
-  if (record->group_energies) {
-    const size_t pairs = (size_t)energy_group_pair_count(&recorder->input->topology);
-    job->record.group_energies = duplicate(job, record->group_energies, pairs * sizeof(GroupEnergies), error);
-    if (!job->record.group_energies) return SALTUS_ERROR_MEMORY;
-  }
   if (!(needs & REPORT_STATE)) return SALTUS_OK;
   TRY(copy_state(job, from->state, &to->state, error));
   to->origin = to->state;

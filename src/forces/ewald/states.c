@@ -35,6 +35,10 @@ static saltus_status prepare(void *state, Queue queue, saltus_error *error) {
 
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const MeshState *self = state;
+  const Parameters *p = &self->system->input->parameters;
+  const bool weightless =
+      !lambda_moves(p, LAMBDA_COUL) && self->at_zero + self->slope * lambda_at(p, LAMBDA_COUL, 0) == 0;
+  if (weightless && !(step.flags & STEP_ENERGY)) return SALTUS_OK;
   if (step.offset > 0) TRY(stage(self, queue, step, error));
   TRY(self->mesh.compute(self->mesh.self, queue, step, error));
   if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
@@ -44,7 +48,6 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
 }
 
 static saltus_status create(System *system, bool is_b, ForceTerm *term, saltus_error *error) {
-  const Parameters *p = &system->input->parameters;
   const FlatAtoms *atoms = &system->atoms;
   const bool differ = topology_perturbs_atoms(&system->input->topology, LAMBDA_COUL);
   const float *charges = is_b ? atoms->charge_b : atoms->charge_a;
@@ -61,9 +64,7 @@ static saltus_status create(System *system, bool is_b, ForceTerm *term, saltus_e
   const KernelName kernels[] = {{"stage_state", &self->stage}, {"tally_state", &self->tally}, {0}};
   TRY(system_build(system, &pme_states_program, NULL, 0, NULL, kernels, error));
 
-  const bool weightless =
-      !lambda_moves(p, LAMBDA_COUL) && self->at_zero + self->slope * lambda_at(p, LAMBDA_COUL, 0) == 0;
-  *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute, .only_with = weightless ? STEP_ENERGY : 0};
+  *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "%.200s; state %c", self->mesh.description,
                  is_b ? 'B' : 'A');
   return SALTUS_OK;

@@ -1,1 +1,1 @@
-saltus_add_library(groups SOURCES groups.c items.c neighbours.c DEPENDS saltus_bonded saltus_pairs)
+saltus_add_library(groups SOURCES groups.c items.c neighbours.c KERNELS groups.kernel.c DEPENDS saltus_bonded saltus_pairs)

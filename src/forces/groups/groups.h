@@ -1,12 +1,10 @@
-/* The energies of each pair of energygrps. */
+/* The energies of each pair of energygrps, among the readings of a step with energies. The term exerts no force. It
+ * finds the pairs of the atoms outside the largest group, which gets what is left of the totals. */
 #ifndef SALTUS_FORCES_GROUPS_GROUPS_H
 #define SALTUS_FORCES_GROUPS_GROUPS_H
 
-#include "model/energy_groups.h"
-#include "space/system.h"
+#include "forces/term.h"
 
-/* Fills in as many `pairs` as energy_group_pair_count gives. */
-saltus_status groups_split_energies(const System *system, const Box *box, const float (*x)[3], GroupEnergies *pairs,
-                                    saltus_error *error);
+ForceTermCreate groups_create;
 
 #endif

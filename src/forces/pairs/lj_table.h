@@ -12,4 +12,7 @@ typedef struct LjTable {
 
 saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table, saltus_error *error);
 
+/* The same entries for every pair of the topology's types. */
+saltus_status lj_table_upload_whole(System *system, saltus_buffer **buffer, saltus_error *error);
+
 #endif

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "forces/pairs/lj_table.h"
 #include "forces/perturbed/perturbed.h"
 #include "forces/perturbed/soft_list.h"
 #include "model/readings.h"
@@ -68,19 +69,13 @@ static saltus_status upload_owners(System *system, SoftPairs *self, Arena *scrat
 
 static saltus_status upload_states(System *system, SoftPairs *self, Arena *scratch, saltus_error *error) {
   const FlatAtoms *atoms = &system->atoms;
-  const Topology *topology = &system->input->topology;
-  const size_t entries = (size_t)topology->type_count * topology->type_count;
   SoftAtom *states = NULL;
-  float2 *table = NULL;
   ALLOCATE(scratch, states, atoms->count, error);
-  ALLOCATE(scratch, table, entries, error);
   for (int i = 0; i < atoms->count; i++) {
     states[i] = (SoftAtom){{atoms->charge_a[i], atoms->charge_b[i]}, {atoms->type[i], atoms->type_b[i]}};
   }
-  for (size_t e = 0; e < entries; e++)
-    table[e] = make_float2((float)(6 * topology->lj[e].c6), (float)(12 * topology->lj[e].c12));
   TRY(system_upload(system, states, atoms->count * sizeof *states, &self->atoms, error));
-  return system_upload(system, table, entries * sizeof *table, &self->table, error);
+  return lj_table_upload_whole(system, &self->table, error);
 }
 
 static saltus_status set_up(System *system, SoftPairs *self, Arena *scratch, saltus_error *error) {
