@@ -117,7 +117,7 @@ static saltus_status read_flag(const Flag *flag, bool negated, int count, char *
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "-%s needs a value.", flag->name);
   if (count > most)
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "'%s' is a value too many for -%s.", words[most], flag->name);
-  *value = (FlagValue){.given = true, .integer = !negated};
+  *value = (FlagValue){.given = true, .integer = !negated, .word_count = count, .words = words};
   for (int i = 0; i < count; i++) TRY(read_value(flag, words[i], value, error));
   /* A method's switch or interval that turns it off asks for nothing. */
   if (flag->use == FLAG_REFUSED && value->integer != 0) {

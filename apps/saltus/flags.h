@@ -35,6 +35,8 @@ typedef struct FlagValue {
   int64_t integer; /* also a switch's 0 or 1, and the position of a choice */
   double real;
   const char *text; /* as written; NULL for a file without a name */
+  int word_count;   /* all the values, as written */
+  char **words;
 } FlagValue;
 
 /* Fills in a value for each flag. One word before the flags goes to `operand`, unless that is NULL. */

@@ -159,6 +159,8 @@ static saltus_status read_options(Command *command, RunOptions *options, saltus_
       .input = files[MDRUN_S].text,
       .resume_from = values[MDRUN_CPI].given ? files[MDRUN_CPI].text : NULL,
       .rerun = values[MDRUN_RERUN].given ? files[MDRUN_RERUN].text : NULL,
+      .tables = (const char *const *)values[MDRUN_TABLEB].words,
+      .table_count = values[MDRUN_TABLEB].word_count,
       .output = {[OUTPUT_LOG] = files[MDRUN_G].text,
                  [OUTPUT_XTC] = files[MDRUN_X].text,
                  [OUTPUT_TRR] = files[MDRUN_O].text,

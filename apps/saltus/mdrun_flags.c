@@ -38,6 +38,8 @@ const Flag mdrun_flags[] = {
     [MDRUN_FIELD] = HONOURED("field", FILE, .preset = "field.xvg", .help = "write the electric field at every step",
                              .choices = ".xvg"),
     [MDRUN_CPO] = HONOURED("cpo", FILE, .preset = "state.cpt", .help = "checkpoint", .choices = ".cpt"),
+    [MDRUN_TABLEB] =
+        HONOURED("tableb", FILES, .help = "tables of bonded terms, which end in _bN.xvg, _aN.xvg or _dN.xvg"),
     [MDRUN_V] = HONOURED("v", SWITCH, .help = "show the set-up, progress, speed and finishing time"),
     [MDRUN_STEPOUT] = HONOURED("stepout", INTEGER, .preset = "100", .help = "steps between updates of -v", .least = 1),
     [MDRUN_NSTEPS] = HONOURED("nsteps", INTEGER, .preset = "-2", .least = -2, .most = INT64_MAX,
@@ -106,7 +108,6 @@ const Flag mdrun_flags[] = {
     IGNORED_CHOICE("xvg", "xmgrace|xmgr|none"),
     IGNORED("table", FILE),
     IGNORED("tablep", FILE),
-    IGNORED("tableb", FILES),
 
     REFUSED("multidir", FILES, "several simulations at once"),
     REFUSED("replex", INTEGER, "replica exchange"),

@@ -20,6 +20,7 @@ typedef enum MdrunFlag {
   MDRUN_PF,
   MDRUN_FIELD,
   MDRUN_CPO,
+  MDRUN_TABLEB,
   MDRUN_V,
   MDRUN_STEPOUT,
   MDRUN_NSTEPS,

@@ -6,6 +6,7 @@
 #include "engine/simulation.h"
 #include "forces/bias/field.h"
 #include "forces/bonded/bonded.h"
+#include "forces/nonbonded.h"
 #include "forces/perturbed/perturbed.h"
 #include "model/perturbation.h"
 
@@ -45,13 +46,14 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
       {"cutoff-scheme", cutoff_scheme_names, p->cutoff_scheme, ONE(CUTOFF_SCHEME_VERLET), true},
       {"comm-mode", comm_mode_names, p->comm_mode, ONE(COMM_LINEAR) | ONE(COMM_NONE), moving},
       {"coulombtype", coulombtype_names, p->coulombtype,
-       ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME), true},
+       ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME) |
+           ONE(COULOMB_EWALD),
+       true},
       {"coulomb-modifier", modifier_names, p->coulomb_modifier, ONE(MODIFIER_POTENTIAL_SHIFT) | ONE(MODIFIER_NONE),
        true},
       {"vdwtype", vdwtype_names, p->vdwtype, ONE(VDW_CUTOFF), true},
       {"vdw-modifier", modifier_names, p->vdw_modifier, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), true},
-      {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D),
-       p->coulombtype == COULOMB_PME},
+      {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D), coulomb_shape(p).ewald},
       {"tcoupl", tcoupl_names, p->tcoupl,
        ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_NOSE_HOOVER) | ONE(TCOUPL_V_RESCALE), moving},
       {"pcoupl", pcoupl_names, p->pcoupl,
@@ -89,7 +91,7 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
   for (int axis = 0; axis < 3; axis++)
     field |=
         p->electric_field[axis].e0 != 0 && (p->electric_field[axis].omega != 0 || p->electric_field[axis].sigma > 0);
-  const bool pme = p->coulombtype == COULOMB_PME;
+  const bool pme = coulomb_shape(p).ewald;
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
   const struct {

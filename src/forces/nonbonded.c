@@ -20,7 +20,7 @@ CoulombShape coulomb_shape(const Parameters *parameters) {
   const double inside = parameters->epsilon_r;
   const bool shifted = parameters->coulomb_modifier == MODIFIER_POTENTIAL_SHIFT;
   CoulombShape shape = {.cutoff = cutoff, .factor = inside == 0 ? 0 : COULOMB_FACTOR / inside};
-  if (parameters->coulombtype == COULOMB_PME) {
+  if (parameters->coulombtype == COULOMB_PME || parameters->coulombtype == COULOMB_EWALD) {
     shape.ewald = true;
     shape.beta = ewald_splitting(cutoff, parameters->ewald_rtol);
     shape.shift = shifted ? erfc(shape.beta * cutoff) / cutoff : 0;

@@ -1,5 +1,7 @@
 #include "model/topology.h"
 
+#include <stddef.h>
+
 int64_t topology_term_count(const Topology *topology, InteractionType type) {
   int64_t count = topology->intermolecular[type].count;
   for (int b = 0; b < topology->block_count; b++) {
@@ -56,4 +58,13 @@ void topology_seek_atom(const Topology *topology, int atom, AtomLabel *label) {
       is_renumbered(topology, type) ? (int)(label->block_first_residue + molecule) : residue->number;
   label->insertion_code = residue->insertion_code;
   label->molecule = label->block_first_molecule + molecule;
+}
+
+const BondedTable *topology_find_table(const Topology *topology, const InteractionParameters *parameters) {
+  for (int t = 0; t < topology->table_count; t++) {
+    const BondedTable *table = &topology->tables[t];
+    if (table->atom_count == interaction_info[parameters->type].atom_count && table->number == parameters->table)
+      return table;
+  }
+  return NULL;
 }

@@ -72,6 +72,14 @@ typedef struct CmapPoint {
   double v, dv_dphi, dv_dpsi, d2v_dphi_dpsi;
 } CmapPoint;
 
+/* V and -dV/dx at x = i spacing: in nm for bonds, and in degrees for angles and, from -180, dihedrals. */
+typedef struct BondedTable {
+  int atom_count, number;
+  int count;
+  double spacing;
+  double *energy, *force;
+} BondedTable;
+
 typedef enum GroupKind {
   GROUP_TEMPERATURE,
   GROUP_ENERGY,
@@ -111,6 +119,9 @@ typedef struct Topology {
   int cmap_count, cmap_size;
   CmapPoint *cmap;
 
+  int table_count; /* not in a .tpr: see formats/bonded_table.h */
+  BondedTable *tables;
+
   int molecule_type_count, block_count;
   MoleculeType *molecule_types;
   MoleculeBlock *blocks;
@@ -130,6 +141,9 @@ static inline int topology_group_of(const Topology *topology, GroupKind kind, in
 
 /* How many terms of this type the whole system has, intermolecular ones included. */
 int64_t topology_term_count(const Topology *topology, InteractionType type);
+
+/* That of a tabulated term, or NULL. */
+const BondedTable *topology_find_table(const Topology *topology, const InteractionParameters *parameters);
 
 /* An atom's place in the system, for messages and structure files. Zero it, then seek. */
 typedef struct AtomLabel {

@@ -3,17 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/bonded_table.h"
 #include "formats/tpr.h"
 #include "run/clock.h"
 #include "run/log.h"
 #include "run/running.h"
 #include "run/series.h"
 #include "run/warnings.h"
-
-/* Bytes that are made while the run may still be refused, and written once it starts. */
-typedef struct Opening {
-  Buffer remarks, energy_header;
-} Opening;
 
 static RunMode mode_of(const RunInput *input, bool rerun) {
   if (rerun) return MODE_RERUN;
@@ -42,35 +38,43 @@ static saltus_status open_trajectory(Run *run, saltus_error *error) {
   return run->frame ? SALTUS_OK : FAIL(error, SALTUS_ERROR_FORMAT, "%s has no frame with positions.", name);
 }
 
-/* Everything that can refuse a run, the quick things first. It changes no file. */
-static saltus_status prepare(Run *run, Opening *opening, saltus_error *error) {
+saltus_status run_read_input(Run *run, saltus_error *error) {
+  TRY(tpr_read(run->options->input, &run->arena, &run->input, error));
+  run->mode = mode_of(&run->input, run->options->rerun != NULL);
+  TRY(run_check(&run->input, run->mode == MODE_RERUN, error));
+  TRY(energy_table_create(&run->input, run->mode, &run->arena, &run->table, error));
+  return edr_encode_header(run->table.count, run->table.names, run->table.units, &run->energy_header, error);
+}
+
+saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   const RunOptions *options = run->options;
   const Start *start = &run->start;
-  TRY(tpr_read(options->input, &run->arena, &run->input, error));
-  run->mode = mode_of(&run->input, options->rerun != NULL);
-  TRY(run_check(&run->input, run->mode == MODE_RERUN, error));
-  TRY(start_find(options, &run->input, &run->arena, &run->start, &opening->remarks, error));
-  run->step = start->step;
-  if (options->steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->steps;
-  if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &opening->remarks);
-  if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
-
-  TRY(energy_table_create(&run->input, run->mode, &run->arena, &run->table, error));
-  TRY(edr_encode_header(run->table.count, run->table.names, run->table.units, &opening->energy_header, error));
-  if (options->timeline) TRY(file_check_writable(options->timeline, error));
   choose_outputs(run);
   RunOptions named = *options;
   Path names[OUTPUT_COUNT];
   series_choose(&run->input, run->mode, &named, names, &run->outputs);
   TRY(outputs_claim(&run->outputs, &named, start->file_part, start->appending ? &start->checkpoint : NULL,
-                    &opening->energy_header, error));
+                    &run->energy_header, error));
   run->recorder = (Recorder){.input = &run->input,
                              .table = &run->table,
                              .outputs = &run->outputs,
                              .mode = run->mode,
                              .part = start->part,
                              .number_checkpoints = options->number_checkpoints};
-  TRY(recorder_prepare(&run->recorder, start, &run->arena, error));
+  return recorder_prepare(&run->recorder, start, arena, error);
+}
+
+/* Everything that can refuse a run, the quick things first. It changes no file. */
+static saltus_status prepare(Run *run, saltus_error *error) {
+  const RunOptions *options = run->options;
+  TRY(run_read_input(run, error));
+  TRY(start_find(options, &run->input, &run->arena, &run->start, &run->remarks, error));
+  run->step = run->start.step;
+  if (options->steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->steps;
+  if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);
+  if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
+  if (options->timeline) TRY(file_check_writable(options->timeline, error));
+  TRY(run_claim_outputs(run, &run->arena, error));
   return run_renew_simulation(run, error);
 }
 
@@ -123,32 +127,36 @@ static void describe_start(const Run *run, Buffer *out) {
   buffer_printf(out, ". The log is %s.\n\n", run->outputs.of[OUTPUT_LOG].file.name.text);
 }
 
-static saltus_status open_files(Run *run, const Opening *opening, Buffer *text, saltus_error *error) {
+static saltus_status open_files(Run *run, Buffer *text, saltus_error *error) {
   TRY(outputs_open(&run->outputs, error));
   buffer_printf(text, "Saltus " SALTUS_VERSION ", started on %s\n%s", date_in(0).text, run->options->preamble);
   log_input(text, run->options->input, &run->input);
   buffer_printf(text, "\n");
   TRY(describe_simulation(run->simulation, describe_plan, text, error));
   const size_t shown_from = text->size;
-  TRY(buffer_status(&opening->remarks, error));
-  if (opening->remarks.size > 0) buffer_append(text, opening->remarks.data, opening->remarks.size);
+  TRY(buffer_status(&run->remarks, error));
+  if (run->remarks.size > 0) buffer_append(text, run->remarks.data, run->remarks.size);
   describe_start(run, text);
   TRY(file_append(&run->outputs.of[OUTPUT_LOG].file, text, error));
   File *edr = &run->outputs.of[OUTPUT_EDR].file;
-  if (edr->length == 0) TRY(file_append(edr, &opening->energy_header, error));
+  if (edr->length == 0) TRY(file_append(edr, &run->energy_header, error));
   TRY(series_begin(&run->recorder, error));
   say(run, text, run->options->console.progress ? 0 : shown_from);
   return SALTUS_OK;
+}
+
+saltus_status run_open_outputs(Run *run, saltus_error *error) {
+  Buffer text = {0};
+  const saltus_status status = open_files(run, &text, error);
+  buffer_release(&text);
+  return status;
 }
 
 static saltus_status simulate(Run *run, saltus_error *error) {
   static saltus_status (*const modes[])(Run *, saltus_error *) = {
       [MODE_DYNAMICS] = run_dynamics, [MODE_MINIMISATION] = run_minimisation, [MODE_RERUN] = run_rerun};
   TRY(writer_start(&run->recorder, &run->writer, error));
-  const saltus_status status = modes[run->mode](run, error);
-  /* The writer is at an earlier step, so its failure came first. */
-  TRY(writer_finish(run->writer, error));
-  return status;
+  return modes[run->mode](run, error);
 }
 
 static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
@@ -176,36 +184,41 @@ static void log_failure(Run *run, const saltus_error *error, Buffer *text) {
   (void)file_append(&run->outputs.of[OUTPUT_LOG].file, text, NULL);
 }
 
-static saltus_status perform(Run *run, const Opening *opening, Buffer *text, saltus_error *error) {
-  TRY(open_files(run, opening, text, error));
-  text->size = 0;
-  saltus_status status = simulate(run, error);
-  if (status == SALTUS_OK) status = close_log(run, text, error);
-  if (status == SALTUS_OK) return status;
-  run->outcome = status == SALTUS_ERROR_UNSTABLE ? OUTCOME_BLOWN_UP : OUTCOME_FAILED;
-  text->size = 0;
-  log_failure(run, error, text);
+saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *error) {
+  /* The writer is at an earlier step, so its failure came first. */
+  const saltus_status written = writer_finish(run->writer, error);
+  run->writer = NULL;
+  if (written != SALTUS_OK) status = written;
+  Buffer text = {0};
+  if (status == SALTUS_OK) status = close_log(run, &text, error);
+  if (status != SALTUS_OK) {
+    run->outcome = status == SALTUS_ERROR_UNSTABLE ? OUTCOME_BLOWN_UP : OUTCOME_FAILED;
+    text.size = 0;
+    log_failure(run, error, &text);
+  }
+  buffer_release(&text);
   return status;
+}
+
+void run_release(Run *run) {
+  outputs_close(&run->outputs);
+  simulation_destroy(run->simulation);
+  trajectory_close(run->trajectory);
+  recorder_release(&run->recorder);
+  buffer_release(&run->summary);
+  buffer_release(&run->remarks);
+  buffer_release(&run->energy_header);
+  arena_release(&run->arena);
 }
 
 saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error) {
   saltus_error unseen;
   if (!error) error = &unseen;
   Run run = {.options = options, .began = wall_seconds()};
-  Opening opening = {0};
-  Buffer text = {0};
-  saltus_status status = prepare(&run, &opening, error);
-  if (status == SALTUS_OK) status = perform(&run, &opening, &text, error);
+  saltus_status status = prepare(&run, error);
+  if (status == SALTUS_OK) status = run_open_outputs(&run, error);
+  if (status == SALTUS_OK) status = run_close_outputs(&run, simulate(&run, error), error);
   *outcome = status == SALTUS_OK || run.outcome == OUTCOME_BLOWN_UP ? run.outcome : OUTCOME_FAILED;
-
-  outputs_close(&run.outputs);
-  simulation_destroy(run.simulation);
-  trajectory_close(run.trajectory);
-  recorder_release(&run.recorder);
-  buffer_release(&run.summary);
-  buffer_release(&opening.remarks);
-  buffer_release(&opening.energy_header);
-  buffer_release(&text);
-  arena_release(&run.arena);
+  run_release(&run);
   return status;
 }

@@ -56,8 +56,10 @@ typedef struct Console {
 
 typedef struct RunOptions {
   const char *input;
-  const char *resume_from; /* a checkpoint, which need not exist; or NULL */
-  const char *rerun;       /* a trajectory, or NULL */
+  const char *resume_from;   /* a checkpoint, which need not exist; or NULL */
+  const char *rerun;         /* a trajectory, or NULL */
+  const char *const *tables; /* of bonded terms */
+  int table_count;
   const char *output[OUTPUT_COUNT];
   const char *timeline; /* a file for the profile's timeline, or NULL */
   Appending appending;

@@ -17,7 +17,7 @@ TEST(each_unsupported_setting_is_named) {
       SET(integrator, INTEGRATOR_MD_VV, "integrator = md-vv"),
       SET(pbc, PBC_XY, "pbc = xy"),
       SET(comm_mode, COMM_ANGULAR, "comm-mode = Angular"),
-      SET(coulombtype, COULOMB_EWALD, "coulombtype = Ewald"),
+      SET(coulombtype, COULOMB_P3M_AD, "coulombtype = P3M-AD"),
       SET(vdwtype, VDW_PME, "vdwtype = PME"),
       SET(rvdw, 0.6, "rvdw longer"),
       SET(ewald_geometry, EWALD_GEOMETRY_3DC, "ewald-geometry = 3dc"),

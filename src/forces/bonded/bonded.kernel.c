@@ -2,7 +2,7 @@
  * formula at a time, and forces meet in shared memory before they go to the global sums. */
 #include "forces/bonded/bonds.h"
 #include "forces/bonded/restraints.h"
-#include "forces/bonded/torsions.h"
+#include "forces/bonded/tables.h"
 #include "space/sums.h"
 
 typedef struct Tile {

@@ -36,6 +36,10 @@
   X(FOURIER_DIHEDRAL,      4, polynomial_torsion,   plain,    "rrrrrr", FOURIER_DIHEDRAL,      NONE)                 \
   X(IMPROPER_DIHEDRAL,     4, harmonic_torsion,     plain,    "ar",     IMPROPER_DIHEDRAL,     NONE)                 \
   X(PERIODIC_IMPROPER,     4, periodic_torsion,     series,   "ari",    PERIODIC_IMPROPER,     NONE)                 \
+  X(TABULATED_BOND,        2, tabulated_bond,       tabled,   "r",      TABULATED_BOND,        NONE)                 \
+  X(TABULATED_BOND_NO_EXCLUSION, 2, tabulated_bond, tabled,   "r",      TABULATED_BOND_NO_EXCLUSION, NONE)           \
+  X(TABULATED_ANGLE,       3, tabulated_angle,      tabled,   "r",      TABULATED_ANGLE,       NONE)                 \
+  X(TABULATED_DIHEDRAL,    4, tabulated_torsion,    tabled,   "r",      TABULATED_DIHEDRAL,    NONE)                 \
   X(LJ_14,                 2, scaled_pair,          plain,    "rr",     LJ_14,                 COULOMB_14)           \
   X(LJC_14_Q,              2, scaled_charged_pair,  plain,    "rrrrr",  LJ_14,                 COULOMB_14)           \
   X(LJC_PAIR_NB,           2, charged_pair,         plain,    "rrrr",   LJ,                    COULOMB)              \

@@ -16,7 +16,7 @@ typedef struct Term {
   const BondedModel *model;
   const Cell *cell;
   GLOBAL const float4 *xq;   /* of all atoms */
-  GLOBAL const float4 *cmap; /* the grids: V, and its derivatives in units of the spacing */
+  GLOBAL const float4 *cmap; /* the grids: V, and its derivatives in units of the spacing; then see tables.h */
   float4 atom[INTERACTION_MAX_ATOMS];
   Vec link[INTERACTION_MAX_ATOMS - 1], gradient[INTERACTION_MAX_ATOMS - 1];
   float energy, second_energy;

@@ -8,7 +8,7 @@
 #include "forces/nonbonded.h"
 #include "model/perturbation.h"
 
-enum { MAX_MULTIPLICITY = 360, MAX_TERMS = 2000000000 };
+enum { MAX_MULTIPLICITY = 360, MAX_POINTS = 1 << 24, MAX_TERMS = 2000000000 };
 
 /* A packer's place in the terms of one type. */
 typedef struct Packing {
@@ -145,6 +145,34 @@ static saltus_status pack_averaged(Packing *packing, saltus_error *error) {
   return SALTUS_OK;
 }
 
+/* Where the points of a table start, after the CMAP grids; or, for one past the last, where they end. */
+static size_t first_point(const Topology *topology, int table) {
+  size_t first = (size_t)topology->cmap_count * (size_t)topology->cmap_size * (size_t)topology->cmap_size;
+  for (int t = 0; t < table; t++) first += (size_t)topology->tables[t].count - 1;
+  return first;
+}
+
+static saltus_status pack_tabled(Packing *packing, saltus_error *error) {
+  const Topology *topology = &packing->system->input->topology;
+  const InteractionParameters *parameters = parameters_of(packing, packing->next);
+  const BondedTable *table = topology_find_table(topology, parameters);
+  if (!table) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "the topology's %s needs table %d, which was not read",
+                interaction_info[parameters->type].topology_name, parameters->table);
+  }
+  const size_t first = first_point(topology, (int)(table - topology->tables));
+  if (first > MAX_POINTS) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "the tables have over %d points", MAX_POINTS);
+  Pool *pool = &packing->listing->pool;
+  float *words = NULL;
+  TRY(pool_draft(pool, INTERACTION_MAX_REALS, &words, error));
+  follow_recipe(packing, words);
+  words[1] = (float)first;
+  words[2] = (float)(table->count - 1);
+  words[3] = (float)((table->atom_count == 2 ? 1 : 180 / PI) / table->spacing);
+  list_next(packing, pool_keep(pool, 4));
+  return SALTUS_OK;
+}
+
 #define PACKER_ROW(type, atoms, formula, packer, recipe, ...) {pack_##packer, recipe, INTERACTION_##type},
 static const struct {
   Packer *pack;
@@ -235,10 +263,19 @@ static BondedModel make_model(const Topology *topology, const CoulombShape *coul
   return model;
 }
 
-static saltus_status scale_cmap(const Topology *topology, Arena *arena, Listing *listing, saltus_error *error) {
-  listing->cmap_points = (size_t)topology->cmap_count * (size_t)topology->cmap_size * (size_t)topology->cmap_size;
+static saltus_status scale_points(const Topology *topology, Arena *arena, Listing *listing, saltus_error *error) {
+  listing->cmap_points = first_point(topology, topology->table_count);
   ALLOCATE(arena, listing->cmap, listing->cmap_points, error);
-  for (size_t i = 0; i < listing->cmap_points; i++) {
+  for (int t = 0; t < topology->table_count; t++) {
+    const BondedTable *table = &topology->tables[t];
+    float4 *points = listing->cmap + first_point(topology, t);
+    for (int i = 0; i + 1 < table->count; i++) {
+      points[i] =
+          make_float4((float)table->energy[i], (float)(-table->force[i] * table->spacing),
+                      (float)(table->energy[i + 1] - table->energy[i]), (float)(-table->force[i + 1] * table->spacing));
+    }
+  }
+  for (size_t i = 0; i < first_point(topology, 0); i++) {
     const CmapPoint *point = &topology->cmap[i];
     const double spacing = 360.0 / topology->cmap_size;
     listing->cmap[i] =
@@ -276,5 +313,5 @@ saltus_status listing_create(const System *system, ListingKind kind, Arena *aren
   if (kind != LISTING_FIXED) list_perturbed_exclusions(system, listing);
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   listing->model = make_model(topology, &coulomb, listing);
-  return scale_cmap(topology, arena, listing, error);
+  return scale_points(topology, arena, listing, error);
 }

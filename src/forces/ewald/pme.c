@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "forces/ewald/convolution.h"
+#include "forces/ewald/plain.h"
 #include "forces/nonbonded.h"
 
 /* Indices into the grid are ints, and a float must resolve a cell. */
@@ -51,6 +52,7 @@ static saltus_status check_grid(const Parameters *parameters, saltus_error *erro
 saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *plan, ForceTerm *term,
                              saltus_error *error) {
   const Parameters *parameters = &system->input->parameters;
+  if (parameters->coulombtype == COULOMB_EWALD) return plain_ewald_create(system, source, term, error);
   TRY(check_grid(parameters, error));
   const PmePlan chosen = plan ? *plan : pme_plan(system, source.charges);
   Pme *pme = NULL;

@@ -30,7 +30,7 @@ static saltus_status stage(const MeshState *self, Queue queue, Step step, saltus
 static saltus_status prepare(void *state, Queue queue, saltus_error *error) {
   const MeshState *self = state;
   TRY(stage(self, queue, (Step){0}, error));
-  return self->mesh.prepare(self->mesh.self, queue, error);
+  return self->mesh.prepare ? self->mesh.prepare(self->mesh.self, queue, error) : SALTUS_OK;
 }
 
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {

@@ -5,7 +5,7 @@
 #include "forces/bonded/bonds.h"
 #include "forces/bonded/listing.h"
 #include "forces/bonded/restraints.h"
-#include "forces/bonded/torsions.h"
+#include "forces/bonded/tables.h"
 #include "forces/groups/neighbours.h"
 #include "forces/pairs/forms.h"
 

@@ -15,7 +15,7 @@ typedef struct PerturbedListed {
   const System *system;
   int count, foreign_count;
   ReadingLayout readings;
-  saltus_buffer *terms, *words;
+  saltus_buffer *terms, *points, *words;
   saltus_kernel *forces, *foreign;
 } PerturbedListed;
 
@@ -32,8 +32,8 @@ bool perturbed_supports(InteractionType type) {
   return false;
 }
 
-#define LISTED_ARGUMENTS(self, step)                                                           \
-  (self)->count, SALTUS_STRUCT(step), (self)->terms, (self)->system->xq, (self)->system->cell, \
+#define LISTED_ARGUMENTS(self, step)                                                                           \
+  (self)->count, SALTUS_STRUCT(step), (self)->terms, (self)->points, (self)->system->xq, (self)->system->cell, \
       (self)->system->lambdas, (self)->system->status, (self)->words, (self)->system->readings
 
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
@@ -82,6 +82,7 @@ static saltus_status set_up(System *system, PerturbedListed *self, Arena *scratc
     for (int w = 0; w < PERTURBED_WORDS; w++) term->slope[w] = term->b[w] - term->a[w];
   }
   TRY(system_upload(system, terms, self->count * sizeof *terms, &self->terms, error));
+  TRY(system_upload(system, states[0].cmap, states[0].cmap_points * sizeof(float4), &self->points, error));
   const size_t threads = (size_t)self->count * max_int(self->foreign_count, 1);
   TRY(saltus_buffer_create(system->device, threads * PERTURBED_WORDS * sizeof(float), &self->words, error));
   const PerturbedModel model = {states[0].model, soft_core_of(&system->input->parameters, true)};

@@ -42,8 +42,8 @@ FUNCTION_APART float2 evaluate(const PerturbedModel *model, GLOBAL const Perturb
   return slopes;
 }
 
-#define LISTED_PARAMETERS                                                                          \
-  VALUE(int, count), VALUE(Step, when), IN(PerturbedTerm, terms), IN(float4, xq), IN(Cell, cells), \
+#define LISTED_PARAMETERS                                                                                              \
+  VALUE(int, count), VALUE(Step, when), IN(PerturbedTerm, terms), IN(float4, points), IN(float4, xq), IN(Cell, cells), \
       IN(Lambdas, lambdas), IN(Status, status), OUT(float, words), OUT(Sum, readings)
 
 #define DECLARE_TERM(term)                                                                                \
@@ -55,6 +55,7 @@ FUNCTION_APART float2 evaluate(const PerturbedModel *model, GLOBAL const Perturb
   Term term;                                                                                              \
   (term).model = &model->bonded;                                                                          \
   (term).cell = &cell;                                                                                    \
+  (term).cmap = points;                                                                                   \
   (term).xq = xq
 
 /* A thread for each term. `first_slope` is a place among the readings. */

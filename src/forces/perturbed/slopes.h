@@ -5,7 +5,7 @@
 
 #include "forces/bonded/bonds.h"
 #include "forces/bonded/restraints.h"
-#include "forces/bonded/torsions.h"
+#include "forces/bonded/tables.h"
 
 #define SLOPE(formula) FUNCTION float formula##_slope(const Term *term, GLOBAL const float *p, GLOBAL const float *d)
 
@@ -106,6 +106,18 @@ SLOPE(dihedral_restraint) {
   return excess * (0.5F * d[2] * excess - p[2] * (d[1] + (away > 0 ? d[0] : -d[0])));
 }
 
+SLOPE(tabulated_bond) {
+  return d[0] * table_at(term, p, stretch_of(term->link[0]).r).x;
+}
+
+SLOPE(tabulated_angle) {
+  return d[0] * table_at(term, p, bend_angle(bend_at(term, 0))).x;
+}
+
+SLOPE(tabulated_torsion) {
+  return d[0] * table_at(term, p, table_torsion(torsion_at(term, 0))).x;
+}
+
 /* X(form, formula, lambda component) */
 #define PERTURBED_FORMS(X)                               \
   X(BOND, harmonic_bond, BONDED)                         \
@@ -122,6 +134,10 @@ SLOPE(dihedral_restraint) {
   X(FOURIER_DIHEDRAL, polynomial_torsion, BONDED)        \
   X(IMPROPER_DIHEDRAL, harmonic_torsion, BONDED)         \
   X(PERIODIC_IMPROPER, wave_torsion, BONDED)             \
+  X(TABULATED_BOND, tabulated_bond, BONDED)              \
+  X(TABULATED_BOND_NO_EXCLUSION, tabulated_bond, BONDED) \
+  X(TABULATED_ANGLE, tabulated_angle, BONDED)            \
+  X(TABULATED_DIHEDRAL, tabulated_torsion, BONDED)       \
   X(POSITION_RESTRAINT, position_restraint, RESTRAINT)   \
   X(ANGLE_RESTRAINT, angle_restraint, RESTRAINT)         \
   X(ANGLE_RESTRAINT_Z, angle_restraint_z, RESTRAINT)     \

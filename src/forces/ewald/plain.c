@@ -1,0 +1,50 @@
+#include "forces/ewald/plain.h"
+
+#include <stdio.h>
+
+#include "forces/ewald/convolution.h"
+
+extern const saltus_program_source plain_ewald_program;
+
+enum { THREADS = 64, MAX_WAVE_NUMBER = 128 };
+
+typedef struct PlainEwald {
+  const System *system;
+  MeshSource source;
+  int4 most;
+  saltus_buffer *spectrum;
+  saltus_kernel *waves, *forces;
+} PlainEwald;
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const PlainEwald *self = state;
+  const System *system = self->system;
+  const int threads = saltus_config_lane_blocks(self->waves, 1, THREADS, 0).block_size;
+  ENQUEUE(queue, "Ewald waves", self->waves,
+          saltus_config_lane_blocks(self->waves, divide_up(self->most.w, threads), THREADS, 0), error,
+          SALTUS_STRUCT(self->most), system->atoms.count, SALTUS_STRUCT(step), self->source.spread, system->cell,
+          self->spectrum, self->source.tally);
+  ENQUEUE(queue, "Ewald forces", self->forces, saltus_config_items(self->forces, system->atoms.count, THREADS), error,
+          SALTUS_STRUCT(self->most), system->atoms.count, self->source.gather, system->cell, self->spectrum,
+          system->force);
+  return SALTUS_OK;
+}
+
+saltus_status plain_ewald_create(System *system, MeshSource source, ForceTerm *term, saltus_error *error) {
+  const int *n = system->input->parameters.fourier_n;
+  if (min_int(n[0], min_int(n[1], n[2])) < 1 || max_int(n[0], max_int(n[1], n[2])) > MAX_WAVE_NUMBER) {
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "With coulombtype = Ewald, fourier-nx, -ny and -nz may be 1 to %d.",
+                MAX_WAVE_NUMBER);
+  }
+  PlainEwald *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  const int waves = (2 * n[0] + 1) * (2 * n[1] + 1) * (2 * n[2] + 1) / 2;
+  *self = (PlainEwald){.system = system, .source = source, .most = {n[0], n[1], n[2], waves}};
+  TRY(saltus_buffer_create(system->device, waves * sizeof(float2), &self->spectrum, error));
+  /* A mesh with no points has no Nyquist waves. */
+  const Ewald ewald = ewald_of(&(Mesh){.system = system, .source = source, .bricks.charge_scale = 1});
+  const KernelName kernels[] = {{"ewald_waves", &self->waves}, {"ewald_forces", &self->forces}, {0}};
+  *term = (ForceTerm){.self = self, .compute = compute};
+  (void)snprintf(term->description, sizeof term->description, "Ewald sum: %d waves", waves);
+  return system_build(system, &plain_ewald_program, &ewald, sizeof ewald, NULL, kernels, error);
+}

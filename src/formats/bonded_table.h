@@ -1,0 +1,13 @@
+/* The .xvg files of tabulated bonded terms: rows of x, V and -dV/dx, evenly spaced. */
+#ifndef SALTUS_FORMATS_BONDED_TABLE_H
+#define SALTUS_FORMATS_BONDED_TABLE_H
+
+#include "base/arena.h"
+#include "model/topology.h"
+
+/* Gives the topology the tables that its terms use. Number N is in the first of `paths` that ends in _bN.xvg for bonds,
+ * _aN.xvg for angles or _dN.xvg for dihedrals. */
+saltus_status bonded_tables_read(const char *const *paths, int path_count, Arena *arena, Topology *topology,
+                                 saltus_error *error);
+
+#endif
