@@ -67,7 +67,7 @@ static saltus_status time_variant(const RunInput *input, const char *device, int
       .energy_interval = input->parameters.nstcalcenergy, .first_step = first_step, .last_step = first_step + steps};
   TRY(simulation_create(input, &options, &watch.simulation, error));
   saltus_status status =
-      simulation_run(watch.simulation, &input->state, true, &(Observer){&watch, wants, report}, error);
+      simulation_run(watch.simulation, &input->state, true, &(Observer){&watch, wants, report, NULL}, error);
   if (status == SALTUS_OK) printf("%-48s %10.1f us a step\n", variant, 1e6 * watch.seconds / (double)steps);
   if (status == SALTUS_OK && options.profile) {
     simulation_describe(watch.simulation, stdout);

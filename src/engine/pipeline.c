@@ -8,6 +8,7 @@
 
 enum {
   DEPTH = 3,
+  MAX_CARRIED = 16,
   RECORDED = REPORT_ENERGIES | REPORT_READINGS,
   FRAME_CONTENTS = REPORT_X | REPORT_V | REPORT_F,
   /* A frame has one place on the device, and these should be reported without delay. */
@@ -28,7 +29,10 @@ typedef struct Flight {
 typedef struct Pipeline {
   Schedule schedule;
   Flight flights[DEPTH];
-  State state, origin; /* for reports; their x and v are a flight's */
+  State state, origin;               /* for reports; their x and v are a flight's */
+  int64_t step;                      /* the next to be launched */
+  int offset;                        /* of that step in its segment */
+  saltus_buffer *aside[MAX_CARRIED]; /* during a preview */
 } Pipeline;
 
 static saltus_status pipeline_create(Simulation *simulation, saltus_error *error) {
@@ -68,7 +72,7 @@ static void plan_flight(const Simulation *simulation, const Observer *observer, 
     batch->flags[batch->count++] = dynamics_flags(simulation->dynamics, step) |
                                    (wish & REPORT_F ? STEP_TRUE_FORCES : 0) | (wish & RECORDED ? STEP_READINGS : 0) |
                                    (wish & REPORT_ENERGIES ? STEP_ENERGY | STEP_VIRIAL | STEP_TRUE_FORCES : 0);
-  } while (++step % simulation->forces.plan.interval != 0 && !(wish & ENDS_BATCH));
+  } while (++step % simulation->forces.plan.interval != 0 && !(wish & ENDS_BATCH) && !observer->before);
   batch->frame = (wish & FRAME_CONTENTS) | (wish & REPORT_STATE ? REPORT_X | REPORT_V : 0);
 }
 
@@ -179,40 +183,125 @@ static saltus_status land_flight(Simulation *simulation, int64_t landed, int64_t
   return fault_explain(&simulation->system, &status, error);
 }
 
-static saltus_status fly(Simulation *simulation, int64_t step, const Observer *observer, saltus_error *error) {
+/* A step that builds lists may have to be launched again, so with a `before` hook, none follows until it has landed. */
+static saltus_status fly(Simulation *simulation, const Observer *observer, saltus_status *refusal,
+                         saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
   int64_t launched = 0;
-  int offset = 0;
+  int64_t awaited = 0;
   bool ended = false;
   for (int64_t landed = 0; !ended || landed < launched; landed++) {
-    for (; !ended && launched < landed + DEPTH; launched++) {
-      Flight *flight = &simulation->pipeline->flights[launched % DEPTH];
-      plan_flight(simulation, observer, step, offset, flight);
+    for (; !ended && launched < landed + DEPTH && landed >= awaited; launched++) {
+      if (observer->before) *refusal = observer->before(observer->self, pipeline->step, error);
+      ended = *refusal != SALTUS_OK;
+      if (ended) break;
+      if (observer->before && pipeline->offset == 0) awaited = launched + 1;
+      Flight *flight = &pipeline->flights[launched % DEPTH];
+      plan_flight(simulation, observer, pipeline->step, pipeline->offset, flight);
       TRY(launch_flight(simulation, flight, error));
-      step += flight->batch.count;
-      offset = step % simulation->forces.plan.interval == 0 ? 0 : offset + flight->batch.count;
+      pipeline->step += flight->batch.count;
+      pipeline->offset =
+          pipeline->step % simulation->forces.plan.interval == 0 ? 0 : pipeline->offset + flight->batch.count;
       ended = last_wish(flight) & REPORT_LAST;
     }
-    TRY(land_flight(simulation, landed, launched, observer, error));
+    if (landed < launched) TRY(land_flight(simulation, landed, launched, observer, error));
   }
   return SALTUS_OK;
 }
 
-saltus_status simulation_run(Simulation *simulation, const State *state, bool fresh, const Observer *observer,
-                             saltus_error *error) {
+saltus_status simulation_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error) {
   if (!simulation->dynamics) return FAIL(error, SALTUS_ERROR_ARGUMENT, "This simulation was not made for dynamics.");
   if (!simulation->pipeline) TRY(pipeline_create(simulation, error));
+  simulation->pipeline->step = state->step;
+  simulation->pipeline->offset = 0;
   TRY(load_with_room(simulation, state, error));
-  if (fresh) {
-    Status status;
-    TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));
-    TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
-    TRY(saltus_download(simulation->queue.stream, &status, simulation->system.status, 0, sizeof status, error));
-    status.segment_start = state->step;
-    if (status.faults) return fault_explain(&simulation->system, &status, error);
-  }
-  const saltus_status status = fly(simulation, state->step, observer, error);
+  if (!fresh) return SALTUS_OK;
+  Status status;
+  TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));
+  TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
+  TRY(saltus_download(simulation->queue.stream, &status, simulation->system.status, 0, sizeof status, error));
+  status.segment_start = state->step;
+  return status.faults ? fault_explain(&simulation->system, &status, error) : SALTUS_OK;
+}
+
+saltus_status simulation_advance(Simulation *simulation, const Observer *observer, saltus_error *error) {
+  saltus_status refusal = SALTUS_OK;
+  const saltus_status status = fly(simulation, observer, &refusal, error);
   /* After a failure, flights are still in the air. */
   if (status != SALTUS_OK) saltus_stream_wait(simulation->queue.stream, NULL);
+  return status != SALTUS_OK ? status : refusal;
+}
+
+saltus_status simulation_run(Simulation *simulation, const State *state, bool fresh, const Observer *observer,
+                             saltus_error *error) {
+  TRY(simulation_load(simulation, state, fresh, error));
+  const saltus_status status = simulation_advance(simulation, observer, error);
   saltus_profiler_enable(simulation->system.device, false);
   return status;
+}
+
+/* Copies all that one step leaves for the next, aside or back. The lists need no copy: a step builds or prunes them
+ * before it uses them, from positions that will be the same again. */
+static saltus_status copy_carried(Simulation *simulation, bool back, saltus_error *error) {
+  const System *system = &simulation->system;
+  Pipeline *pipeline = simulation->pipeline;
+  const DynamicsBuffers dynamics = dynamics_buffers(simulation->dynamics);
+  saltus_buffer *const carried[MAX_CARRIED] = {system->xq,
+                                               system->cell,
+                                               system->status,
+                                               pipeline->schedule.next_start,
+                                               dynamics.v,
+                                               dynamics.coupling,
+                                               simulation->forces.pull_centres};
+  for (int b = 0; b < MAX_CARRIED; b++) {
+    if (!carried[b]) continue;
+    const size_t bytes = saltus_buffer_size(carried[b]);
+    if (!pipeline->aside[b]) TRY(saltus_buffer_create(system->device, bytes, &pipeline->aside[b], error));
+    TRY(saltus_copy(system->stream, back ? carried[b] : pipeline->aside[b], 0, back ? pipeline->aside[b] : carried[b],
+                    0, bytes, error));
+  }
+  return SALTUS_OK;
+}
+
+saltus_status simulation_preview(Simulation *simulation, const Observer *observer, saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
+  const int64_t step = pipeline->step;
+  const int offset = pipeline->offset;
+  TRY(copy_carried(simulation, false, error));
+  const saltus_status status = simulation_advance(simulation, observer, error);
+  pipeline->step = step;
+  pipeline->offset = offset;
+  TRY(copy_carried(simulation, true, error));
+  return status;
+}
+
+saltus_status simulation_read_state(Simulation *simulation, const State **state, saltus_error *error) {
+  Pipeline *pipeline = simulation->pipeline;
+  const Camera *camera = &simulation->camera;
+  const Queue queue = simulation->queue;
+  Flight *flight = pipeline->flights;
+  TRY(frame_take(camera, queue, REPORT_X | REPORT_V, &simulation->frame, error));
+  TRY(frame_fetch(camera, queue, REPORT_X | REPORT_V, &simulation->frame, &flight->frame, error));
+  TRY(saltus_stream_wait(queue.stream, error));
+  frame_fill_state(camera, &flight->frame, pipeline->step, &pipeline->state);
+  *state = &pipeline->state;
+  return SALTUS_OK;
+}
+
+saltus_status simulation_read_origin(Simulation *simulation, const State **state, saltus_error *error) {
+  Flight *flight = simulation->pipeline->flights;
+  TRY(saltus_download(simulation->queue.stream, flight->status, simulation->system.status, 0, sizeof(Status), error));
+  *state = &simulation->pipeline->origin;
+  return fetch_origin(simulation, flight, error);
+}
+
+saltus_status simulation_add_term(Simulation *simulation, const ForceTerm *term, saltus_error *error) {
+  Forces *forces = &simulation->forces;
+  if (forces->term_count == MAX_FORCE_TERMS)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "There are too many force terms.");
+  TRY(saltus_stream_wait(simulation->queue.stream, error));
+  if (simulation->pipeline) schedule_forget_graphs(&simulation->pipeline->schedule);
+  forces->lines[forces->term_count] = LINE_SIDE;
+  forces->terms[forces->term_count++] = *term;
+  return SALTUS_OK;
 }

@@ -48,6 +48,9 @@ typedef struct Observer {
   /* Called in order, on the simulation's thread, for each step that wanted something and has no fault in or before it.
    * The device works on meanwhile, for a few list intervals. A failure ends the run. */
   saltus_status (*report)(void *self, const Report *report, saltus_error *error);
+  /* May be NULL. Called once for each step, before `wants`, when all earlier steps are on the system's stream. A
+   * failure ends the run before that step, and it can go on from there. */
+  saltus_status (*before)(void *self, int64_t step, saltus_error *error);
 } Observer;
 
 #endif

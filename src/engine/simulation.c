@@ -60,6 +60,10 @@ void simulation_destroy(Simulation *simulation) {
   free(simulation);
 }
 
+System *simulation_system(Simulation *simulation) {
+  return &simulation->system;
+}
+
 int simulation_list_interval(const Simulation *simulation) {
   return simulation->forces.plan.interval;
 }

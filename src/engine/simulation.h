@@ -8,6 +8,7 @@
 #include "space/tuning.h"
 
 typedef struct Simulation Simulation;
+struct ForceTerm;
 
 typedef struct SimulationOptions {
   const char *device; /* see saltus_device_parse */
@@ -38,6 +39,20 @@ int simulation_list_interval(const Simulation *simulation);
  * SALTUS_ERROR_UNSTABLE, with the step and the atom in the message. */
 saltus_status simulation_run(Simulation *simulation, const State *state, bool fresh, const Observer *observer,
                              saltus_error *error);
+
+/* The same in two parts. Advancing again goes on after the last step, as if there had been no pause. */
+saltus_status simulation_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error);
+saltus_status simulation_advance(Simulation *simulation, const Observer *observer, saltus_error *error);
+/* Does the next step, of which the observer must say REPORT_LAST, and takes it back. It changes no later bit. */
+saltus_status simulation_preview(Simulation *simulation, const Observer *observer, saltus_error *error);
+/* The state before the next step, and that at the start of the segment that blew up. Each holds until the simulation
+ * is used again. */
+saltus_status simulation_read_state(Simulation *simulation, const State **state, saltus_error *error);
+saltus_status simulation_read_origin(Simulation *simulation, const State **state, saltus_error *error);
+
+/* For forces that come from outside the input. */
+struct System *simulation_system(Simulation *simulation);
+saltus_status simulation_add_term(Simulation *simulation, const struct ForceTerm *term, saltus_error *error);
 
 typedef struct Minimum {
   bool converged;

@@ -1,7 +1,6 @@
 /* Watches a dynamics run: says what each step must report, and when to checkpoint and stop. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "run/blowup.h"
 #include "run/clock.h"
@@ -33,14 +32,9 @@ typedef struct Watch {
 /* All but the checkpoint. Apart from the run's last step, it depends on the step's number alone, and so do the bits. */
 static int scheduled_actions(const Watch *watch, int64_t step) {
   const Run *run = watch->run;
-  const Parameters *p = &run->input.parameters;
-  const bool last = step == watch->last_step;
   const bool done = step == run->start.last_step;
-  return (is_due(step, p->nstxout_compressed) ? RECORD_XTC : 0) | (is_due(step, p->nstxout) ? RECORD_TRR_X : 0) |
-         (is_due(step, p->nstvout) ? RECORD_TRR_V : 0) | (is_due(step, p->nstfout) ? RECORD_TRR_F : 0) |
-         (is_due(step, p->nstcalcenergy) ? RECORD_SUM : 0) | (is_due(step, p->nstenergy) || last ? RECORD_EDR : 0) |
-         (is_due(step, p->nstlog) || last || step == p->init_step ? RECORD_LOG : 0) |
-         (done && run->options->write_final ? RECORD_STRUCTURE : 0) | series_actions(p, MODE_DYNAMICS, step) |
+  return record_schedule(&run->input.parameters, step, step == watch->last_step) |
+         (done && run->options->write_final ? RECORD_STRUCTURE : 0) |
          (run->outputs.of[OUTPUT_FIELD].used ? RECORD_FIELD : 0);
 }
 
@@ -114,15 +108,9 @@ static int wants(void *self, int64_t step) {
   return wishes;
 }
 
-static bool same_vectors(const void *a, const void *b, int count) {
-  return memcmp(a, b, (size_t)count * 3 * sizeof(float)) == 0;
-}
-
 /* With another device or build, the replay does not lead to the checkpoint, and must not replace it. */
 static saltus_status end_replay(Watch *watch, const State *reached, saltus_error *error) {
-  const State *saved = &watch->run->start.checkpoint.state;
-  if (!same_vectors(reached->x, saved->x, saved->atom_count) ||
-      !same_vectors(reached->v, saved->v, saved->atom_count)) {
+  if (!start_is_reached(&watch->run->start, reached)) {
     watch->strayed = true;
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "The replay did not lead to the checkpoint.");
   }
@@ -227,7 +215,8 @@ saltus_status run_dynamics(Run *run, saltus_error *error) {
   History history = {0};
   Watch watch;
   const saltus_status status = run_from_start(run, &history, &watch, error);
-  if (status == SALTUS_ERROR_UNSTABLE) blowup_explain(run, &history, &(Observer){&watch, lasting_wishes, NULL}, error);
+  if (status == SALTUS_ERROR_UNSTABLE)
+    blowup_explain(run, &history, &(Observer){.self = &watch, .wants = lasting_wishes}, error);
   history_release(&history);
   return status;
 }

@@ -21,6 +21,14 @@ int record_needs(int actions, RunMode mode) {
          (actions & RECORD_SERIES ? REPORT_READINGS : 0) | (actions & RECORD_CHECKPOINT ? REPORT_STATE : 0);
 }
 
+int record_schedule(const Parameters *p, int64_t step, bool last) {
+  return (is_due(step, p->nstxout_compressed) ? RECORD_XTC : 0) | (is_due(step, p->nstxout) ? RECORD_TRR_X : 0) |
+         (is_due(step, p->nstvout) ? RECORD_TRR_V : 0) | (is_due(step, p->nstfout) ? RECORD_TRR_F : 0) |
+         (is_due(step, p->nstcalcenergy) ? RECORD_SUM : 0) | (is_due(step, p->nstenergy) || last ? RECORD_EDR : 0) |
+         (is_due(step, p->nstlog) || last || step == p->init_step ? RECORD_LOG : 0) |
+         series_actions(p, MODE_DYNAMICS, step);
+}
+
 saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *arena, saltus_error *error) {
   const int terms = recorder->table->count;
   recorder->next_step = start->step;
@@ -109,12 +117,13 @@ static saltus_status write_log(Recorder *recorder, const Record *record, saltus_
   return flush(recorder, OUTPUT_LOG, error);
 }
 
-static saltus_status write_checkpoint(Recorder *recorder, const Record *record, saltus_error *error) {
+saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error) {
   const Report *report = &record->report;
   const Date date = date_in(0);
   buffer_printf(begin(recorder), LOG_CHECKPOINT_MARK "%" PRId64 " at %s\n\n", report->step, date.text);
-  TRY(flush(recorder, OUTPUT_LOG, error));
+  if (recorder->outputs->of[OUTPUT_LOG].used) TRY(flush(recorder, OUTPUT_LOG, error));
 
+  count_steps_before(recorder, report->step);
   recorder->trailer.size = 0;
   TRY(trailer_encode(recorder->input, report->origin, report->step, &recorder->trailer, error));
   CheckpointFile files[OUTPUT_GROWING_COUNT];
@@ -131,7 +140,6 @@ static saltus_status write_checkpoint(Recorder *recorder, const Record *record, 
   TRY(outputs_vouch(recorder->outputs, files, &checkpoint.file_count, error));
   TRY(checkpoint_encode(&checkpoint, &recorder->input->parameters, begin(recorder), error));
 
-  const char *name = recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text;
   if (recorder->number_checkpoints) {
     const Path numbered = path_with_suffix(name, path_format("_step%" PRId64, report->step).text);
     return file_replace(numbered.text, &recorder->bytes, NULL, error);
@@ -186,7 +194,8 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
   }
   /* A checkpoint knows nothing of its own step, which a resumed run does again. */
   count_steps_before(recorder, step);
-  if (record->actions & RECORD_CHECKPOINT) TRY(write_checkpoint(recorder, record, error));
+  const char *checkpoint = recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text;
+  if (record->actions & RECORD_CHECKPOINT) TRY(recorder_save(recorder, record, checkpoint, error));
   if (record->actions & RECORD_SUM) add_to_sums(recorder, step);
   if (record->actions) count_steps_before(recorder, step + 1);
 

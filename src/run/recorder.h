@@ -27,6 +27,9 @@ enum {
 /* The REPORT_ bits that these actions need. */
 int record_needs(int actions, RunMode mode);
 
+/* What the input's intervals ask of a step of dynamics. */
+int record_schedule(const Parameters *parameters, int64_t step, bool last);
+
 /* Whether `step` is a multiple of an interval from the input, where 0 means never. */
 static inline bool is_due(int64_t step, int interval) {
   return interval > 0 && step % interval == 0;
@@ -60,5 +63,8 @@ void recorder_release(Recorder *recorder);
 
 /* Records come in the order of their steps. */
 saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_error *error);
+
+/* Only the checkpoint, under this name. It needs no other output. */
+saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error);
 
 #endif

@@ -11,6 +11,33 @@
 #include "run/series.h"
 #include "run/warnings.h"
 
+static void say_nothing(void *self, const char *text) {
+  (void)self;
+  (void)text;
+}
+
+RunOptions run_default_options(void) {
+  return (RunOptions){.input = "topol.tpr",
+                      .output = {[OUTPUT_LOG] = "md.log",
+                                 [OUTPUT_XTC] = "traj_comp.xtc",
+                                 [OUTPUT_TRR] = "traj.trr",
+                                 [OUTPUT_EDR] = "ener.edr",
+                                 [OUTPUT_DHDL] = "dhdl.xvg",
+                                 [OUTPUT_PULL_X] = "pullx.xvg",
+                                 [OUTPUT_PULL_F] = "pullf.xvg",
+                                 [OUTPUT_FIELD] = "field.xvg",
+                                 [OUTPUT_STRUCTURE] = "confout.gro",
+                                 [OUTPUT_CHECKPOINT] = "state.cpt"},
+                      .max_backups = 99,
+                      .steps = STEPS_FROM_INPUT,
+                      .checkpoint_minutes = 15,
+                      .write_final = true,
+                      .reset_step = -1,
+                      .progress_interval = 100,
+                      .preamble = "",
+                      .console.say = say_nothing};
+}
+
 static RunMode mode_of(const RunInput *input, bool rerun) {
   if (rerun) return MODE_RERUN;
   return parameters_are_dynamical(&input->parameters) ? MODE_DYNAMICS : MODE_MINIMISATION;
@@ -42,6 +69,7 @@ saltus_status run_read_input(Run *run, saltus_error *error) {
   TRY(tpr_read(run->options->input, &run->arena, &run->input, error));
   run->mode = mode_of(&run->input, run->options->rerun != NULL);
   TRY(run_check(&run->input, run->mode == MODE_RERUN, error));
+  TRY(bonded_tables_read(run->options->tables, run->options->table_count, &run->arena, &run->input.topology, error));
   TRY(energy_table_create(&run->input, run->mode, &run->arena, &run->table, error));
   return edr_encode_header(run->table.count, run->table.names, run->table.units, &run->energy_header, error);
 }

@@ -81,6 +81,9 @@ typedef struct RunOptions {
   Console console;
 } RunOptions;
 
+/* Those of mdrun without flags. The console has no counts yet. */
+RunOptions run_default_options(void);
+
 /* `outcome` is set in any case. A run that is refused changes no file and says nothing on the console. */
 saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error);
 

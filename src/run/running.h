@@ -29,8 +29,17 @@ typedef struct Run {
   Outcome outcome;
   int64_t step; /* the last that was reported, or the one that blew up */
   Mark timed_from, timed_to;
-  Buffer summary; /* for the end of the log and the console */
+  Buffer remarks, energy_header; /* made while the run may still be refused, and written once it starts */
+  Buffer summary;                /* for the end of the log and the console */
 } Run;
+
+/* The stages of run_execute, for a caller that steps the simulation itself. The first two change no file. */
+saltus_status run_read_input(Run *run, saltus_error *error);
+saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error);
+saltus_status run_open_outputs(Run *run, saltus_error *error);
+/* Stops the writer and ends the log. `status` and `error` say how the steps ended; so does the result. */
+saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *error);
+void run_release(Run *run);
 
 Mark run_mark(int64_t steps);
 

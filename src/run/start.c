@@ -1,6 +1,7 @@
 #include "run/start.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "run/paths.h"
 #include "run/trailer.h"
@@ -92,4 +93,10 @@ saltus_status start_find(const RunOptions *options, const RunInput *input, Arena
   }
   if (options->appending == APPEND_NEVER) start->file_part = start->part;
   return find_last_step(options, parameters, start, error);
+}
+
+bool start_is_reached(const Start *start, const State *state) {
+  const State *saved = &start->checkpoint.state;
+  const size_t bytes = (size_t)saved->atom_count * sizeof *saved->x;
+  return memcmp((const void *)state->x, saved->x, bytes) == 0 && memcmp((const void *)state->v, saved->v, bytes) == 0;
 }

@@ -20,4 +20,7 @@ typedef struct Start {
 saltus_status start_find(const RunOptions *options, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
                          saltus_error *error);
 
+/* Whether a replay from the origin has led to the very bits of the checkpoint. */
+bool start_is_reached(const Start *start, const State *state);
+
 #endif
