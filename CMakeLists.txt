@@ -20,7 +20,7 @@ add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
 # Without errno, sqrtf and lrintf are single instructions; no result changes.
 add_compile_options(-Wall -Wextra -fno-math-errno $<$<BOOL:${SALTUS_WERROR}>:-Werror>)
 if(SALTUS_SANITIZE)
-  add_compile_options(-fsanitize=${SALTUS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_compile_options(-fsanitize=${SALTUS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${SALTUS_SANITIZE})
 endif()
 

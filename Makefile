@@ -22,7 +22,7 @@ test:
 	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DSALTUS_TESTS=ON
 	$(COMPILE)
-	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+	OMP_WAIT_POLICY=passive ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
 demo:
 	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES)
