@@ -3,7 +3,7 @@
 #ifndef SALTUS_BASE_RANDOM_H
 #define SALTUS_BASE_RANDOM_H
 
-#include "saltus/kernel.h"
+#include "base/vec.h"
 
 /* Philox4x32-10: Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3", SC11. */
 FUNCTION uint4 random_philox(uint4 counter, uint2 key) {
@@ -18,7 +18,7 @@ FUNCTION uint4 random_philox(uint4 counter, uint2 key) {
 }
 
 /* Changing a value changes every run that uses it. */
-typedef enum RandomPurpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2 } RandomPurpose;
+typedef enum RandomPurpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2, RANDOM_BATH = 3 } RandomPurpose;
 
 typedef struct Random {
   uint4 counter; /* the step's two words, the index, and the purpose above 24 bits that count the draws */
@@ -58,6 +58,21 @@ FUNCTION double random_normal(Random *stream) {
     const double square = x * x + y * y;
     if (square < 1) return x * sqrt(-2 * log(square) / square);
   }
+}
+
+/* Above 0 and at most 1. */
+FUNCTION float random_float(uint32_t bits) {
+  return ((float)bits + 0.5F) * (1.0F / 4294967296.0F);
+}
+
+/* Three normal numbers of single precision from one draw, by Box and Muller's method. They reach 6.7. */
+FUNCTION Vec random_normals(Random *stream) {
+  const uint4 bits = random_bits(stream);
+  const float radians = 3.14159265F / 2147483648.0F;
+  const float first = sqrtf(-2 * logf(random_float(bits.x)));
+  const float second = sqrtf(-2 * logf(random_float(bits.z)));
+  const float angle = radians * (float)(int)bits.y;
+  return vec(first * cosf(angle), first * sinf(angle), second * sinf(radians * (float)(int)bits.w));
 }
 
 /* Of unit scale; 0 unless the shape is positive. Marsaglia and Tsang, ACM Trans. Math. Softw. 26, 363 (2000). */

@@ -14,6 +14,7 @@ static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The constraint between atoms %d and %d %s.", atoms[0] + 1,
                 atoms[1] + 1, problem);
   }
+  if (graph->mass[atoms[0]] == FROZEN_MASS && graph->mass[atoms[1]] == FROZEN_MASS) return SALTUS_OK;
   for (int side = 0; side < 2; side++) graph->atoms[2 * graph->count + side] = atoms[side];
   graph->target[graph->count++] = (float)target;
   return SALTUS_OK;

@@ -6,6 +6,9 @@
 
 enum { MAX_CONSTRAINTS_AN_ATOM = 64 };
 
+/* The mass of an atom that is frozen along all axes. A constraint between two such atoms is left out. */
+#define FROZEN_MASS 1e12F
+
 typedef struct ConstraintGraph {
   int atom_count;
   const float *mass;

@@ -13,7 +13,11 @@ enum {
   STEP_RESCALE_BOX = STEP_DYNAMICS << 3,   /* and scales the box by it at once */
   STEP_REMOVE_MOTION = STEP_DYNAMICS << 4, /* of the centres of mass */
   STEP_KEEP_KINETICS = STEP_DYNAMICS << 5, /* the next step needs the kinetic energy from before all that */
-  STEP_PRIME = STEP_DYNAMICS << 6          /* not a step: only measure the velocities that a run starts with */
+  STEP_PRIME = STEP_DYNAMICS << 6,         /* not a step: only measure the velocities that a run starts with */
+  /* Velocity Verlet's. There a thermostat acts on the full step's velocities, which STEP_KEEP_KINETICS measures. */
+  STEP_END_CHAIN = STEP_DYNAMICS << 7, /* Nose-Hoover's second half, of the step before */
+  STEP_COLLIDE = STEP_DYNAMICS << 8,   /* Andersen's thermostat */
+  STEP_KICKED = STEP_DYNAMICS << 9     /* the run starts here, with the full step's velocities */
 };
 
 typedef struct Matrix {
@@ -37,20 +41,40 @@ FUNCTION double matrix_trace(Matrix a) {
   return a.m[0][0] + a.m[1][1] + a.m[2][2];
 }
 
+FUNCTION Matrix matrix_product(Matrix a, Matrix b) {
+  Matrix product;
+  UNROLL for (int i = 0; i < 3; i++) {
+    UNROLL for (int j = 0; j < 3; j++) product.m[i][j] =
+        a.m[i][0] * b.m[0][j] + a.m[i][1] * b.m[1][j] + a.m[i][2] * b.m[2][j];
+  }
+  return product;
+}
+
 /* ---- What the input fixes ---- */
 
 typedef struct GroupSettings {
-  double degrees_of_freedom, ref_t, tau_t;
+  double degrees_of_freedom, tau_t;
+  double ref_t, first_ref_t; /* now, and at the input's first time; only annealing changes the former */
+  int annealing, first_knot, knot_count, unused;
   double motion_mass; /* of the centre-of-mass group of this number; 0 if its motion is left alone */
 } GroupSettings;
 
+/* A point of an annealing schedule. */
+typedef struct Knot {
+  double time, temperature;
+} Knot;
+
 typedef struct CouplingSettings {
   int64_t seed;
-  int tcoupl, pcoupl, pcoupltype;
+  int integrator, tcoupl, pcoupl, pcoupltype;
+  int chain_length;                    /* 0 without Nose-Hoover */
+  int has_shear;                       /* the compressibility is not diagonal */
+  int motion_axes;                     /* from x on, along which motion is removed */
   int group_count, motion_group_count; /* the latter counts the atoms of no group as one */
   int lincs_count;
-  double thermostat_period, barostat_period; /* in ps */
-  double tau_p, ensemble_temperature;
+  double tinit, dt, thermostat_period, barostat_period; /* in ps */
+  double tau_p;
+  double ensemble_temperature; /* negative: that of the first group */
   Matrix ref_p, compressibility;
 } CouplingSettings;
 
@@ -59,12 +83,11 @@ typedef struct CouplingSettings {
 typedef enum KineticsKnown {
   KINETICS_STALE = 0,
   KINETICS_PRIMED, /* half_step was measured from v as it is now */
-  KINETICS_KEPT    /* by the step before; v may have been scaled or shifted since */
+  KINETICS_KEPT    /* by the step before; v may have been scaled or shifted since. With md-vv: v is the full step's */
 } KineticsKnown;
 
 typedef struct GroupCoupling {
   double thermostat_integral;
-  double xi, vxi; /* Nose-Hoover: vxi is the friction, in 1/ps, and xi its integral over time */
   Matrix half_step, previous_half_step, full_step;
 } GroupCoupling;
 
@@ -76,11 +99,25 @@ typedef struct Coupling {
   GroupCoupling groups[DYNAMICS_MAX_GROUPS];
 } Coupling;
 
+/* Of a Nose-Hoover chain: vxi is the friction, in 1/ps, and xi its integral over time. */
+typedef struct ChainLink {
+  double xi, vxi;
+} ChainLink;
+
+/* The chains follow the input's last group. */
+FUNCTION GLOBAL ChainLink *coupling_chain(const CouplingSettings *settings, GLOBAL const Coupling *coupling,
+                                          int group) {
+  return (GLOBAL ChainLink *)(coupling->groups + settings->group_count) + (int64_t)group * settings->chain_length;
+}
+
 /* ---- What one kernel of a step leaves for another ---- */
+
+/* What the kernel `adjust` is to do. */
+enum { ADJUST_MOTION = 1, ADJUST_HEAT = 2, ADJUST_BOX = 4, ADJUST_VELOCITY_STRAIN = 8 };
 
 typedef struct Adjustment {
   Cell next_cell;
-  Vec strain;          /* x += strain x */
+  Vec strain, shear;   /* the diagonal, and yx, zx and zy, of x += x strain */
   Vec velocity_strain; /* v += velocity_strain v */
   Vec motion[DYNAMICS_MAX_GROUPS + 1];
   double thermostat_factor[DYNAMICS_MAX_GROUPS];

@@ -6,64 +6,75 @@
 /* A box vector may lean this far, in units of an earlier one; a little past 1/2, where two choices are equal. */
 #define MAX_SKEW 0.5005
 
+FUNCTION Vec diagonal_of(Matrix a) {
+  return vec((float)a.m[0][0], (float)a.m[1][1], (float)a.m[2][2]);
+}
+
+FUNCTION Vec shear_of(Matrix a) {
+  return vec((float)a.m[1][0], (float)a.m[2][0], (float)a.m[2][1]);
+}
+
 /* A box that is no box is a fault, and is not adopted. */
-FUNCTION void propose_box(GLOBAL Adjustment *adjustment, Matrix box, Matrix next, Diagonal strain,
-                          GLOBAL Status *status, int offset) {
-  bool is_sound = true;
+FUNCTION void propose_box(GLOBAL Adjustment *adjustment, Matrix box, Matrix next, Matrix strain, GLOBAL Status *status,
+                          int offset) {
+  bool is_sound = fabs(next.m[1][0]) + fabs(next.m[2][0]) + fabs(next.m[2][1]) < 1e6;
   UNROLL for (int i = 0; i < 3; i++) is_sound = is_sound && next.m[i][i] > 1e-6 && next.m[i][i] < 1e6;
   if (!is_sound) fault_raise(status, FAULT_BOX, offset, -1);
-  const Vec s = is_sound ? vec((float)strain.at[0], (float)strain.at[1], (float)strain.at[2]) : vec(0, 0, 0);
+  const Vec s = is_sound ? diagonal_of(strain) : vec(0, 0, 0);
   adjustment->next_cell = cell_of_box(is_sound ? next : box);
   adjustment->strain = s;
+  adjustment->shear = is_sound ? shear_of(strain) : vec(0, 0, 0);
   adjustment->velocity_strain = vec(-s.x / (1 + s.x), -s.y / (1 + s.y), -s.z / (1 + s.z));
 }
 
-/* Returns the share of each velocity component that the moving box takes away. */
-FUNCTION Diagonal move_piston(const CouplingSettings *settings, Matrix box, GLOBAL Coupling *coupling,
-                              GLOBAL Adjustment *adjustment, GLOBAL Status *status, int offset) {
+/* Returns the shares of the velocities' components that the moving box takes away. */
+FUNCTION Matrix move_piston(const CouplingSettings *settings, Matrix box, GLOBAL Coupling *coupling,
+                            GLOBAL Adjustment *adjustment, GLOBAL Status *status, int offset) {
   const Matrix shape = coupling->box_shape;
   const Matrix velocity = barostat_keep_shape(
       settings, shape, piston_accelerate(settings, box, coupling->box_velocity, coupling->previous_pressure));
-  const Matrix next = barostat_keep_shape(settings, shape, matrix_add_scaled(box, settings->barostat_period, velocity));
-  Diagonal drag;
-  Diagonal strain;
-  UNROLL for (int i = 0; i < 3; i++) {
-    drag.at[i] = settings->barostat_period * velocity.m[i][i] / box.m[i][i];
-    strain.at[i] = next.m[i][i] / box.m[i][i] - 1;
-  }
+  const Matrix change = matrix_add_scaled(matrix_zero(), settings->barostat_period, velocity);
+  const Matrix next = barostat_keep_shape(settings, shape, matrix_add_scaled(box, 1, change));
   coupling->box_velocity = velocity;
-  propose_box(adjustment, box, next, strain, status, offset);
-  return drag;
+  propose_box(adjustment, box, next, piston_strain(settings, box, matrix_add_scaled(next, -1, box)), status, offset);
+  return piston_strain(settings, box, change);
 }
 
-/* Before the kick: what each group's velocities (xyz) and forces (w) are multiplied by. A friction acts on the mean
- * of the old velocity and the new. */
+/* Before the kick: what each group's velocities and forces are multiplied by. A friction acts on the mean of the old
+ * velocity and the new. */
 KERNEL(couple_before, IN(GroupSettings, groups), IN(Cell, cell), OUT(Coupling, coupling), OUT(Adjustment, adjustment),
-       OUT(float4, group_retain), OUT(Status, status), VALUE(CouplingSettings, settings), VALUE(Step, now)) {
-  SHARED_ARRAY(Diagonal, drag, 1);
+       OUT(Scaling, scaling), OUT(Status, status), VALUE(CouplingSettings, settings), VALUE(Step, now)) {
+  SHARED_ARRAY(Matrix, drag, 1);
   if (THREAD == 0) {
-    const Diagonal none = {{0, 0, 0}};
-    drag[0] = now.flags & STEP_PISTON
-                  ? move_piston(&settings, box_of_cell(*cell), coupling, adjustment, status, now.offset)
-                  : none;
+    Matrix own = matrix_zero();
+    if (now.flags & STEP_PISTON)
+      own = move_piston(&settings, box_of_cell(*cell), coupling, adjustment, status, now.offset);
+    drag[0] = own;
+    scaling->shear = vec_with(shear_of(own), 0);
   }
   barrier_block();
+  const bool is_verlet = settings.integrator == INTEGRATOR_MD_VV;
   for (int g = THREAD; g < settings.group_count; g += BLOCK_SIZE) {
-    const double kinetic_energy = matrix_trace(coupling->groups[g].half_step);
+    const double kinetic_energy =
+        matrix_trace(is_verlet ? coupling->groups[g].full_step : coupling->groups[g].half_step);
+    GLOBAL ChainLink *chain = coupling_chain(&settings, coupling, g);
     double factor = 1;
     double friction = 0;
-    if (now.flags & STEP_THERMOSTAT && settings.tcoupl == TCOUPL_NOSE_HOOVER) {
-      friction = nose_hoover_advance(groups[g], settings.thermostat_period, kinetic_energy, coupling->groups + g);
-    } else if (now.flags & STEP_THERMOSTAT) {
+    if (now.flags & STEP_THERMOSTAT && settings.tcoupl != TCOUPL_NOSE_HOOVER) {
       Random stream = random_start(settings.seed, RANDOM_THERMOSTAT, status->segment_start + now.offset, g);
       factor = thermostat_factor(&settings, groups[g], kinetic_energy, &stream);
       coupling->groups[g].thermostat_integral -= (factor * factor - 1) * kinetic_energy;
+    } else if (now.flags & STEP_THERMOSTAT && is_verlet) {
+      factor = nose_hoover_chain(groups[g], settings.thermostat_period, kinetic_energy, chain, settings.chain_length);
+    } else if (now.flags & STEP_THERMOSTAT) {
+      friction = nose_hoover_advance(groups[g], settings.thermostat_period, kinetic_energy, chain);
     }
     adjustment->thermostat_factor[g] = factor;
     const double damping = 1 / (1 + friction);
     const double kept = factor - friction;
-    group_retain[g] = make_float4((float)((kept - drag[0].at[0]) * damping), (float)((kept - drag[0].at[1]) * damping),
-                                  (float)((kept - drag[0].at[2]) * damping), (float)damping);
+    scaling->groups[g] =
+        make_float4((float)((kept - drag[0].m[0][0]) * damping), (float)((kept - drag[0].m[1][1]) * damping),
+                    (float)((kept - drag[0].m[2][2]) * damping), (float)damping);
   }
 }
 
@@ -96,22 +107,30 @@ FUNCTION Matrix take_kinetics(GLOBAL Sum *sums, GLOBAL GroupCoupling *group, boo
   return mean;
 }
 
-FUNCTION Vec take_motion(GLOBAL Sum *momentum, double mass) {
-  const double inverse_mass = mass > 0 ? 1 / mass : 0;
-  const Vec motion = vec((float)(sum_value(momentum[0]) * inverse_mass), (float)(sum_value(momentum[1]) * inverse_mass),
-                         (float)(sum_value(momentum[2]) * inverse_mass));
-  clear_sums(momentum, 3);
-  return motion;
+/* From the last thread down, so that another warp does it while the first has the kinetic energies. */
+FUNCTION void take_motions(const CouplingSettings *settings, GLOBAL const GroupSettings *groups, GLOBAL Totals *totals,
+                           GLOBAL Adjustment *adjustment) {
+  for (int g = BLOCK_SIZE - 1 - THREAD; g < settings->motion_group_count; g += BLOCK_SIZE) {
+    GLOBAL Sum *momentum = totals->momentum[g];
+    const double inverse_mass = groups[g].motion_mass > 0 ? 1 / groups[g].motion_mass : 0;
+    adjustment->motion[g] =
+        vec((float)(sum_value(momentum[0]) * inverse_mass), (float)(sum_value(momentum[1]) * inverse_mass),
+            settings->motion_axes > 2 ? (float)(sum_value(momentum[2]) * inverse_mass) : 0.0F);
+    clear_sums(momentum, 3);
+  }
 }
 
 /* The state of the whole system in one step. */
 typedef struct Bulk {
   Matrix kinetic, virial, pressure;
-  double degrees_of_freedom, thermostat_energy;
+  double degrees_of_freedom;
 } Bulk;
 
-FUNCTION void find_pressure(Bulk *bulk, GLOBAL const Tally *tally, GLOBAL const Totals *totals, double volume) {
-  bulk->virial = read_tensor(totals->stress);
+/* Velocity Verlet's constraints act on only half a kick. */
+FUNCTION void find_pressure(const CouplingSettings *settings, Bulk *bulk, GLOBAL const Tally *tally,
+                            GLOBAL const Totals *totals, double volume) {
+  bulk->virial =
+      matrix_add_scaled(matrix_zero(), settings->integrator == INTEGRATOR_MD_VV ? 2 : 1, read_tensor(totals->stress));
   UNROLL for (int i = 0; i < 3; i++) {
     UNROLL for (int j = 0; j < 3; j++) bulk->virial.m[i][j] += sum_value(tally->virial[3 * i + j]);
   }
@@ -119,28 +138,28 @@ FUNCTION void find_pressure(Bulk *bulk, GLOBAL const Tally *tally, GLOBAL const 
                                      matrix_add_scaled(bulk->kinetic, -1, bulk->virial));
 }
 
-FUNCTION void rescale_box(const CouplingSettings *settings, Matrix box, const Bulk *bulk, GLOBAL Coupling *coupling,
-                          GLOBAL Adjustment *adjustment, GLOBAL Status *status, int offset) {
+FUNCTION void rescale_box(const CouplingSettings *settings, Matrix box, const Bulk *bulk, double first_ref_t,
+                          GLOBAL Coupling *coupling, GLOBAL Adjustment *adjustment, GLOBAL Status *status, int offset) {
   Random stream = random_start(settings->seed, RANDOM_BAROSTAT, status->segment_start + offset, 0);
-  const Diagonal strain = barostat_strain(settings, bulk->pressure, volume_of(box), &stream);
-  double work = 0;
-  UNROLL for (int i = 0; i < 3; i++) work += 2 * strain.at[i] * bulk->virial.m[i][i];
-  coupling->barostat_integral -= work;
-  const Matrix next = barostat_keep_shape(settings, coupling->box_shape, barostat_stretch(box, strain));
+  const double temperature = settings->ensemble_temperature < 0 ? first_ref_t : settings->ensemble_temperature;
+  const Matrix strain = barostat_strain(settings, bulk->pressure, box, temperature, &stream);
+  coupling->barostat_integral -= 2 * matrix_trace(matrix_product(strain, bulk->virial));
+  const Matrix next =
+      barostat_keep_shape(settings, coupling->box_shape, matrix_add_scaled(box, 1, matrix_product(box, strain)));
   propose_box(adjustment, box, next, strain, status, offset);
 }
 
-/* As in GROMACS, the barostat's energy is that after this step's change of the box. */
-FUNCTION void observe(const CouplingSettings *settings, const Bulk *bulk, GLOBAL const Coupling *coupling,
-                      Cell next_cell, GLOBAL Observables *observables) {
-  const Matrix box_velocity = coupling->box_velocity;
-  double energy = bulk->thermostat_energy;
-  if (settings->pcoupl == PCOUPL_PARRINELLO_RAHMAN) {
-    energy += piston_energy(settings, box_of_cell(next_cell), box_velocity);
-  } else if (settings->pcoupl != PCOUPL_NO) {
-    energy += coupling->barostat_integral;
-  }
-  observables->coupling_energy = energy;
+/* The conserved energy less the total energy. */
+FUNCTION double coupling_energy(const CouplingSettings *settings, GLOBAL const GroupSettings *groups,
+                                GLOBAL const Coupling *coupling, Cell cell) {
+  double energy = 0;
+  for (int g = 0; g < settings->group_count; g++) energy += thermostat_energy(settings, groups[g], coupling, g);
+  if (settings->pcoupl == PCOUPL_PARRINELLO_RAHMAN)
+    return energy + piston_energy(settings, box_of_cell(cell), coupling->box_velocity);
+  return settings->pcoupl == PCOUPL_NO ? energy : energy + coupling->barostat_integral;
+}
+
+FUNCTION void observe(const Bulk *bulk, Matrix box_velocity, GLOBAL Observables *observables) {
   observables->kinetic_energy = matrix_trace(bulk->kinetic);
   observables->temperature = temperature_of(matrix_trace(bulk->kinetic), bulk->degrees_of_freedom);
   observables->scalar_pressure = matrix_trace(bulk->pressure) / 3;
@@ -153,46 +172,70 @@ FUNCTION void observe(const CouplingSettings *settings, const Bulk *bulk, GLOBAL
   }
 }
 
+/* Velocity Verlet's, after `measure` of the full step's velocities: their kinetic energies once `adjust` is done. */
+KERNEL(couple_midway, IN(GroupSettings, groups), IN(Cell, cell), OUT(Totals, totals), OUT(Coupling, coupling),
+       OUT(Adjustment, adjustment), OUT(Observables, observables), VALUE(CouplingSettings, settings),
+       VALUE(Step, now)) {
+  for (int g = THREAD; g < settings.group_count; g += BLOCK_SIZE) {
+    const Matrix kinetic = read_tensor(totals->kinetic[g] + KINETIC_NEW);
+    clear_sums(totals->kinetic[g], KINETIC_COLUMNS);
+    double factor = 1;
+    if (now.flags & STEP_END_CHAIN) {
+      factor = nose_hoover_chain(groups[g], settings.thermostat_period, matrix_trace(kinetic),
+                                 coupling_chain(&settings, coupling, g), settings.chain_length);
+    }
+    adjustment->thermostat_factor[g] = factor;
+    coupling->groups[g].full_step = matrix_add_scaled(matrix_zero(), factor * factor, kinetic);
+  }
+  take_motions(&settings, groups, totals, adjustment);
+  barrier_block();
+  if (THREAD != 0) return;
+  coupling->kinetics_known = KINETICS_KEPT;
+  if (now.flags & STEP_ENERGY) observables->coupling_energy = coupling_energy(&settings, groups, coupling, *cell);
+}
+
 /* After `measure`, whose totals it uses up: kinetic energies, pressure, and what `adjust` is to do. */
 KERNEL(couple_after, IN(GroupSettings, groups), IN(Cell, cell), IN(Tally, tally), OUT(Totals, totals),
        OUT(Coupling, coupling), OUT(Adjustment, adjustment), OUT(Observables, observables), OUT(Status, status),
        VALUE(CouplingSettings, settings), VALUE(Step, now)) {
   DYNAMIC_SHARED(Matrix, group_kinetic);
+  const bool leaps = settings.integrator != INTEGRATOR_MD_VV;
   for (int g = THREAD; g < settings.group_count; g += BLOCK_SIZE) {
     const bool old_is_kept = coupling->kinetics_known == KINETICS_KEPT;
-    const Matrix kinetic = take_kinetics(totals->kinetic[g], coupling->groups + g, old_is_kept, now.flags);
+    const Matrix kinetic = leaps ? take_kinetics(totals->kinetic[g], coupling->groups + g, old_is_kept, now.flags)
+                                 : coupling->groups[g].full_step;
     group_kinetic[g] = kinetic;
     if (now.flags & STEP_ENERGY) {
       observables->groups[g].temperature = temperature_of(matrix_trace(kinetic), groups[g].degrees_of_freedom);
       observables->groups[g].scaling = now.flags & STEP_THERMOSTAT ? adjustment->thermostat_factor[g] : 1;
     }
   }
-  /* From the last thread down, so that another warp does it meanwhile. */
-  for (int g = BLOCK_SIZE - 1 - THREAD; g < settings.motion_group_count; g += BLOCK_SIZE) {
-    adjustment->motion[g] = take_motion(totals->momentum[g], groups[g].motion_mass);
-  }
+  take_motions(&settings, groups, totals, adjustment);
   barrier_block();
   if (THREAD != 0) return;
 
-  Bulk bulk = {matrix_zero(), matrix_zero(), matrix_zero(), 0, 0};
+  Bulk bulk = {matrix_zero(), matrix_zero(), matrix_zero(), 0};
   for (int g = 0; g < settings.group_count; g++) {
     bulk.kinetic = matrix_add_scaled(bulk.kinetic, groups[g].degrees_of_freedom > 0 ? 1 : 0, group_kinetic[g]);
     bulk.degrees_of_freedom += groups[g].degrees_of_freedom;
-    bulk.thermostat_energy += thermostat_energy(&settings, groups[g], coupling->groups + g);
   }
+  const bool keeps = leaps && now.flags & STEP_KEEP_KINETICS;
   const KineticsKnown unless_kept = now.flags & STEP_PRIME ? KINETICS_PRIMED : KINETICS_STALE;
-  coupling->kinetics_known = (int)(now.flags & STEP_KEEP_KINETICS ? KINETICS_KEPT : unless_kept);
-  if (now.flags & STEP_KEEP_KINETICS) coupling->total_kinetic = bulk.kinetic;
+  coupling->kinetics_known = (int)(keeps ? KINETICS_KEPT : unless_kept);
+  if (keeps) coupling->total_kinetic = bulk.kinetic;
   if (!(now.flags & (STEP_PRESSURE | STEP_ENERGY))) return;
 
   const Matrix box = box_of_cell(*cell);
-  find_pressure(&bulk, tally, totals, volume_of(box));
+  find_pressure(&settings, &bulk, tally, totals, volume_of(box));
   if (now.flags & STEP_PRESSURE) coupling->previous_pressure = bulk.pressure;
-  if (now.flags & STEP_RESCALE_BOX) rescale_box(&settings, box, &bulk, coupling, adjustment, status, now.offset);
+  if (now.flags & STEP_RESCALE_BOX)
+    rescale_box(&settings, box, &bulk, groups->ref_t, coupling, adjustment, status, now.offset);
   if (now.flags & STEP_ENERGY) {
+    /* As in GROMACS, leap-frog's barostat has the energy from after this step's change of the box. */
     Cell next_cell = *cell;
     if (now.flags & STEP_PISTON) next_cell = adjustment->next_cell;
-    observe(&settings, &bulk, coupling, next_cell, observables);
+    if (leaps) observables->coupling_energy = coupling_energy(&settings, groups, coupling, next_cell);
+    observe(&bulk, coupling->box_velocity, observables);
     observables->constraint_rmsd = measure_rmsd(sum_value(totals->stress[STRESS_DEVIATION]), settings.lincs_count);
     observables->cell = *cell;
   }
@@ -222,4 +265,4 @@ KERNEL(correct_box, OUT(Cell, cell), OUT(Coupling, coupling)) {
   cell->c.y = (float)box.m[2][1];
 }
 
-PROGRAM(coupling, couple_before, couple_after, correct_box)
+PROGRAM(coupling, couple_before, couple_midway, couple_after, correct_box)

@@ -9,6 +9,10 @@
 #include "dynamics/move.h"
 #include "space/cell.h"
 
+/* A length within half of the target. */
+#define LINCS_LEAST_STRETCH 0.25F
+#define LINCS_MOST_STRETCH 2.25F
+
 /* The bond before the move, and its inverse length. */
 FUNCTION float4 lincs_bond(const Cell *cell, float4 first, float4 second) {
   const Vec bond = cell_difference(cell, vec_of(first), vec_of(second));
@@ -32,6 +36,13 @@ FUNCTION int lincs_phase_count(const MoveConstants *constants, bool projects) {
   return lincs_rounds(constants, projects) * lincs_round_phases(constants);
 }
 
+/* The conclusion of a large set reads its neighbours' velocities, so a drift that changes them takes a phase of its
+ * own. */
+FUNCTION int large_sets_last_phase(const MoveConstants *constants, Move move) {
+  return lincs_phase_count(constants, move.flags & MOVE_PROJECT) +
+         (constants->has_drives || move.flags & MOVE_FRICTION);
+}
+
 /* By how much a round should shorten a bond along its old direction. The first brings its projection to the target;
  * later ones make up for the lengthening by rotation. `velocity` is the first atom's relative to the second. */
 FUNCTION float lincs_excess(int round_number, bool projects, float4 bond, Vec velocity, float dt, float target) {
@@ -49,9 +60,10 @@ FUNCTION float lincs_stretch(float4 bond, Vec velocity, float dt, float target) 
   return vec_square(vec_add_scaled(vec_of(bond), dt, velocity)) * fast_reciprocal(target * target);
 }
 
-/* Whether the length is within half of the target. */
-FUNCTION bool lincs_holds(float stretch) {
-  return stretch > 0.25F && stretch < 2.25F;
+/* A projection moves no atom, so only a gross error stops it. */
+FUNCTION bool lincs_holds(const MoveConstants *constants, bool projects, float stretch) {
+  if (projects) return stretch > LINCS_LEAST_STRETCH && stretch < LINCS_MOST_STRETCH;
+  return stretch > constants->least_stretch && stretch < constants->most_stretch;
 }
 
 FUNCTION void lincs_add_stress(Stress *stress, float4 bond, float target, float multiplier, float stretch,
@@ -116,7 +128,7 @@ FUNCTION bool lincs_star(const Cell *cell, const MoveConstants *constants, Move 
     if (i < count) v[i + 1] = tip[i];
     const Vec velocity = vec_sub(vec_of(centre), vec_of(tip[i]));
     stretch[i] = i < count ? lincs_stretch(bond[i], velocity, projects ? 0 : move.dt, vec_at(targets, i)) : 1;
-    holds = holds && lincs_holds(stretch[i]);
+    holds = holds && lincs_holds(constants, projects, stretch[i]);
   }
   if (move.flags & MOVE_STRESS) {
     Stress sum = stress_zero();

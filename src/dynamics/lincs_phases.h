@@ -87,7 +87,8 @@ FUNCTION void lincs_run_phase(LincsSet set, const Cell *cell, const MoveConstant
 }
 
 /* After the last phase. Reads no position. Returns false if the constraint has failed. */
-FUNCTION bool lincs_conclude(LincsSet set, Move move, bool projects, int index, GLOBAL Stress *stress) {
+FUNCTION bool lincs_conclude(LincsSet set, const MoveConstants *constants, Move move, bool projects, int index,
+                             GLOBAL Stress *stress) {
   GLOBAL const Coupled *constraint = set.constraints + index;
   const float4 bond = set.rows[index].bond;
   const float stretch =
@@ -97,7 +98,7 @@ FUNCTION bool lincs_conclude(LincsSet set, Move move, bool projects, int index, 
     lincs_add_stress(&sum, bond, constraint->target, set.rows[index].multiplier, stretch, move.inverse_dt);
     stress[index] = sum;
   }
-  return lincs_holds(stretch);
+  return lincs_holds(constants, projects, stretch);
 }
 
 #endif

@@ -26,6 +26,21 @@ typedef struct Chunk {
   int group, motion_group;
 } Chunk;
 
+/* One more than the threads, so that those that sum the columns use different banks. */
+#define COLUMN_STRIDE (TARGET_HOST ? 1 : MEASURE_BLOCK + 1)
+
+/* Each thread of a block hands in its MEASURE_COLUMNS sums; then any may ask for a column's total. */
+FUNCTION void measure_share(SHARED double *columns, const double *sum) {
+  UNROLL for (int i = 0; i < MEASURE_COLUMNS; i++) columns[i * COLUMN_STRIDE + THREAD] = sum[i];
+  barrier_block();
+}
+
+FUNCTION double measure_total(SHARED const double *columns, int column) {
+  double total = 0;
+  for (int i = 0; i < BLOCK_SIZE; i++) total += columns[column * COLUMN_STRIDE + i];
+  return total;
+}
+
 FUNCTION void measure_add_stress(double *sum, Stress stress) {
   sum[0] += stress.diagonal.x;
   sum[1] += stress.diagonal.y;

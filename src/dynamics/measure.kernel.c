@@ -2,9 +2,6 @@
 #include "dynamics/measure.h"
 #include "dynamics/coupling.h"
 
-/* One more than the threads, so that those that sum the columns use different banks. */
-#define COLUMN_STRIDE (TARGET_HOST ? 1 : MEASURE_BLOCK + 1)
-
 FUNCTION void add_kinetic(double *sum, float mass, float4 v) {
   const Vec p = vec_scale(vec_of(v), 0.5F * mass);
   sum[0] += p.x * v.x;
@@ -29,10 +26,10 @@ FUNCTION GLOBAL Sum *total_of(GLOBAL Totals *totals, Chunk chunk, int column) {
   return &totals->momentum[chunk.motion_group][column - KINETIC_COLUMNS];
 }
 
-KERNEL_BOUNDED(measure, MEASURE_BLOCK, 4, IN(Chunk, chunks), IN(int, order), IN(float, mass), IN(float4, v),
-               IN(float4, old_v), IN(Stress, stress), OUT(Totals, totals)) {
+KERNEL_BOUNDED(measure, MEASURE_BLOCK, 4, VALUE(int, first_chunk), IN(Chunk, chunks), IN(int, order), IN(float, mass),
+               IN(float4, v), IN(float4, old_v), IN(Stress, stress), OUT(Totals, totals)) {
   SHARED_ARRAY(double, columns, MEASURE_COLUMNS *COLUMN_STRIDE);
-  const Chunk chunk = chunks[BLOCK];
+  const Chunk chunk = chunks[first_chunk + BLOCK];
   double sum[MEASURE_COLUMNS];
   UNROLL for (int i = 0; i < MEASURE_COLUMNS; i++) sum[i] = 0;
   if (chunk.group < 0) {
@@ -43,33 +40,39 @@ KERNEL_BOUNDED(measure, MEASURE_BLOCK, 4, IN(Chunk, chunks), IN(int, order), IN(
       add_atom(sum, mass[atom], v[atom], old_v[atom]);
     }
   }
-  UNROLL for (int i = 0; i < MEASURE_COLUMNS; i++) columns[i * COLUMN_STRIDE + THREAD] = sum[i];
-  barrier_block();
+  measure_share(columns, sum);
   const int column_count = chunk.group < 0 ? (int)STRESS_COLUMNS : (int)MEASURE_COLUMNS;
-  for (int column = THREAD; column < column_count; column += BLOCK_SIZE) {
-    double total = 0;
-    for (int i = 0; i < BLOCK_SIZE; i++) total += columns[column * COLUMN_STRIDE + i];
-    sum_add(total_of(totals, chunk, column), total);
-  }
+  for (int column = THREAD; column < column_count; column += BLOCK_SIZE)
+    sum_add(total_of(totals, chunk, column), measure_total(columns, column));
 }
 
-FUNCTION float4 strained(float4 a, Vec strain) {
-  return make_float4(a.x + strain.x * a.x, a.y + strain.y * a.y, a.z + strain.z * a.z, a.w);
+FUNCTION float4 strained(float4 a, Vec strain, Vec shear) {
+  return make_float4(a.x + (strain.x * a.x + shear.x * a.y + shear.y * a.z), a.y + (strain.y * a.y + shear.z * a.z),
+                     a.z + strain.z * a.z, a.w);
 }
 
-KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, motion_group), IN(Adjustment, adjustment), OUT(Cell, cell),
-       VALUE(int, count), VALUE(int, flags), VALUE(int, scales_velocities)) {
+/* `drives` may be null. With ADJUST_MOTION, the atoms also go back along their group's motion for the time `rewind`. */
+KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, group), IN(uint8_t, motion_group), IN(Drive, drives),
+       IN(Adjustment, adjustment), OUT(Cell, cell), VALUE(int, count), VALUE(int, what), VALUE(float, rewind)) {
   const int atom = GLOBAL_THREAD;
   if (atom >= count) return;
-  if (flags & STEP_REMOVE_MOTION || scales_velocities) {
-    float4 velocity = v[atom];
-    if (flags & STEP_REMOVE_MOTION) velocity = nudged(velocity, -1, adjustment->motion[motion_group[atom]]);
-    v[atom] = scales_velocities ? strained(velocity, adjustment->velocity_strain) : velocity;
+  const Vec none = vec(0, 0, 0);
+  const int frozen = drives ? drives[atom].frozen : 0;
+  const Vec motion = what & ADJUST_MOTION ? adjustment->motion[motion_group[atom]] : none;
+  if (what & (ADJUST_MOTION | ADJUST_HEAT | ADJUST_VELOCITY_STRAIN)) {
+    float4 velocity = nudged(v[atom], -1, motion);
+    if (what & ADJUST_HEAT)
+      velocity = nudged(velocity, (float)(adjustment->thermostat_factor[group[atom]] - 1), vec_of(velocity));
+    if (what & ADJUST_VELOCITY_STRAIN) velocity = strained(velocity, adjustment->velocity_strain, none);
+    v[atom] = unless_frozen(frozen, velocity, none);
   }
-  if (flags & (STEP_PISTON | STEP_RESCALE_BOX)) {
-    xq[atom] = strained(xq[atom], adjustment->strain);
-    if (atom == 0) *cell = adjustment->next_cell;
+  if (what & ADJUST_BOX || rewind != 0) {
+    const float4 before = xq[atom];
+    const float4 x = nudged(before, -rewind, motion);
+    xq[atom] = unless_frozen(frozen, what & ADJUST_BOX ? strained(x, adjustment->strain, adjustment->shear) : x,
+                             vec_of(before));
   }
+  if (what & ADJUST_BOX && atom == 0) *cell = adjustment->next_cell;
 }
 
 PROGRAM(measure, measure, adjust)

@@ -51,10 +51,11 @@ saltus_status meter_create(const Mover *mover, saltus_kernel *measure, Meter *me
   return status;
 }
 
-saltus_status meter_measure(const Meter *meter, Queue queue, bool with_stress, saltus_error *error) {
+saltus_status meter_measure(const Meter *meter, Queue queue, int what, saltus_error *error) {
   const Mover *mover = meter->mover;
-  const int blocks = with_stress ? meter->all_chunks : meter->atom_chunks;
+  const int first = what & METER_ATOMS ? 0 : meter->atom_chunks;
+  const int blocks = (what & METER_STRESSES ? meter->all_chunks : meter->atom_chunks) - first;
   ENQUEUE(queue, "kinetic energy", meter->measure, saltus_config_blocks(meter->measure, blocks, MEASURE_BLOCK, 0),
-          error, meter->chunks, meter->order, meter->mass, mover->v, mover->old_v, mover->stress, meter->totals);
+          error, first, meter->chunks, meter->order, meter->mass, mover->v, mover->old_v, mover->stress, meter->totals);
   return SALTUS_OK;
 }

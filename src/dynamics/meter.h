@@ -14,7 +14,9 @@ typedef struct Meter {
 
 saltus_status meter_create(const Mover *mover, saltus_kernel *measure, Meter *meter, saltus_error *error);
 
-/* Adds the mover's velocities, old and new, to the totals, and its stresses if asked. */
-saltus_status meter_measure(const Meter *meter, Queue queue, bool with_stress, saltus_error *error);
+enum { METER_ATOMS = 1, METER_STRESSES = 2 };
+
+/* Adds to the totals the mover's velocities, old and new, or its stresses, or both. */
+saltus_status meter_measure(const Meter *meter, Queue queue, int what, saltus_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #define SALTUS_DYNAMICS_MOVE_H
 
 #include "base/vec.h"
+#include "dynamics/observables.h"
 
 enum { TILE_ATOMS = 384, TILE_UNITS = 128, TILE_COUPLED = 512, TILE_BLOCK = 128 };
 
@@ -16,6 +17,8 @@ enum { SLOT_ATOM = (1 << 30) - 1, SLOT_DRIFTS_LATER = 1 << 30 };
 /* A unit is what one thread constrains: a water, or a star of up to three bonds to one atom, which comes first. It is a
  * float4 of three parameters (see settle.h and lincs.h) and first slot + kind * TILE_ATOMS. */
 enum { UNIT_NONE = 0, STAR_MAX_BONDS = 3, UNIT_WATER = 4 }; /* a star's kind is its number of bonds */
+/* A water whose fourth slot is a virtual site in its plane. The unit has a float2 of the hydrogens' weights too. */
+enum { UNIT_WATER_WITH_SITE = 5 };
 
 /* A constraint of any other set. Those of a set too large for a tile name atoms; the others name slots. */
 typedef struct Coupled {
@@ -41,26 +44,54 @@ typedef struct Stress {
   float4 shear;    /* xy, xz, yz, 0 */
 } Stress;
 
+/* Kernels are compiled for these, so that a run pays only for what it has. */
 typedef struct MoveConstants {
   int order, triangle_order, iterations; /* of LINCS */
-  int has_waters, has_stars, has_coupled, can_project;
+  float least_stretch, most_stretch; /* a constraint's squared length over its target's, beyond which it has failed */
+  int has_waters, has_water_sites, has_stars, has_coupled;
+  int has_drives, has_shear, has_friction, has_collisions, can_project;
 } MoveConstants;
 
 enum {
-  MOVE_GROUP_RETAIN = 1, /* take `retain` and a factor for `kick` from a float4 for each temperature group */
-  MOVE_KEEP_OLD = 2,     /* keep a copy of the velocities from before */
+  MOVE_SCALING = 1,  /* apply the Scaling */
+  MOVE_KEEP_OLD = 2, /* keep a copy of the velocities from before */
   MOVE_STRESS = 4,
   MOVE_PROJECT = 8, /* only remove the velocities along constraints; `dt` must be 1 */
-  MOVE_EXPIRE = 16  /* zero the caller's word, which marks what it knows of the velocities from before */
+  MOVE_EXPIRE = 16, /* zero the caller's word, which marks what it knows of the velocities from before */
+  MOVE_KEEP_FORCES = 32,
+  MOVE_FRICTION = 64,    /* Langevin's, in the middle of the drift; see dynamics/bath.h */
+  MOVE_COLLISIONS = 128, /* before the kick, give atoms thermal velocities */
+  MOVE_THAW = 256        /* the constraints may move atoms along frozen axes */
 };
 
 /* v = retain v + kick f / m, constrained so that x + dt v keeps the constraints; then x += drift v. */
 typedef struct Move {
+  int64_t seed;
   float retain, kick, dt, inverse_dt, drift;
   float speed_limit_squared;
   int flags;
-  int offset; /* of the step, for faults */
+  int offset; /* of the step, for faults and random numbers */
 } Move;
+
+/* What the couplings do to a kick. */
+typedef struct Scaling {
+  float4 shear;                       /* the shares of v.x that v.y and v.z lose, and of v.y that v.z loses */
+  float4 groups[DYNAMICS_MAX_GROUPS]; /* in place of `retain`, by axis; and in w a factor for the rest */
+} Scaling;
+
+/* An atom's constant acceleration, and a bit for each axis along which it is frozen. */
+typedef struct Drive {
+  Vec acceleration;
+  int frozen;
+} Drive;
+
+enum { FROZEN_WHOLLY = 7 };
+
+/* `moved`, but along frozen axes `still`. */
+FUNCTION float4 unless_frozen(int frozen, float4 moved, Vec still) {
+  return make_float4(frozen & 1 ? still.x : moved.x, frozen & 2 ? still.y : moved.y, frozen & 4 ? still.z : moved.z,
+                     moved.w);
+}
 
 FUNCTION Stress stress_zero(void) {
   Stress stress;

@@ -1,5 +1,6 @@
 #include "dynamics/mover.h"
 
+#include "dynamics/inertia.h"
 #include "dynamics/lincs.h"
 #include "dynamics/tiles.h"
 
@@ -7,12 +8,19 @@ extern const saltus_program_source move_program, large_sets_program;
 
 enum { LINCS_MAX_ORDER = 100, LINCS_MAX_ITERATIONS = 100, LARGE_SETS_BLOCK = 128 };
 
+/* An input that asks for SHAKE gets LINCS with these, and each step checks that it reaches shake-tol, or what single
+ * precision allows. */
+enum { SHAKE_ORDER = 8, SHAKE_ITERATIONS = 4 };
+#define SHAKE_LEAST_TOLERANCE 2e-6
+
 static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error *error) {
   System *system = mover->system;
   const size_t count = (size_t)tiles->count;
   const size_t coupled = (size_t)tiles->tile_coupled_count + (size_t)tiles->large_count;
   TRY(system_upload(system, tiles->slots, count * TILE_ATOMS * sizeof(int), &mover->slots, error));
   TRY(system_upload(system, tiles->units, count * TILE_UNITS * sizeof(float4), &mover->units, error));
+  const size_t weights = mover->constants.has_water_sites ? count * TILE_UNITS : 1;
+  TRY(system_upload(system, tiles->site_weights, weights * sizeof(float2), &mover->site_weights, error));
   TRY(system_upload(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
   TRY(system_upload(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
   TRY(system_upload(system, tiles->links, (size_t)tiles->link_count * sizeof(int), &mover->links, error));
@@ -26,27 +34,62 @@ static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error
   return saltus_buffer_create(system->device, (size_t)mover->stress_count * sizeof(Stress), &mover->stress, error);
 }
 
-static saltus_status plan(Mover *mover, Arena *scratch, saltus_error *error) {
+static saltus_status choose_lincs(const Parameters *p, MoveConstants *constants, saltus_error *error) {
+  const bool shakes = p->constraint_algorithm == CONSTRAINT_ALGORITHM_SHAKE;
+  const double tolerance = fmin(fmax(p->shake_tol, SHAKE_LEAST_TOLERANCE), 0.25);
+  constants->order = shakes ? SHAKE_ORDER : p->lincs_order;
+  constants->iterations = shakes ? SHAKE_ITERATIONS : p->lincs_iter;
+  constants->least_stretch = shakes ? (float)(1 - 2 * tolerance) : LINCS_LEAST_STRETCH;
+  constants->most_stretch = shakes ? (float)(1 + 2 * tolerance) : LINCS_MOST_STRETCH;
+  if (constants->order >= 0 && constants->order <= LINCS_MAX_ORDER && constants->iterations >= 0 &&
+      constants->iterations <= LINCS_MAX_ITERATIONS) {
+    return SALTUS_OK;
+  }
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "lincs-order must be from 0 to %d, and lincs-iter from 0 to %d.",
+              LINCS_MAX_ORDER, LINCS_MAX_ITERATIONS);
+}
+
+static saltus_status take_inertia(Mover *mover, const Inertia *inertia, saltus_error *error) {
+  System *system = mover->system;
+  const size_t count = (size_t)system->atoms.count;
+  float *mass = NULL;
+  float *inverse_mass = NULL;
+  ALLOCATE(&system->arena, mass, count, error);
+  ALLOCATE(&system->arena, inverse_mass, count, error);
+  for (size_t i = 0; i < count; i++) inverse_mass[i] = inertia->held_mass[i] > 0 ? 1 / inertia->held_mass[i] : 0;
+  mover->mass = memcpy(mass, inertia->mass, count * sizeof *mass);
+  mover->inverse_mass = inverse_mass;
+  return inertia->drives ? system_upload(system, inertia->drives, count * sizeof(Drive), &mover->drives, error)
+                         : SALTUS_OK;
+}
+
+static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, saltus_error *error) {
   const RunInput *input = mover->system->input;
+  const Parameters *p = &input->parameters;
+  Inertia inertia;
   ConstraintGraph graph;
   Tiles tiles;
-  TRY(constraint_graph_create(&input->topology, mover->mass, scratch, &graph, error));
-  TRY(move_tiles_create(&graph, scratch, &tiles, error));
+  TRY(inertia_create(input, &mover->system->atoms, scratch, &inertia, error));
+  TRY(take_inertia(mover, &inertia, error));
+  TRY(constraint_graph_create(&input->topology, inertia.held_mass, scratch, &graph, error));
+  TRY(move_tiles_create(&graph, sites, scratch, &tiles, error));
   mover->water_count = graph.waters.count;
   mover->lincs_count = graph.count;
 
   MoveConstants *constants = &mover->constants;
-  constants->order = graph.count > 0 ? input->parameters.lincs_order : 0;
-  constants->iterations = graph.count > 0 ? input->parameters.lincs_iter : 0;
-  if (constants->order < 0 || constants->order > LINCS_MAX_ORDER || constants->iterations < 0 ||
-      constants->iterations > LINCS_MAX_ITERATIONS) {
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "lincs-order must be from 0 to %d, and lincs-iter from 0 to %d.",
-                LINCS_MAX_ORDER, LINCS_MAX_ITERATIONS);
-  }
+  *constants =
+      (MoveConstants){.has_waters = graph.waters.count > 0,
+                      .has_water_sites = sites->rider_count > 0,
+                      .has_stars = tiles.star_count > 0,
+                      .has_coupled = tiles.tile_coupled_count > 0,
+                      .has_drives = inertia.drives != NULL,
+                      .has_shear = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC,
+                      .has_friction = p->integrator == INTEGRATOR_SD,
+                      .has_collisions = p->integrator == INTEGRATOR_BD || p->tcoupl == TCOUPL_ANDERSEN ||
+                                        p->tcoupl == TCOUPL_ANDERSEN_MASSIVE,
+                      .can_project = p->integrator == INTEGRATOR_MD_VV || !parameters_are_dynamical(p)};
+  if (graph.count > 0) TRY(choose_lincs(p, constants, error));
   constants->triangle_order = tiles.has_triangles ? constants->order : 0;
-  constants->has_waters = graph.waters.count > 0;
-  constants->has_stars = tiles.star_count > 0;
-  constants->has_coupled = tiles.tile_coupled_count > 0;
   return upload_tiles(mover, &tiles, error);
 }
 
@@ -65,27 +108,18 @@ static saltus_status build_kernels(Mover *mover, saltus_error *error) {
                       error);
 }
 
-static saltus_status use_unit_masses(Mover *mover, saltus_error *error) {
-  const FlatAtoms *atoms = &mover->system->atoms;
-  float *mass = NULL;
-  ALLOCATE(&mover->system->arena, mass, (size_t)atoms->count, error);
-  for (int i = 0; i < atoms->count; i++) mass[i] = 1;
-  mover->mass = mass;
-  return SALTUS_OK;
-}
-
-saltus_status mover_create(System *system, bool for_minimiser, Mover *mover, saltus_error *error) {
-  *mover = (Mover){.system = system, .mass = system->atoms.mass, .status = system->status};
-  mover->constants.can_project = for_minimiser;
-  if (for_minimiser) TRY(use_unit_masses(mover, error));
+saltus_status mover_create(System *system, const SiteList *sites, Mover *mover, saltus_error *error) {
+  *mover = (Mover){.system = system, .status = system->status};
   Arena scratch = {0};
-  const saltus_status planned = plan(mover, &scratch, error);
+  const saltus_status planned = plan(mover, sites, &scratch, error);
   arena_release(&scratch);
   TRY(planned);
   TRY(build_kernels(mover, error));
   const size_t bytes = (size_t)system->atoms.count * sizeof(float4);
   TRY(saltus_buffer_create(system->device, bytes, &mover->v, error));
   TRY(saltus_buffer_create(system->device, bytes, &mover->old_v, error));
+  if (mover->constants.has_friction && mover->large_count > 0)
+    TRY(saltus_buffer_create(system->device, bytes, &mover->unstirred_v, error));
   return mover_set_velocities(mover, NULL, error);
 }
 
@@ -94,10 +128,8 @@ saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_err
   Arena scratch = {0};
   float4 *packed = NULL;
   ALLOCATE(&scratch, packed, count, error);
-  for (size_t i = 0; i < count; i++) {
-    const float inverse_mass = mover->mass[i] > 0 ? 1 / mover->mass[i] : 0;
-    packed[i] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), inverse_mass);
-  }
+  for (size_t i = 0; i < count; i++)
+    packed[i] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), mover->inverse_mass[i]);
   const saltus_status status = saltus_upload(mover->system->stream, mover->v, 0, packed, count * sizeof *packed, error);
   arena_release(&scratch);
   return status;
@@ -116,10 +148,10 @@ static saltus_status move_large_sets(Mover *mover, saltus_stream *stream, Move m
   const saltus_launch_config config =
       saltus_config_items(mover->large_sets_phase, mover->large_count, LARGE_SETS_BLOCK);
   const int first_stress = mover->stress_count - mover->large_count;
-  for (int phase = 0; phase <= lincs_phase_count(&mover->constants, move.flags & MOVE_PROJECT); phase++) {
-    TRY(SALTUS_LAUNCH(stream, mover->large_sets_phase, config, error, system->xq, mover->v, system->cell,
-                      mover->coupled, mover->links, mover->large_rows, mover->stress, mover->status, mover->first_large,
-                      first_stress, mover->large_count, phase, SALTUS_STRUCT(move)));
+  for (int phase = 0; phase <= large_sets_last_phase(&mover->constants, move); phase++) {
+    TRY(SALTUS_LAUNCH(stream, mover->large_sets_phase, config, error, system->xq, mover->v, mover->unstirred_v,
+                      mover->drives, system->cell, mover->coupled, mover->links, mover->large_rows, mover->stress,
+                      mover->status, mover->first_large, first_stress, mover->large_count, phase, SALTUS_STRUCT(move)));
   }
   return SALTUS_OK;
 }
@@ -128,23 +160,36 @@ static saltus_status move_tiles(Mover *mover, saltus_stream *stream, Move move, 
   const System *system = mover->system;
   const saltus_launch_config config = saltus_config_blocks(mover->move_tiles, mover->tile_count, TILE_BLOCK,
                                                            (size_t)mover->most_coupled * sizeof(LincsRow));
-  return SALTUS_LAUNCH(stream, mover->move_tiles, config, error, system->xq, mover->v, mover->old_v, system->force,
-                       mover->group, mover->group_retain, system->cell, mover->slots, mover->units,
-                       mover->first_coupled, mover->coupled, mover->links, mover->stress, mover->status,
-                       mover->expiring, SALTUS_STRUCT(move));
+  return SALTUS_LAUNCH(stream, mover->move_tiles, config, error, system->xq, mover->v, mover->old_v, mover->unstirred_v,
+                       system->force, mover->group, mover->drives, mover->scaling, mover->baths, system->cell,
+                       mover->slots, mover->units, mover->site_weights, mover->first_coupled, mover->coupled,
+                       mover->links, mover->stress, mover->status, mover->expiring, SALTUS_STRUCT(move));
 }
 
-saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error) {
+static saltus_status move_all(Mover *mover, Queue queue, Move move, saltus_error *error) {
   TIMED(queue, "update", error, move_tiles(mover, queue.stream, move, error));
   if (mover->large_count == 0) return SALTUS_OK;
   TIMED(queue, "LINCS of large sets", error, move_large_sets(mover, queue.stream, move, error));
   return SALTUS_OK;
 }
 
+/* Friction comes between two rounds of constraints, so with large sets it takes a move of its own. */
+saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error) {
+  if (mover->large_count == 0 || !(move.flags & MOVE_FRICTION)) return move_all(mover, queue, move, error);
+  Move kick = move;
+  kick.drift = 0;
+  kick.flags &= ~MOVE_FRICTION;
+  TRY(move_all(mover, queue, kick, error));
+  move.retain = 1;
+  move.kick = 0;
+  move.flags = MOVE_FRICTION;
+  return move_all(mover, queue, move, error);
+}
+
 saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error) {
   Move move = mover_coasting(1);
   move.retain = 0;
-  move.flags = MOVE_KEEP_OLD;
+  move.flags = MOVE_KEEP_OLD | MOVE_THAW;
   TRY(mover_move(mover, queue, move, error));
   return saltus_copy(queue.stream, mover->v, 0, mover->old_v, 0, saltus_buffer_size(mover->v), error);
 }

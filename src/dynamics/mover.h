@@ -3,28 +3,32 @@
 #define SALTUS_DYNAMICS_MOVER_H
 
 #include "dynamics/move.h"
+#include "dynamics/site_list.h"
 #include "space/system.h"
 
 typedef struct Mover {
   System *system;
-  const float *mass;
+  const float *mass;        /* see dynamics/inertia.h */
+  saltus_buffer *drives;    /* Drive; NULL if no atom has one */
   saltus_buffer *v, *old_v; /* float4: velocity and inverse mass, which is 0 for a massless particle */
   saltus_buffer *stress;    /* Stress, after a move with MOVE_STRESS */
   int stress_count, water_count, lincs_count;
 
   /* The owner may set these. */
-  saltus_buffer *status;               /* for faults; at first the system's */
-  saltus_buffer *group, *group_retain; /* for MOVE_GROUP_RETAIN */
-  saltus_buffer *expiring;             /* for MOVE_EXPIRE */
+  saltus_buffer *status;                  /* for faults; at first the system's */
+  saltus_buffer *group, *scaling, *baths; /* for MOVE_SCALING, MOVE_FRICTION and MOVE_COLLISIONS */
+  saltus_buffer *expiring;                /* for MOVE_EXPIRE */
 
   MoveConstants constants;
   int tile_count, most_coupled, first_large, large_count;
-  saltus_buffer *slots, *units, *first_coupled, *coupled, *links, *large_rows;
+  saltus_buffer *slots, *units, *site_weights, *first_coupled, *coupled, *links, *large_rows, *unstirred_v;
+  const float *inverse_mass;
   saltus_kernel *move_tiles, *large_sets_phase;
 } Mover;
 
-/* For a minimiser every mass is 1, and MOVE_PROJECT works. The velocities start as zero. */
-saltus_status mover_create(System *system, bool for_minimiser, Mover *mover, saltus_error *error);
+/* Only the moves that the input's integrator has a use for will work. The velocities start as zero. Of the sites, it
+ * moves only those that ride with a water. */
+saltus_status mover_create(System *system, const SiteList *sites, Mover *mover, saltus_error *error);
 
 /* NULL means zeros. Waits. */
 saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_error *error);
@@ -32,7 +36,8 @@ saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_err
 /* A move over `dt` that keeps the velocities, has no kick, and faults beyond a nanometre. */
 Move mover_coasting(double dt);
 
-/* Leaves the system's forces zero. Only enqueues: one launch, unless a coupled set is larger than a tile. */
+/* Leaves the forces zero, unless told to keep them. Only enqueues: one launch, unless a coupled set is larger than a
+ * tile. */
 saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error);
 
 /* Brings the positions to the constraints, and keeps the velocities. Leaves the forces zero. */

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "dynamics/barostat.h"
+
 typedef struct Scheme {
   bool exists;
   int flags, next_flags;
@@ -16,6 +18,16 @@ static const Scheme thermostats[TCOUPL_COUNT] = {
     [TCOUPL_NOSE_HOOVER] = {.exists = true, .flags = STEP_KEEP_KINETICS, .next_flags = STEP_THERMOSTAT},
     [TCOUPL_V_RESCALE] = {.exists = true, .flags = STEP_KEEP_KINETICS, .next_flags = STEP_THERMOSTAT},
 };
+static const Scheme verlet_thermostats[TCOUPL_COUNT] = {
+    [TCOUPL_NO] = {.exists = true},
+    [TCOUPL_BERENDSEN] = {.exists = true, .flags = STEP_KEEP_KINETICS | STEP_THERMOSTAT},
+    [TCOUPL_NOSE_HOOVER] = {.exists = true,
+                            .flags = STEP_KEEP_KINETICS | STEP_THERMOSTAT,
+                            .next_flags = STEP_KEEP_KINETICS | STEP_END_CHAIN},
+    [TCOUPL_ANDERSEN] = {.exists = true, .flags = STEP_COLLIDE},
+    [TCOUPL_ANDERSEN_MASSIVE] = {.exists = true, .flags = STEP_COLLIDE},
+    [TCOUPL_V_RESCALE] = {.exists = true, .flags = STEP_KEEP_KINETICS | STEP_THERMOSTAT},
+};
 static const Scheme barostats[PCOUPL_COUNT] = {
     [PCOUPL_NO] = {.exists = true},
     [PCOUPL_BERENDSEN] = {.exists = true, .flags = READS_PRESSURE | STEP_RESCALE_BOX},
@@ -25,6 +37,8 @@ static const Scheme barostats[PCOUPL_COUNT] = {
 static const Scheme motion_removers[COMM_COUNT] = {
     [COMM_NONE] = {.exists = true},
     [COMM_LINEAR] = {.exists = true, .flags = STEP_REMOVE_MOTION | STEP_KEEP_KINETICS},
+    [COMM_ANGULAR] = {.exists = true, .flags = STEP_REMOVE_MOTION | STEP_KEEP_KINETICS},
+    [COMM_LINEAR_ACCELERATION_CORRECTION] = {.exists = true, .flags = STEP_REMOVE_MOTION | STEP_KEEP_KINETICS},
 };
 
 static saltus_status choose(const Scheme *scheme, const char *option, const char *choice, int interval, Rhythm *rhythm,
@@ -36,20 +50,11 @@ static saltus_status choose(const Scheme *scheme, const char *option, const char
   return SALTUS_OK;
 }
 
-static saltus_status check_barostat(const Parameters *parameters, saltus_error *error) {
-  if (parameters->pcoupl == PCOUPL_NO) return SALTUS_OK;
-  if (parameters->pcoupltype != PCOUPLTYPE_ISOTROPIC && parameters->pcoupltype != PCOUPLTYPE_SEMIISOTROPIC) {
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "pcoupltype = %s is not supported.",
-                pcoupltype_names[parameters->pcoupltype]);
-  }
-  if (!(parameters->tau_p > 0)) return FAIL(error, SALTUS_ERROR_FORMAT, "tau-p must be positive.");
-  if (parameters->pcoupl == PCOUPL_C_RESCALE &&
-      parameters->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT) {
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
-                "pcoupl = C-rescale needs a constant ensemble temperature: give all groups one ref-t, or set "
-                "ensemble-temperature-setting = constant.");
-  }
-  return SALTUS_OK;
+/* Andersen's collisions come in each step, or all at once every tau-t. */
+static int thermostat_interval(const Parameters *p) {
+  if (p->tcoupl == TCOUPL_ANDERSEN) return 1;
+  if (p->tcoupl != TCOUPL_ANDERSEN_MASSIVE) return p->nsttcouple;
+  return (int)fmax(fmin(round(p->temperature_groups[0].tau_t / p->dt), INT32_MAX), 0);
 }
 
 static Matrix matrix_from(const double m[3][3]) {
@@ -66,26 +71,40 @@ saltus_status schemes_choose(const RunInput *input, Schemes *schemes, saltus_err
                 DYNAMICS_MAX_GROUPS);
   }
   if (!(p->dt > 0)) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "dt must be positive.");
+  if (p->pcoupl != PCOUPL_NO && !(p->tau_p > 0)) return FAIL(error, SALTUS_ERROR_FORMAT, "tau-p must be positive.");
+  const CommMode mode = p->nstcomm > 0 ? p->comm_mode : COMM_NONE;
+  const bool is_constant = p->ensemble_temperature_setting == ENSEMBLE_TEMPERATURE_CONSTANT;
+  const double(*compressibility)[3] = p->compressibility;
   *schemes = (Schemes){
       .barostat_scales_velocities = barostats[p->pcoupl].scales_velocities,
+      .removes_rotation = mode == COMM_ANGULAR,
+      .motion_rewind = mode == COMM_LINEAR_ACCELERATION_CORRECTION ? (float)(p->nstcomm * p->dt / 2) : 0,
       .settings = {.seed = p->ld_seed,
+                   .integrator = (int)p->integrator,
                    .tcoupl = (int)p->tcoupl,
                    .pcoupl = (int)p->pcoupl,
                    .pcoupltype = (int)p->pcoupltype,
+                   .chain_length = p->tcoupl == TCOUPL_NOSE_HOOVER ? p->nh_chain_length : 0,
+                   .has_shear = p->pcoupl != PCOUPL_NO && (compressibility[1][0] != 0 || compressibility[2][0] != 0 ||
+                                                           compressibility[2][1] != 0),
+                   .motion_axes = p->pbc == PBC_XY && p->nwall > 0 ? 2 : 3,
                    .group_count = p->temperature_group_count,
                    .motion_group_count = motion_groups + 1,
+                   .tinit = p->tinit,
+                   .dt = p->dt,
                    .thermostat_period = p->nsttcouple * p->dt,
                    .barostat_period = p->nstpcouple * p->dt,
                    .tau_p = p->tau_p,
-                   .ensemble_temperature = p->ensemble_temperature,
+                   .ensemble_temperature = is_constant ? p->ensemble_temperature : -1,
                    .ref_p = matrix_from(p->ref_p),
-                   .compressibility = matrix_from(p->compressibility)},
+                   .compressibility = matrix_from(compressibility)},
   };
-  const CommMode mode = p->nstcomm > 0 ? p->comm_mode : COMM_NONE;
-  TRY(choose(&thermostats[p->tcoupl], "tcoupl", tcoupl_names[p->tcoupl], p->nsttcouple, &schemes->thermostat, error));
+  for (int g = 0; g < p->temperature_group_count; g++)
+    schemes->anneals |= p->temperature_groups[g].annealing != ANNEALING_NO;
+  const Scheme *thermostat = &(p->integrator == INTEGRATOR_MD_VV ? verlet_thermostats : thermostats)[p->tcoupl];
+  TRY(choose(thermostat, "tcoupl", tcoupl_names[p->tcoupl], thermostat_interval(p), &schemes->thermostat, error));
   TRY(choose(&barostats[p->pcoupl], "pcoupl", pcoupl_names[p->pcoupl], p->nstpcouple, &schemes->barostat, error));
-  TRY(choose(&motion_removers[mode], "comm-mode", comm_mode_names[mode], p->nstcomm, &schemes->motion, error));
-  return check_barostat(p, error);
+  return choose(&motion_removers[mode], "comm-mode", comm_mode_names[mode], p->nstcomm, &schemes->motion, error);
 }
 
 static int rhythm_flags(Rhythm rhythm, int64_t step) {
@@ -99,13 +118,14 @@ int schemes_flags(const Schemes *schemes, int64_t step) {
 }
 
 size_t schemes_coupling_bytes(const Schemes *schemes) {
-  return offsetof(Coupling, groups) + (size_t)schemes->settings.group_count * sizeof(GroupCoupling);
+  return offsetof(Coupling, groups) + (size_t)schemes->settings.group_count *
+                                          (sizeof(GroupCoupling) + schemes->settings.chain_length * sizeof(ChainLink));
 }
 
 /* A state that was not made for a barostat has no shape to keep, and takes that of its box. */
 static Matrix box_shape(const Schemes *schemes, const State *state) {
   Matrix shape = matrix_from(state->box_rel);
-  if (schemes->settings.pcoupl == PCOUPL_NO || shape.m[1][1] != 0) return shape;
+  if (!barostat_keeps_shape(&schemes->settings) || shape.m[1][1] != 0) return shape;
   for (int i = 1; i < 3; i++) {
     for (int j = 0; j <= i; j++) shape.m[i][j] = state->box.m[i][j] / state->box.m[0][0];
   }
@@ -117,12 +137,12 @@ void schemes_pack(const Schemes *schemes, const State *state, Coupling *coupling
   coupling->box_shape = box_shape(schemes, state);
   coupling->box_velocity = matrix_from(state->box_velocity);
   coupling->previous_pressure = matrix_from(state->previous_pressure);
-  for (int g = 0; g < schemes->settings.group_count; g++) {
+  const CouplingSettings *settings = &schemes->settings;
+  for (int g = 0; g < settings->group_count; g++)
     coupling->groups[g].thermostat_integral = state->thermostat_integral[g];
-    if (schemes->settings.tcoupl != TCOUPL_NOSE_HOOVER) continue;
-    coupling->groups[g].xi = state->xi[g];
-    coupling->groups[g].vxi = state->vxi[g];
-  }
+  ChainLink *links = coupling_chain(settings, coupling, 0);
+  for (int i = 0; i < settings->group_count * settings->chain_length; i++)
+    links[i] = (ChainLink){state->xi[i], state->vxi[i]};
   if (!state->has_kinetics) return;
   coupling->kinetics_known = KINETICS_KEPT;
   coupling->total_kinetic = matrix_from(state->total_kinetic);
@@ -138,24 +158,24 @@ static void store(double to[3][3], Matrix from) {
   memcpy(to, from.m, sizeof from.m);
 }
 
-void schemes_unpack(const Schemes *schemes, const void *coupling, State *state) {
-  Coupling whole;
-  memcpy(&whole, coupling, schemes_coupling_bytes(schemes));
-  state->barostat_integral = whole.barostat_integral;
-  store(state->box_rel, whole.box_shape);
-  store(state->box_velocity, whole.box_velocity);
-  store(state->previous_pressure, whole.previous_pressure);
-  state->has_kinetics = whole.kinetics_known == KINETICS_KEPT;
-  store(state->total_kinetic, state->has_kinetics ? whole.total_kinetic : matrix_zero());
-  for (int g = 0; g < schemes->settings.group_count; g++) {
-    state->thermostat_integral[g] = whole.groups[g].thermostat_integral;
-    if (schemes->settings.tcoupl == TCOUPL_NOSE_HOOVER) {
-      state->xi[g] = whole.groups[g].xi;
-      state->vxi[g] = whole.groups[g].vxi;
-    }
-    const GroupCoupling group = state->has_kinetics ? whole.groups[g] : (GroupCoupling){0};
+void schemes_unpack(const Schemes *schemes, const Coupling *coupling, State *state) {
+  const CouplingSettings *settings = &schemes->settings;
+  state->barostat_integral = coupling->barostat_integral;
+  store(state->box_rel, coupling->box_shape);
+  store(state->box_velocity, coupling->box_velocity);
+  store(state->previous_pressure, coupling->previous_pressure);
+  state->has_kinetics = coupling->kinetics_known == KINETICS_KEPT;
+  store(state->total_kinetic, state->has_kinetics ? coupling->total_kinetic : matrix_zero());
+  for (int g = 0; g < settings->group_count; g++) {
+    state->thermostat_integral[g] = coupling->groups[g].thermostat_integral;
+    const GroupCoupling group = state->has_kinetics ? coupling->groups[g] : (GroupCoupling){0};
     store(state->kinetics[g].half_step, group.half_step);
     store(state->kinetics[g].previous_half_step, group.previous_half_step);
     store(state->kinetics[g].full_step, group.full_step);
+  }
+  const ChainLink *links = coupling_chain(settings, coupling, 0);
+  for (int i = 0; i < settings->group_count * settings->chain_length; i++) {
+    state->xi[i] = links[i].xi;
+    state->vxi[i] = links[i].vxi;
   }
 }

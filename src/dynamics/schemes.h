@@ -13,7 +13,8 @@ typedef struct Rhythm {
 
 typedef struct Schemes {
   Rhythm thermostat, barostat, motion;
-  bool barostat_scales_velocities;
+  bool barostat_scales_velocities, anneals, removes_rotation;
+  float motion_rewind; /* see the kernel `adjust` */
   CouplingSettings settings;
 } Schemes;
 
@@ -23,8 +24,8 @@ saltus_status schemes_choose(const RunInput *input, Schemes *schemes, saltus_err
 int schemes_flags(const Schemes *schemes, int64_t step);
 
 size_t schemes_coupling_bytes(const Schemes *schemes);
-/* `coupling` starts as zeros. */
+/* `coupling` has that many bytes, of zeros. */
 void schemes_pack(const Schemes *schemes, const State *state, Coupling *coupling);
-void schemes_unpack(const Schemes *schemes, const void *coupling, State *state);
+void schemes_unpack(const Schemes *schemes, const Coupling *coupling, State *state);
 
 #endif

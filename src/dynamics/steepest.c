@@ -50,11 +50,11 @@ static saltus_status constrain_start(Steepest *steepest, saltus_error *error) {
               fault_atom(status.first_fault) + 1);
 }
 
-saltus_status steepest_create(System *system, Steepest **steepest, saltus_error *error) {
+saltus_status steepest_create(System *system, const SiteList *sites, Steepest **steepest, saltus_error *error) {
   Steepest *made = NULL;
   ALLOCATE(&system->arena, made, 1, error);
   *made = (Steepest){.system = system, .step_length = system->input->parameters.emstep};
-  TRY(mover_create(system, true, &made->mover, error));
+  TRY(mover_create(system, sites, &made->mover, error));
   made->survey_count = (max_int(system->atoms.count, made->mover.stress_count) + SURVEY_SHARE - 1) / SURVEY_SHARE;
   ALLOCATE(&system->arena, made->host_surveys, (size_t)made->survey_count, error);
   TRY(saltus_buffer_create(system->device, (size_t)made->survey_count * sizeof(Survey), &made->surveys, error));

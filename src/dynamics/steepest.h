@@ -13,6 +13,7 @@
 #ifndef SALTUS_DYNAMICS_STEEPEST_H
 #define SALTUS_DYNAMICS_STEEPEST_H
 
+#include "dynamics/site_list.h"
 #include "space/system.h"
 
 typedef struct Steepest Steepest;
@@ -30,7 +31,7 @@ typedef struct SteepestProgress {
 } SteepestProgress;
 
 /* Constrains the system's positions unless `continuation` is set. It ends with the system. */
-saltus_status steepest_create(System *system, Steepest **steepest, saltus_error *error);
+saltus_status steepest_create(System *system, const SiteList *sites, Steepest **steepest, saltus_error *error);
 
 /* Takes the constraints' share out of the system's forces, leaving the rest there to be read, and keeps the point if
  * it is the lowest. Waits for the device. SALTUS_ERROR_UNSTABLE if the first potential is not finite. */

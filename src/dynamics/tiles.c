@@ -10,6 +10,7 @@ typedef struct Set {
 /* Packing runs twice: once to count, while `tiles` has no arrays, and once to fill them. */
 typedef struct Packer {
   const ConstraintGraph *graph;
+  const SiteList *sites;
   Tiles *tiles;
   bool *seen;
   int *set_atoms;
@@ -46,7 +47,9 @@ static Set gather_set(Packer *packer, int seed) {
   Set set = {.atoms = packer->set_atoms};
   if (graph->water_of[seed] >= 0) {
     for (int i = 0; i < 3; i++) add_atom(packer, &set, graph->waters.atoms[3 * graph->water_of[seed] + i]);
-    set.unit_kind = UNIT_WATER;
+    const Site *rider = site_list_rider(packer->sites, set.atoms[0]);
+    if (rider) add_atom(packer, &set, rider->atom);
+    set.unit_kind = rider ? UNIT_WATER_WITH_SITE : UNIT_WATER;
     return set;
   }
   add_atom(packer, &set, seed);
@@ -83,7 +86,7 @@ static void place_atom(Packer *packer, int atom, bool is_large) {
 
 static Vec unit_parameters(const ConstraintGraph *graph, const Set *set) {
   const int first = set->atoms[0];
-  if (set->unit_kind == UNIT_WATER) {
+  if (set->unit_kind >= UNIT_WATER) {
     const InteractionParameters *shape = &graph->parameters[graph->waters.parameter[graph->water_of[first]]];
     const double half_width = shape->settle.d_hh / 2;
     const double height = sqrt(shape->settle.d_oh * shape->settle.d_oh - half_width * half_width);
@@ -99,7 +102,11 @@ static void place_unit(Packer *packer, const Set *set) {
   const size_t at = (size_t)(tiles->count - 1) * TILE_UNITS + (size_t)packer->used_units++;
   const int code = packer->place_of[set->atoms[0]] + set->unit_kind * TILE_ATOMS;
   if (tiles->slots) tiles->units[at] = vec_with(unit_parameters(packer->graph, set), (float)code);
-  tiles->star_count += set->unit_kind != UNIT_WATER;
+  if (tiles->slots && set->unit_kind == UNIT_WATER_WITH_SITE) {
+    const Parent *parents = packer->sites->parents + site_list_rider(packer->sites, set->atoms[0])->first_parent;
+    tiles->site_weights[at] = make_float2(parents[1].p, parents[2].p);
+  }
+  tiles->star_count += set->unit_kind < UNIT_WATER;
 }
 
 /* Links a constraint to the others at one of its ends. */
@@ -177,7 +184,7 @@ static void pack(Packer *packer) {
   memset(packer->seen, 0, (size_t)atom_count * sizeof *packer->seen);
   packer->link_count = 0;
   for (int atom = 0; atom < atom_count; atom++) {
-    if (packer->seen[atom]) continue;
+    if (packer->seen[atom] || packer->graph->mass[atom] == 0) continue;
     const Set set = gather_set(packer, atom);
     place_set(packer, &set);
   }
@@ -187,6 +194,7 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   *tiles = (Tiles){.link_count = sizes->link_count};
   ALLOCATE(arena, tiles->slots, (size_t)sizes->count * TILE_ATOMS, error);
   ALLOCATE(arena, tiles->units, (size_t)sizes->count * TILE_UNITS, error);
+  ALLOCATE(arena, tiles->site_weights, (size_t)sizes->count * TILE_UNITS, error);
   ALLOCATE(arena, tiles->first_coupled, (size_t)sizes->count + 1, error);
   ALLOCATE(arena, tiles->coupled, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
   ALLOCATE(arena, tiles->links, (size_t)sizes->link_count, error);
@@ -194,9 +202,10 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   return SALTUS_OK;
 }
 
-saltus_status move_tiles_create(const ConstraintGraph *graph, Arena *arena, Tiles *tiles, saltus_error *error) {
+saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *sites, Arena *arena, Tiles *tiles,
+                                saltus_error *error) {
   Tiles sizes = {0};
-  Packer packer = {.graph = graph, .tiles = &sizes};
+  Packer packer = {.graph = graph, .sites = sites, .tiles = &sizes};
   ALLOCATE(arena, packer.seen, (size_t)graph->atom_count, error);
   ALLOCATE(arena, packer.set_atoms, (size_t)graph->atom_count, error);
   ALLOCATE(arena, packer.place_of, (size_t)graph->atom_count, error);

@@ -10,6 +10,7 @@
 struct Simulation {
   System system;
   Forces forces;
+  Sites sites;
   Dynamics *dynamics; /* NULL unless the simulation is to run dynamics */
   Audit *audit;       /* or NULL */
   Queue queue;        /* the system's stream */

@@ -146,7 +146,7 @@ static saltus_status load_state(Simulation *simulation, const State *state, salt
 static saltus_status load_with_room(Simulation *simulation, const State *state, saltus_error *error) {
   schedule_forget_graphs(&simulation->pipeline->schedule);
   TRY(load_state(simulation, state, error));
-  TRY(dynamics_correct_box(simulation->dynamics, simulation->queue, error));
+  TRY(dynamics_prepare_lists(simulation->dynamics, simulation->queue, error));
   TRY(forces_make_room(&simulation->forces, error));
   return load_state(simulation, state, error);
 }

@@ -26,8 +26,8 @@ static saltus_status begin_segment(Schedule *schedule, saltus_error *error) {
   const Queue queue = simulation->queue;
   TRY(SALTUS_LAUNCH(queue.stream, simulation->begin_segment, saltus_config_items(simulation->begin_segment, 1, 1),
                     error, simulation->forces.plan.interval, schedule->next_start, simulation->system.status));
-  TRY(frame_take(&simulation->camera, queue, REPORT_X | REPORT_V, &schedule->origin, error));
-  return dynamics_correct_box(simulation->dynamics, queue, error);
+  TRY(dynamics_prepare_lists(simulation->dynamics, queue, error));
+  return frame_take(&simulation->camera, queue, REPORT_X | REPORT_V, &schedule->origin, error);
 }
 
 static saltus_status keep_record(Schedule *schedule, Step step, int record, saltus_error *error) {
@@ -50,6 +50,7 @@ static saltus_status enqueue_step(Schedule *schedule, Step step, int frame, int 
   if (step.offset == 0) TRY(begin_segment(schedule, error));
   TRY(forces_compute(&simulation->forces, queue, step, error));
   if (simulation->audit) TRY(audit_step(simulation->audit, error));
+  TRY(dynamics_arrive(simulation->dynamics, queue, step, (Shown){frame & REPORT_V, frame & REPORT_F}, error));
   if (frame) TRY(frame_take(&simulation->camera, queue, frame, &simulation->frame, error));
   TRY(dynamics_advance(simulation->dynamics, queue, step, error));
   if (step.flags & STEP_READINGS) TRY(keep_record(schedule, step, (*records)++, error));

@@ -6,7 +6,7 @@
 extern const saltus_program_source segment_program;
 
 static saltus_status create_dynamics(Simulation *simulation, saltus_error *error) {
-  TRY(dynamics_create(&simulation->system, &simulation->dynamics, error));
+  TRY(dynamics_create(&simulation->system, &simulation->sites, &simulation->dynamics, error));
   simulation->system.v = dynamics_buffers(simulation->dynamics).v;
   return SALTUS_OK;
 }
@@ -24,6 +24,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
                        error));
   }
   TRY(forces_create(system, moving, &simulation->forces, error));
+  TRY(sites_create(system, &simulation->sites, error));
   if (moving) TRY(create_dynamics(simulation, error));
   ALLOCATE(&system->arena, simulation->readings, reading_layout(input).count, error);
   ALLOCATE(&system->arena, simulation->reading_sums, reading_layout(input).count, error);
@@ -58,6 +59,11 @@ saltus_status simulation_create(const RunInput *input, const SimulationOptions *
 void simulation_destroy(Simulation *simulation) {
   if (simulation) system_destroy(&simulation->system);
   free(simulation);
+}
+
+saltus_status simulation_retune(Simulation *simulation, saltus_error *error) {
+  (void)simulation;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The temperature cannot be changed.");
 }
 
 System *simulation_system(Simulation *simulation) {

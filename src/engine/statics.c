@@ -18,6 +18,7 @@ static saltus_status evaluate(Simulation *simulation, Tally *tally, Status *stat
     TRY(forces_make_room(&simulation->forces, error));
   }
   status->segment_start = -1;
+  TRY(sites_spread(&simulation->sites, simulation->queue, SITES_ALL, step, error));
   if (system->readings)
     TRY(saltus_download(system->stream, simulation->reading_sums, system->readings, 0, readings_bytes(system), error));
   return saltus_download(system->stream, tally, system->tally, 0, sizeof *tally, error);
@@ -56,6 +57,7 @@ static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int
   Tally tally;
   Status status;
   Energies energies;
+  TRY(sites_build(&simulation->sites, simulation->queue, SITES_ALL, true, NULL, error));
   TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults && trial == 0) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &energies);
@@ -76,7 +78,7 @@ saltus_status simulation_minimise(Simulation *simulation, const Observer *observ
   Steepest *steepest = NULL;
   SteepestProgress progress = {0};
   TRY(system_set_positions(system, &start->box, (const float(*)[3])start->x, error));
-  TRY(steepest_create(system, &steepest, error));
+  TRY(steepest_create(system, &simulation->sites.list, &steepest, error));
   for (int64_t trial = 0;; trial++) {
     const int wish = observer->wants(observer->self, trial);
     TRY(judge_trial(simulation, steepest, trial, &progress, error));

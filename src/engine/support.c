@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "dynamics/constraint_graph.h"
+#include "dynamics/check.h"
 #include "engine/simulation.h"
 #include "forces/bias/field.h"
 #include "forces/bonded/bonded.h"
@@ -29,8 +29,7 @@ __attribute__((format(printf, 2, 3))) static void refuse(Reasons *reasons, const
 
 static void check_choices(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
-  const bool constrained = topology_term_count(topology, INTERACTION_CONSTRAINT) > 0 ||
-                           topology_term_count(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION) > 0;
+  const bool verlet = p->integrator == INTEGRATOR_MD_VV;
   const bool computes_forces = p->integrator != INTEGRATOR_TPI && p->integrator != INTEGRATOR_TPIC &&
                                p->integrator != INTEGRATOR_MIMIC && p->integrator != INTEGRATOR_NM;
   const struct {
@@ -40,11 +39,11 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
     unsigned supported;
     bool matters;
   } choices[] = {
-      {"integrator", integrator_names, p->integrator, ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_STEEP),
+      {"integrator", integrator_names, p->integrator,
+       ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) | ONE(INTEGRATOR_STEEP),
        !evaluate_only || !computes_forces},
       {"pbc", pbc_names, p->pbc, ONE(PBC_XYZ), true},
       {"cutoff-scheme", cutoff_scheme_names, p->cutoff_scheme, ONE(CUTOFF_SCHEME_VERLET), true},
-      {"comm-mode", comm_mode_names, p->comm_mode, ONE(COMM_LINEAR) | ONE(COMM_NONE), moving},
       {"coulombtype", coulombtype_names, p->coulombtype,
        ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME) |
            ONE(COULOMB_EWALD),
@@ -55,13 +54,11 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
       {"vdw-modifier", modifier_names, p->vdw_modifier, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), true},
       {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D), coulomb_shape(p).ewald},
       {"tcoupl", tcoupl_names, p->tcoupl,
-       ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_NOSE_HOOVER) | ONE(TCOUPL_V_RESCALE), moving},
+       ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_NOSE_HOOVER) | ONE(TCOUPL_V_RESCALE) |
+           (verlet ? ONE(TCOUPL_ANDERSEN) | ONE(TCOUPL_ANDERSEN_MASSIVE) : 0),
+       moving},
       {"pcoupl", pcoupl_names, p->pcoupl,
        ONE(PCOUPL_NO) | ONE(PCOUPL_BERENDSEN) | ONE(PCOUPL_PARRINELLO_RAHMAN) | ONE(PCOUPL_C_RESCALE), moving},
-      {"pcoupltype", pcoupltype_names, p->pcoupltype, ONE(PCOUPLTYPE_ISOTROPIC) | ONE(PCOUPLTYPE_SEMIISOTROPIC),
-       moving && p->pcoupl != PCOUPL_NO},
-      {"constraint-algorithm", constraint_algorithm_names, p->constraint_algorithm, ONE(CONSTRAINT_ALGORITHM_LINCS),
-       !evaluate_only && constrained},
       {"disre", disre_names, p->disre, ONE(DISRE_SIMPLE),
        topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
       {"free-energy", free_energy_names, p->free_energy, ~ONE(FREE_ENERGY_EXPANDED), true},
@@ -79,20 +76,14 @@ static bool any_not_zero(const double *values, int count) {
 }
 
 static void check_switches(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
-  bool frozen = false;
-  bool annealed = false;
   bool group_flags = false;
   bool field = false;
-  for (int g = 0; g < p->freeze_group_count; g++)
-    frozen |= p->freezedim[g][0] || p->freezedim[g][1] || p->freezedim[g][2];
-  for (int g = 0; g < p->temperature_group_count; g++) annealed |= p->temperature_groups[g].annealing != ANNEALING_NO;
   for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
     group_flags |= p->energy_group_flags[g] != 0;
   for (int axis = 0; axis < 3; axis++)
     field |=
         p->electric_field[axis].e0 != 0 && (p->electric_field[axis].omega != 0 || p->electric_field[axis].sigma > 0);
   const bool pme = coulomb_shape(p).ewald;
-  const bool moving = !evaluate_only && parameters_are_dynamical(p);
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
   const struct {
     const char *what;
@@ -103,15 +94,9 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
       {"epsilon-surface", pme && p->epsilon_surface != 0},
       {"nwall", p->nwall > 0},
       {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
-      {"pcoupl = C-rescale without a constant ensemble-temperature",
-       moving && p->pcoupl == PCOUPL_C_RESCALE && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT},
-      {"nh-chain-length other than 1", moving && p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1},
       {"disre-tau other than 0", p->disre_tau != 0 && parameters_are_dynamical(p) &&
                                      topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
       {"energygrp-excl or energygrp-table", group_flags},
-      {"freezegrps", frozen},
-      {"annealing", annealed && moving},
-      {"acc-grps", any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"deform", any_not_zero((const double *)p->deform, 9)},
       {"electric-field-x, -y or -z that changes in time, with -rerun", field && evaluate_only},
@@ -131,6 +116,39 @@ static void check_switches(const Parameters *p, const Topology *topology, bool e
     if (switches[s].asked) refuse(reasons, "%s", switches[s].what);
   }
   for (int m = 0; m < p->active_module_count; m++) refuse(reasons, "%s-active = yes", p->active_modules[m]);
+}
+
+/* Couplings that work, but not together. */
+static void check_dynamics(const Parameters *p, const Topology *topology, Reasons *reasons) {
+  bool constrained = false;
+  for (int type = 0; type < INTERACTION_COUNT; type++)
+    constrained |= interaction_info[type].flags & INTERACTION_IS_CONSTRAINT && topology_term_count(topology, type) > 0;
+  const bool verlet = p->integrator == INTEGRATOR_MD_VV;
+  const bool brownian = p->integrator == INTEGRATOR_BD;
+  const bool piston = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN;
+  const bool rescales = p->pcoupl == PCOUPL_C_RESCALE;
+  const struct {
+    const char *what;
+    bool asked;
+  } pairs[] = {
+      {"pcoupl = C-rescale without an ensemble-temperature",
+       rescales && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT &&
+           p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_VARIABLE},
+      {"pcoupl = C-rescale with pcoupltype = anisotropic", rescales && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC},
+      {"pcoupl = Parrinello-Rahman with pcoupltype = surface-tension",
+       piston && p->pcoupltype == PCOUPLTYPE_SURFACE_TENSION},
+      {"pcoupl = Parrinello-Rahman with integrator = md-vv", piston && verlet},
+      {"nh-chain-length other than 1, except with integrator = md-vv",
+       p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1 && !verlet},
+      {"tcoupl with integrator = sd or bd", p->tcoupl != TCOUPL_NO && (brownian || p->integrator == INTEGRATOR_SD)},
+      {"tcoupl = Andersen with constraints", p->tcoupl == TCOUPL_ANDERSEN && constrained},
+      {"integrator = bd with both constraints and pcoupl", brownian && constrained && p->pcoupl != PCOUPL_NO},
+      {"integrator = bd with acc-grps",
+       brownian && any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
+  };
+  for (size_t s = 0; s < COUNT_OF(pairs); s++) {
+    if (pairs[s].asked) refuse(reasons, "%s", pairs[s].what);
+  }
 }
 
 static void check_pulling(const Parameters *p, bool evaluate_only, Reasons *reasons) {
@@ -168,32 +186,17 @@ static void check_free_energy(const Parameters *p, const Topology *topology, boo
 static void check_topology(const Topology *topology, Reasons *reasons) {
   for (int type = 0; type < INTERACTION_COUNT; type++) {
     const InteractionInfo *info = &interaction_info[type];
+    if (info->flags & INTERACTION_IS_VIRTUAL_SITE) continue;
     if (info->flags & INTERACTION_IS_CONSTRAINT || type == INTERACTION_CONNECTION || bonded_supports(type)) continue;
     if (topology_term_count(topology, type) > 0) refuse(reasons, "%s (%s)", info->topology_name, info->energy_name);
   }
-  bool massless = false;
   bool shells = false;
   for (int b = 0; b < topology->block_count; b++) {
     const MoleculeType *molecule = &topology->molecule_types[topology->blocks[b].type];
-    for (int a = 0; topology->blocks[b].molecule_count > 0 && a < molecule->atom_count; a++) {
-      const Atom *atom = &molecule->atoms[a];
-      shells |= atom->particle == PARTICLE_SHELL;
-      massless |= atom->particle != PARTICLE_SHELL && (atom->particle == PARTICLE_VIRTUAL_SITE || !(atom->mass > 0));
-    }
+    for (int a = 0; topology->blocks[b].molecule_count > 0 && a < molecule->atom_count; a++)
+      shells |= molecule->atoms[a].particle == PARTICLE_SHELL;
   }
   if (shells) refuse(reasons, "[ atomtypes ] with particle type S (shells)");
-  if (massless) refuse(reasons, "[ atoms ] without mass (virtual sites)");
-}
-
-/* Their solvers have limits of their own. */
-static saltus_status check_constraints(const Topology *topology, saltus_error *error) {
-  Arena scratch = {0};
-  FlatAtoms atoms;
-  ConstraintGraph graph;
-  saltus_status status = topology_expand_atoms(topology, &scratch, &atoms, error);
-  if (status == SALTUS_OK) status = constraint_graph_create(topology, atoms.mass, &scratch, &graph, error);
-  arena_release(&scratch);
-  return status;
 }
 
 saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
@@ -201,9 +204,11 @@ saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus
   Reasons reasons = {0};
   check_choices(&input->parameters, topology, evaluate_only, &reasons);
   check_switches(&input->parameters, topology, evaluate_only, &reasons);
+  if (!evaluate_only && parameters_are_dynamical(&input->parameters))
+    check_dynamics(&input->parameters, topology, &reasons);
   check_pulling(&input->parameters, evaluate_only, &reasons);
   check_free_energy(&input->parameters, topology, evaluate_only, &reasons);
   check_topology(topology, &reasons);
   if (reasons.count > 0) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
-  return evaluate_only ? SALTUS_OK : check_constraints(topology, error);
+  return dynamics_check_atoms(input, evaluate_only, error);
 }

@@ -14,9 +14,8 @@ TEST(each_unsupported_setting_is_named) {
     const Parameters *from;
     const char *words;
   } cases[] = {
-      SET(integrator, INTEGRATOR_MD_VV, "integrator = md-vv"),
+      SET(integrator, INTEGRATOR_MD_VV_AVEK, "integrator = md-vv-avek"),
       SET(pbc, PBC_XY, "pbc = xy"),
-      SET(comm_mode, COMM_ANGULAR, "comm-mode = Angular"),
       SET(coulombtype, COULOMB_P3M_AD, "coulombtype = P3M-AD"),
       SET(vdwtype, VDW_PME, "vdwtype = PME"),
       SET(rvdw, 0.6, "rvdw longer"),
@@ -26,7 +25,7 @@ TEST(each_unsupported_setting_is_named) {
       SET(tcoupl, TCOUPL_NOSE_HOOVER, "nh-chain-length"),
       SET(pcoupl, PCOUPL_MTTK, "pcoupl = MTTK"),
       SET(pcoupltype, PCOUPLTYPE_ANISOTROPIC, "pcoupltype = anisotropic"),
-      SET(ensemble_temperature_setting, ENSEMBLE_TEMPERATURE_VARIABLE, "ensemble-temperature"),
+      SET(ensemble_temperature_setting, ENSEMBLE_TEMPERATURE_NOT_AVAILABLE, "ensemble-temperature"),
       SET(mts, true, "mts"),
       SET(nwall, 2, "nwall"),
       SET(cos_acceleration, 0.1, "cos-acceleration"),
@@ -44,14 +43,10 @@ TEST(each_unsupported_setting_is_named) {
 }
 
 TEST(all_reasons_come_at_once) {
-  static const char *const cases[][8] = {
-      {"formats/data/features-2026.tpr", "annealing", "freezegrps", "acc-grps", "virtual_sitesn"},
-      {"formats/data/methods-2026.tpr", "awh", "rotation", "swapcoords", "IMD-group",
-       "density-guided-simulation-active", "virtual sites"}};
-  for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    FAILS(run_check(sample_input(arena, cases[i][0]), false, error), UNSUPPORTED, "does not support");
-    for (size_t reason = 1; reason < COUNT_OF(cases[i]); reason++) CONTAINS(error->message, cases[i][reason]);
-  }
+  static const char *const reasons[] = {"awh", "rotation", "swapcoords", "IMD-group",
+                                        "density-guided-simulation-active"};
+  FAILS(run_check(sample_input(arena, "formats/data/methods-2026.tpr"), false, error), UNSUPPORTED, "does not support");
+  for (size_t i = 0; i < COUNT_OF(reasons); i++) CONTAINS(error->message, reasons[i]);
 }
 
 TEST(restraints_and_constraints_are_judged_before_any_device_is_opened) {

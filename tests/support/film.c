@@ -72,7 +72,8 @@ Film film_run(Arena *arena, const RunInput *input, Script script) {
                (Film){.atom_count = start->atom_count,
                       .shots = test_memory(arena, script.steps / script.every + 2, sizeof(Shot)),
                       .list_interval = simulation_list_interval(simulation)}};
-  const saltus_status status = simulation_run(simulation, start, !script.start, &(Observer){&crew, wants, take, NULL}, error);
+  const saltus_status status = simulation_run(simulation, start, !script.start,
+                                              &(Observer){.self = &crew, .wants = wants, .report = take}, error);
   simulation_destroy(simulation);
   OK(status);
   return crew.film;

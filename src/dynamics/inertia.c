@@ -1,0 +1,50 @@
+#include "dynamics/inertia.h"
+
+#include "dynamics/constraint_graph.h"
+
+Drive inertia_drive(const Parameters *parameters, const FlatAtoms *atoms, int atom) {
+  const int freezer = atoms->group[GROUP_FREEZE][atom];
+  const int pusher = atoms->group[GROUP_ACCELERATION][atom];
+  Drive drive = {0};
+  for (int axis = 0; axis < 3 && freezer < parameters->freeze_group_count; axis++)
+    drive.frozen |= parameters->freezedim[freezer][axis] << axis;
+  if (pusher < parameters->acceleration_group_count && parameters_are_dynamical(parameters)) {
+    const double *a = parameters->accelerate[pusher];
+    drive.acceleration = vec((float)a[0], (float)a[1], (float)a[2]);
+  }
+  return drive;
+}
+
+static double working_mass(const Parameters *p, const FlatAtoms *atoms, int atom) {
+  const double mass = atoms->mass[atom];
+  if (!parameters_are_dynamical(p)) return 1;
+  if (p->integrator != INTEGRATOR_BD) return mass;
+  const double friction =
+      p->bd_fric > 0 ? p->bd_fric : mass / p->temperature_groups[atoms->group[GROUP_TEMPERATURE][atom]].tau_t;
+  return friction * p->dt / 2;
+}
+
+saltus_status inertia_create(const RunInput *input, const FlatAtoms *atoms, Arena *arena, Inertia *inertia,
+                             saltus_error *error) {
+  const Parameters *parameters = &input->parameters;
+  *inertia = (Inertia){0};
+  ALLOCATE(arena, inertia->mass, atoms->count, error);
+  ALLOCATE(arena, inertia->held_mass, atoms->count, error);
+  for (int atom = 0; atom < atoms->count; atom++) {
+    if (atoms->mass[atom] == 0) continue;
+    const float mass = inertia->mass[atom] = (float)working_mass(parameters, atoms, atom);
+    if (!(mass > 0 && mass < FROZEN_MASS)) {
+      return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Atom %d has no usable mass or, with integrator = bd, friction.",
+                  atom + 1);
+    }
+    const Drive drive = inertia_drive(parameters, atoms, atom);
+    inertia->held_mass[atom] = drive.frozen == FROZEN_WHOLLY ? FROZEN_MASS : mass;
+    if (drive.frozen == 0 && vec_square(drive.acceleration) == 0) continue;
+    if (!inertia->drives) ALLOCATE(arena, inertia->drives, atoms->count, error);
+    inertia->drives[atom] = drive;
+  }
+  TermList waters = {0};
+  if (inertia->drives) TRY(topology_expand_terms(&input->topology, INTERACTION_SETTLE, arena, &waters, error));
+  for (int i = 0; i < 3 * waters.count; i++) inertia->held_mass[waters.atoms[i]] = inertia->mass[waters.atoms[i]];
+  return SALTUS_OK;
+}

@@ -1,0 +1,29 @@
+/* The integrators md, sd and bd, whose velocities lie half a step behind the positions. */
+#include "dynamics/stepper.h"
+
+/* The velocities must have come from constrained positions, one step ago. */
+static Move first_move(double dt) {
+  Move backwards = mover_coasting(-dt);
+  backwards.drift = 0;
+  return backwards;
+}
+
+static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_error *error) {
+  static const int baths[INTEGRATOR_COUNT] = {[INTEGRATOR_SD] = MOVE_FRICTION, [INTEGRATOR_BD] = MOVE_COLLISIONS};
+  const Integrator integrator = dynamics->system->input->parameters.integrator;
+  Couplings *couplings = &dynamics->couplings;
+  const bool scales_kick = step.flags & (STEP_THERMOSTAT | STEP_PISTON);
+  const bool measures = step.flags & (STEP_KEEP_KINETICS | STEP_ENERGY);
+  Move leap = dynamics_coasting(dynamics, step);
+  leap.kick = integrator == INTEGRATOR_BD ? leap.dt / 2 : leap.dt;
+  leap.flags = baths[integrator] | (scales_kick ? MOVE_SCALING : 0) | (measures ? MOVE_KEEP_OLD : MOVE_EXPIRE) |
+               (step_needs_pressure(step) ? MOVE_STRESS : 0);
+
+  if (baths[integrator] || scales_kick || measures) TRY(couplings_anneal(couplings, queue, step, error));
+  if (scales_kick) TRY(couplings_before(couplings, queue, step, error));
+  TRY(dynamics_drift(dynamics, queue, step, leap, error));
+  if (measures) TRY(couplings_after(couplings, queue, step, error));
+  return couplings_adjust(couplings, queue, step.flags, error);
+}
+
+const Stepper leap_frog_stepper = {.first_move = first_move, .prime = couplings_after, .advance = advance};

@@ -1,0 +1,26 @@
+/* The system's virtual sites in the forms of dynamics/site.h, in families that depend on no other. Knows no device. */
+#ifndef SALTUS_DYNAMICS_SITE_LIST_H
+#define SALTUS_DYNAMICS_SITE_LIST_H
+
+#include "dynamics/site.h"
+#include "model/flat.h"
+#include "model/state.h"
+
+/* A rider is the site of a four-site water, which the integrator handles with that. Riders are the last families. */
+typedef struct SiteList {
+  int count, parent_count, family_count, rider_count;
+  Site *sites;
+  Parent *parents;
+  int *families; /* family f is from sites[families[f]] up to sites[families[f + 1]] */
+  int *rider_of; /* for each atom that is a water's oxygen, its rider; otherwise -1. NULL without sites */
+} SiteList;
+
+/* Refuses a site that has mass or is built twice or from itself, and any other atom that has no mass. */
+saltus_status site_list_create(const RunInput *input, const FlatAtoms *atoms, Arena *arena, SiteList *list,
+                               saltus_error *error);
+
+static inline const Site *site_list_rider(const SiteList *list, int oxygen) {
+  return list->rider_of && list->rider_of[oxygen] >= 0 ? &list->sites[list->rider_of[oxygen]] : NULL;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Builds virtual sites from their parents, and passes their forces on to those. Without sites nothing is enqueued. */
+#ifndef SALTUS_DYNAMICS_SITES_H
+#define SALTUS_DYNAMICS_SITES_H
+
+#include "dynamics/site_list.h"
+#include "space/system.h"
+
+typedef struct Sites {
+  System *system;
+  SiteList list;
+  saltus_buffer *families, *sites, *parents;
+  saltus_kernel *build, *spread;
+} Sites;
+
+/* The loose sites are all but the riders. */
+typedef enum SiteChoice { SITES_LOOSE, SITES_ALL } SiteChoice;
+
+saltus_status sites_create(System *system, Sites *sites, saltus_error *error);
+
+/* Sets their positions if `places`, and their velocities in `v`, of float4, unless that is NULL. */
+saltus_status sites_build(const Sites *sites, Queue queue, SiteChoice choice, bool places, saltus_buffer *v,
+                          saltus_error *error);
+
+/* Leaves no force on them, and corrects the tally's virial if the step has one. */
+saltus_status sites_spread(const Sites *sites, Queue queue, SiteChoice choice, Step step, saltus_error *error);
+
+#endif
