@@ -30,7 +30,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 include(cmake/Targets.cmake)
 
 saltus_add_folders(src/base src/device src/model src/formats src/space src/forces src/dynamics src/engine src/run
-                   apps/* bench)
+                   src/api apps/* bench)
+include(cmake/Install.cmake)
 if(SALTUS_TESTS)
   enable_testing()
   add_subdirectory(tests)

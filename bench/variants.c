@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "engine/simulation.h"
 #include "formats/tpr.h"
-#include "run/clock.h"
 #include "saltus/device.h"
 
 enum { WARM_UP_STEPS = 400 };

@@ -25,7 +25,7 @@ function(flatten path result)
     math(EXPR line "${line} + ${count} + 1")
 
     unset(header)
-    foreach(root ${folder} ${ROOT}/include ${ROOT}/src ${ROOT}/tests)
+    foreach(root ${folder} ${HEADERS} ${ROOT}/include ${ROOT}/src ${ROOT}/tests)
       if(NOT DEFINED header AND EXISTS ${root}/${wanted})
         get_filename_component(header ${root}/${wanted} ABSOLUTE)
       endif()

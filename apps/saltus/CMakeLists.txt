@@ -1,2 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-saltus_add_executable(saltus SOURCES ${sources} DEPENDS run)
+add_library(saltus_commands OBJECT)
+saltus_fill_target(saltus_commands SOURCES ${sources})
+saltus_add_executable(saltus DEPENDS commands api)

@@ -1,11 +1,10 @@
 /* `saltus check`: whether an input can be run, without opening a device. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "commands.h"
 #include "flags.h"
-#include "formats/tpr.h"
-#include "run/log.h"
-#include "run/warnings.h"
+#include "saltus/saltus.h"
 
 enum { CHECK_RERUN, CHECK_H, CHECK_FLAG_COUNT };
 static const Flag flags[CHECK_FLAG_COUNT] = {
@@ -22,16 +21,16 @@ static int print_help(void) {
   return EXIT_SUCCESS;
 }
 
-static saltus_status check(const char *name, bool rerun, Arena *arena, Buffer *out, saltus_error *error) {
-  RunInput input;
-  TRY(tpr_read(name, arena, &input, error));
-  TRY(run_check(&input, rerun, error));
-  log_input(out, name, &input);
-  if (!rerun) warnings_describe(&input, out);
-  const uint64_t megabyte = 1000000;
-  buffer_printf(out, "Saltus can run it, in about %llu MB of device memory.\n",
-                (unsigned long long)((simulation_estimate_bytes(&input) + megabyte - 1) / megabyte));
-  return buffer_status(out, error);
+static void print(void *self, const char *text) {
+  (void)self;
+  (void)fputs(text, stdout);
+}
+
+static saltus_status check(saltus_run *run, const char *name, bool rerun, saltus_error *error) {
+  TRY(saltus_run_set_text(run, SALTUS_RUN_INPUT, name, error));
+  if (rerun) TRY(saltus_run_set_text(run, SALTUS_RUN_RERUN, "", error));
+  saltus_run_set_console(run, print, NULL, NULL);
+  return saltus_run_check(run, error);
 }
 
 int command_check(int count, char **words) {
@@ -44,11 +43,9 @@ int command_check(int count, char **words) {
     error_set(&error, SALTUS_ERROR_ARGUMENT, "Name a run input first: saltus check FILE.tpr");
     return complain(&error);
   }
-  Arena arena = {0};
-  Buffer out = {0};
-  const saltus_status status = check(name, values[CHECK_RERUN].integer != 0, &arena, &out, &error);
-  if (status == SALTUS_OK) (void)fwrite(out.data, 1, out.size, stdout);
-  buffer_release(&out);
-  arena_release(&arena);
+  saltus_run *run = NULL;
+  saltus_status status = saltus_run_create(&run, &error);
+  if (status == SALTUS_OK) status = check(run, name, values[CHECK_RERUN].integer != 0, &error);
+  saltus_run_destroy(run);
   return status == SALTUS_OK ? EXIT_SUCCESS : complain(&error);
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "commands.h"
+#include "saltus/saltus.h"
 #include "spelling.h"
 
 static const struct {
@@ -23,13 +24,13 @@ int complain(const saltus_error *error) {
 }
 
 int print_version(void) {
-  printf("Saltus %s\n", SALTUS_VERSION);
+  printf("Saltus %s\n", saltus_version());
   return EXIT_SUCCESS;
 }
 
 static int print_help(void) {
   printf("Saltus %s: molecular dynamics from GROMACS's input files.\n\nUsage: saltus COMMAND [FLAGS]\n\n",
-         SALTUS_VERSION);
+         saltus_version());
   for (size_t i = 0; i < COUNT_OF(commands); i++) printf("  %-9s%s\n", commands[i].name, commands[i].purpose);
   printf("\n`saltus COMMAND --help` describes each.\n");
   return EXIT_SUCCESS;

@@ -1,28 +1,54 @@
 /* `saltus mdrun`: from flags to the options of a run. */
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/arena.h"
+#include "base/paths.h"
 #include "commands.h"
-#include "formats/buffer.h"
 #include "mdrun_flags.h"
-#include "run/paths.h"
-#include "run/run.h"
 #include "saltus/device.h"
 #include "signals.h"
 #include "terminal.h"
 
-enum { DEFAULT_MAX_BACKUPS = 99 };
+/* Flags that are passed on as they are. -deffnm also names the files that are not given. */
+static const struct {
+  MdrunFlag flag;
+  saltus_run_option option;
+  bool only_if_given;
+} PLAIN[] = {{MDRUN_S, SALTUS_RUN_INPUT, false},
+             {MDRUN_CPI, SALTUS_RUN_RESUME_FROM, true},
+             {MDRUN_RERUN, SALTUS_RUN_RERUN, true},
+             {MDRUN_G, SALTUS_RUN_LOG, false},
+             {MDRUN_E, SALTUS_RUN_ENERGIES, false},
+             {MDRUN_X, SALTUS_RUN_XTC, false},
+             {MDRUN_O, SALTUS_RUN_TRR, false},
+             {MDRUN_C, SALTUS_RUN_STRUCTURE, false},
+             {MDRUN_DHDL, SALTUS_RUN_DHDL, false},
+             {MDRUN_PX, SALTUS_RUN_PULL_X, false},
+             {MDRUN_PF, SALTUS_RUN_PULL_F, false},
+             {MDRUN_FIELD, SALTUS_RUN_FIELD, true},
+             {MDRUN_CPO, SALTUS_RUN_CHECKPOINT, false},
+             {MDRUN_TABLEB, SALTUS_RUN_TABLE, true},
+             {MDRUN_STEPOUT, SALTUS_RUN_PROGRESS_INTERVAL, true},
+             {MDRUN_NSTEPS, SALTUS_RUN_STEPS, true},
+             {MDRUN_MAXH, SALTUS_RUN_MAX_HOURS, true},
+             {MDRUN_CPT, SALTUS_RUN_CHECKPOINT_MINUTES, true},
+             {MDRUN_CPNUM, SALTUS_RUN_NUMBER_CHECKPOINTS, true},
+             {MDRUN_APPEND, SALTUS_RUN_APPEND, true},
+             {MDRUN_CONFOUT, SALTUS_RUN_WRITE_FINAL, true},
+             {MDRUN_RESETSTEP, SALTUS_RUN_RESET_STEP, true},
+             {MDRUN_RESETHWAY, SALTUS_RUN_RESET_HALFWAY, true},
+             {MDRUN_PROFILE, SALTUS_RUN_PROFILE, true},
+             {MDRUN_PROFILE_TRACE, SALTUS_RUN_PROFILE_TRACE, true},
+             {MDRUN_AUDIT, SALTUS_RUN_AUDIT, true}};
 
-/* Holds the text that RunOptions points to. */
 typedef struct Command {
   FlagValue values[MDRUN_MAX_FLAGS];
-  Path files[MDRUN_CPO + 1];
-  char device[32];
-  Buffer preamble;
-  Terminal terminal;
+  saltus_run *run;
 } Command;
 
 static int print_help(void) {
@@ -56,11 +82,10 @@ static Path add_extension(const char *stem, MdrunFlag index) {
   return path_format("%s%s", stem, path_extension(mdrun_flags[index].preset));
 }
 
-static saltus_status name_file(Command *command, MdrunFlag index, saltus_error *error) {
+static saltus_status name_file(const Command *command, MdrunFlag index, Path *file, saltus_error *error) {
   const Flag *flag = &mdrun_flags[index];
   const char *given = command->values[index].text;
   const char *stem = command->values[MDRUN_DEFFNM].text;
-  Path *file = &command->files[index];
   if (!given) {
     *file = stem ? add_extension(stem, index) : path_format("%s", flag->preset);
     return path_check(file->text, error);
@@ -110,99 +135,87 @@ static saltus_status choose_device(Command *command, saltus_error *error) {
     kind = "cpu";
     index = -1;
   }
-  (void)snprintf(command->device, sizeof command->device, index < 0 ? "%s" : "%s:%d", kind, index);
-  return SALTUS_OK;
+  return saltus_run_set_text(command->run, SALTUS_RUN_DEVICE, path_format(index < 0 ? "%s" : "%s:%d", kind, index).text,
+                             error);
 }
 
-static saltus_status count_threads(const FlagValue *values, int *threads, saltus_error *error) {
+static saltus_status count_threads(const Command *command, saltus_error *error) {
+  const FlagValue *values = command->values;
   const int64_t ranks = values[MDRUN_NTMPI].integer > 0 ? values[MDRUN_NTMPI].integer : 1;
   const int64_t total = values[MDRUN_NT].integer > 0 ? values[MDRUN_NT].integer : ranks * values[MDRUN_NTOMP].integer;
-  *threads = (int)total;
-  if (total <= mdrun_flags[MDRUN_NT].most) return SALTUS_OK;
+  if (total <= mdrun_flags[MDRUN_NT].most)
+    return saltus_run_set_integer(command->run, SALTUS_RUN_HOST_THREADS, total, error);
   return FAIL(error, SALTUS_ERROR_ARGUMENT, "-ntmpi times -ntomp is more than %d.", (int)mdrun_flags[MDRUN_NT].most);
 }
 
-static saltus_status count_backups(const FlagValue *values, int *count, saltus_error *error) {
+static saltus_status count_backups(const Command *command, saltus_error *error) {
   const char *limit = getenv("GMX_MAXBACKUP"); /* NOLINT(concurrency-mt-unsafe): no other thread exists yet */
   char *end = NULL;
-  const long number = limit && *limit ? strtol(limit, &end, 10) : DEFAULT_MAX_BACKUPS;
+  const long number = limit ? strtol(limit, &end, 10) : 0;
   if ((end && *end) || number > INT_MAX) {
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "GMX_MAXBACKUP must be a whole number, not '%s'.", limit);
   }
-  *count = values[MDRUN_BACKUP].integer && number > 0 ? (int)number : 0;
-  return SALTUS_OK;
+  const bool wanted = command->values[MDRUN_BACKUP].integer;
+  if (wanted && !(limit && *limit)) return SALTUS_OK;
+  return saltus_run_set_integer(command->run, SALTUS_RUN_MAX_BACKUPS, wanted && number > 0 ? number : 0, error);
 }
 
-static saltus_status write_preamble(Command *command, int count, char **words, saltus_error *error) {
-  Buffer *out = &command->preamble;
-  buffer_printf(out, "Command line: saltus mdrun");
-  for (int i = 0; i < count; i++) buffer_printf(out, " %s", words[i]);
+static saltus_status write_preamble(const Command *command, int count, char **words, saltus_error *error) {
+  char *text = NULL;
+  size_t size = 0;
+  FILE *out = open_memstream(&text, &size);
+  if (!out) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
+  (void)fprintf(out, "Command line: saltus mdrun");
+  for (int i = 0; i < count; i++) (void)fprintf(out, " %s", words[i]);
   const char *opening = "\nFlags without effect in Saltus:";
   for (int i = 0; i < mdrun_flag_count; i++) {
     if (!command->values[i].given || mdrun_flags[i].use == FLAG_HONOURED) continue;
-    buffer_printf(out, "%s -%s", opening, mdrun_flags[i].name);
+    (void)fprintf(out, "%s -%s", opening, mdrun_flags[i].name);
     opening = "";
   }
-  buffer_append(out, "\n", sizeof "\n");
-  return buffer_status(out, error);
+  (void)fprintf(out, "\n");
+  const saltus_status status = fclose(out) == 0 ? saltus_run_set_text(command->run, SALTUS_RUN_PREAMBLE, text, error)
+                                                : FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
+  free(text);
+  return status;
 }
 
-static saltus_status read_options(Command *command, RunOptions *options, saltus_error *error) {
-  const FlagValue *values = command->values;
-  const Path *files = command->files;
-  for (int index = MDRUN_S; index <= MDRUN_CPO; index++) TRY(name_file(command, (MdrunFlag)index, error));
-  if (values[MDRUN_RERUN].given && values[MDRUN_NSTEPS].integer != STEPS_FROM_INPUT) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-nsteps does not go with -rerun, which evaluates every frame.");
+static saltus_status pass_on(const Command *command, MdrunFlag index, saltus_run_option option, saltus_error *error) {
+  const FlagValue *value = &command->values[index];
+  Path file;
+  switch (mdrun_flags[index].kind) {
+    case FLAG_FILE:
+      TRY(name_file(command, index, &file, error));
+      return saltus_run_set_text(command->run, option, file.text, error);
+    case FLAG_FILES:
+    case FLAG_TEXT:
+      for (int i = 0; i < value->word_count; i++)
+        TRY(saltus_run_set_text(command->run, option, value->words[i], error));
+      return SALTUS_OK;
+    case FLAG_REAL:
+      return saltus_run_set_real(command->run, option, value->real, error);
+    default:
+      return saltus_run_set_integer(command->run, option, value->integer, error);
   }
-  const Appending spelt_out = values[MDRUN_APPEND].integer ? APPEND_ALWAYS : APPEND_NEVER;
-  *options = (RunOptions){
-      .input = files[MDRUN_S].text,
-      .resume_from = values[MDRUN_CPI].given ? files[MDRUN_CPI].text : NULL,
-      .rerun = values[MDRUN_RERUN].given ? files[MDRUN_RERUN].text : NULL,
-      .tables = (const char *const *)values[MDRUN_TABLEB].words,
-      .table_count = values[MDRUN_TABLEB].word_count,
-      .output = {[OUTPUT_LOG] = files[MDRUN_G].text,
-                 [OUTPUT_XTC] = files[MDRUN_X].text,
-                 [OUTPUT_TRR] = files[MDRUN_O].text,
-                 [OUTPUT_EDR] = files[MDRUN_E].text,
-                 [OUTPUT_DHDL] = files[MDRUN_DHDL].text,
-                 [OUTPUT_PULL_X] = files[MDRUN_PX].text,
-                 [OUTPUT_PULL_F] = files[MDRUN_PF].text,
-                 [OUTPUT_FIELD] = files[MDRUN_FIELD].text,
-                 [OUTPUT_STRUCTURE] = files[MDRUN_C].text,
-                 [OUTPUT_CHECKPOINT] = files[MDRUN_CPO].text},
-      .appending = values[MDRUN_APPEND].given ? spelt_out : APPEND_IF_RESUMED,
-      .steps = values[MDRUN_NSTEPS].integer,
-      .max_hours = values[MDRUN_MAXH].real,
-      .checkpoint_minutes = values[MDRUN_CPT].real,
-      .number_checkpoints = values[MDRUN_CPNUM].integer != 0,
-      .write_field = values[MDRUN_FIELD].given,
-      .write_final = values[MDRUN_CONFOUT].integer != 0,
-      .reset_step = values[MDRUN_RESETSTEP].given ? values[MDRUN_RESETSTEP].integer : -1,
-      .reset_halfway = values[MDRUN_RESETHWAY].integer != 0,
-      .progress_interval = (int)values[MDRUN_STEPOUT].integer,
-      .simulation = {.device = command->device,
-                     .profile = values[MDRUN_PROFILE].integer != 0,
-                     .audit = values[MDRUN_AUDIT].integer != 0},
-      .timeline = values[MDRUN_PROFILE_TRACE].text,
-      .preamble = (const char *)command->preamble.data,
-      .console = {.self = &command->terminal,
-                  .say = terminal_say,
-                  .progress = values[MDRUN_V].integer ? terminal_progress : NULL},
-  };
-  TRY(choose_device(command, error));
-  TRY(count_threads(values, &options->simulation.host_threads, error));
-  return count_backups(values, &options->max_backups, error);
 }
 
-static saltus_status execute(Command *command, int count, char **words, Outcome *outcome, saltus_error *error) {
-  RunOptions options;
+static saltus_status execute(Command *command, int count, char **words, saltus_outcome *outcome, saltus_error *error) {
+  const FlagValue *values = command->values;
+  TRY(saltus_run_create(&command->run, error));
   TRY(write_preamble(command, count, words, error));
-  TRY(read_options(command, &options, error));
-  command->terminal = terminal_open(command->values[MDRUN_STEPOUT].given);
-  signals_install(&options.console);
-  const saltus_status status = run_execute(&options, outcome, error);
-  terminal_say(&command->terminal, "");
+  for (size_t i = 0; i < COUNT_OF(PLAIN); i++) {
+    if (values[PLAIN[i].flag].given || !PLAIN[i].only_if_given)
+      TRY(pass_on(command, PLAIN[i].flag, PLAIN[i].option, error));
+  }
+  TRY(choose_device(command, error));
+  TRY(count_threads(command, error));
+  TRY(count_backups(command, error));
+  Terminal terminal = terminal_open(values[MDRUN_STEPOUT].given);
+  saltus_run_set_console(command->run, terminal_say, values[MDRUN_V].integer ? terminal_progress : NULL, &terminal);
+  signals_send_to(command->run);
+  const saltus_status status = saltus_run_execute(command->run, outcome, error);
+  signals_send_to(NULL);
+  terminal_say(&terminal, "");
   return status;
 }
 
@@ -214,9 +227,9 @@ int command_mdrun(int count, char **words) {
   }
   if (command.values[MDRUN_H].integer) return print_help();
   if (command.values[MDRUN_VERSION].integer) return print_version();
-  Outcome outcome = OUTCOME_FAILED;
+  saltus_outcome outcome = SALTUS_OUTCOME_FAILED;
   const saltus_status status = execute(&command, count, words, &outcome, &error);
-  buffer_release(&command.preamble);
+  saltus_run_destroy(command.run);
   if (status != SALTUS_OK) return complain(&error);
-  return outcome == OUTCOME_SIGNALLED ? EXIT_FAILURE : EXIT_SUCCESS;
+  return outcome == SALTUS_OUTCOME_STOPPED ? EXIT_FAILURE : EXIT_SUCCESS;
 }

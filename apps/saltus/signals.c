@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a handler can reach nothing else */
 static atomic_int stop_requests;
-static atomic_int checkpoint_requests;
+static saltus_run *_Atomic receiver;
 /* NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables) */
 
 static void request_stop(int number) {
@@ -17,6 +18,7 @@ static void request_stop(int number) {
   enum { ABORTING = 2 };
   (void)number;
   const int earlier = atomic_fetch_add(&stop_requests, 1);
+  if (receiver) saltus_run_request_stop(receiver);
   const char *reply = replies[earlier < ABORTING ? earlier : ABORTING];
   const int saved = errno;
   if (write(STDERR_FILENO, reply, strlen(reply)) < 0) errno = saved; /* a hang-up takes the terminal with it */
@@ -25,7 +27,7 @@ static void request_stop(int number) {
 
 static void request_checkpoint(int number) {
   (void)number;
-  atomic_fetch_add(&checkpoint_requests, 1);
+  if (receiver) saltus_run_request_checkpoint(receiver);
 }
 
 static void handle(int number, void (*handler)(int)) {
@@ -35,9 +37,8 @@ static void handle(int number, void (*handler)(int)) {
   sigaction(number, &action, NULL);
 }
 
-void signals_install(Console *console) {
-  console->stop_requests = &stop_requests;
-  console->checkpoint_requests = &checkpoint_requests;
+void signals_send_to(saltus_run *run) {
+  receiver = run;
   handle(SIGTERM, request_stop);
   handle(SIGINT, request_stop);
   handle(SIGUSR1, request_checkpoint);

@@ -1,10 +1,10 @@
-/* Turns signals into the requests that a run reads. */
+/* Turns signals into requests to a run. */
 #ifndef SALTUS_APP_SIGNALS_H
 #define SALTUS_APP_SIGNALS_H
 
-#include "run/run.h"
+#include "saltus/saltus.h"
 
-/* Installs the handlers for the rest of the process, and points the console's counts at theirs. */
-void signals_install(Console *console);
+/* Installs the handlers for the rest of the process. Call it with NULL before the run is destroyed. */
+void signals_send_to(saltus_run *run);
 
 #endif

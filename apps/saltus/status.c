@@ -1,13 +1,13 @@
 /* `saltus status`: how a run is doing, for scripts. */
-#include "run/status.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "commands.h"
 #include "flags.h"
+#include "saltus/saltus.h"
 
 static const Flag help_flag = {.name = "h", .help = "show this"};
 
@@ -43,8 +43,8 @@ int command_status(int count, char **words) {
   if (help.integer) return print_help();
   if (!name) name = "md";
   const Path log = path_format("%s%s", name, strcmp(path_extension(name), ".log") == 0 ? "" : ".log");
-  RunStatus status;
-  if (run_status_read(log.text, &status, &error) != SALTUS_OK) return complain(&error);
+  saltus_log_summary status = {.size = sizeof status};
+  if (saltus_log_summarise(log.text, &status, &error) != SALTUS_OK) return complain(&error);
 
   printf("{\"state\": \"%s\", \"step\": ", status.state);
   if (status.step < 0) {
@@ -55,7 +55,7 @@ int command_status(int count, char **words) {
   printf(", \"reason\": ");
   print_string(status.reason);
   printf(", \"log\": ");
-  print_string(status.log.text);
+  print_string(status.log);
   printf("}\n");
   return EXIT_SUCCESS;
 }

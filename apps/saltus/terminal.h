@@ -2,7 +2,7 @@
 #ifndef SALTUS_APP_TERMINAL_H
 #define SALTUS_APP_TERMINAL_H
 
-#include "run/run.h"
+#include "saltus/saltus.h"
 
 typedef struct Terminal {
   bool interactive, bar_showing;
@@ -12,8 +12,8 @@ typedef struct Terminal {
 /* Unless `every_update` is set, a fast run's updates are thinned out to what a person can read. */
 Terminal terminal_open(bool every_update);
 
-/* The two calls of a Console, with a Terminal as `self`. */
+/* The two calls of a run's console, with a Terminal as `self`. */
 void terminal_say(void *self, const char *text);
-void terminal_progress(void *self, const Progress *progress);
+void terminal_progress(void *self, const saltus_progress *progress);
 
 #endif

@@ -62,8 +62,7 @@ void simulation_destroy(Simulation *simulation) {
 }
 
 saltus_status simulation_retune(Simulation *simulation, saltus_error *error) {
-  (void)simulation;
-  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The temperature cannot be changed.");
+  return dynamics_retune(simulation->dynamics, error);
 }
 
 System *simulation_system(Simulation *simulation) {

@@ -50,6 +50,9 @@ saltus_status simulation_preview(Simulation *simulation, const Observer *observe
 saltus_status simulation_read_state(Simulation *simulation, const State **state, saltus_error *error);
 saltus_status simulation_read_origin(Simulation *simulation, const State **state, saltus_error *error);
 
+/* Follows a change of the input's ref-t and ensemble-temperature. Load a state afterwards. */
+saltus_status simulation_retune(Simulation *simulation, saltus_error *error);
+
 /* For forces that come from outside the input. */
 struct System *simulation_system(Simulation *simulation);
 saltus_status simulation_add_term(Simulation *simulation, const struct ForceTerm *term, saltus_error *error);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "run/blowup.h"
-#include "run/clock.h"
 #include "run/series.h"
 
 /* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */

@@ -2,8 +2,8 @@
 #ifndef SALTUS_RUN_FILE_H
 #define SALTUS_RUN_FILE_H
 
+#include "base/paths.h"
 #include "formats/buffer.h"
-#include "run/paths.h"
 
 /* An output that grows. It is locked while it is open, against Saltus and GROMACS alike. */
 typedef struct File {

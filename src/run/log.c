@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "run/clock.h"
+#include "base/clock.h"
 
 enum { COLUMNS = 5 };
 

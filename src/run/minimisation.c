@@ -1,5 +1,5 @@
 /* Watches a minimisation. Its time is the number of the trial step, and its output intervals count accepted steps. */
-#include "run/clock.h"
+#include "base/clock.h"
 #include "run/log.h"
 #include "run/running.h"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "formats/frame.h"
 #include "model/whole.h"
-#include "run/clock.h"
 #include "run/log.h"
 #include "run/series.h"
 #include "run/trailer.h"

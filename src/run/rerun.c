@@ -1,5 +1,5 @@
 /* Evaluates the frames of a trajectory. */
-#include "run/clock.h"
+#include "base/clock.h"
 #include "run/running.h"
 #include "run/series.h"
 

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "formats/bonded_table.h"
 #include "formats/tpr.h"
-#include "run/clock.h"
 #include "run/log.h"
 #include "run/running.h"
 #include "run/series.h"

@@ -1,6 +1,6 @@
 #include "run/running.h"
 
-#include "run/clock.h"
+#include "base/clock.h"
 
 /* The rest of -maxh is for the last steps and the checkpoint. */
 static const double usable_time = 0.99;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "run/paths.h"
+#include "base/paths.h"
 #include "run/trailer.h"
 
 /* Leaves room to add list intervals to any step. */

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "run/paths.h"
+#include "base/paths.h"
 
 typedef struct RunStatus {
   /* "not-started", "running", "interrupted", "finished", "unconverged", "blown-up", or "unknown" after an orderly stop

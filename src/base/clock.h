@@ -1,6 +1,6 @@
 /* The clocks of a run. They decide when to write or stop, never what is computed. */
-#ifndef SALTUS_RUN_CLOCK_H
-#define SALTUS_RUN_CLOCK_H
+#ifndef SALTUS_BASE_CLOCK_H
+#define SALTUS_BASE_CLOCK_H
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 /* File names, and those that GROMACS derives from them. */
-#ifndef SALTUS_RUN_PATHS_H
-#define SALTUS_RUN_PATHS_H
+#ifndef SALTUS_BASE_PATHS_H
+#define SALTUS_BASE_PATHS_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "run/paths.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <limits.h>

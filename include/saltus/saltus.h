@@ -1,0 +1,274 @@
+/* Molecular dynamics from a GROMACS run input: step by step (saltus_simulation), or as `saltus mdrun` does it
+ * (saltus_run). docs/library.md is the manual.
+ *
+ * Units are GROMACS's: nm, ps, kJ/mol, e, u, K, bar. Atoms are in the input's order. A box is three vectors, one a row,
+ * lower triangular. A handle takes one call at a time; different handles may be on different threads. Every destroy
+ * accepts NULL.
+ *
+ * Structs may grow at their end. One that the caller makes starts with `size`, to be set to its sizeof, and zero in any
+ * other member is the default. One that the library lends holds only during the call. */
+#ifndef SALTUS_SALTUS_H
+#define SALTUS_SALTUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "saltus/error.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* See saltus/device.h. */
+struct saltus_device;
+struct saltus_stream;
+struct saltus_buffer;
+
+const char *saltus_version(void); /* such as "0.1.0" */
+
+/* ---- A simulation ---- */
+
+typedef struct saltus_simulation saltus_simulation;
+
+typedef struct saltus_simulation_options {
+  size_t size;
+  const char *device;        /* "cpu", "gpu[:N]", "cuda[:N]", "opencl[:N]"; by default the fastest */
+  int64_t host_threads;      /* of a simulation on the CPU; by default OpenMP's number */
+  double max_temperature;    /* the highest that will be set, which the pair lists must be made for; by default ref-t */
+  const char *const *tables; /* the files of -tableb, and then NULL */
+} saltus_simulation_options;
+
+/* Reads a .tpr file. `options` may be NULL. An input that Saltus cannot honour is refused with every reason. */
+saltus_status saltus_simulation_create(const char *input, const saltus_simulation_options *options,
+                                       saltus_simulation **simulation, saltus_error *error);
+/* Outputs that are still attached end without their last step. */
+void saltus_simulation_destroy(saltus_simulation *simulation);
+
+int saltus_simulation_atom_count(const saltus_simulation *simulation);
+int64_t saltus_simulation_step_number(const saltus_simulation *simulation);
+double saltus_simulation_time(const saltus_simulation *simulation);
+/* For kernels and buffers of the caller's own. It is closed with the simulation. */
+struct saltus_device *saltus_simulation_device(saltus_simulation *simulation);
+/* What a user should know of the input and of the checkpoint last restored, a line each; or "". */
+const char *saltus_simulation_notes(const saltus_simulation *simulation);
+
+/* Returns when the steps are done. However they are divided into calls, and whatever is read in between, the bits are
+ * those of `saltus mdrun`. After SALTUS_ERROR_UNSTABLE the simulation is back at its last list build, detached. */
+saltus_status saltus_simulation_step(saltus_simulation *simulation, int64_t count, saltus_error *error);
+
+typedef struct saltus_minimisation {
+  size_t size;
+  double tolerance;  /* of the largest force; by default emtol */
+  int64_t max_steps; /* by default nsteps if the input is a minimisation, and otherwise no limit */
+  /* Hears of each accepted step, and returns false to end the search. */
+  bool (*progress)(void *self, int64_t step, double potential);
+  void *self;
+  /* The results: */
+  int64_t steps, converged;
+  double potential, max_force;
+} saltus_minimisation;
+
+/* Steepest descent from the present positions, which the lowest point replaces. */
+saltus_status saltus_simulation_minimise(saltus_simulation *simulation, saltus_minimisation *minimisation,
+                                         saltus_error *error);
+
+/* ---- Its state. Setting any of it makes the next step build new lists. ---- */
+
+typedef enum saltus_quantity {
+  SALTUS_POSITIONS = 0,  /* three floats an atom; in or near the box, with molecules in pieces */
+  SALTUS_VELOCITIES = 1, /* the same; with leap-frog, of half a step earlier */
+  SALTUS_BOX = 2,        /* nine floats */
+  /* These can only be read. */
+  SALTUS_WHOLE_POSITIONS = 3, /* each molecule in one piece */
+  SALTUS_FORCES = 4,
+  SALTUS_MASSES = 5, /* one float an atom */
+  SALTUS_CHARGES = 6
+} saltus_quantity;
+
+/* `count` is the number of floats, and must be the quantity's. What is set is not constrained or scaled. */
+saltus_status saltus_simulation_get(saltus_simulation *simulation, saltus_quantity quantity, float *values,
+                                    size_t count, saltus_error *error);
+saltus_status saltus_simulation_set(saltus_simulation *simulation, saltus_quantity quantity, const float *values,
+                                    size_t count, saltus_error *error);
+
+/* The thermostat's target: that of the first group, or NaN without a thermostat. Setting it does so for every group and
+ * for the barostat, and leaves the velocities as they are. */
+double saltus_simulation_temperature(const saltus_simulation *simulation);
+saltus_status saltus_simulation_set_temperature(saltus_simulation *simulation, double temperature, saltus_error *error);
+
+/* With free-energy = yes and no delta-lambda. An input has either init-lambda-state or init-lambda, and the other is
+ * read as -1 and cannot be set. */
+int saltus_simulation_lambda_state(const saltus_simulation *simulation);
+double saltus_simulation_lambda(const saltus_simulation *simulation);
+saltus_status saltus_simulation_set_lambda_state(saltus_simulation *simulation, int state, saltus_error *error);
+saltus_status saltus_simulation_set_lambda(saltus_simulation *simulation, double lambda, saltus_error *error);
+
+/* ---- Its energies: the terms of the .edr file, by GROMACS's names ---- */
+
+int saltus_simulation_term_count(const saltus_simulation *simulation);
+/* NULL if there is no such term. */
+const char *saltus_simulation_term_name(const saltus_simulation *simulation, int term);
+const char *saltus_simulation_term_unit(const saltus_simulation *simulation, int term);
+
+/* Of the present step. These and the forces together take about the time of one step. */
+saltus_status saltus_simulation_energies(saltus_simulation *simulation, double *values, size_t count,
+                                         saltus_error *error);
+saltus_status saltus_simulation_energy(saltus_simulation *simulation, const char *name, double *value,
+                                       saltus_error *error);
+saltus_status saltus_simulation_pressure(saltus_simulation *simulation, double pressure[3][3], saltus_error *error);
+
+/* Hears of every nstenergy-th step once it is done, while the device works on. NULL ends that. */
+typedef void saltus_energy_callback(void *self, int64_t step, double time, const double *values);
+saltus_status saltus_simulation_watch_energies(saltus_simulation *simulation, saltus_energy_callback *callback,
+                                               void *self, saltus_error *error);
+
+/* ---- Its files ---- */
+
+/* A .cpt file, which mdrun of Saltus and of GROMACS can go on from. A file of that name becomes NAME_prev.cpt. */
+saltus_status saltus_simulation_save(saltus_simulation *simulation, const char *checkpoint, saltus_error *error);
+/* A simulation of the same input on the same device then repeats the saved one bit for bit. */
+saltus_status saltus_simulation_restore(saltus_simulation *simulation, const char *checkpoint, saltus_error *error);
+
+/* From the present step on, writes what `mdrun -deffnm STEM` would. Old files are backed up, or with `append`, straight
+ * after a restore, continued from the checkpoint. */
+saltus_status saltus_simulation_attach(saltus_simulation *simulation, const char *stem, bool append,
+                                       saltus_error *error);
+/* Ends the files with the present step, STEM.gro and STEM.cpt. Does nothing if none are attached. */
+saltus_status saltus_simulation_detach(saltus_simulation *simulation, saltus_error *error);
+
+/* ---- External forces ----
+ * A callback is called once for each step, in order, on the thread that steps. It must not call the simulation. Its
+ * forces, energy and virial start as zeros, and are added to the input's. If it fails, the call that led to it returns
+ * that status and message, and the simulation stands before that step. */
+
+typedef struct saltus_force_step {
+  int64_t step;
+  double time;
+  int atom_count;
+  bool trial; /* the step is only being looked at or replayed, so a bias should not learn from it */
+} saltus_force_step;
+
+typedef struct saltus_host_arrays {
+  const float (*positions)[3];
+  const float (*box)[3];
+  float (*forces)[3];
+  double *energy;
+  double (*virial)[3]; /* -1/2 sum of x f; a barostat feels the forces only through it */
+} saltus_host_arrays;
+
+/* The same arrays, on the device. They are the same buffers in every step. */
+typedef struct saltus_device_arrays {
+  struct saltus_stream *stream; /* enqueue all work here; there is no need to wait */
+  struct saltus_buffer *positions, *box, *forces, *energy, *virial;
+} saltus_device_arrays;
+
+typedef saltus_status saltus_host_forces(void *self, const saltus_force_step *step, const saltus_host_arrays *arrays,
+                                         saltus_error *error);
+typedef saltus_status saltus_device_forces(void *self, const saltus_force_step *step,
+                                           const saltus_device_arrays *arrays, saltus_error *error);
+
+/* Each replaces any callback of either kind, and NULL removes it. */
+saltus_status saltus_simulation_set_host_forces(saltus_simulation *simulation, saltus_host_forces *callback, void *self,
+                                                saltus_error *error);
+saltus_status saltus_simulation_set_device_forces(saltus_simulation *simulation, saltus_device_forces *callback,
+                                                  void *self, saltus_error *error);
+
+/* For other libraries: a CUdeviceptr, cl_mem or host address; and a CUstream, cl_command_queue or NULL. */
+void *saltus_buffer_native(const struct saltus_buffer *buffer);
+void *saltus_stream_native(const struct saltus_stream *stream);
+
+/* ---- A whole run, with its log, checkpoints, restarts and time limit ---- */
+
+typedef struct saltus_run saltus_run;
+
+/* Each is the mdrun flag in its comment, with that flag's default. */
+typedef enum saltus_run_option {
+  /* Text, which is copied: */
+  SALTUS_RUN_INPUT = 0,          /* -s */
+  SALTUS_RUN_RESUME_FROM = 1,    /* -cpi */
+  SALTUS_RUN_RERUN = 2,          /* -rerun */
+  SALTUS_RUN_LOG = 3,            /* -g */
+  SALTUS_RUN_ENERGIES = 4,       /* -e */
+  SALTUS_RUN_XTC = 5,            /* -x */
+  SALTUS_RUN_TRR = 6,            /* -o */
+  SALTUS_RUN_STRUCTURE = 7,      /* -c */
+  SALTUS_RUN_CHECKPOINT = 8,     /* -cpo */
+  SALTUS_RUN_DHDL = 9,           /* -dhdl */
+  SALTUS_RUN_PULL_X = 10,        /* -px */
+  SALTUS_RUN_PULL_F = 11,        /* -pf */
+  SALTUS_RUN_FIELD = 12,         /* -field */
+  SALTUS_RUN_DEVICE = 13,        /* -device */
+  SALTUS_RUN_PROFILE_TRACE = 14, /* -profile-trace */
+  SALTUS_RUN_PREAMBLE = 15,      /* lines for the top of the log */
+  SALTUS_RUN_TABLE = 16,         /* -tableb; each call adds one */
+  /* Integers; a switch is 0 or 1: */
+  SALTUS_RUN_STEPS = 100,              /* -nsteps */
+  SALTUS_RUN_HOST_THREADS = 101,       /* -nt */
+  SALTUS_RUN_APPEND = 102,             /* -append */
+  SALTUS_RUN_MAX_BACKUPS = 103,        /* 99; 0 is -nobackup */
+  SALTUS_RUN_NUMBER_CHECKPOINTS = 104, /* -cpnum */
+  SALTUS_RUN_WRITE_FINAL = 105,        /* -confout */
+  SALTUS_RUN_RESET_STEP = 106,         /* -resetstep */
+  SALTUS_RUN_RESET_HALFWAY = 107,      /* -resethway */
+  SALTUS_RUN_PROGRESS_INTERVAL = 108,  /* -stepout */
+  SALTUS_RUN_PROFILE = 109,            /* -profile */
+  SALTUS_RUN_AUDIT = 110,              /* -audit */
+  /* Real numbers: */
+  SALTUS_RUN_MAX_HOURS = 200,         /* -maxh */
+  SALTUS_RUN_CHECKPOINT_MINUTES = 201 /* -cpt */
+} saltus_run_option;
+
+typedef enum saltus_outcome {
+  SALTUS_OUTCOME_FINISHED = 0,
+  SALTUS_OUTCOME_UNCONVERGED = 1,
+  SALTUS_OUTCOME_OUT_OF_TIME = 2,
+  SALTUS_OUTCOME_STOPPED = 3,
+  SALTUS_OUTCOME_BLOWN_UP = 4,
+  SALTUS_OUTCOME_FAILED = 5
+} saltus_outcome;
+
+typedef struct saltus_progress {
+  int64_t step, first_step, last_step; /* last_step is negative if it is not known */
+  double seconds_per_step;             /* 0 until it is known */
+  double ns_per_step;                  /* 0 unless time advances */
+  double potential;                    /* in a minimisation or rerun; otherwise NaN */
+  bool done;                           /* no more will follow */
+} saltus_progress;
+
+saltus_status saltus_run_create(saltus_run **run, saltus_error *error);
+void saltus_run_destroy(saltus_run *run);
+
+saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, const char *value, saltus_error *error);
+saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, int64_t value, saltus_error *error);
+saltus_status saltus_run_set_real(saltus_run *run, saltus_run_option option, double value, saltus_error *error);
+/* `say` gets whole lines. Either may be NULL. Both are called on the thread that executes the run. */
+void saltus_run_set_console(saltus_run *run, void (*say)(void *self, const char *text),
+                            void (*progress)(void *self, const saltus_progress *progress), void *self);
+
+/* Needs no device. Fails if the input cannot be run, and otherwise says what it computes and the memory it takes. */
+saltus_status saltus_run_check(saltus_run *run, saltus_error *error);
+/* `outcome` may be NULL. A run that is refused changes no file. */
+saltus_status saltus_run_execute(saltus_run *run, saltus_outcome *outcome, saltus_error *error);
+
+/* Safe from any thread and in a signal handler. The first request to stop ends the run at a list build, and a second as
+ * soon as can be. */
+void saltus_run_request_stop(saltus_run *run);
+void saltus_run_request_checkpoint(saltus_run *run);
+
+/* What `saltus status` prints. */
+typedef struct saltus_log_summary {
+  size_t size;
+  const char *state;  /* "not-started", "running", "interrupted", "finished", "unconverged", "blown-up", "unknown" */
+  const char *reason; /* why it was interrupted, or NULL */
+  int64_t step;       /* the latest in the log, or -1 */
+  char log[1024];     /* the file that was read, which may be a part file */
+} saltus_log_summary;
+
+saltus_status saltus_log_summarise(const char *log, saltus_log_summary *summary, saltus_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,86 @@
+#include "api/external.h"
+
+#include <string.h>
+
+#include "forces/term.h"
+
+extern const saltus_program_source external_program;
+
+static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
+  const External *external = self;
+  const System *system = external->system;
+  const saltus_device_arrays *arrays = &external->arrays;
+  ENQUEUE(queue, "External forces", external->add, saltus_config_items(external->add, system->atoms.count, 256), error,
+          system->atoms.count, SALTUS_STRUCT(step), arrays->forces, arrays->energy, arrays->virial, system->force,
+          system->tally);
+  return SALTUS_OK;
+}
+
+static saltus_status add_term(External *external, Simulation *simulation, saltus_error *error) {
+  System *system = simulation_system(simulation);
+  saltus_device_arrays *arrays = &external->arrays;
+  arrays->stream = system->stream;
+  TRY(saltus_buffer_create(system->device, system->atoms.count * sizeof(Vec), &arrays->positions, error));
+  TRY(saltus_buffer_create(system->device, system->atoms.count * sizeof(Vec), &arrays->forces, error));
+  TRY(saltus_buffer_create(system->device, 3 * sizeof(Vec), &arrays->box, error));
+  TRY(saltus_buffer_create(system->device, sizeof(double), &arrays->energy, error));
+  TRY(saltus_buffer_create(system->device, 9 * sizeof(double), &arrays->virial, error));
+  const KernelName kernels[] = {{"expose_atoms", &external->expose}, {"add_external", &external->add}, {0}};
+  TRY(system_build(system, &external_program, NULL, 0, NULL, kernels, error));
+  const ForceTerm term = {.self = external, .compute = compute, .description = "External forces from the program"};
+  TRY(simulation_add_term(simulation, &term, error));
+  external->system = system;
+  return SALTUS_OK;
+}
+
+/* It also zeroes the results. */
+static saltus_status expose(const External *external, saltus_error *error) {
+  const System *system = external->system;
+  const saltus_device_arrays *arrays = &external->arrays;
+  return SALTUS_LAUNCH(system->stream, external->expose,
+                       saltus_config_items(external->expose, system->atoms.count, 256), error, system->atoms.count,
+                       system->xq, system->cell, arrays->positions, arrays->box, arrays->forces, arrays->energy,
+                       arrays->virial);
+}
+
+/* Without a callback the term stays, and adds zeros. */
+saltus_status external_set(External *external, Simulation *simulation, Callback callback, saltus_error *error) {
+  if (!external->system && (callback.on_host || callback.on_device)) TRY(add_term(external, simulation, error));
+  external->callback = callback;
+  return external->system ? expose(external, error) : SALTUS_OK;
+}
+
+/* The caller may have written no message. */
+static saltus_status blame(saltus_status status, saltus_error *error) {
+  if (status == SALTUS_OK) return status;
+  if (error->message[0] == '\0') error_set(error, status, "The callback for external forces failed.");
+  return error->status = status;
+}
+
+static saltus_status call_on_host(const External *external, const saltus_force_step *step, saltus_error *error) {
+  enum { INPUTS = 2, ALL = 5 };
+  const saltus_device_arrays *arrays = &external->arrays;
+  saltus_buffer *const buffers[ALL] = {arrays->positions, arrays->box, arrays->forces, arrays->energy, arrays->virial};
+  void *mirrors[ALL];
+  for (int b = 0; b < ALL; b++) TRY(saltus_buffer_mirror(buffers[b], &mirrors[b], error));
+  for (int b = 0; b < INPUTS; b++)
+    TRY(saltus_download_async(arrays->stream, mirrors[b], buffers[b], 0, saltus_buffer_size(buffers[b]), error));
+  TRY(saltus_stream_wait(arrays->stream, error));
+  for (int b = INPUTS; b < ALL; b++) memset(mirrors[b], 0, saltus_buffer_size(buffers[b]));
+  const saltus_host_arrays host = {mirrors[0], mirrors[1], mirrors[2], mirrors[3], mirrors[4]};
+  TRY(blame(external->callback.on_host(external->callback.self, step, &host, error), error));
+  for (int b = INPUTS; b < ALL; b++)
+    TRY(saltus_upload_async(arrays->stream, buffers[b], 0, mirrors[b], saltus_buffer_size(buffers[b]), error));
+  return SALTUS_OK;
+}
+
+saltus_status external_call(External *external, const saltus_force_step *step, saltus_error *error) {
+  TRY(expose(external, error));
+  saltus_error own;
+  own.message[0] = '\0';
+  const Callback *callback = &external->callback;
+  const saltus_status status = callback->on_host
+                                   ? call_on_host(external, step, &own)
+                                   : blame(callback->on_device(callback->self, step, &external->arrays, &own), &own);
+  return status == SALTUS_OK ? status : FAIL(error, status, "%.4000s", own.message);
+}

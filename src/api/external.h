@@ -1,0 +1,30 @@
+/* The caller's forces. They are found before a step is launched, and a force term of the step adds them. */
+#ifndef SALTUS_API_EXTERNAL_H
+#define SALTUS_API_EXTERNAL_H
+
+#include "engine/simulation.h"
+#include "saltus/saltus.h"
+#include "space/system.h"
+
+typedef struct Callback {
+  saltus_host_forces *on_host;
+  saltus_device_forces *on_device;
+  void *self;
+} Callback;
+
+/* Starts as zeros. What it makes ends with the device. */
+typedef struct External {
+  Callback callback;
+  System *system; /* NULL until the term is added */
+  saltus_device_arrays arrays;
+  saltus_kernel *expose, *add;
+} External;
+
+static inline bool external_is_on(const External *external) {
+  return external->callback.on_host || external->callback.on_device;
+}
+
+saltus_status external_set(External *external, Simulation *simulation, Callback callback, saltus_error *error);
+saltus_status external_call(External *external, const saltus_force_step *step, saltus_error *error);
+
+#endif

@@ -1,0 +1,203 @@
+/* A simulation's checkpoints and outputs, which are those of a run. */
+#include <string.h>
+
+#include "api/handle.h"
+#include "model/perturbation.h"
+#include "run/warnings.h"
+
+static void forget_files(saltus_simulation *simulation) {
+  Run *run = &simulation->run;
+  outputs_close(&run->outputs);
+  recorder_release(&run->recorder);
+  arena_release(&simulation->output_arena);
+  run->outputs = (Outputs){0};
+  run->recorder = (Recorder){0};
+  simulation->attached = false;
+}
+
+saltus_status handle_close_files(saltus_simulation *simulation, saltus_status status, saltus_error *error) {
+  if (!simulation->attached) return status;
+  simulation->run.outcome = OUTCOME_FINISHED;
+  simulation->run.timed_to = run_mark(simulation->run.step);
+  status = run_close_outputs(&simulation->run, status, error);
+  forget_files(simulation);
+  return status;
+}
+
+static saltus_status open_files(saltus_simulation *simulation, const char *stem, saltus_error *error) {
+  Run *run = &simulation->run;
+  const RunOptions defaults = run_default_options();
+  for (int kind = 0; kind < OUTPUT_COUNT; kind++) {
+    const Path name = path_format("%s%s", stem, path_extension(defaults.output[kind]));
+    TRY(arena_copy_text(&simulation->output_arena, name.text, &simulation->options.output[kind], error));
+  }
+  TRY(run_claim_outputs(run, &simulation->output_arena, error));
+  TRY(run_open_outputs(run, error));
+  return writer_start(&run->recorder, &run->writer, error);
+}
+
+static saltus_status attach(saltus_simulation *simulation, const char *stem, bool append, saltus_error *error) {
+  Run *run = &simulation->run;
+  TRY(handle_need_dynamics(simulation, "attach outputs", error));
+  if (!stem || !*stem) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The outputs have no name.");
+  TRY(path_check(stem, error));
+  if (simulation->attached)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Outputs are attached already. Detach them first.");
+  if (append && !simulation->at_checkpoint) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "Outputs can be appended to only straight after a checkpoint is restored.");
+  }
+  run->start.step = run->step;
+  run->start.resumed = simulation->at_checkpoint;
+  run->start.appending = append;
+  run->start.file_part = 0;
+  run->timed_from = run_mark(run->step);
+  const saltus_status status = open_files(simulation, stem, error);
+  simulation->attached = status == SALTUS_OK;
+  if (!simulation->attached) forget_files(simulation);
+  return status;
+}
+
+saltus_status saltus_simulation_attach(saltus_simulation *simulation, const char *stem, bool append,
+                                       saltus_error *error) {
+  GUARDED(simulation, error, attach(simulation, stem, append, error));
+}
+
+static int last_actions(const Run *run) {
+  return record_schedule(&run->input.parameters, run->step, true) | RECORD_STRUCTURE | RECORD_CHECKPOINT;
+}
+
+static saltus_status write_last(void *self, const Report *report, saltus_error *error) {
+  Run *run = self;
+  const Record record = {
+      .actions = last_actions(run), .time = parameters_time_of(&run->input.parameters, run->step), .report = *report};
+  return writer_submit(run->writer, &record, error);
+}
+
+static saltus_status detach(saltus_simulation *simulation, saltus_error *error) {
+  Run *run = &simulation->run;
+  if (!simulation->attached) return SALTUS_OK;
+  const int contents = record_needs(last_actions(run), MODE_DYNAMICS);
+  return handle_close_files(simulation, handle_preview(simulation, contents, write_last, run, error), error);
+}
+
+saltus_status saltus_simulation_detach(saltus_simulation *simulation, saltus_error *error) {
+  GUARDED(simulation, error, detach(simulation, error));
+}
+
+typedef struct Saving {
+  Run *run;
+  const char *name;
+} Saving;
+
+static saltus_status write_checkpoint(void *self, const Report *report, saltus_error *error) {
+  const Saving *saving = self;
+  const Record record = {.time = parameters_time_of(&saving->run->input.parameters, report->step), .report = *report};
+  return recorder_save(&saving->run->recorder, &record, saving->name, error);
+}
+
+static saltus_status save_alone(saltus_simulation *simulation, Saving *saving, saltus_error *error) {
+  Run *run = saving->run;
+  run->recorder =
+      (Recorder){.input = &run->input, .table = &run->table, .outputs = &run->outputs, .part = run->start.part};
+  saltus_status status =
+      recorder_prepare(&run->recorder, &(Start){.step = run->step}, &simulation->output_arena, error);
+  if (status == SALTUS_OK) status = handle_preview(simulation, REPORT_STATE, write_checkpoint, saving, error);
+  forget_files(simulation);
+  return status;
+}
+
+/* The checkpoint vouches for the files, so the writer must have caught up. */
+static saltus_status save(saltus_simulation *simulation, const char *name, saltus_error *error) {
+  Run *run = &simulation->run;
+  Saving saving = {run, name};
+  TRY(handle_need_dynamics(simulation, "save a checkpoint", error));
+  if (!name) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The checkpoint has no name.");
+  TRY(path_check(name, error));
+  if (!simulation->attached) return save_alone(simulation, &saving, error);
+  saltus_status status = writer_finish(run->writer, error);
+  run->writer = NULL;
+  if (status == SALTUS_OK) status = writer_start(&run->recorder, &run->writer, error);
+  if (status != SALTUS_OK) return handle_close_files(simulation, status, error);
+  return handle_preview(simulation, REPORT_STATE, write_checkpoint, &saving, error);
+}
+
+saltus_status saltus_simulation_save(saltus_simulation *simulation, const char *checkpoint, saltus_error *error) {
+  GUARDED(simulation, error, save(simulation, checkpoint, error));
+}
+
+static saltus_status start_at(saltus_simulation *simulation, const State *state, saltus_error *error) {
+  TRY(handle_adopt(simulation, state, error));
+  handle_changed(simulation);
+  simulation->fresh = false;
+  return SALTUS_OK;
+}
+
+static saltus_status compare(void *self, const Report *report, saltus_error *error) {
+  return start_is_reached(self, report->state) ? SALTUS_OK : FAIL(error, SALTUS_ERROR_ARGUMENT, "The replay strayed.");
+}
+
+static saltus_status replay(saltus_simulation *simulation, saltus_error *error) {
+  Run *run = &simulation->run;
+  Start *start = &run->start;
+  TRY(start_at(simulation, &start->origin, error));
+  if (run->step == start->step) return SALTUS_OK;
+  if (handle_advance(simulation, start->step, true, error) == SALTUS_OK &&
+      handle_preview(simulation, REPORT_STATE, compare, start, error) == SALTUS_OK) {
+    return SALTUS_OK;
+  }
+  TRY(simulation->breakdown.status);
+  buffer_printf(&run->remarks,
+                "Note: the device, build, settings or external forces are not those of the checkpoint, so the run "
+                "goes on correctly but not bit for bit.\n");
+  return start_at(simulation, &start->checkpoint.state, error);
+}
+
+/* Leaves in `arena` and `remarks` whichever are no longer needed: the new ones, or the old. */
+static saltus_status read_start(saltus_simulation *simulation, const char *name, Arena *arena, Buffer *remarks,
+                                saltus_error *error) {
+  Run *run = &simulation->run;
+  RunOptions options = simulation->options;
+  options.appending = APPEND_NEVER;
+  Start start;
+  TRY(arena_copy_text(arena, name, &options.resume_from, error));
+  warnings_describe(&run->input, remarks);
+  TRY(start_find(&options, &run->input, arena, &start, remarks, error));
+  if (!start.resumed) return FAIL(error, SALTUS_ERROR_FILE, "The checkpoint %s does not exist.", name);
+  const Parameters *p = &run->input.parameters;
+  for (int c = 0; c < LAMBDA_COUNT && p->free_energy != FREE_ENERGY_NO; c++) {
+    if ((float)start.checkpoint.state.lambda[c] == (float)lambda_at(p, c, start.step)) continue;
+    buffer_printf(remarks, "WARNING: %s was saved at another lambda. The simulation keeps its own.\n", name);
+    break;
+  }
+  const Arena old_arena = simulation->start_arena;
+  const Buffer old_remarks = run->remarks;
+  simulation->start_arena = *arena;
+  simulation->options.resume_from = options.resume_from;
+  run->remarks = *remarks;
+  run->start = start;
+  *arena = old_arena;
+  *remarks = old_remarks;
+  return SALTUS_OK;
+}
+
+static saltus_status restore(saltus_simulation *simulation, const char *name, saltus_error *error) {
+  TRY(handle_need_dynamics(simulation, "restore a checkpoint", error));
+  if (!name) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The checkpoint has no name.");
+  if (simulation->attached)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Detach the outputs before restoring a checkpoint.");
+  Arena arena = {0};
+  Buffer remarks = {0};
+  saltus_status status = read_start(simulation, name, &arena, &remarks, error);
+  arena_release(&arena);
+  buffer_release(&remarks);
+  TRY(status);
+  status = replay(simulation, error);
+  simulation->at_checkpoint = status == SALTUS_OK;
+  TRY(buffer_terminate(&simulation->run.remarks, error));
+  return status;
+}
+
+saltus_status saltus_simulation_restore(saltus_simulation *simulation, const char *checkpoint, saltus_error *error) {
+  GUARDED(simulation, error, restore(simulation, checkpoint, error));
+}

@@ -1,0 +1,66 @@
+/* What a saltus_simulation is made of: a run whose steps the caller asks for. */
+#ifndef SALTUS_API_HANDLE_H
+#define SALTUS_API_HANDLE_H
+
+#include "api/external.h"
+#include "api/text.h"
+#include "model/whole.h"
+#include "run/running.h"
+
+struct saltus_simulation {
+  Run run; /* its `step` is the next to be done, and its input's state is the host's copy of the state */
+  RunOptions options;
+  atomic_bool busy;
+  saltus_error breakdown; /* a failure that left the device in no known state */
+  double max_temperature;
+
+  /* Of the present state: the host has it, the device has it, no step has been done, its energies are known. */
+  bool on_host, on_device, fresh, evaluated;
+  Arena state_arena;
+  double *values, *watched_values, pressure[3][3];
+  float (*forces)[3];
+  BondGraph bonds; /* made when first needed */
+
+  External external;
+  saltus_energy_callback *watch;
+  void *watcher;
+
+  bool attached, at_checkpoint;
+  Arena start_arena, output_arena;
+};
+
+/* The body of a public call that does `call`, one at a time and never with a NULL `error`. */
+#define GUARDED(simulation, error, call)    \
+  saltus_error unseen;                      \
+  if (!(error)) (error) = &unseen;          \
+  TRY(handle_enter(simulation, error));     \
+  const saltus_status guarded = (call);     \
+  atomic_store(&(simulation)->busy, false); \
+  return guarded
+
+saltus_status handle_enter(saltus_simulation *simulation, saltus_error *error);
+
+/* `action` completes "Cannot ...". */
+saltus_status handle_need_dynamics(const saltus_simulation *simulation, const char *action, saltus_error *error);
+
+/* With lists that serve up to `max_temperature`, or if that is 0, to the input's. */
+saltus_status handle_create_engine(saltus_simulation *simulation, double max_temperature, saltus_error *error);
+
+/* Brings the host's copy of the state up to date. */
+saltus_status handle_fetch(saltus_simulation *simulation, saltus_error *error);
+/* Makes a copy of `state` the present one. */
+saltus_status handle_adopt(saltus_simulation *simulation, const State *state, saltus_error *error);
+/* Call after changing the host's copy, or a parameter. */
+void handle_changed(saltus_simulation *simulation);
+
+/* Steps up to `end`. A replay writes nothing. */
+saltus_status handle_advance(saltus_simulation *simulation, int64_t end, bool replay, saltus_error *error);
+
+/* Calls `look` with these REPORT_ contents of the present step, which stays to be done. */
+typedef saltus_status Look(void *self, const Report *report, saltus_error *error);
+saltus_status handle_preview(saltus_simulation *simulation, int contents, Look *look, void *self, saltus_error *error);
+
+/* Ends the attached files, if any, after steps that ended with `status` and `error`. */
+saltus_status handle_close_files(saltus_simulation *simulation, saltus_status status, saltus_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+#include "space/cell.h"
+#include "space/sums.h"
+
+/* The lists know each atom in one image, so it takes that nearest to where it was. */
+KERNEL(follow_atoms, VALUE(int, atom_count), IN(Vec, x), IN(Cell, cells), OUT(float4, xq)) {
+  const int atom = GLOBAL_THREAD;
+  if (atom >= atom_count) return;
+  const Cell cell = *cells;
+  const float4 old = xq[atom];
+  const Vec near_old = cell_translate(&cell, x[atom], cell_turns(&cell, vec_sub(x[atom], vec_of(old))));
+  xq[atom] = make_float4(near_old.x, near_old.y, near_old.z, old.w);
+}
+
+KERNEL(take_forces, VALUE(int, atom_count), OUT(int64_t, force), OUT(Vec, f)) {
+  const int atom = GLOBAL_THREAD;
+  if (atom >= atom_count) return;
+  f[atom] = force_read(force, atom);
+  for (int d = 0; d < 3; d++) force[3 * (int64_t)atom + d] = 0;
+}
+
+PROGRAM(nonbonded, follow_atoms, take_forces)

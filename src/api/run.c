@@ -1,0 +1,217 @@
+/* A whole run, behind options that can be added to. */
+#include "run/run.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "api/sized.h"
+#include "api/text.h"
+#include "formats/tpr.h"
+#include "run/log.h"
+#include "run/status.h"
+#include "run/warnings.h"
+#include "saltus/saltus.h"
+
+struct saltus_run {
+  RunOptions options;
+  Arena texts;
+  atomic_int stop_requests, checkpoint_requests;
+  void (*say)(void *self, const char *text);
+  void (*progress)(void *self, const saltus_progress *progress);
+  void *self;
+};
+
+typedef enum Kind { KIND_TEXT, KIND_SWITCH, KIND_INT, KIND_LONG, KIND_APPENDING, KIND_REAL } Kind;
+
+typedef struct Option {
+  saltus_run_option number;
+  Kind kind;
+  size_t offset;
+  int64_t least, most;
+} Option;
+
+#define OPTION(name, kind, member, least, most) \
+  { SALTUS_RUN_##name, kind, offsetof(RunOptions, member), least, most }
+#define TEXT(name, member) OPTION(name, KIND_TEXT, member, 0, 0)
+#define SWITCH(name, member) OPTION(name, KIND_SWITCH, member, 0, 1)
+
+static const Option OPTIONS[] = {
+    TEXT(INPUT, input),
+    TEXT(RESUME_FROM, resume_from),
+    TEXT(RERUN, rerun),
+    TEXT(LOG, output[OUTPUT_LOG]),
+    TEXT(ENERGIES, output[OUTPUT_EDR]),
+    TEXT(XTC, output[OUTPUT_XTC]),
+    TEXT(TRR, output[OUTPUT_TRR]),
+    TEXT(STRUCTURE, output[OUTPUT_STRUCTURE]),
+    TEXT(CHECKPOINT, output[OUTPUT_CHECKPOINT]),
+    TEXT(DHDL, output[OUTPUT_DHDL]),
+    TEXT(PULL_X, output[OUTPUT_PULL_X]),
+    TEXT(PULL_F, output[OUTPUT_PULL_F]),
+    TEXT(FIELD, output[OUTPUT_FIELD]),
+    TEXT(DEVICE, simulation.device),
+    TEXT(PROFILE_TRACE, timeline),
+    TEXT(PREAMBLE, preamble),
+    TEXT(TABLE, tables),
+    OPTION(STEPS, KIND_LONG, steps, STEPS_FROM_INPUT, INT64_MAX),
+    OPTION(HOST_THREADS, KIND_INT, simulation.host_threads, 0, 4096),
+    OPTION(APPEND, KIND_APPENDING, appending, 0, 1),
+    OPTION(MAX_BACKUPS, KIND_INT, max_backups, 0, INT_MAX),
+    SWITCH(NUMBER_CHECKPOINTS, number_checkpoints),
+    SWITCH(WRITE_FINAL, write_final),
+    OPTION(RESET_STEP, KIND_LONG, reset_step, -1, INT64_MAX),
+    SWITCH(RESET_HALFWAY, reset_halfway),
+    OPTION(PROGRESS_INTERVAL, KIND_INT, progress_interval, 1, INT_MAX),
+    SWITCH(PROFILE, simulation.profile),
+    SWITCH(AUDIT, simulation.audit),
+    OPTION(MAX_HOURS, KIND_REAL, max_hours, 0, 0),
+    OPTION(CHECKPOINT_MINUTES, KIND_REAL, checkpoint_minutes, 0, 0),
+};
+
+static void say(void *self, const char *text) {
+  const saltus_run *run = self;
+  if (run->say) run->say(run->self, text);
+}
+
+static void show_progress(void *self, const Progress *now) {
+  const saltus_run *run = self;
+  const double potential = now->energies ? now->energies->term[INTERACTION_POTENTIAL_ENERGY] : NAN;
+  run->progress(run->self, &(saltus_progress){now->step, now->first_step, now->last_step, now->seconds_per_step,
+                                              now->ns_per_step, potential, now->done});
+}
+
+saltus_status saltus_run_create(saltus_run **run, saltus_error *error) {
+  saltus_run *made = *run = calloc(1, sizeof *made);
+  if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
+  made->options = run_default_options();
+  made->options.console = (Console){made, say, NULL, &made->stop_requests, &made->checkpoint_requests};
+  return SALTUS_OK;
+}
+
+void saltus_run_destroy(saltus_run *run) {
+  if (run) arena_release(&run->texts);
+  free(run);
+}
+
+/* An option whose kind is from `first` to `last`, or NULL. */
+static const Option *find(saltus_run_option number, Kind first, Kind last, saltus_error *error) {
+  for (const Option *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++) {
+    if (option->number == number && option->kind >= first && option->kind <= last) return option;
+  }
+  error_set(error, SALTUS_ERROR_ARGUMENT, "A run has no option %d that takes such a value.", (int)number);
+  return NULL;
+}
+
+static void *member(saltus_run *run, const Option *option) {
+  return (char *)&run->options + option->offset;
+}
+
+static saltus_status add_table(saltus_run *run, const char *name, saltus_error *error) {
+  RunOptions *options = &run->options;
+  const char **tables = NULL;
+  ALLOCATE(&run->texts, tables, options->table_count + 1, error);
+  for (int t = 0; t < options->table_count; t++) tables[t] = options->tables[t];
+  TRY(arena_copy_text(&run->texts, name, &tables[options->table_count], error));
+  options->tables = tables;
+  options->table_count++;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, const char *value, saltus_error *error) {
+  const Option *found = find(option, KIND_TEXT, KIND_TEXT, error);
+  if (!found) return SALTUS_ERROR_ARGUMENT;
+  if (!value) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The text of option %d is NULL.", (int)option);
+  if (option == SALTUS_RUN_TABLE) return add_table(run, value, error);
+  run->options.write_field |= option == SALTUS_RUN_FIELD;
+  return arena_copy_text(&run->texts, value, member(run, found), error);
+}
+
+saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, int64_t value, saltus_error *error) {
+  const Option *found = find(option, KIND_SWITCH, KIND_APPENDING, error);
+  if (!found) return SALTUS_ERROR_ARGUMENT;
+  if (value < found->least || value > found->most) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Option %d takes %lld to %lld, not %lld.", (int)option,
+                (long long)found->least, (long long)found->most, (long long)value);
+  }
+  if (found->kind == KIND_SWITCH) *(bool *)member(run, found) = value;
+  if (found->kind == KIND_INT) *(int *)member(run, found) = (int)value;
+  if (found->kind == KIND_LONG) *(int64_t *)member(run, found) = value;
+  if (found->kind == KIND_APPENDING) run->options.appending = value ? APPEND_ALWAYS : APPEND_NEVER;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_run_set_real(saltus_run *run, saltus_run_option option, double value, saltus_error *error) {
+  const Option *found = find(option, KIND_REAL, KIND_REAL, error);
+  if (!found) return SALTUS_ERROR_ARGUMENT;
+  if (!isfinite(value)) return FAIL(error, SALTUS_ERROR_ARGUMENT, "Option %d must be finite.", (int)option);
+  *(double *)member(run, found) = value;
+  return SALTUS_OK;
+}
+
+void saltus_run_set_console(saltus_run *run, void (*say)(void *self, const char *text),
+                            void (*progress)(void *self, const saltus_progress *progress), void *self) {
+  run->say = say;
+  run->progress = progress;
+  run->self = self;
+  run->options.console.progress = progress ? show_progress : NULL;
+}
+
+static saltus_status check(const RunOptions *options, Arena *arena, Buffer *out, saltus_error *error) {
+  RunInput input;
+  TRY(tpr_read(options->input, arena, &input, error));
+  TRY(run_check(&input, options->rerun != NULL, error));
+  log_input(out, options->input, &input);
+  if (!options->rerun) warnings_describe(&input, out);
+  const uint64_t megabyte = 1000000;
+  buffer_printf(out, "Saltus can run it, in about %llu MB of device memory.\n",
+                (unsigned long long)((simulation_estimate_bytes(&input) + megabyte - 1) / megabyte));
+  return buffer_terminate(out, error);
+}
+
+saltus_status saltus_run_check(saltus_run *run, saltus_error *error) {
+  Arena arena = {0};
+  Buffer out = {0};
+  const saltus_status status = check(&run->options, &arena, &out, error);
+  if (status == SALTUS_OK) say(run, (const char *)out.data);
+  buffer_release(&out);
+  arena_release(&arena);
+  return status;
+}
+
+saltus_status saltus_run_execute(saltus_run *run, saltus_outcome *outcome, saltus_error *error) {
+  static const saltus_outcome outcomes[OUTCOME_COUNT] = {
+      [OUTCOME_FINISHED] = SALTUS_OUTCOME_FINISHED,       [OUTCOME_UNCONVERGED] = SALTUS_OUTCOME_UNCONVERGED,
+      [OUTCOME_OUT_OF_TIME] = SALTUS_OUTCOME_OUT_OF_TIME, [OUTCOME_SIGNALLED] = SALTUS_OUTCOME_STOPPED,
+      [OUTCOME_BLOWN_UP] = SALTUS_OUTCOME_BLOWN_UP,       [OUTCOME_FAILED] = SALTUS_OUTCOME_FAILED};
+  Outcome own = OUTCOME_FAILED;
+  const saltus_status status =
+      run->options.rerun && run->options.steps != STEPS_FROM_INPUT
+          ? FAIL(error, SALTUS_ERROR_ARGUMENT, "-nsteps does not go with -rerun, which evaluates every frame.")
+          : run_execute(&run->options, &own, error);
+  if (outcome) *outcome = outcomes[own];
+  atomic_store(&run->stop_requests, 0);
+  atomic_store(&run->checkpoint_requests, 0);
+  return status;
+}
+
+void saltus_run_request_stop(saltus_run *run) {
+  atomic_fetch_add(&run->stop_requests, 1);
+}
+
+void saltus_run_request_checkpoint(saltus_run *run) {
+  atomic_fetch_add(&run->checkpoint_requests, 1);
+}
+
+saltus_status saltus_log_summarise(const char *log, saltus_log_summary *summary, saltus_error *error) {
+  saltus_log_summary own;
+  RunStatus status;
+  TRY(sized_read(summary, &own, sizeof own, error));
+  TRY(run_status_read(log, &status, error));
+  own.state = status.state;
+  own.reason = status.reason;
+  own.step = status.step;
+  (void)snprintf(own.log, sizeof own.log, "%s", status.log.text);
+  sized_write(&own, sizeof own, summary);
+  return SALTUS_OK;
+}

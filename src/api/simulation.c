@@ -1,0 +1,107 @@
+/* A simulation's life. */
+#include <stdlib.h>
+
+#include "api/handle.h"
+#include "api/sized.h"
+#include "run/warnings.h"
+
+enum { MAX_HOST_THREADS = 4096 };
+
+const char *saltus_version(void) {
+  return SALTUS_VERSION;
+}
+
+saltus_status handle_enter(saltus_simulation *simulation, saltus_error *error) {
+  if (!simulation) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The simulation is NULL.");
+  if (atomic_exchange(&simulation->busy, true)) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "The simulation is in another call: a callback must not use it, nor may two threads at once.");
+  }
+  if (simulation->breakdown.status == SALTUS_OK) return SALTUS_OK;
+  *error = simulation->breakdown;
+  error_prefix(error, "The simulation cannot go on after this failure: ");
+  atomic_store(&simulation->busy, false);
+  return error->status;
+}
+
+saltus_status handle_need_dynamics(const saltus_simulation *simulation, const char *action, saltus_error *error) {
+  if (simulation->run.mode == MODE_DYNAMICS) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_ARGUMENT, "Cannot %s: the input has integrator = %s.", action,
+              integrator_names[simulation->run.input.parameters.integrator]);
+}
+
+static saltus_status set_up(saltus_simulation *simulation, const char *input, const saltus_simulation_options *options,
+                            saltus_error *error) {
+  Run *run = &simulation->run;
+  simulation->options = run_default_options();
+  simulation->options.steps = STEPS_ENDLESS;
+  simulation->options.simulation.host_threads = (int)options->host_threads;
+  simulation->options.simulation.device = options->device;
+  simulation->options.tables = options->tables;
+  while (options->tables && options->tables[simulation->options.table_count]) simulation->options.table_count++;
+  run->options = &simulation->options;
+  TRY(arena_copy_text(&run->arena, input, &simulation->options.input, error));
+  TRY(run_read_input(run, error));
+  TRY(start_find(run->options, &run->input, &simulation->start_arena, &run->start, &run->remarks, error));
+  if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);
+  TRY(buffer_terminate(&run->remarks, error));
+  ALLOCATE(&run->arena, simulation->values, run->table.count, error);
+  ALLOCATE(&run->arena, simulation->watched_values, run->table.count, error);
+  ALLOCATE(&run->arena, simulation->forces, run->input.topology.atom_count, error);
+  run->step = run->input.state.step = run->start.step;
+  simulation->on_host = simulation->fresh = true;
+  TRY(handle_create_engine(simulation, options->max_temperature, error));
+  simulation->options.simulation.device = saltus_device_get_info(saltus_simulation_device(simulation))->label;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_simulation_create(const char *input, const saltus_simulation_options *options,
+                                       saltus_simulation **simulation, saltus_error *error) {
+  if (simulation) *simulation = NULL;
+  if (!input || !simulation) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The input or the handle is NULL.");
+  saltus_simulation_options known = {0};
+  if (options) TRY(sized_read(options, &known, sizeof known, error));
+  if (known.host_threads < 0 || known.host_threads > MAX_HOST_THREADS) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "There can be from 0 to %d host threads.", MAX_HOST_THREADS);
+  }
+  saltus_simulation *made = calloc(1, sizeof *made);
+  if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
+  const saltus_status status = set_up(made, input, &known, error);
+  if (status == SALTUS_OK) {
+    *simulation = made;
+  } else {
+    saltus_simulation_destroy(made);
+  }
+  return status;
+}
+
+void saltus_simulation_destroy(saltus_simulation *simulation) {
+  if (!simulation) return;
+  saltus_error error = {SALTUS_ERROR_ARGUMENT, "The simulation was destroyed before its outputs were detached."};
+  (void)handle_close_files(simulation, error.status, &error);
+  run_release(&simulation->run);
+  arena_release(&simulation->state_arena);
+  arena_release(&simulation->start_arena);
+  arena_release(&simulation->output_arena);
+  free(simulation);
+}
+
+int saltus_simulation_atom_count(const saltus_simulation *simulation) {
+  return simulation->run.input.topology.atom_count;
+}
+
+int64_t saltus_simulation_step_number(const saltus_simulation *simulation) {
+  return simulation->run.step;
+}
+
+double saltus_simulation_time(const saltus_simulation *simulation) {
+  return parameters_time_of(&simulation->run.input.parameters, simulation->run.step);
+}
+
+saltus_device *saltus_simulation_device(saltus_simulation *simulation) {
+  return simulation_system(simulation->run.simulation)->device;
+}
+
+const char *saltus_simulation_notes(const saltus_simulation *simulation) {
+  return (const char *)simulation->run.remarks.data;
+}

@@ -1,0 +1,180 @@
+/* Stepping, and keeping the host's and the device's state in agreement. Each is copied only when it is needed. */
+#include "api/handle.h"
+
+/* One call's steps. */
+typedef struct Leg {
+  saltus_simulation *simulation;
+  int64_t end;
+  bool trial;
+  int extra_wishes;
+  Look *look;
+  void *looker;
+  bool refused;         /* by the callback for external forces */
+  saltus_error failure; /* of a report: the steps in flight are still done, so the state stays known */
+} Leg;
+
+saltus_status handle_adopt(saltus_simulation *simulation, const State *state, saltus_error *error) {
+  Arena arena = {0};
+  State copy;
+  const saltus_status status = state_clone(state, &arena, &copy, error);
+  arena_release(status == SALTUS_OK ? &simulation->state_arena : &arena);
+  TRY(status);
+  simulation->state_arena = arena;
+  simulation->run.input.state = copy;
+  simulation->run.step = copy.step;
+  simulation->on_host = true;
+  return SALTUS_OK;
+}
+
+saltus_status handle_fetch(saltus_simulation *simulation, saltus_error *error) {
+  if (simulation->on_host) return SALTUS_OK;
+  const State *state = NULL;
+  TRY(simulation_read_state(simulation->run.simulation, &state, error));
+  return handle_adopt(simulation, state, error);
+}
+
+void handle_changed(saltus_simulation *simulation) {
+  simulation->on_device = simulation->evaluated = simulation->at_checkpoint = false;
+}
+
+static saltus_status load(saltus_simulation *simulation, saltus_error *error) {
+  if (simulation->on_device) return SALTUS_OK;
+  TRY(simulation_load(simulation->run.simulation, &simulation->run.input.state, simulation->fresh, error));
+  simulation->on_device = true;
+  return SALTUS_OK;
+}
+
+/* Energies and forces are asked for as by mdrun, with files or without, since that decides the bits. */
+static int wants(void *self, int64_t step) {
+  Leg *leg = self;
+  const saltus_simulation *simulation = leg->simulation;
+  const int scheduled = record_needs(record_schedule(&simulation->run.input.parameters, step, false), MODE_DYNAMICS);
+  if (leg->failure.status != SALTUS_OK) leg->end = step + 1;
+  return (simulation->attached ? scheduled : scheduled & (REPORT_ENERGIES | REPORT_F)) | leg->extra_wishes |
+         (step + 1 == leg->end ? REPORT_LAST : 0);
+}
+
+static saltus_status record(void *self, const Report *report, saltus_error *error) {
+  saltus_simulation *simulation = self;
+  const Run *run = &simulation->run;
+  const Record record = {.actions = record_schedule(&run->input.parameters, report->step, false),
+                         .time = parameters_time_of(&run->input.parameters, report->step),
+                         .report = *report};
+  if (simulation->attached && record.actions) TRY(writer_submit(run->writer, &record, error));
+  if (!simulation->watch || !(record.actions & RECORD_EDR)) return SALTUS_OK;
+  TRY(energy_table_fill(&run->table, report->energies, NULL, report->step, simulation->watched_values, error));
+  simulation->watch(simulation->watcher, report->step, record.time, simulation->watched_values);
+  return SALTUS_OK;
+}
+
+static saltus_status report(void *self, const Report *report, saltus_error *error) {
+  (void)error;
+  Leg *leg = self;
+  if (leg->look && leg->failure.status == SALTUS_OK)
+    leg->failure.status = leg->look(leg->looker, report, &leg->failure);
+  return SALTUS_OK;
+}
+
+static saltus_status before(void *self, int64_t step, saltus_error *error) {
+  Leg *leg = self;
+  saltus_simulation *simulation = leg->simulation;
+  const saltus_force_step when = {step, parameters_time_of(&simulation->run.input.parameters, step),
+                                  saltus_simulation_atom_count(simulation), leg->trial};
+  const saltus_status status = external_call(&simulation->external, &when, error);
+  if (status != SALTUS_OK) leg->end = step;
+  leg->refused = status != SALTUS_OK;
+  return status;
+}
+
+static Observer observer_of(Leg *leg) {
+  return (Observer){leg, wants, report, external_is_on(&leg->simulation->external) ? before : NULL};
+}
+
+static saltus_status pass_failure(const Leg *leg, saltus_error *error) {
+  if (leg->failure.status != SALTUS_OK) *error = leg->failure;
+  return leg->failure.status;
+}
+
+static saltus_status break_down(saltus_simulation *simulation, saltus_error *error) {
+  simulation->breakdown = *error;
+  return handle_close_files(simulation, error->status, error);
+}
+
+static saltus_status roll_back(saltus_simulation *simulation, int64_t faulty_step, saltus_error *error) {
+  simulation->run.step = faulty_step;
+  (void)handle_close_files(simulation, error->status, error);
+  const State *origin = NULL;
+  if (simulation_read_origin(simulation->run.simulation, &origin, NULL) != SALTUS_OK ||
+      handle_adopt(simulation, origin, NULL) != SALTUS_OK) {
+    return break_down(simulation, error);
+  }
+  handle_changed(simulation);
+  return error->status;
+}
+
+saltus_status handle_advance(saltus_simulation *simulation, int64_t end, bool replay, saltus_error *error) {
+  Simulation *engine = simulation->run.simulation;
+  if (end == simulation->run.step) return SALTUS_OK;
+  TRY(load(simulation, error));
+  Leg leg = {simulation, end, replay, .look = replay ? NULL : record, .looker = simulation};
+  const Observer observer = observer_of(&leg);
+  const saltus_status status = simulation_advance(engine, &observer, error);
+  if (leg.end > simulation->run.step) {
+    simulation->on_host = simulation->fresh = simulation->evaluated = simulation->at_checkpoint = false;
+  }
+  simulation->run.step = leg.end;
+  if (status == SALTUS_OK) {
+    return pass_failure(&leg, error) == SALTUS_OK ? SALTUS_OK : handle_close_files(simulation, error->status, error);
+  }
+  const int64_t faulty_step = status == SALTUS_ERROR_UNSTABLE ? simulation_faulty_step(engine) : -1;
+  if (faulty_step >= 0) return roll_back(simulation, faulty_step, error);
+  return leg.refused ? status : break_down(simulation, error);
+}
+
+saltus_status handle_preview(saltus_simulation *simulation, int contents, Look *look, void *self, saltus_error *error) {
+  TRY(load(simulation, error));
+  Leg leg = {simulation, simulation->run.step + 1, true, contents, .look = look, .looker = self};
+  const Observer observer = observer_of(&leg);
+  const saltus_status status = simulation_preview(simulation->run.simulation, &observer, error);
+  if (status == SALTUS_OK) return pass_failure(&leg, error);
+  return leg.refused || status == SALTUS_ERROR_UNSTABLE ? status : break_down(simulation, error);
+}
+
+static saltus_status step(saltus_simulation *simulation, int64_t count, saltus_error *error) {
+  TRY(handle_need_dynamics(simulation, "step", error));
+  if (count < 0 || count > INT64_MAX / 2 - simulation->run.step) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Cannot take %lld steps.", (long long)count);
+  }
+  return handle_advance(simulation, simulation->run.step + count, false, error);
+}
+
+saltus_status saltus_simulation_step(saltus_simulation *simulation, int64_t count, saltus_error *error) {
+  GUARDED(simulation, error, step(simulation, count, error));
+}
+
+static saltus_status watch(saltus_simulation *simulation, saltus_energy_callback *callback, void *self) {
+  simulation->watch = callback;
+  simulation->watcher = self;
+  return SALTUS_OK;
+}
+
+saltus_status saltus_simulation_watch_energies(saltus_simulation *simulation, saltus_energy_callback *callback,
+                                               void *self, saltus_error *error) {
+  GUARDED(simulation, error, watch(simulation, callback, self));
+}
+
+static saltus_status set_forces(saltus_simulation *simulation, Callback callback, saltus_error *error) {
+  TRY(handle_need_dynamics(simulation, "add external forces", error));
+  simulation->evaluated = false;
+  return external_set(&simulation->external, simulation->run.simulation, callback, error);
+}
+
+saltus_status saltus_simulation_set_host_forces(saltus_simulation *simulation, saltus_host_forces *callback, void *self,
+                                                saltus_error *error) {
+  GUARDED(simulation, error, set_forces(simulation, (Callback){.on_host = callback, .self = self}, error));
+}
+
+saltus_status saltus_simulation_set_device_forces(saltus_simulation *simulation, saltus_device_forces *callback,
+                                                  void *self, saltus_error *error) {
+  GUARDED(simulation, error, set_forces(simulation, (Callback){.on_device = callback, .self = self}, error));
+}

@@ -1,0 +1,25 @@
+/* Text that crosses the public interface. */
+#ifndef SALTUS_API_TEXT_H
+#define SALTUS_API_TEXT_H
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "formats/buffer.h"
+
+static inline saltus_status arena_copy_text(Arena *arena, const char *text, const char **copy, saltus_error *error) {
+  char *room = NULL;
+  ALLOCATE(arena, room, strlen(text) + 1, error);
+  *copy = memcpy(room, text, strlen(text) + 1);
+  return SALTUS_OK;
+}
+
+/* Puts a NUL after the bytes, which their size does not count. */
+static inline saltus_status buffer_terminate(Buffer *buffer, saltus_error *error) {
+  buffer_append(buffer, "", 1);
+  TRY(buffer_status(buffer, error));
+  buffer->size--;
+  return SALTUS_OK;
+}
+
+#endif
