@@ -1,0 +1,170 @@
+/* Free energy of atoms that change their charge, type and mass. */
+#include <string.h>
+
+#include "forces/probe.h"
+#include "support/all_pairs.h"
+
+enum { PERTURBED = 10, DUMMY = 3 };
+
+static const double LAMBDAS[LAMBDA_COUNT][PROBE_STATES] = {[LAMBDA_MASS] = {0, 0.5, 1},
+                                                           [LAMBDA_COUL] = {0, 0.375, 1},
+                                                           [LAMBDA_VDW] = {0, 0.625, 1},
+                                                           [LAMBDA_BONDED] = {0, 0.25, 1}};
+
+/* Of the first atoms some vanish, some appear, and some only change. Two have a 1-4 pair. */
+static RunInput *mutant(Arena *arena, Recipe recipe) {
+  RunInput *input = mixture_create(arena, recipe);
+  Atom *atoms = mixture_molecule(input)->atoms;
+  for (int i = 0; i < PERTURBED; i++) {
+    atoms[i].type = i % 3 == 0 ? DUMMY : i % 2;
+    atoms[i].type_b = i % 3 == 1 ? DUMMY : 2;
+    atoms[i].charge = atoms[i].type == DUMMY ? 0 : 0.25;
+    atoms[i].charge_b = atoms[i].type_b == DUMMY ? 0 : -0.375;
+  }
+  probe_use_states(arena, input, LAMBDAS);
+  FreeEnergy *fep = &input->parameters.fep;
+  fep->sc_alpha = 0.5;
+  fep->sc_coul = true;
+  fep->sc_gapsys_scale_linpoint_lj = 0.95;
+  fep->sc_gapsys_scale_linpoint_q = 0.35;
+  return input;
+}
+
+static const Recipe LIQUID = {.seed = 2, .chains = 40, .shortest = 3, .longest = 5, .charge = 0.4, .temperature = 300};
+
+/* A droplet that lies within the cut-off, whose steps would spoil finite differences. A vanishing atom is deep inside
+ * the soft core of another. */
+static RunInput *droplet(Arena *arena) {
+  RunInput *input = mutant(
+      arena,
+      (Recipe){
+          .seed = 4, .box = SKEWED_BOX, .chains = 4, .shortest = 3, .links = LINKS_NONE, .charge = 0.4, .radius = 0.3});
+  input->parameters.rcoulomb = input->parameters.rvdw = 1.15;
+  input->parameters.rvdw_switch = 0.5;
+  const InteractionParameters pair = {.type = INTERACTION_LJ_14, .lj_14 = {1e-3, 5e-7, 0, 0}};
+  mixture_add_term(arena, input, pair, (int[]){0, 2});
+  mixture_add_term(arena, input, pair, (int[]){2, 4});
+  return input;
+}
+
+static void expect_derivatives(Arena *arena, RunInput *input, const char *name) {
+  probe_expect_gradient(arena, input, name, 12, VIRIAL_WHOLE);
+  assert_int_equal(probe_expect_slopes(arena, input, name), 1 << LAMBDA_COUL | 1 << LAMBDA_VDW);
+}
+
+TEST(soft_cores_have_the_forces_and_slopes_of_their_energies) {
+  const struct {
+    const char *name;
+    ScFunction function;
+    int power;
+    double alpha;
+    CoulombType coulomb;
+    Modifier modifier;
+  } cases[] = {{"linear", SC_FUNCTION_BEUTLER, 1, 0, COULOMB_CUTOFF, MODIFIER_NONE},
+               {"Beutler, PME", SC_FUNCTION_BEUTLER, 1, 0.5, COULOMB_PME, MODIFIER_FORCE_SWITCH},
+               {"Beutler, squared", SC_FUNCTION_BEUTLER, 2, 0.7, COULOMB_REACTION_FIELD, MODIFIER_POTENTIAL_SWITCH},
+               {"Gapsys, Ewald", SC_FUNCTION_GAPSYS, 1, 0, COULOMB_EWALD, MODIFIER_POTENTIAL_SHIFT},
+               {"Gapsys, field", SC_FUNCTION_GAPSYS, 1, 0, COULOMB_REACTION_FIELD, MODIFIER_FORCE_SWITCH}};
+  for (size_t c = 0; c < COUNT_OF(cases); c++) {
+    RunInput *input = droplet(arena);
+    Parameters *p = &input->parameters;
+    mixture_use_pme(input);
+    for (int d = 0; d < 3 && cases[c].coulomb == COULOMB_EWALD; d++) p->fourier_n[d] = 4;
+    p->coulombtype = cases[c].coulomb;
+    p->vdw_modifier = cases[c].modifier;
+    p->dispcorr = DISPCORR_ENER;
+    p->fep.sc_function = cases[c].function;
+    p->fep.sc_power = cases[c].power;
+    p->fep.sc_alpha = cases[c].alpha;
+    assert_int_equal(probe_expect_slopes(arena, input, cases[c].name), 1 << LAMBDA_COUL | 1 << LAMBDA_VDW);
+    p->dispcorr = DISPCORR_NO;
+    probe_expect_gradient(arena, input, cases[c].name, 12, VIRIAL_WHOLE);
+  }
+}
+
+TEST(plain_soft_pairs_have_their_derivatives) {
+  expect_derivatives(arena, droplet(arena), "Beutler");
+}
+
+static void expect_end_states(Arena *arena, RunInput *input) {
+  for (int state = 0; state < PROBE_STATES; state += 2) {
+    input->parameters.fep.init_lambda_state = state;
+    Shot shot = film_still(arena, input, &input->state.box, (const float(*)[3])input->state.x);
+    Atom *atoms = mixture_molecule(input)->atoms;
+    for (int i = 0; i < PERTURBED && state > 0; i++) {
+      atoms[i].type = atoms[i].type_b;
+      atoms[i].charge = atoms[i].charge_b;
+    }
+    assert_true(all_pairs_expect(input, &shot) > 500);
+  }
+}
+
+TEST(end_states_are_plain_systems) {
+  for (int variant = 0; variant < 4; variant++) {
+    Recipe recipe = LIQUID;
+    if (variant % 2) recipe.box = (Box){{{2.2, 0, 0}, {0, 2.2, 0}, {1.1, 1.1, 1.556}}};
+    RunInput *input = mutant(arena, recipe);
+    if (variant / 2) mixture_use_pme(input);
+    input->parameters.fep.sc_function = variant % 2;
+    expect_end_states(arena, input);
+  }
+}
+
+TEST(an_atom_with_more_partners_than_its_row_holds_loses_none) {
+  expect_end_states(arena,
+                    mutant(arena, (Recipe){.seed = 1, .chains = 760, .charge = 0.1, .radius = 0.45, .spacing = 0.05}));
+}
+
+TEST(a_vanished_atom_may_lie_on_another) {
+  for (int function = 0; function < SC_FUNCTION_COUNT; function++) {
+    RunInput *input = mutant(arena, LIQUID);
+    input->parameters.fep.sc_function = function;
+    mixture_molecule(input)->atoms[50].type = mixture_molecule(input)->atoms[50].type_b = 0;
+    memcpy(input->state.x[1], input->state.x[50], sizeof input->state.x[0]);
+    for (int state = 1; state < PROBE_STATES; state++) {
+      input->parameters.fep.init_lambda_state = state;
+      const Still still = probe_still(arena, input);
+      assert_true(fabs(still.energies.term[INTERACTION_DVDL_VDW]) < 1e9);
+      assert_true(still.readings[reading_layout(input).foreign] > 1e9);
+    }
+  }
+}
+
+/* The energy grows by the integral of dH/dlambda. */
+TEST(plain_slow_growth_does_the_work_of_its_slope_and_repeats) {
+  enum { STEPS = 150 };
+  RunInput *input = mutant(arena, LIQUID);
+  FreeEnergy *fep = &input->parameters.fep;
+  input->parameters.vdw_modifier = MODIFIER_FORCE_SWITCH;
+  input->parameters.dt = 0.0005;
+  *fep = (FreeEnergy){.init_lambda_state = -1,
+                      .init_lambda = 0.2,
+                      .delta_lambda = 0.004,
+                      .sc_alpha = 0.5,
+                      .sc_coul = true,
+                      .sc_r_power = 6,
+                      .sc_power = 1,
+                      .sc_sigma = 0.3,
+                      .separate_dvdl[LAMBDA_FEP] = true};
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = STEPS});
+  double work = 0;
+  for (int s = 0; s <= STEPS; s++) {
+    work += (s % STEPS ? 1 : 0.5) * fep->delta_lambda * film.shots[s].energies.term[INTERACTION_DVDL_REMAINING];
+  }
+  assert_true(fabs(work) > 5);
+  NEAR(
+      film.shots[STEPS].energies.term[INTERACTION_TOTAL_ENERGY] - film.shots[0].energies.term[INTERACTION_TOTAL_ENERGY],
+      work, 0.01 * fabs(work));
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(soft_cores_have_the_forces_and_slopes_of_their_energies),
+      cmocka_unit_test(plain_soft_pairs_have_their_derivatives),
+      cmocka_unit_test(end_states_are_plain_systems),
+      cmocka_unit_test(an_atom_with_more_partners_than_its_row_holds_loses_none),
+      cmocka_unit_test(a_vanished_atom_may_lie_on_another),
+      cmocka_unit_test(plain_slow_growth_does_the_work_of_its_slope_and_repeats),
+  };
+  return film_main(argc, argv, tests, COUNT_OF(tests));
+}
