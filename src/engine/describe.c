@@ -10,6 +10,10 @@ void simulation_describe(const Simulation *simulation, FILE *out) {
   const Forces *forces = &simulation->forces;
   const ListPlan *plan = &forces->plan;
   fprintf(out, "Device: %s, %s. %s\n", device->label, device->name, saltus_device_reason(simulation->system.device));
+  if (simulation->system.simd != SIMD_NONE) {
+    fprintf(out, "Threads: %d, with vector instructions: %s\n", device->compute_units,
+            simd_name(simulation->system.simd));
+  }
   for (int t = forces->term_count - 1; t >= 0; t--) fprintf(out, "%s\n", forces->terms[t].description);
   if (!simulation->dynamics) {
     fprintf(out, "Pair list: built for each evaluation, to %.3f nm\n", plan->outer_radius);

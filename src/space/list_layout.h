@@ -13,7 +13,7 @@
 #include "space/cell.h"
 
 #define CLUSTER_SIZE 3
-#define TILE_MAX_CLUSTERS 128
+#define TILE_MAX_CLUSTERS 512
 #define PART_MAX_THREADS 1024
 #define SLOT_BITS 13
 #define PART_MAX_CLUSTERS ((1 << SLOT_BITS) / CLUSTER_SIZE)
@@ -45,6 +45,8 @@ FUNCTION Vec cluster_shift(int4 cluster) {
 #define ENTRY_UNIT 16
 /* Loads run this many entries ahead. */
 #define ENTRY_PADDING 256
+/* And this many places in the CPU's index of copies. */
+#define COPIES_AHEAD 32
 
 /* A head is an int4. x: where its lists start, in units. y: outer entries. z: inner entries. w: the cluster's y. */
 
@@ -70,7 +72,8 @@ typedef struct ListCounts {
 /* What follows from the input. */
 typedef struct ListShape {
   int bins_x, bins_y, bins_z;
-  int part_clusters; /* staged clusters that fit in shared memory: a multiple of 4, and at least two full tiles */
+  int tile_clusters; /* the most in a tile */
+  int part_clusters; /* staged clusters that fit in shared memory: a multiple of 8, and at least two full tiles */
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius, inner_radius;
   int prune_interval;

@@ -15,11 +15,13 @@ enum {
 };
 enum {
   STATIC_SHARED = 3 * 1024, /* what the kernels declare beside the stage */
-  FULLEST_MEAN_TILE = 96,   /* clusters; few then exceed TILE_MAX_CLUSTERS */
+  GPU_TILE_CLUSTERS = 128,
+  FULLEST_MEAN_TILE = 96, /* clusters; few then exceed GPU_TILE_CLUSTERS */
   USUAL_MEAN_TILE = 64,
   EMPTIEST_MEAN_TILE = 16,
   MOST_BINS_IN_SPARSE_BOX = 1 << 18
 };
+enum { HOST_TILES = 64, HOST_EMPTIEST_MEAN_TILE = 64, HOST_FULLEST_MEAN_TILE = 256 };
 /* In units of an inner entry's time. */
 static const double STAGED_CLUSTER_COST = 5;
 static const double OWN_CLUSTER_COST = 50;
@@ -78,15 +80,18 @@ static double try_bins(const System *system, const Cell *cell, int cluster_count
   const bool lone = tiles <= MULTIPROCESSORS;
   const double bytes = fmin((double)saltus_device_get_limits(system->device)->max_shared_bytes - STATIC_SHARED,
                             tuned(1024 * system->tuning.stage_kilobytes, lone ? LONE_SHARED : PAIRED_SHARED));
-  const int most = min_int((int)((bytes - STAGE_FIXED_BYTES) / STAGE_BYTES_PER_CLUSTER), PART_MAX_CLUSTERS) / 4 * 4;
+  const int most = min_int((int)((bytes - GPU_TILE_CLUSTERS * STAGE_BYTES_PER_OWN_CLUSTER) / STAGE_BYTES_PER_CLUSTER),
+                           PART_MAX_CLUSTERS) /
+                   8 * 8;
   const double staged = density * staged_volume(edges, shape->outer_radius);
+  shape->tile_clusters = GPU_TILE_CLUSTERS;
   shape->bins_x = bins[0];
   shape->bins_y = bins[1];
   shape->bins_z = bins[2];
   shape->threads = tuned(system->tuning.pair_threads, lone ? LONE_THREADS : PAIRED_THREADS);
   /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
   shape->part_clusters =
-      (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * TILE_MAX_CLUSTERS), most);
+      (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * GPU_TILE_CLUSTERS), most);
 
   const double parts = ceil(CROWDING * staged / max_int(shape->part_clusters, 1));
   const double entries = CLUSTER_SIZE * density * 2 * PI / 3 * pow(shape->inner_radius + CLUSTER_RADIUS / 2, 3);
@@ -115,12 +120,26 @@ static void choose_bins(const System *system, const Cell *cell, int cluster_coun
   }
 }
 
+/* A CPU's cache holds large tiles, which stage less for each pair; a small system still gets enough to share out. */
+static void choose_host_bins(const System *system, const Cell *cell, int cluster_count, double density,
+                             ListShape *shape) {
+  const int own = min_int(max_int(cluster_count / HOST_TILES, HOST_EMPTIEST_MEAN_TILE), HOST_FULLEST_MEAN_TILE);
+  int bins[3];
+  divide_box(cell, cbrt(tuned(system->tuning.tile_clusters, own) / density), cluster_count, bins);
+  shape->bins_x = bins[0];
+  shape->bins_y = bins[1];
+  shape->bins_z = bins[2];
+  shape->tile_clusters = TILE_MAX_CLUSTERS;
+  shape->part_clusters = PART_MAX_CLUSTERS / 8 * 8;
+  shape->threads = 1;
+}
+
 saltus_status list_shape_choose(const System *system, const Clusters *clusters, Arena *scratch, ListShape *shape,
                                 saltus_error *error) {
   const Cell cell = cell_from_box(&system->input->state.box);
   double density = 0;
   TRY(local_density(system, clusters, &cell, shape->outer_radius, scratch, &density, error));
-  choose_bins(system, &cell, clusters->count, density, shape);
-  if (shape->part_clusters >= 2 * TILE_MAX_CLUSTERS) return SALTUS_OK;
+  (system->simd == SIMD_NONE ? choose_bins : choose_host_bins)(system, &cell, clusters->count, density, shape);
+  if (shape->part_clusters >= 2 * GPU_TILE_CLUSTERS) return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_DEVICE, "The device has too little shared memory for the pair kernel.");
 }

@@ -6,6 +6,8 @@
 #include "space/staging.h"
 
 extern const saltus_program_source sort_program, tiles_program, search_program, prune_program;
+SIMD_PROGRAMS(prune);
+SIMD_PROGRAMS(returns);
 
 static saltus_status upload_clusters(PairList *list, const uint16_t *tags, Arena *scratch, saltus_error *error) {
   System *system = list->system;
@@ -28,7 +30,11 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   TRY(system_build_aside(list->system, &sort_program, NULL, 0, sort, error));
   TRY(system_build_aside(list->system, &tiles_program, NULL, 0, tiles, error));
   TRY(system_build_aside(list->system, &search_program, NULL, 0, search, error));
-  return system_build_aside(list->system, &prune_program, NULL, 0, prune, error);
+  const SimdSet simd = list->system->simd;
+  if (simd == SIMD_NONE) return system_build_aside(list->system, &prune_program, NULL, 0, prune, error);
+  const KernelName returns[] = {{"index_copies", &list->index_copies}, {"return_forces", &list->return_forces}, {0}};
+  TRY(system_build(list->system, returns_programs[simd], NULL, 0, NULL, returns, error));
+  return system_build(list->system, prune_programs[simd], NULL, 0, NULL, prune, error);
 }
 
 saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *tags, PairList *list,
@@ -41,7 +47,7 @@ saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *
 
   const size_t clusters = (size_t)list->cluster_count;
   list->bin_count = list->shape.bins_x * list->shape.bins_y * list->shape.bins_z;
-  list->most_tiles = min_int(list->bin_count, list->cluster_count) + list->cluster_count / TILE_MAX_CLUSTERS;
+  list->most_tiles = min_int(list->bin_count, list->cluster_count) + list->cluster_count / list->shape.tile_clusters;
   const struct {
     saltus_buffer **buffer;
     size_t bytes;
@@ -50,6 +56,7 @@ saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *
                  {&list->places, clusters * sizeof(int4)},
                  {&list->bins, list->bin_count * sizeof(int2)},
                  {&list->tiles, list->most_tiles * sizeof(int4)},
+                 {&list->copy_start, system->simd == SIMD_NONE ? 0 : (system->atoms.count + 1) * sizeof(int)},
                  {&list->keys, clusters * sizeof(int64_t)},
                  {&list->sorted, clusters * sizeof(int4)},
                  {&list->sorted_spheres, clusters * sizeof(float4)}};
@@ -60,7 +67,10 @@ saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *
 }
 
 saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel) {
-  const size_t bytes = STAGE_FIXED_BYTES + (size_t)list->shape.part_clusters * STAGE_BYTES_PER_CLUSTER;
+  const ListShape *shape = &list->shape;
+  size_t bytes = (size_t)shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER +
+                 (size_t)shape->part_clusters * STAGE_BYTES_PER_CLUSTER;
+  if (list->system->simd != SIMD_NONE) bytes *= 2; /* see space/cpu_stage.h */
   return saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes);
 }
 
@@ -77,7 +87,8 @@ saltus_status pair_list_wrap(PairList *list, Queue queue, saltus_error *error) {
 
 static saltus_status sort_clusters(PairList *list, saltus_stream *stream, saltus_error *error) {
   TRY(SALTUS_LAUNCH(stream, list->place_bins, saltus_config_items(list->place_bins, list->bin_count, 128), error,
-                    list->bin_count, list->bins, list->tiles, list->counts, list->system->status));
+                    list->bin_count, list->shape.tile_clusters, list->bins, list->tiles, list->counts,
+                    list->system->status));
   TRY(SALTUS_LAUNCH(stream, list->scatter_keys, saltus_config_items(list->scatter_keys, list->cluster_count, 128),
                     error, list->counts, list->places, list->bins, list->keys));
   return SALTUS_LAUNCH(stream, list->rank_clusters, saltus_config_items(list->rank_clusters, list->cluster_count, 128),
@@ -106,7 +117,20 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
           saltus_config_lane_blocks(list->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, list->spheres,
           list->mask_start, list->masks, list->parts, list->heads, list->outer, list->counts, system->status);
+  if (system->simd != SIMD_NONE) {
+    ENQUEUE(queue, "list build: copies", list->index_copies, saltus_config_blocks(list->index_copies, 1, 1, 0), error,
+            system->atoms.count, SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged, list->part_order,
+            list->copy_start, list->copies);
+  }
   return prune(list, queue, "first prune", 0, error);
+}
+
+saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, saltus_error *error) {
+  ENQUEUE(queue, "pairs: forces back to atoms", list->return_forces,
+          saltus_config_items(list->return_forces, list->cluster_count, 128), error, SALTUS_STRUCT(step),
+          list->clusters, list->copy_start, list->copies, list->staged_force, list->system->force,
+          list->system->status);
+  return SALTUS_OK;
 }
 
 saltus_status pair_list_rolling_prune(PairList *list, Queue queue, int offset, saltus_error *error) {
@@ -133,12 +157,16 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   TRY(raise_room(counts.wanted.staged, &room->staged, error));
   TRY(raise_room(counts.wanted.heads, &room->heads, error));
   TRY(raise_room(counts.wanted.units, &room->units, error));
+  const size_t on_cpu = system->simd != SIMD_NONE;
   const size_t entries = (size_t)room->units * ENTRY_UNIT + ENTRY_PADDING;
   const struct {
     saltus_buffer **buffer;
     size_t bytes;
   } buffers[] = {{&list->parts, room->parts * sizeof(Part)},
                  {&list->staged, room->staged * sizeof(int4)},
+                 {&list->staged_force, on_cpu * room->staged * CLUSTER_SIZE * sizeof(float4)},
+                 {&list->part_order, on_cpu * room->parts * sizeof(int64_t)},
+                 {&list->copies, on_cpu * ((size_t)room->staged + COPIES_AHEAD) * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
                  {&list->outer, entries * sizeof(uint32_t)},
                  {&list->inner, entries * CLUSTER_SIZE * sizeof(uint16_t)}};

@@ -16,6 +16,10 @@ typedef struct PairList {
   saltus_buffer *clusters, *mask_start, *masks, *spheres, *places, *bins, *tiles, *keys, *sorted, *sorted_spheres;
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
       *prune_parts;
+
+  /* On a CPU; see space/returns.simd.c. The forces are a float4 for each slot of `staged`. */
+  saltus_buffer *staged_force, *part_order, *copy_start, *copies;
+  saltus_kernel *index_copies, *return_forces;
 } PairList;
 
 /* `radii` gives the cut-off, the radii and the prune interval. `tags` has a value for each atom, which is staged with
@@ -29,6 +33,9 @@ saltus_status pair_list_wrap(PairList *list, Queue queue, saltus_error *error);
 saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error);
 
 saltus_status pair_list_rolling_prune(PairList *list, Queue queue, int offset, saltus_error *error);
+
+/* On a CPU: adds `staged_force` to the system's forces. */
+saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, saltus_error *error);
 
 /* After FAULT_LIST_ROOM, with the device idle: makes room for what that build wanted. Graphs with the lists are void.
  */

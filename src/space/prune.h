@@ -4,15 +4,6 @@
 
 #include "space/staging.h"
 
-FUNCTION GLOBAL uint16_t *inner_list(GLOBAL uint16_t *inner, int4 head) {
-  return inner + (int64_t)head.x * (ENTRY_UNIT * CLUSTER_SIZE);
-}
-
-/* The rolling prune: after the first, at offset 0, a cluster's turn comes every `prune_interval` steps. */
-FUNCTION bool rolling_prune_due(int prune_interval, int offset, int own) {
-  return offset > 0 && (uint32_t)(own + offset) % (uint32_t)prune_interval == 0;
-}
-
 /* Returns the length of the inner list. `masked` should be a literal. */
 FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, float radius, GLOBAL const uint32_t *from,
                            int count, GLOBAL uint16_t *to) {

@@ -10,7 +10,7 @@ KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(
   if (BLOCK >= counts->wanted.parts) return;
   const Part part = parts[BLOCK];
   const Cell cell = *cells;
-  const Stage stage = stage_in(memory, shape.part_clusters);
+  const Stage stage = stage_in(memory, shape.tile_clusters, shape.part_clusters);
   stage_load(stage, &part, &cell, staged, heads, xq);
   barrier_block();
   for (int own = WARP; own < part.own_count; own += BLOCK_SIZE / LANE_COUNT) {

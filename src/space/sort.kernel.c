@@ -74,19 +74,19 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), IN(int
   const int y = fine_bin(centre.y * cell.inverse_height.y, shape.bins_y);
   const int z = fine_bin(centre.z * cell.inverse_height.z, shape.bins_z);
   const int bin = ((z >> CURVE_BITS) * shape.bins_y + (y >> CURVE_BITS)) * shape.bins_x + (x >> CURVE_BITS);
-  places[c] =
-      make_int4(bin, atomic_add_int((GLOBAL int *)(bins + bin) + 1, 1), spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
+  places[c] = make_int4(bin, atomic_add_int((GLOBAL int *)(bins + bin) + 1, 1),
+                        spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
 }
 
 /* A bin is its start in the sorted arrays and its count. A tile is its bin, its start, and its count; a crowded bin
  * makes several. */
-KERNEL(place_bins, VALUE(int, bin_count), OUT(int2, bins), OUT(int4, tiles), OUT(ListCounts, counts),
-       IN(Status, status)) {
+KERNEL(place_bins, VALUE(int, bin_count), VALUE(int, tile_clusters), OUT(int2, bins), OUT(int4, tiles),
+       OUT(ListCounts, counts), IN(Status, status)) {
   const int bin = GLOBAL_THREAD;
   const int count = bin < bin_count ? bins[bin].y : 0;
   if (count == 0 || status->stale) return;
   const int start = atomic_add_int(&counts->sorted, count);
-  const int pieces = (count + TILE_MAX_CLUSTERS - 1) / TILE_MAX_CLUSTERS;
+  const int pieces = (count + tile_clusters - 1) / tile_clusters;
   const int each = (count + pieces - 1) / pieces;
   int tile = atomic_add_int(&counts->tiles, (count + each - 1) / each);
   bins[bin].x = start;

@@ -10,22 +10,31 @@
 typedef struct Stage {
   SHARED float4 *xq; /* relative to the part's origin */
   SHARED int4 *heads;
-  SHARED int *force; /* three a slot, for the pair kernel */
   SHARED int *first_atom;
   SHARED uint16_t *tag;
+  SHARED int *force; /* three a slot, for the pair kernel; the CPU has other uses for the room from here on */
 } Stage;
 
-#define STAGE_FIXED_BYTES (TILE_MAX_CLUSTERS * 16)
+#define STAGE_BYTES_PER_OWN_CLUSTER 16
 #define STAGE_BYTES_PER_CLUSTER (CLUSTER_SIZE * (16 + 12 + 2) + 4)
 
-FUNCTION Stage stage_in(SHARED float4 *memory, int part_clusters) {
+FUNCTION Stage stage_in(SHARED float4 *memory, int tile_clusters, int part_clusters) {
   Stage stage;
   stage.xq = memory;
   stage.heads = (SHARED int4 *)(stage.xq + CLUSTER_SIZE * part_clusters);
-  stage.force = (SHARED int *)(stage.heads + TILE_MAX_CLUSTERS);
-  stage.first_atom = stage.force + 3 * CLUSTER_SIZE * part_clusters;
+  stage.first_atom = (SHARED int *)(stage.heads + tile_clusters);
   stage.tag = (SHARED uint16_t *)(stage.first_atom + part_clusters);
+  stage.force = (SHARED int *)(stage.tag + CLUSTER_SIZE * part_clusters);
   return stage;
+}
+
+FUNCTION GLOBAL uint16_t *inner_list(GLOBAL uint16_t *inner, int4 head) {
+  return inner + (int64_t)head.x * (ENTRY_UNIT * CLUSTER_SIZE);
+}
+
+/* The rolling prune: after the first, at offset 0, a cluster's turn comes every `prune_interval` steps. */
+FUNCTION bool rolling_prune_due(int prune_interval, int offset, int own) {
+  return offset > 0 && (uint32_t)(own + offset) % (uint32_t)prune_interval == 0;
 }
 
 /* What takes a staged cluster's atoms to their place in the part. */

@@ -13,6 +13,7 @@
 #define FORCE_LIMIT 2.7e11F
 
 FUNCTION int64_t force_to_fixed(float f) {
+  if (TARGET_HOST && fabsf(f) < FORCE_LIMIT) return round_to_long(f * FORCE_SCALE); /* fminf is a call there */
   return round_to_long(fmaxf(fminf(f, FORCE_LIMIT), -FORCE_LIMIT) * FORCE_SCALE);
 }
 

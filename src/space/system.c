@@ -21,6 +21,8 @@ saltus_status system_create(const RunInput *input, const char *choice, int host_
   TRY(atoms_detach_perturbed(&input->parameters, &system->arena, &system->atoms, error));
   TRY(topology_expand_exclusions(&input->topology, &system->arena, &system->exclusions, error));
   TRY(saltus_device_open(choice, host_threads, &system->device, error));
+  system->simd = SIMD_NONE;
+  if (saltus_device_get_info(system->device)->backend == SALTUS_BACKEND_HOST) TRY(simd_choose(&system->simd, error));
   TRY(saltus_stream_create(system->device, SALTUS_PRIORITY_HIGH, &system->stream, error));
   const size_t atoms = (size_t)system->atoms.count;
   TRY(saltus_buffer_create(system->device, atoms * sizeof(float4), &system->xq, error));

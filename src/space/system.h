@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "model/flat.h"
 #include "model/state.h"
+#include "simd/choice.h"
 #include "space/builds.h"
 #include "space/cell.h"
 #include "space/queue.h"
@@ -26,6 +27,7 @@ typedef struct System {
   bool builds_aside;
   Builds builds;
   saltus_device *device;
+  SimdSet simd;
   saltus_stream *stream; /* for set-up, and the step's main line */
 
   saltus_buffer *xq;     /* float4: position, and charge in e */

@@ -31,7 +31,8 @@
   __attribute__((unused)) const type *const name = (const type *)saltus_call.constants
 
 /* Baseline x86-64 calls libm for fmaf, floorf and rintf. A second copy, chosen at load time, gives the same bits. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#ifdef SALTUS_HOST_CLONES /* The file is compiled for one instruction set. */
+#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #if __GNUC__ >= 12 /* It can also choose by level, which adds AVX2's integer vectors. */
 #define SALTUS_HOST_CLONES __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else

@@ -8,9 +8,6 @@
 /* A staged force has 32 bits. While no lane's share exceeds this, it takes 16 shares in one direction to wrap. */
 #define LANE_FORCE_LIMIT 134217728.0F
 
-/* Added to each squared distance at no cost, so that atoms that coincide and do not interact give zero, not NaN. */
-#define TINY_SQUARE 1e-12F
-
 typedef struct PairEnergies {
   double coulomb, vdw;
 } PairEnergies;
@@ -68,7 +65,7 @@ FUNCTION LaneShare lane_pairs(const PairModel *model, Stage stage, int own, int 
       }
       if (i < vdw_size) {
         float energy = 0;
-        const bool within = forms->vdw_cutoff_squared == forms->cutoff_squared || r2 < forms->vdw_cutoff_squared;
+        const bool within = !forms->vdw_is_shorter || r2 < forms->vdw_cutoff_squared;
         const float part = vdw_force(forms, r2, inverse_r, row[i][tag], &energy);
         over_r += scale * (within ? part : 0);
         if (with_energy) vdw += counts & within ? energy : 0;

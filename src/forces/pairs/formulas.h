@@ -2,15 +2,21 @@
 #ifndef SALTUS_FORCES_PAIRS_FORMULAS_H
 #define SALTUS_FORCES_PAIRS_FORMULAS_H
 
-#include "saltus/kernel.h"
+#include "base/real.h"
 
-#define SCREENING_MAX_TERMS 10
+#define RATIO_MAX_TERMS 10
+#define RATIO_USUAL_TERMS 5
 
-/* Ewald's screened force, relative to Coulomb's: exp2(decay r^2) (1 + term[0] r^2 + term[1] r^3 + ...). */
+/* (above[0] + above[1] s + above[2] s^2) / (1 + below[0] s + below[1] s^2 + ...), with `count` terms in `below`. */
+typedef struct Ratio {
+  float above[3];
+  int count;
+  float below[RATIO_MAX_TERMS];
+} Ratio;
+
+/* What the mesh takes from a pair of unit charges, erf(beta r) / r, and its force over r, as functions of s = r^2. */
 typedef struct Screening {
-  float decay;
-  int term_count;
-  float term[SCREENING_MAX_TERMS];
+  Ratio energy, force;
 } Screening;
 
 enum { COULOMB_FORM_NONE, COULOMB_FORM_FIELD, COULOMB_FORM_EWALD };
@@ -24,6 +30,7 @@ typedef struct ScaledPower {
 typedef struct PairForms {
   int coulomb, vdw;
   float cutoff_squared, vdw_cutoff_squared;
+  int vdw_is_shorter;
   float coulomb_factor, beta, k_rf, coulomb_shift;
   Screening screening;
   float switch_start, inverse_switch_width;
@@ -33,53 +40,47 @@ typedef struct PairForms {
 
 /* Forces are given over r, positive when they repel. */
 
-/* Of two unit charges. Odd and even powers of r are summed apart, so r itself is never needed. */
-FUNCTION float screened_force(const Screening *screening, float r2, float inverse_r, float charges) {
-  float odd = 0;
-  float even = 0;
+FUNCTION Real ratio_at(const Ratio *ratio, Real s) {
+  Real below = real_of(0);
   UNROLL
-  for (int n = SCREENING_MAX_TERMS - 1; n >= 0; n--) {
-    if (n >= screening->term_count) continue;
-    const bool highest = n + 2 >= screening->term_count;
-    if (n % 2 == 0) odd = highest ? screening->term[n] : odd * r2 + screening->term[n];
-    if (n % 2 == 1) even = highest ? screening->term[n] : even * r2 + screening->term[n];
+  for (int n = RATIO_MAX_TERMS - 1; n >= 0; n--) {
+    if (n < ratio->count) below = n + 1 == ratio->count ? real_of(ratio->below[n]) : below * s + ratio->below[n];
   }
-  return ((inverse_r * inverse_r + odd) * inverse_r + even) * (charges * fast_exp2(screening->decay * r2));
+  return real_divide((ratio->above[2] * s + ratio->above[1]) * s + ratio->above[0], below * s + 1);
 }
 
 /* `charges` is their product, with the Coulomb factor. */
-FUNCTION float coulomb_force(const PairForms *forms, float r2, float inverse_r, float charges) {
-  if (forms->coulomb == COULOMB_FORM_EWALD) return screened_force(&forms->screening, r2, inverse_r, charges);
-  return charges * (inverse_r * inverse_r * inverse_r - 2 * forms->k_rf);
+FUNCTION Real coulomb_force(const PairForms *forms, Real r2, Real inverse_r, Real charges) {
+  const Real less =
+      forms->coulomb == COULOMB_FORM_EWALD ? ratio_at(&forms->screening.force, r2) : real_of(2 * forms->k_rf);
+  return charges * (inverse_r * inverse_r * inverse_r - less);
 }
 
-FUNCTION float coulomb_energy(const PairForms *forms, float r2, float inverse_r, float charges) {
-  if (forms->coulomb == COULOMB_FORM_EWALD) {
-    return charges * (erfcf(forms->beta * r2 * inverse_r) * inverse_r - forms->coulomb_shift);
-  }
-  return charges * (inverse_r + forms->k_rf * r2 - forms->coulomb_shift);
+FUNCTION Real coulomb_energy(const PairForms *forms, Real r2, Real inverse_r, Real charges) {
+  const Real less = forms->coulomb == COULOMB_FORM_EWALD ? ratio_at(&forms->screening.energy, r2) : -forms->k_rf * r2;
+  return charges * (inverse_r - less - forms->coulomb_shift);
 }
 
 /* `c` holds 6 c6 and 12 c12. A caller that has no use for the energy does not pay for it. */
-FUNCTION float vdw_force(const PairForms *forms, float r2, float inverse_r, float2 c, float *energy) {
-  const float inverse_r2 = inverse_r * inverse_r;
-  const float inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
-  float force = (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;
+FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPair c, Real *energy) {
+  const Real inverse_r2 = inverse_r * inverse_r;
+  const Real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
+  Real force = (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;
   *energy = (c.y * inverse_r6 * (1.0F / 12) - c.x * (1.0F / 6)) * inverse_r6 -
             (c.y * forms->repulsion.shift - c.x * forms->dispersion.shift);
   if (forms->vdw == VDW_FORM_PLAIN) return force;
 
-  const float past = r2 * inverse_r - forms->switch_start;
-  const float t = forms->narrow_switch ? saturate(past) : fmaxf(past, 0.0F);
+  const Real past = r2 * inverse_r - forms->switch_start;
+  const Real t = forms->narrow_switch ? real_small_positive_part(past) : real_positive_part(past);
   if (forms->vdw == VDW_FORM_FORCE_SWITCH) {
-    const float a = c.y * forms->repulsion.a - c.x * forms->dispersion.a;
-    const float b = c.y * forms->repulsion.b - c.x * forms->dispersion.b;
+    const Real a = c.y * forms->repulsion.a - c.x * forms->dispersion.a;
+    const Real b = c.y * forms->repulsion.b - c.x * forms->dispersion.b;
     *energy -= t * t * t * (a * (1.0F / 3) + b * t * 0.25F);
     return force + (t * t * inverse_r) * (a + b * t);
   }
-  const float u = t * forms->inverse_switch_width;
-  const float factor = 1 + u * u * u * (-10 + u * (15 - 6 * u));
-  const float hump = u * (1 - u);
+  const Real u = t * forms->inverse_switch_width;
+  const Real factor = 1 + u * u * u * (-10 + u * (15 - 6 * u));
+  const Real hump = u * (1 - u);
   force = force * factor + *energy * inverse_r * (30 * forms->inverse_switch_width) * hump * hump;
   *energy *= factor;
   return force;

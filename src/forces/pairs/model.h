@@ -5,15 +5,19 @@
 #include "forces/pairs/formulas.h"
 #include "space/list_layout.h"
 
+/* Added to each squared distance at no cost, so that atoms that coincide and do not interact give zero, not NaN. */
+#define TINY_SQUARE 1e-12F
+
 /* An atom's tag is its row in the table of Lennard-Jones parameters. Row 0 is all zeros. */
 #define TAG_WITHOUT_VDW 0
 
 /* Each kind of cluster has a loop of its own, which does no more than that kind needs. */
 enum {
-  KIND_GENERAL = 1,
-  KIND_UNMASKED = 2, /* such as CHARMM's water */
-  KIND_WATER = 4,    /* unmasked, with Lennard-Jones on its first atom alone */
-  KIND_SINGLE = 8
+  KIND_GENERAL,
+  KIND_UNMASKED,
+  KIND_WATER, /* unmasked, with Lennard-Jones on its first atom alone */
+  KIND_TWINS, /* unmasked, with one tag for its last two atoms, as CHARMM's water; only a CPU gains by that */
+  KIND_SINGLE
 };
 
 FUNCTION int cluster_kind(int flags, int second_tag, int third_tag) {
@@ -24,7 +28,7 @@ FUNCTION int cluster_kind(int flags, int second_tag, int third_tag) {
 typedef struct PairModel {
   PairForms forms;
   int tag_count;
-  int part_clusters, prune_interval;
+  int tile_clusters, part_clusters, prune_interval;
   float inner_radius;
 } PairModel;
 

@@ -7,6 +7,7 @@
 #include "forces/pairs/model.h"
 
 extern const saltus_program_source pairs_program;
+SIMD_PROGRAMS(pairs);
 
 typedef struct Pairs {
   PairList list;
@@ -27,13 +28,15 @@ static saltus_status compute(void *self, Queue queue, Step step, saltus_error *e
   if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
   const int prune_offset = apart ? 0 : step.offset;
   const bool with_energy = step.flags & STEP_ENERGY;
-  const saltus_kernel *kernel = with_energy ? pairs->energies : pairs->forces;
+  const bool on_cpu = system->simd != SIMD_NONE;
+  const saltus_kernel *kernel = with_energy && !on_cpu ? pairs->energies : pairs->forces;
   static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
                                           {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
   ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel), error,
           SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
-          pairs->table, list->outer, list->heads, list->inner, system->force, system->tally, system->status);
-  return SALTUS_OK;
+          pairs->table, list->outer, list->heads, list->inner, on_cpu ? list->staged_force : system->force,
+          system->tally, system->status);
+  return on_cpu ? pair_list_return_forces(list, queue, step, error) : SALTUS_OK;
 }
 
 static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, Arena *scratch, saltus_error *error) {
@@ -50,9 +53,14 @@ static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, 
   for (int atom = 0; atom < system->atoms.count; atom++) has_charges |= system->atoms.charge[atom] != 0;
   const PairModel model = {.forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1),
                            .tag_count = table.tag_count,
+                           .tile_clusters = pairs->list.shape.tile_clusters,
                            .part_clusters = pairs->list.shape.part_clusters,
                            .prune_interval = radii.prune_interval,
                            .inner_radius = radii.inner_radius};
+  if (system->simd != SIMD_NONE) {
+    return system_build(system, pairs_programs[system->simd], &model, sizeof model, NULL,
+                        (KernelName[]){{"pair_forces", &pairs->forces}, {0}}, error);
+  }
   const KernelName kernels[] = {{"pair_forces", &pairs->forces}, {"pair_energies", &pairs->energies}, {0}};
   return system_build_aside(system, &pairs_program, &model, sizeof model, kernels, error);
 }

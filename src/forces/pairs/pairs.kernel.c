@@ -128,7 +128,7 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
     const Cell cell = *cells;                                                                                         \
     if (BLOCK >= counts->wanted.parts) return;                                                                        \
     const PartWork work = {part,                                                                                      \
-                           stage_in(memory, model->part_clusters),                                                    \
+                           stage_in(memory, model->tile_clusters, model->part_clusters),                              \
                            counters,                                                                                  \
                            counters + 1,                                                                              \
                            outer,                                                                                     \

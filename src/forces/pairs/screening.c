@@ -1,19 +1,27 @@
-/* A minimax fit of Ewald's screening factor, erfc(x) + 2 x exp(-x^2) / sqrt(pi) at x = beta r. With the Gaussian taken
- * out the rest is nearly linear, so seven terms do where a plain polynomial in r^2 needs twelve. */
+/* Minimax fits of what Ewald's mesh takes from a pair. They fall off as a power of r, so a ratio of polynomials with
+ * seven multiplications does what a single polynomial needs twelve for. */
 #include <math.h>
 
 #include "base/units.h"
 #include "forces/pairs/forms.h"
 
-enum { POINTS = 200, ROUNDS = 40, FEWEST_TERMS = 4 };
+enum { POINTS = 200, ROUNDS = 40, PLAIN_ROUNDS = 5, ABOVE = 3, MOST_UNKNOWNS = ABOVE + RATIO_MAX_TERMS };
 
-static double screening_at(double x) {
-  return erfc(x) + 2 / sqrt(PI) * x * exp(-x * x);
+/* Of x = beta r, the share of Coulomb's force that the mesh takes. Of the energy it is erf(x). */
+static double force_share(double x) {
+  return erf(x) - 2 / sqrt(PI) * x * exp(-x * x);
 }
+
+/* share(x) / x^power, from x = 0 to last_x. */
+typedef struct Curve {
+  double (*share)(double x);
+  int power;
+  double last_x;
+} Curve;
 
 /* Least squares by modified Gram-Schmidt. Column `count` is the right-hand side. Destroys the columns. */
 static void least_squares(double columns[][POINTS], int count, double *solution) {
-  double upper[SCREENING_MAX_TERMS][SCREENING_MAX_TERMS + 1];
+  double upper[MOST_UNKNOWNS][MOST_UNKNOWNS + 1];
   for (int k = 0; k < count; k++) {
     for (int j = k; j <= count; j++) {
       upper[k][j] = 0;
@@ -28,44 +36,65 @@ static void least_squares(double columns[][POINTS], int count, double *solution)
   }
 }
 
-/* Lawson's method: least squares, with weights that grow where the error is large. Returns the largest error. */
-static double fit_terms(double last_x, int count, double *terms) {
-  double basis[SCREENING_MAX_TERMS + 1][POINTS];
-  double weight[POINTS];
+static double polynomial(const double *terms, int count, double t) {
+  double sum = 0;
+  while (count-- > 0) sum = sum * t + terms[count];
+  return sum;
+}
+
+/* In t = (x / last_x)^2. Each round is linear, since it takes its denominator from the one before (Sanathanan and
+ * Koerner), and weights grow where the error is large (Lawson). Returns the largest error, relative to Coulomb's. */
+static double fit_terms(Curve curve, int below_count, double *terms) {
+  const int count = ABOVE + below_count;
+  double t[POINTS], value[POINTS], scale[POINTS], weight[POINTS], below[POINTS];
   for (int p = 0; p < POINTS; p++) {
-    const double x = last_x * (p + 1) / POINTS;
-    for (int n = 0; n < count; n++) basis[n][p] = exp(-x * x) * pow(x, n + 2);
-    basis[count][p] = screening_at(x) - exp(-x * x);
-    weight[p] = 1;
+    const double x = curve.last_x * (p + 1) / POINTS;
+    t[p] = pow(x / curve.last_x, 2);
+    value[p] = curve.share(x) / pow(x, curve.power);
+    scale[p] = pow(fmax(x, fmin(0.5, curve.last_x)), curve.power);
+    weight[p] = below[p] = 1;
   }
   double worst = 0;
   for (int round = 0; round < ROUNDS; round++) {
-    double columns[SCREENING_MAX_TERMS + 1][POINTS];
-    for (int n = 0; n <= count; n++) {
-      for (int p = 0; p < POINTS; p++) columns[n][p] = basis[n][p] * sqrt(weight[p]);
+    double columns[MOST_UNKNOWNS + 1][POINTS];
+    for (int p = 0; p < POINTS; p++) {
+      const double factor = sqrt(weight[p]) * scale[p] / below[p];
+      for (int n = 0; n < count; n++)
+        columns[n][p] = n < ABOVE ? (n ? columns[n - 1][p] * t[p] : factor)
+                                  : t[p] * (n > ABOVE ? columns[n - 1][p] : -factor * value[p]);
+      columns[count][p] = factor * value[p];
     }
     least_squares(columns, count, terms);
-    double total = 0;
+    double errors[POINTS];
     worst = 0;
     for (int p = 0; p < POINTS; p++) {
-      double error = -basis[count][p];
-      for (int n = 0; n < count; n++) error += terms[n] * basis[n][p];
-      worst = fmax(worst, fabs(error));
-      weight[p] *= fabs(error) + 1e-15;
-      total += weight[p];
+      below[p] = 1 + t[p] * polynomial(terms + ABOVE, below_count, t[p]);
+      errors[p] = below[p] > 0 ? fabs(polynomial(terms, ABOVE, t[p]) / below[p] - value[p]) * scale[p] : 1;
+      worst = fmax(worst, errors[p]);
     }
-    for (int p = 0; p < POINTS; p++) weight[p] /= total;
+    for (int p = 0; p < POINTS && round >= PLAIN_ROUNDS; p++) weight[p] *= (errors[p] + 1e-15) / (worst + 1e-15);
   }
   return worst;
 }
 
+static Ratio fit_ratio(Curve curve, double beta, double cutoff, double goal) {
+  Ratio ratio = {0};
+  double least = INFINITY;
+  for (int count = 1; count <= RATIO_MAX_TERMS && least > goal; count++) {
+    double terms[MOST_UNKNOWNS];
+    const double error = fit_terms(curve, count, terms);
+    if (!(error < least)) continue;
+    least = error;
+    ratio.count = max_int(count, RATIO_USUAL_TERMS);
+    for (int n = 0; n < ABOVE; n++) ratio.above[n] = (float)(terms[n] * pow(beta, curve.power) * pow(cutoff, -2 * n));
+    for (int n = 0; n < count; n++) ratio.below[n] = (float)(terms[ABOVE + n] * pow(cutoff, -2 * (n + 1)));
+  }
+  return ratio;
+}
+
 Screening screening_fit(double beta, double cutoff) {
   /* A loose ewald-rtol is no licence for a loose fit. */
-  const double goal = fmin(fmax(0.07 * screening_at(beta * cutoff), 1e-6), 1e-5);
-  double terms[SCREENING_MAX_TERMS];
-  int count = FEWEST_TERMS;
-  while (fit_terms(beta * cutoff, count, terms) > goal && count < SCREENING_MAX_TERMS) count++;
-  Screening screening = {.decay = (float)(-beta * beta / log(2)), .term_count = count};
-  for (int n = 0; n < count; n++) screening.term[n] = (float)(terms[n] * pow(beta, n + 2));
-  return screening;
+  const double force_goal = fmin(fmax(0.07 * (1 - force_share(beta * cutoff)), 1e-6), 1e-5);
+  return (Screening){.energy = fit_ratio((Curve){erf, 1, beta * cutoff}, beta, cutoff, 2e-7),
+                     .force = fit_ratio((Curve){force_share, 3, beta * cutoff}, beta, cutoff, force_goal)};
 }

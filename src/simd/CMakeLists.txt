@@ -1,0 +1,1 @@
+saltus_add_library(simd SOURCES choice.c DEPENDS base)

@@ -1,0 +1,48 @@
+/* simd/simd.h for AVX2 with FMA. */
+#include <immintrin.h>
+
+#include "simd/packing.h"
+
+#define SIMD_SET avx2
+#define SIMD_WIDTH 8
+SIMD_TYPES
+
+FUNCTION Floats simd_divide(Floats a, Floats b) {
+  return a / b;
+}
+/* Twelve bits, and a step of Newton's method. */
+FUNCTION Floats simd_rsqrt(Floats a) {
+  const Floats guess = _mm256_rsqrt_ps(a);
+  return guess * -0.5F * (a * guess * guess - 3);
+}
+FUNCTION Floats simd_max(Floats a, Floats b) {
+  return _mm256_max_ps(a, b);
+}
+FUNCTION Floats simd_join(const Quad *quads) {
+  return _mm256_set_m128(quads[1], quads[0]);
+}
+FUNCTION void simd_split(Floats a, Quad *quads) {
+  quads[0] = _mm256_castps256_ps128(a);
+  quads[1] = _mm256_extractf128_ps(a, 1);
+}
+FUNCTION Floats simd_zip_low(Floats a, Floats b) {
+  return _mm256_unpacklo_ps(a, b);
+}
+FUNCTION Floats simd_zip_high(Floats a, Floats b) {
+  return _mm256_unpackhi_ps(a, b);
+}
+FUNCTION Floats simd_halves_low(Floats a, Floats b) {
+  return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(1, 0, 1, 0));
+}
+FUNCTION Floats simd_halves_high(Floats a, Floats b) {
+  return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 2, 3, 2));
+}
+FUNCTION int simd_store_chosen(uint16_t *to, Ints chosen, Ints values) {
+  const int bits = _mm256_movemask_ps((Floats)chosen);
+  const __m256i order =
+      _mm256_loadu2_m128i((const void *)simd_packing[bits >> 4], (const void *)simd_packing[bits & 15]);
+  const __m256i packed = _mm256_shuffle_epi8((__m256i)values, order);
+  _mm_storel_epi64((void *)to, _mm256_castsi256_si128(packed));
+  _mm_storel_epi64((void *)(to + popcount32(bits & 15)), _mm256_extracti128_si256(packed, 1));
+  return popcount32(bits);
+}

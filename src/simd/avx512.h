@@ -1,0 +1,46 @@
+/* simd/simd.h for AVX-512 (F, VL, DQ and BW). */
+#include <immintrin.h>
+
+#define SIMD_SET avx512
+#define SIMD_WIDTH 16
+SIMD_TYPES
+
+/* Fourteen bits, and a step of Newton's method. */
+FUNCTION Floats simd_divide(Floats a, Floats b) {
+  const Floats guess = _mm512_rcp14_ps(b);
+  return a * guess * (2 - b * guess);
+}
+FUNCTION Floats simd_rsqrt(Floats a) {
+  const Floats guess = _mm512_rsqrt14_ps(a);
+  return guess * -0.5F * (a * guess * guess - 3);
+}
+FUNCTION Floats simd_max(Floats a, Floats b) {
+  return _mm512_max_ps(a, b);
+}
+FUNCTION Floats simd_join(const Quad *quads) {
+  const __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);
+  return _mm512_insertf32x4(_mm512_insertf32x4(low, quads[2], 2), quads[3], 3);
+}
+FUNCTION void simd_split(Floats a, Quad *quads) {
+  quads[0] = _mm512_castps512_ps128(a);
+  quads[1] = _mm512_extractf32x4_ps(a, 1);
+  quads[2] = _mm512_extractf32x4_ps(a, 2);
+  quads[3] = _mm512_extractf32x4_ps(a, 3);
+}
+FUNCTION Floats simd_zip_low(Floats a, Floats b) {
+  return _mm512_unpacklo_ps(a, b);
+}
+FUNCTION Floats simd_zip_high(Floats a, Floats b) {
+  return _mm512_unpackhi_ps(a, b);
+}
+FUNCTION Floats simd_halves_low(Floats a, Floats b) {
+  return _mm512_shuffle_ps(a, b, _MM_SHUFFLE(1, 0, 1, 0));
+}
+FUNCTION Floats simd_halves_high(Floats a, Floats b) {
+  return _mm512_shuffle_ps(a, b, _MM_SHUFFLE(3, 2, 3, 2));
+}
+FUNCTION int simd_store_chosen(uint16_t *to, Ints chosen, Ints values) {
+  const __mmask16 bits = _mm512_movepi32_mask((__m512i)chosen);
+  _mm256_storeu_si256((void *)to, _mm512_cvtepi32_epi16(_mm512_maskz_compress_epi32(bits, (__m512i)values)));
+  return popcount32(bits);
+}

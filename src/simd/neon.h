@@ -1,0 +1,44 @@
+/* simd/simd.h for the NEON of 64-bit Arm. */
+#include <arm_neon.h>
+
+#include "simd/packing.h"
+
+#define SIMD_SET neon
+#define SIMD_WIDTH 4
+SIMD_TYPES
+
+FUNCTION Floats simd_divide(Floats a, Floats b) {
+  return a / b;
+}
+/* Eight bits, and two steps of Newton's method. */
+FUNCTION Floats simd_rsqrt(Floats a) {
+  Floats guess = vrsqrteq_f32(a);
+  guess *= vrsqrtsq_f32(a * guess, guess);
+  return guess * vrsqrtsq_f32(a * guess, guess);
+}
+FUNCTION Floats simd_max(Floats a, Floats b) {
+  return vmaxq_f32(a, b);
+}
+FUNCTION Floats simd_join(const Quad *quads) {
+  return quads[0];
+}
+FUNCTION void simd_split(Floats a, Quad *quads) {
+  quads[0] = a;
+}
+FUNCTION Floats simd_zip_low(Floats a, Floats b) {
+  return vzip1q_f32(a, b);
+}
+FUNCTION Floats simd_zip_high(Floats a, Floats b) {
+  return vzip2q_f32(a, b);
+}
+FUNCTION Floats simd_halves_low(Floats a, Floats b) {
+  return (Floats)vzip1q_f64((float64x2_t)a, (float64x2_t)b);
+}
+FUNCTION Floats simd_halves_high(Floats a, Floats b) {
+  return (Floats)vzip2q_f64((float64x2_t)a, (float64x2_t)b);
+}
+FUNCTION int simd_store_chosen(uint16_t *to, Ints chosen, Ints values) {
+  const int bits = vaddvq_s32(chosen & (Ints){1, 2, 4, 8});
+  vst1_u16(to, (uint16x4_t)vqtbl1_u8((uint8x16_t)values, vld1_u8(simd_packing[bits])));
+  return -vaddvq_s32(chosen);
+}
