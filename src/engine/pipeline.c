@@ -188,10 +188,12 @@ static saltus_status fly(Simulation *simulation, const Observer *observer, saltu
                          saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
   int64_t launched = 0;
+  /* The host has done a flight when the launch returns, so more of them would only make its reports late. */
+  const int depth = simulation->system.simd == SIMD_NONE ? DEPTH : 1;
   int64_t awaited = 0;
   bool ended = false;
   for (int64_t landed = 0; !ended || landed < launched; landed++) {
-    for (; !ended && launched < landed + DEPTH && landed >= awaited; launched++) {
+    for (; !ended && launched < landed + depth && landed >= awaited; launched++) {
       if (observer->before) *refusal = observer->before(observer->self, pipeline->step, error);
       ended = *refusal != SALTUS_OK;
       if (ended) break;

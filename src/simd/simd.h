@@ -16,7 +16,7 @@
 #include "saltus/kernel.h"
 
 typedef float Quad __attribute__((vector_size(16)));
-typedef int IntQuad __attribute__((vector_size(16)));
+typedef uint32_t BitsQuad __attribute__((vector_size(16)));
 
 #define SIMD_TYPES                                                   \
   typedef float Floats __attribute__((vector_size(4 * SIMD_WIDTH))); \
@@ -57,7 +57,7 @@ FUNCTION Ints simd_lane_numbers(void) {
     memcpy(to, &value, sizeof value);         \
   }
 SIMD_MEMORY(quad_load, quad_store, Quad)
-SIMD_MEMORY(int_quad_load, int_quad_store, IntQuad)
+SIMD_MEMORY(bits_quad_load, bits_quad_store, BitsQuad)
 SIMD_MEMORY(simd_load, simd_store, Floats)
 SIMD_MEMORY(simd_load_ints, simd_store_ints, Ints)
 

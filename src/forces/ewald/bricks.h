@@ -41,6 +41,15 @@ FUNCTION float multiply_add(float a, float b, float c) {
   return TARGET_HOST ? a * b + c : fmaf(a, b, c);
 }
 
+/* Floats near this, 1.5 2^23, are one apart: adding it rounds a number under 2^22 in size to an integer. */
+#define ROUNDING_OFFSET 12582912.0F
+
+/* From the potential's gradient by the grid's coordinates. */
+FUNCTION Vec force_of_gradient(const Bricks *bricks, Reciprocal reciprocal, Vec g, float charge) {
+  const Vec by_fraction = vec(g.x * (float)bricks->size[0], g.y * (float)bricks->size[1], g.z * (float)bricks->size[2]);
+  return vec_scale(reciprocal_combine(reciprocal, by_fraction), -charge);
+}
+
 typedef struct Point {
   int at[3];
 } Point;
@@ -77,19 +86,19 @@ FUNCTION int grid_offset(const Bricks *bricks, int d, int start, int steps) {
 }
 
 /* Tiles are moved four points along x at a time, with neighbouring threads along z. */
-typedef struct Quad {
+typedef struct FourPoints {
   Point in_tile;
   int in_grid[4];
-} Quad;
+} FourPoints;
 
-FUNCTION Quad tile_quad(const Bricks *bricks, Point origin, int index) {
-  Quad quad;
-  quad.in_tile = point_of(index, bricks->tile[1], bricks->tile[2]);
-  quad.in_tile.at[0] *= 4;
-  const int *at = quad.in_tile.at;
+FUNCTION FourPoints tile_four_points(const Bricks *bricks, Point origin, int index) {
+  FourPoints points;
+  points.in_tile = point_of(index, bricks->tile[1], bricks->tile[2]);
+  points.in_tile.at[0] *= 4;
+  const int *at = points.in_tile.at;
   const int column = grid_offset(bricks, 1, origin.at[1], at[1]) + grid_offset(bricks, 2, origin.at[2], at[2]);
-  UNROLL for (int i = 0; i < 4; i++) quad.in_grid[i] = column + grid_offset(bricks, 0, origin.at[0], at[0] + i);
-  return quad;
+  UNROLL for (int i = 0; i < 4; i++) points.in_grid[i] = column + grid_offset(bricks, 0, origin.at[0], at[0] + i);
+  return points;
 }
 
 /* The points that an atom touches. */
@@ -170,11 +179,12 @@ FUNCTION Cursor cursor_take(const Bricks *bricks, Roster roster, GLOBAL const fl
   return here;
 }
 
-/* Compilers keep a stencil in registers only if the order is a literal. A device's is told it; the host has a literal
- * for the usual order, and a slower way for the others. High orders unroll only the inner loops. */
+/* Compilers keep a stencil in registers only if the order is a literal, so a device's is told it. High orders unroll
+ * only the inner loops. */
 #ifndef LITERAL_ORDER
 #define LITERAL_ORDER 4
 #endif
+#define STENCIL_ORDER(bricks) (TARGET_HOST ? (bricks)->order : LITERAL_ORDER)
 #if LITERAL_ORDER <= 5
 #define STENCIL_LOOP UNROLL
 #else

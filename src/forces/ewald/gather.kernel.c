@@ -9,10 +9,10 @@ FUNCTION int tile_index(const Bricks *bricks, Point point) {
 
 FUNCTION void start_loading_tile(const Bricks *bricks, Point origin, GLOBAL const float *grid, SHARED float *tile) {
   NO_UNROLL for (int index = THREAD; index < tile_points(bricks) / 4; index += BLOCK_SIZE) {
-    const Quad quad = tile_quad(bricks, origin, index);
-    SHARED float *first = tile + tile_index(bricks, quad.in_tile);
+    const FourPoints points = tile_four_points(bricks, origin, index);
+    SHARED float *first = tile + tile_index(bricks, points.in_tile);
     UNROLL for (int i = 0; i < 4; i++)
-        start_copy(&first[i * bricks->tile[1] * bricks->tile[2]], &grid[quad.in_grid[i]]);
+        start_copy(&first[i * bricks->tile[1] * bricks->tile[2]], &grid[points.in_grid[i]]);
   }
 }
 
@@ -74,8 +74,7 @@ FUNCTION Vec atom_force(const Bricks *bricks, int order, Point origin, Reciproca
   const Vec g = stencil.in_tile
                     ? gradient_on_tile(bricks, order, &stencil, tile)
                     : gradient_on_grid(bricks, order, &stencil, stencil_in_grid(bricks, origin, &stencil), grid);
-  const Vec by_fraction = vec(g.x * (float)bricks->size[0], g.y * (float)bricks->size[1], g.z * (float)bricks->size[2]);
-  return vec_scale(reciprocal_combine(reciprocal, by_fraction), -xq.w);
+  return force_of_gradient(bricks, reciprocal, g, xq.w);
 }
 
 /* force_add for a warp, through 4 words a lane at `stage`. Three neighbouring lanes add one atom's components, which
@@ -113,9 +112,7 @@ KERNEL_BOUNDED(pme_gather, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell
     if (first + THREAD < roster.count) {
       const Cursor here = cursor_take(bricks, roster, xq, first + THREAD, &cursor);
       atom = here.atom;
-      f = !TARGET_HOST || bricks->order == LITERAL_ORDER
-              ? atom_force(bricks, LITERAL_ORDER, origin, reciprocal, here.xq, tile, grid)
-              : atom_force(bricks, bricks->order, origin, reciprocal, here.xq, tile, grid);
+      f = atom_force(bricks, STENCIL_ORDER(bricks), origin, reciprocal, here.xq, tile, grid);
     }
     force_add_lanes(lanes, stage, force, atom, f);
   }

@@ -8,7 +8,7 @@ enum { THREADS = 256, SHARE = 4 * THREADS };
 typedef struct LibraryConvolution {
   const Mesh *mesh;
   saltus_fft *fft;
-  saltus_buffer *spectrum, *along_x, *lines;
+  saltus_buffer *spectrum, *along_x, *lines, *kept, *kept_for;
   saltus_kernel *convert, *solve;
   saltus_launch_config convert_config, solve_config;
 } LibraryConvolution;
@@ -22,8 +22,8 @@ static saltus_status run(void *state, Queue queue, Step step, saltus_error *erro
           system->status, share, SALTUS_STRUCT(step));
   TIMED(queue, "PME forward FFT", error,
         saltus_fft_forward(queue.stream, self->fft, mesh->potential, self->spectrum, error));
-  ENQUEUE(queue, "PME solve", self->solve, self->solve_config, error, self->spectrum, self->along_x, self->lines,
-          system->cell, mesh->source.tally, system->status, share, SALTUS_STRUCT(step));
+  ENQUEUE(queue, "PME solve", self->solve, self->solve_config, error, self->kept, self->kept_for, self->spectrum,
+          self->along_x, self->lines, system->cell, mesh->source.tally, system->status, share, SALTUS_STRUCT(step));
   TIMED(queue, "PME backward FFT", error,
         saltus_fft_backward(queue.stream, self->fft, self->spectrum, mesh->potential, error));
   return SALTUS_OK;
@@ -53,6 +53,10 @@ saltus_status library_convolution_create(const Mesh *mesh, Convolution *convolut
                    (KernelName[]){{"pme_convert", &self->convert}, {"pme_solve", &self->solve}, {0}}, error));
   self->convert_config = saltus_config_blocks(self->convert, divide_up(size[0] * size[1] * size[2], SHARE), THREADS, 0);
   self->solve_config = saltus_config_lane_blocks(self->solve, divide_up(size[0] * line_count, SHARE), THREADS, 0);
+  if (system->simd != SIMD_NONE) {
+    TRY(saltus_buffer_create(system->device, sizeof(float) * size[0] * line_count, &self->kept, error));
+    TRY(saltus_buffer_create(system->device, sizeof(Cell) * self->solve_config.blocks, &self->kept_for, error));
+  }
   *convolution = (Convolution){self, run};
   return SALTUS_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 extern const saltus_program_source pme_spreading_program, pme_gathering_program;
+SIMD_PROGRAMS(pme_mesh);
 
 enum { BIN_THREADS = 256 };
 
@@ -46,6 +47,12 @@ saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan
   TRY(system_build(system, &pme_gathering_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
   const size_t tile_bytes = sizeof(float) * tile_points(bricks);
+  if (system->simd != SIMD_NONE && bricks->order == 4) {
+    const KernelName kernels[] = {
+        {"pme_spread", &mesh->spread}, {"pme_collect", &mesh->collect}, {"pme_gather", &mesh->gather}, {0}};
+    TRY(system_build(system, pme_mesh_programs[system->simd], bricks, sizeof *bricks, NULL, kernels, error));
+    TRY(saltus_buffer_create(system->device, count * tile_bytes, &mesh->tiles, error));
+  }
   mesh->spread_config = saltus_config_blocks(mesh->spread, count, plan->spread_threads, tile_bytes);
   mesh->gather_config = saltus_config_lane_blocks(mesh->gather, count, plan->gather_threads, tile_bytes);
   mesh->gather_config.shared_bytes += 4 * sizeof(int) * mesh->gather_config.block_size;
@@ -60,7 +67,18 @@ saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
   return SALTUS_OK;
 }
 
+static saltus_status spread_through_tiles(const Mesh *mesh, saltus_stream *stream, saltus_error *error) {
+  TRY(SALTUS_LAUNCH(stream, mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
+                    mesh->counts, mesh->slots, mesh->charge, mesh->tiles));
+  return SALTUS_LAUNCH(stream, mesh->collect, saltus_config_blocks(mesh->collect, mesh->bricks.size[0], 1, 0), error,
+                       mesh->tiles, mesh->charge);
+}
+
 saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error) {
+  if (mesh->tiles) {
+    TIMED(queue, "PME spread", error, spread_through_tiles(mesh, queue.stream, error));
+    return SALTUS_OK;
+  }
   ENQUEUE(queue, "PME spread", mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
           mesh->counts, mesh->slots, mesh->charge);
   return SALTUS_OK;

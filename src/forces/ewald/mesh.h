@@ -21,6 +21,8 @@ typedef struct Mesh {
   saltus_buffer *counts, *slots;
   saltus_kernel *bin, *spread, *gather;
   saltus_launch_config spread_config, gather_config;
+  saltus_buffer *tiles; /* these two only with the CPU's own kernels; see mesh.simd.c */
+  saltus_kernel *collect;
 } Mesh;
 
 saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan, Mesh *mesh, saltus_error *error);

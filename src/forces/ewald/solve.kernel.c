@@ -4,18 +4,25 @@
 KERNEL(pme_convert, OUT(int, charge), OUT(float, real), OUT(Status, status), VALUE(int, share), VALUE(Step, step_now)) {
   CONSTANTS(Ewald, ewald);
   const int end = min_int((BLOCK + 1) * share, ewald->size[0] * ewald->size[1] * ewald->size[2]);
-  float largest = 0;
+  const float unit = ewald->charge_unit;
+  int largest = 0;
   for (int i = BLOCK * share + THREAD; i < end; i += BLOCK_SIZE) {
-    const float units = (float)charge[i];
+    const int units = charge[i];
     charge[i] = 0;
-    real[i] = units * ewald->charge_unit;
-    largest = fabsf(units) > largest ? fabsf(units) : largest;
+    real[i] = (float)units * unit;
+    largest = max_int(largest, units < 0 ? ~units : units);
   }
-  check_grid_points(largest, step_now, status);
+  check_grid_points((float)largest, step_now, status);
 }
 
-KERNEL(pme_solve, OUT(float2, spectrum), IN(WaveX, along_x), IN(WaveLine, lines), IN(Cell, cell), OUT(Tally, tally),
-       OUT(Status, status), VALUE(int, share), VALUE(Step, step_now)) {
+FUNCTION bool cell_is_same(const Cell *a, const Cell *b) {
+  return a->a.x == b->a.x && a->b.x == b->b.x && a->b.y == b->b.y && a->c.x == b->c.x && a->c.y == b->c.y &&
+         a->c.z == b->c.z;
+}
+
+/* A CPU keeps each wave's response in `kept`, and in `kept_for` the cell that each block's are for. */
+KERNEL(pme_solve, OUT(float, kept), OUT(Cell, kept_for), OUT(float2, spectrum), IN(WaveX, along_x), IN(WaveLine, lines),
+       IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(int, share), VALUE(Step, step_now)) {
   CONSTANTS(Ewald, ewald);
   SHARED_ARRAY(PartialSum, partial, WAVE_SUM_ROOM);
   const Lanes lanes = LANES();
@@ -24,11 +31,20 @@ KERNEL(pme_solve, OUT(float2, spectrum), IN(WaveX, along_x), IN(WaveLine, lines)
   const int line_count = ewald->size[1] * (ewald->size[2] / 2 + 1);
   const int end = min_int((BLOCK + 1) * share, ewald->size[0] * line_count);
   WaveSums sums = no_wave_sums();
+  if (GLOBAL_THREAD == 0) check_total_charge(ewald, spectrum[0].x, step_now, status);
+#if TARGET_HOST
+  if (!tallied && cell_is_same(kept_for + BLOCK, cell)) {
+    for (int i = BLOCK * share; i < end; i++)
+      spectrum[i] = make_float2(kept[i] * spectrum[i].x, kept[i] * spectrum[i].y);
+    return;
+  }
+  kept_for[BLOCK] = *cell;
+#endif
   for (int i = BLOCK * share + THREAD; i < end; i += BLOCK_SIZE) {
     const float2 amplitude = spectrum[i];
-    if (i == 0) check_total_charge(ewald, amplitude.x, step_now, status);
     const float response =
         wave_response(ewald, influence, along_x[i / line_count], lines[i % line_count], amplitude, tallied, &sums);
+    if (TARGET_HOST) kept[i] = response;
     spectrum[i] = make_float2(response * amplitude.x, response * amplitude.y);
   }
   if (tallied) tally_waves(ewald, influence, lanes, sums, BLOCK == 0, partial, step_now, tally);

@@ -18,10 +18,8 @@ KERNEL(pme_bin, IN(float4, xq), IN(Cell, cell), OUT(int, counts), OUT(int, slots
   }
 }
 
-/* a b, rounded to an integer, which must be less than 2^22 in size. Floats near 1.5 2^23 are one apart. */
 FUNCTION int rounded_product(float a, float b) {
-  const float offset = 12582912.0F;
-  return (int)(float_bits(multiply_add(a, b, offset)) - float_bits(offset));
+  return (int)(float_bits(multiply_add(a, b, ROUNDING_OFFSET)) - float_bits(ROUNDING_OFFSET));
 }
 
 /* What coordinate `at` along axis d adds to a point's offset in the tile, which is stored in blocks of 4 x 2 x 4
@@ -107,15 +105,15 @@ FUNCTION void spread_atom(const Bricks *bricks, int order, Point origin, Recipro
 
 FUNCTION void flush_tile(const Bricks *bricks, Point origin, SHARED const int4 *tile, GLOBAL int *grid) {
   NO_UNROLL for (int index = THREAD; index < tile_points(bricks) / 4; index += BLOCK_SIZE) {
-    const Quad quad = tile_quad(bricks, origin, index);
+    const FourPoints points = tile_four_points(bricks, origin, index);
     int offset = 0;
-    UNROLL for (int d = 0; d < 3; d++) offset += tile_offset(bricks, d, quad.in_tile.at[d]);
+    UNROLL for (int d = 0; d < 3; d++) offset += tile_offset(bricks, d, points.in_tile.at[d]);
     const int4 four = *(SHARED const int4 *)((SHARED const char *)tile + offset);
     const int values[4] = {four.x, four.y, four.z, four.w};
     if ((four.x | four.y | four.z | four.w) == 0) continue;
     /* On a GPU a branch costs more than adding a zero. */
     UNROLL for (int i = 0; i < 4; i++) {
-      if (!TARGET_HOST || values[i] != 0) atomic_add_int(&grid[quad.in_grid[i]], values[i]);
+      if (!TARGET_HOST || values[i] != 0) atomic_add_int(&grid[points.in_grid[i]], values[i]);
     }
   }
 }
@@ -133,11 +131,7 @@ KERNEL_BOUNDED(pme_spread, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell
   barrier_block();
   NO_UNROLL for (int place = THREAD; place < roster.count; place += BLOCK_SIZE) {
     const float4 atom = cursor_take(bricks, roster, xq, place, &cursor).xq;
-    if (!TARGET_HOST || bricks->order == LITERAL_ORDER) {
-      spread_atom(bricks, LITERAL_ORDER, origin, reciprocal, atom, (SHARED int *)tile, grid);
-    } else {
-      spread_atom(bricks, bricks->order, origin, reciprocal, atom, (SHARED int *)tile, grid);
-    }
+    spread_atom(bricks, STENCIL_ORDER(bricks), origin, reciprocal, atom, (SHARED int *)tile, grid);
   }
   barrier_block();
   if (roster.count > 0) flush_tile(bricks, origin, tile, grid);
