@@ -13,7 +13,7 @@ static saltus_status check(const RunInput *input, bool evaluate_only, Arena *scr
   TRY(site_list_create(input, &atoms, scratch, &sites, error));
   if (evaluate_only) return SALTUS_OK;
   TRY(inertia_create(input, &atoms, scratch, &inertia, error));
-  return constraint_graph_create(&input->topology, inertia.held_mass, scratch, &graph, error);
+  return constraint_graph_create(input, inertia.held_mass, scratch, &graph, error);
 }
 
 saltus_status dynamics_check_atoms(const RunInput *input, bool evaluate_only, saltus_error *error) {

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "model/perturbation.h"
+
 static const InteractionType constraint_types[] = {INTERACTION_CONSTRAINT, INTERACTION_CONSTRAINT_NO_EXCLUSION};
 
-static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[2], double target,
+static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[2], double target, double slope,
                                     saltus_error *error) {
   const char *problem = NULL;
   if (!(target > 0 && isfinite((float)target))) problem = "has no positive length (a flexible constraint)";
@@ -16,22 +18,29 @@ static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[
   }
   if (graph->mass[atoms[0]] == FROZEN_MASS && graph->mass[atoms[1]] == FROZEN_MASS) return SALTUS_OK;
   for (int side = 0; side < 2; side++) graph->atoms[2 * graph->count + side] = atoms[side];
+  graph->growth[graph->count] = (float)(slope / target);
   graph->target[graph->count++] = (float)target;
   return SALTUS_OK;
 }
 
-static saltus_status list_constraints(const Topology *topology, Arena *arena, ConstraintGraph *graph,
+static saltus_status list_constraints(const RunInput *input, Arena *arena, ConstraintGraph *graph,
                                       saltus_error *error) {
+  const Topology *topology = &input->topology;
+  const bool perturbed = input->parameters.free_energy != FREE_ENERGY_NO;
+  const double lambda = lambda_at(&input->parameters, LAMBDA_BONDED, input->parameters.init_step);
   int64_t total = 0;
   for (size_t t = 0; t < COUNT_OF(constraint_types); t++) total += topology_term_count(topology, constraint_types[t]);
   if (total > INT32_MAX / 8) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The system has too many constraints.");
   ALLOCATE(arena, graph->atoms, 2 * (size_t)total, error);
   ALLOCATE(arena, graph->target, (size_t)total, error);
+  ALLOCATE(arena, graph->growth, (size_t)total, error);
   for (size_t t = 0; t < COUNT_OF(constraint_types); t++) {
     TermList terms;
     TRY(topology_expand_terms(topology, constraint_types[t], arena, &terms, error));
     for (size_t i = 0; i < (size_t)terms.count; i++) {
-      TRY(add_constraint(graph, terms.atoms + 2 * i, graph->parameters[terms.parameter[i]].constraint.length, error));
+      const InteractionParameters *given = &graph->parameters[terms.parameter[i]];
+      const double slope = perturbed ? given->constraint.length_b - given->constraint.length : 0;
+      TRY(add_constraint(graph, terms.atoms + 2 * i, given->constraint.length + lambda * slope, slope, error));
     }
   }
   return SALTUS_OK;
@@ -80,10 +89,11 @@ static saltus_status index_waters(const Topology *topology, Arena *arena, Constr
   return SALTUS_OK;
 }
 
-saltus_status constraint_graph_create(const Topology *topology, const float *mass, Arena *arena, ConstraintGraph *graph,
+saltus_status constraint_graph_create(const RunInput *input, const float *mass, Arena *arena, ConstraintGraph *graph,
                                       saltus_error *error) {
+  const Topology *topology = &input->topology;
   *graph = (ConstraintGraph){.atom_count = topology->atom_count, .mass = mass, .parameters = topology->parameters};
-  TRY(list_constraints(topology, arena, graph, error));
+  TRY(list_constraints(input, arena, graph, error));
   TRY(index_ends(arena, graph, error));
   return index_waters(topology, arena, graph, error);
 }

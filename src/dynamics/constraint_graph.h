@@ -3,6 +3,7 @@
 #define SALTUS_DYNAMICS_CONSTRAINT_GRAPH_H
 
 #include "model/flat.h"
+#include "model/state.h"
 
 enum { MAX_CONSTRAINTS_AN_ATOM = 64 };
 
@@ -16,6 +17,7 @@ typedef struct ConstraintGraph {
   int count;
   int32_t *atoms; /* two for each constraint: its ends. End e belongs to constraint e / 2, whose other end is e ^ 1 */
   float *target;
+  float *growth;  /* the slope of the target by lambda, over the target */
   int *first_end; /* atom i is at ends[first_end[i]] to ends[first_end[i + 1] - 1] */
   int *ends;
 
@@ -25,7 +27,7 @@ typedef struct ConstraintGraph {
 } ConstraintGraph;
 
 /* Refuses what neither LINCS nor SETTLE can solve. */
-saltus_status constraint_graph_create(const Topology *topology, const float *mass, Arena *arena, ConstraintGraph *graph,
+saltus_status constraint_graph_create(const RunInput *input, const float *mass, Arena *arena, ConstraintGraph *graph,
                                       saltus_error *error);
 
 static inline int constraint_graph_degree(const ConstraintGraph *graph, int atom) {

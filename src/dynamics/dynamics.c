@@ -124,6 +124,7 @@ Move dynamics_coasting(const Dynamics *dynamics, Step step) {
 
 saltus_status dynamics_drift(Dynamics *dynamics, Queue queue, Step step, Move move, saltus_error *error) {
   TRY(mover_move(&dynamics->mover, queue, move, error));
+  if (step.flags & STEP_ENERGY) TRY(mover_tally_slopes(&dynamics->mover, queue, error));
   for (int h = 0; h < dynamics->hook_count; h++)
     TRY(dynamics->hooks[h].after_move(dynamics->hooks[h].self, queue, step, error));
   return SALTUS_OK;

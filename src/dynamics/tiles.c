@@ -27,12 +27,15 @@ static void add_atom(Packer *packer, Set *set, int atom) {
   set->atoms[set->atom_count++] = atom;
 }
 
-/* If the set is a star, puts its centre first. */
+/* If the set is a star, puts its centre first. A perturbed constraint needs a Stress of its own, so is in none. */
 static bool arrange_star(const ConstraintGraph *graph, Set *set) {
   if (set->constraint_count > STAR_MAX_BONDS || set->atom_count != set->constraint_count + 1) return false;
   for (int i = 0; i < set->atom_count; i++) {
     const int centre = set->atoms[i];
     if (constraint_graph_degree(graph, centre) != set->constraint_count) continue;
+    for (int at = graph->first_end[centre]; at < graph->first_end[centre + 1]; at++) {
+      if (graph->growth[graph->ends[at] / 2] != 0) return false;
+    }
     set->atoms[0] = centre;
     for (int bond = 0; bond < set->constraint_count; bond++) {
       set->atoms[bond + 1] = graph->atoms[graph->ends[graph->first_end[centre] + bond] ^ 1];
@@ -140,7 +143,10 @@ static void place_constraint(Packer *packer, int constraint, int first_coupled) 
     coupled.link[side + 1] = (int)packer->link_count;
   }
   coupled.reduced_mass = (float)(1 / inverse_mass);
-  if (packer->tiles->slots) packer->tiles->coupled[first_coupled + packer->index_of[constraint]] = coupled;
+  if (!packer->tiles->slots) return;
+  packer->tiles->coupled[first_coupled + packer->index_of[constraint]] = coupled;
+  packer->tiles->growth[first_coupled + packer->index_of[constraint]] = graph->growth[constraint];
+  packer->tiles->has_growth |= graph->growth[constraint] != 0;
 }
 
 /* Numbers the set's constraints from `*used` on, which is an index relative to `first_coupled`, then describes them. */
@@ -197,6 +203,7 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   ALLOCATE(arena, tiles->site_weights, (size_t)sizes->count * TILE_UNITS, error);
   ALLOCATE(arena, tiles->first_coupled, (size_t)sizes->count + 1, error);
   ALLOCATE(arena, tiles->coupled, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
+  ALLOCATE(arena, tiles->growth, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
   ALLOCATE(arena, tiles->links, (size_t)sizes->link_count, error);
   tiles->first_coupled[sizes->count] = sizes->tile_coupled_count;
   return SALTUS_OK;

@@ -8,6 +8,10 @@ extern const saltus_program_source segment_program;
 static saltus_status create_dynamics(Simulation *simulation, saltus_error *error) {
   TRY(dynamics_create(&simulation->system, &simulation->sites, &simulation->dynamics, error));
   simulation->system.v = dynamics_buffers(simulation->dynamics).v;
+  const Forces *forces = &simulation->forces;
+  for (const ForceTerm *term = forces->terms; term < forces->terms + forces->term_count; term++) {
+    if (term->after_move) TRY(dynamics_add_hook(simulation->dynamics, (MoveHook){term->self, term->after_move}, error));
+  }
   return SALTUS_OK;
 }
 

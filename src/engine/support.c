@@ -164,7 +164,7 @@ static void check_pulling(const Parameters *p, bool evaluate_only, Reasons *reas
     if (coordinate->geometry == PULL_GEOMETRY_TRANSFORMATION)
       refuse(reasons, "pull-coord%d-geometry = transformation", c + 1);
     if (coordinate->rate != 0 && evaluate_only) refuse(reasons, "pull-coord%d-rate, with -rerun", c + 1);
-    if (constrains) refuse(reasons, "pull-coord%d-type = constraint", c + 1);
+    if (constrains && p->integrator != INTEGRATOR_MD) refuse(reasons, "pull-coord%d-type = constraint", c + 1);
   }
 }
 
@@ -173,12 +173,14 @@ static void check_free_energy(const Parameters *p, const Topology *topology, boo
   const bool masses = topology_perturbs_atoms(topology, LAMBDA_MASS) && !evaluate_only;
   if (p->fep.sc_r_power != 6) refuse(reasons, "sc-r-power other than 6");
   if (p->fep.delta_lambda != 0 && evaluate_only) refuse(reasons, "delta-lambda, with -rerun");
-  if (masses) refuse(reasons, "perturbed masses");
+  if (masses && lambda_moves(p, LAMBDA_MASS)) refuse(reasons, "perturbed masses");
   if (field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL))
     refuse(reasons, "an electric field with perturbed charges");
   if (p->energy_group_count > 1) refuse(reasons, "several energygrps with free-energy");
   for (int type = 0; type < INTERACTION_COUNT; type++) {
-    if (perturbed_supports(type) || !topology_perturbs(topology, type)) continue;
+    if (perturbed_supports(type) || interaction_info[type].flags & INTERACTION_IS_CONSTRAINT ||
+        !topology_perturbs(topology, type))
+      continue;
     refuse(reasons, "perturbed %s", interaction_info[type].topology_name);
   }
 }

@@ -135,7 +135,7 @@ static saltus_status weigh_group(const FlatAtoms *atoms, const PullGroup *group,
     members[m] = (PullMember){group->atoms[m], 1, 1};
     if (group->atom_count == 1) continue;
     members[m].share = (float)(weight * atoms->mass[group->atoms[m]] / total);
-    members[m].mobility = (float)(weight * total / squares);
+    members[m].mobility = atoms->mass[group->atoms[m]] > 0 ? (float)(weight * total / squares) : 0;
   }
   return SALTUS_OK;
 }
