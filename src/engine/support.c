@@ -1,5 +1,6 @@
 /* What Saltus can run. An input is refused unless each of its settings is honoured. */
-#include <stdarg.h>
+#include "engine/support.h"
+
 #include <string.h>
 
 #include "dynamics/check.h"
@@ -10,64 +11,55 @@
 #include "forces/perturbed/perturbed.h"
 #include "model/perturbation.h"
 
-typedef struct Reasons {
-  int count;
-  char text[3800];
-} Reasons;
+#define ONE(value) (1U << (value))
+#define CHOICE(option, names, supported, asked) \
+  { option, names, COUNT_OF(names), supported, asked }
 
-__attribute__((format(printf, 2, 3))) static void refuse(Reasons *reasons, const char *format, ...) {
-  char reason[256];
-  va_list values;
-  va_start(values, format);
-  vsnprintf(reason, sizeof reason, format, values);
-  va_end(values);
-  const size_t used = strlen(reasons->text);
-  snprintf(reasons->text + used, sizeof reasons->text - used, "%s%s", reasons->count++ ? ";\n  " : "", reason);
+/* The limits count only if they `matter`. */
+#define SHOW(judge, topic, limits, matter)      \
+  for (size_t l = 0; l < COUNT_OF(limits); l++) \
+  (judge)->limit((judge)->self, topic, (Limit){(limits)[l].what, (limits)[l].asked && (matter)})
+
+static unsigned when(bool matters, int value) {
+  return matters ? ONE(value) : 0;
 }
 
-#define ONE(value) (1U << (value))
-
-static void check_choices(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
+static void check_choices(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
-  const bool verlet = p->integrator == INTEGRATOR_MD_VV;
   const bool computes_forces = p->integrator != INTEGRATOR_TPI && p->integrator != INTEGRATOR_TPIC &&
                                p->integrator != INTEGRATOR_MIMIC && p->integrator != INTEGRATOR_NM;
-  const struct {
-    const char *option;
-    const char *const *names;
-    int value;
-    unsigned supported;
-    bool matters;
-  } choices[] = {
-      {"integrator", integrator_names, p->integrator,
-       ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) | ONE(INTEGRATOR_STEEP),
-       !evaluate_only || !computes_forces},
-      {"pbc", pbc_names, p->pbc, ONE(PBC_XYZ), true},
-      {"cutoff-scheme", cutoff_scheme_names, p->cutoff_scheme, ONE(CUTOFF_SCHEME_VERLET), true},
-      {"coulombtype", coulombtype_names, p->coulombtype,
-       ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME) |
-           ONE(COULOMB_EWALD),
-       true},
-      {"coulomb-modifier", modifier_names, p->coulomb_modifier, ONE(MODIFIER_POTENTIAL_SHIFT) | ONE(MODIFIER_NONE),
-       true},
-      {"vdwtype", vdwtype_names, p->vdwtype, ONE(VDW_CUTOFF), true},
-      {"vdw-modifier", modifier_names, p->vdw_modifier, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), true},
-      {"ewald-geometry", ewald_geometry_names, p->ewald_geometry, ONE(EWALD_GEOMETRY_3D), coulomb_shape(p).ewald},
-      {"tcoupl", tcoupl_names, p->tcoupl,
-       ONE(TCOUPL_NO) | ONE(TCOUPL_BERENDSEN) | ONE(TCOUPL_NOSE_HOOVER) | ONE(TCOUPL_V_RESCALE) |
-           (verlet ? ONE(TCOUPL_ANDERSEN) | ONE(TCOUPL_ANDERSEN_MASSIVE) : 0),
-       moving},
-      {"pcoupl", pcoupl_names, p->pcoupl,
-       ONE(PCOUPL_NO) | ONE(PCOUPL_BERENDSEN) | ONE(PCOUPL_PARRINELLO_RAHMAN) | ONE(PCOUPL_C_RESCALE), moving},
-      {"disre", disre_names, p->disre, ONE(DISRE_SIMPLE),
-       topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
-      {"free-energy", free_energy_names, p->free_energy, ~ONE(FREE_ENERGY_EXPANDED), true},
-  };
-  for (size_t c = 0; c < COUNT_OF(choices); c++) {
-    if (choices[c].matters && !(choices[c].supported & ONE(choices[c].value))) {
-      refuse(reasons, "%s = %s", choices[c].option, choices[c].names[choices[c].value]);
-    }
+  unsigned pull_types = 0;
+  unsigned pull_geometries = 0;
+  for (int c = 0; p->pull && c < p->pulling.ncoords; c++) {
+    pull_types |= ONE(p->pulling.coords[c].type);
+    pull_geometries |= ONE(p->pulling.coords[c].geometry);
   }
+  const Choice choices[] = {
+      CHOICE(
+          "integrator", integrator_names,
+          ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) | ONE(INTEGRATOR_STEEP),
+          when(!evaluate_only || !computes_forces, p->integrator)),
+      CHOICE("pbc", pbc_names, ONE(PBC_XYZ), ONE(p->pbc)),
+      CHOICE("cutoff-scheme", cutoff_scheme_names, ONE(CUTOFF_SCHEME_VERLET), ONE(p->cutoff_scheme)),
+      CHOICE("coulombtype", coulombtype_names,
+             ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME) |
+                 ONE(COULOMB_EWALD),
+             ONE(p->coulombtype)),
+      CHOICE("coulomb-modifier", modifier_names, ONE(MODIFIER_POTENTIAL_SHIFT) | ONE(MODIFIER_NONE),
+             ONE(p->coulomb_modifier)),
+      CHOICE("vdwtype", vdwtype_names, ONE(VDW_CUTOFF), ONE(p->vdwtype)),
+      CHOICE("vdw-modifier", modifier_names, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), ONE(p->vdw_modifier)),
+      CHOICE("ewald-geometry", ewald_geometry_names, ONE(EWALD_GEOMETRY_3D),
+             when(coulomb_shape(p).ewald, p->ewald_geometry)),
+      CHOICE("tcoupl", tcoupl_names, ~ONE(TCOUPL_YES), when(moving, p->tcoupl)),
+      CHOICE("pcoupl", pcoupl_names, ~(ONE(PCOUPL_ISOTROPIC) | ONE(PCOUPL_MTTK)), when(moving, p->pcoupl)),
+      CHOICE("disre", disre_names, ONE(DISRE_NO) | ONE(DISRE_SIMPLE),
+             when(topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0, p->disre)),
+      CHOICE("free-energy", free_energy_names, ~ONE(FREE_ENERGY_EXPANDED), ONE(p->free_energy)),
+      CHOICE("pull-coord-type", pull_type_names, ~ONE(PULL_TYPE_EXTERNAL_POTENTIAL), pull_types),
+      CHOICE("pull-coord-geometry", pull_geometry_names, ~ONE(PULL_GEOMETRY_TRANSFORMATION), pull_geometries),
+  };
+  for (size_t c = 0; c < COUNT_OF(choices); c++) judge->choice(judge->self, choices[c]);
 }
 
 static bool any_not_zero(const double *values, int count) {
@@ -75,51 +67,47 @@ static bool any_not_zero(const double *values, int count) {
   return count > 0;
 }
 
-static void check_switches(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
-  bool group_flags = false;
-  bool field = false;
-  for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
-    group_flags |= p->energy_group_flags[g] != 0;
-  for (int axis = 0; axis < 3; axis++)
-    field |=
-        p->electric_field[axis].e0 != 0 && (p->electric_field[axis].omega != 0 || p->electric_field[axis].sigma > 0);
-  const bool pme = coulomb_shape(p).ewald;
-  const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
-  const struct {
-    const char *what;
-    bool asked;
-  } switches[] = {
+static void check_methods(const Parameters *p, const Judge *judge) {
+  const Limit limits[] = {
       {"mts = yes", p->mts},
-      {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
-      {"epsilon-surface", pme && p->epsilon_surface != 0},
       {"nwall", p->nwall > 0},
-      {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
-      {"disre-tau other than 0", p->disre_tau != 0 && parameters_are_dynamical(p) &&
-                                     topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
-      {"energygrp-excl or energygrp-table", group_flags},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"deform", any_not_zero((const double *)p->deform, 9)},
-      {"electric-field-x, -y or -z that changes in time, with -rerun", field && evaluate_only},
       {"simulated-tempering = yes", p->simulated_tempering},
-      {"free-energy = expanded", p->expanded_ensemble},
+      {"expanded ensembles", p->expanded_ensemble},
       {"awh = yes", p->awh},
       {"rotation = yes", p->rotation},
       {"swapcoords", p->swapcoords},
       {"IMD-group", p->imd},
       {"QMMM = yes", p->qmmm},
       {"implicit-solvent", p->implicit_solvent},
-      {"[ defaults ] with the Buckingham potential", topology->buckingham},
-      {"[ defaults ] with a repulsion power other than 12", topology->repulsion_power != 12},
-      {"a group of atoms that all exclude each other", topology->exclusion_group_size > 0},
   };
-  for (size_t s = 0; s < COUNT_OF(switches); s++) {
-    if (switches[s].asked) refuse(reasons, "%s", switches[s].what);
-  }
-  for (int m = 0; m < p->active_module_count; m++) refuse(reasons, "%s-active = yes", p->active_modules[m]);
+  SHOW(judge, "Methods", limits, true);
+}
+
+static void check_forces(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
+  const bool restrained = topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
+  const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
+  bool group_flags = false;
+  bool pulsed = false;
+  for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
+    group_flags |= p->energy_group_flags[g] != 0;
+  for (const ElectricField *field = p->electric_field; field < p->electric_field + 3; field++)
+    pulsed |= field->e0 != 0 && (field->omega != 0 || field->sigma > 0);
+  const Limit limits[] = {
+      {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
+      {"epsilon-surface other than 0", coulomb_shape(p).ewald && p->epsilon_surface != 0},
+      {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
+      {"disre = no with distance restraints", restrained && p->disre == DISRE_NO},
+      {"disre-tau other than 0", restrained && p->disre_tau != 0 && parameters_are_dynamical(p)},
+      {"energygrp-excl or energygrp-table", group_flags},
+      {"an electric field that changes in time, with -rerun", pulsed && evaluate_only},
+  };
+  SHOW(judge, "Forces", limits, true);
 }
 
 /* Couplings that work, but not together. */
-static void check_dynamics(const Parameters *p, const Topology *topology, Reasons *reasons) {
+static void check_dynamics(const Parameters *p, const Topology *topology, bool moving, const Judge *judge) {
   bool constrained = false;
   for (int type = 0; type < INTERACTION_COUNT; type++)
     constrained |= interaction_info[type].flags & INTERACTION_IS_CONSTRAINT && topology_term_count(topology, type) > 0;
@@ -127,10 +115,9 @@ static void check_dynamics(const Parameters *p, const Topology *topology, Reason
   const bool brownian = p->integrator == INTEGRATOR_BD;
   const bool piston = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN;
   const bool rescales = p->pcoupl == PCOUPL_C_RESCALE;
-  const struct {
-    const char *what;
-    bool asked;
-  } pairs[] = {
+  const Limit limits[] = {
+      {"tcoupl = Andersen or Andersen-massive, except with integrator = md-vv",
+       (p->tcoupl == TCOUPL_ANDERSEN || p->tcoupl == TCOUPL_ANDERSEN_MASSIVE) && !verlet},
       {"pcoupl = C-rescale without an ensemble-temperature",
        rescales && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT &&
            p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_VARIABLE},
@@ -140,77 +127,134 @@ static void check_dynamics(const Parameters *p, const Topology *topology, Reason
       {"pcoupl = Parrinello-Rahman with integrator = md-vv", piston && verlet},
       {"nh-chain-length other than 1, except with integrator = md-vv",
        p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1 && !verlet},
+      {"print-nose-hoover-chain-variables = yes",
+       p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables},
       {"tcoupl with integrator = sd or bd", p->tcoupl != TCOUPL_NO && (brownian || p->integrator == INTEGRATOR_SD)},
       {"tcoupl = Andersen with constraints", p->tcoupl == TCOUPL_ANDERSEN && constrained},
       {"integrator = bd with both constraints and pcoupl", brownian && constrained && p->pcoupl != PCOUPL_NO},
       {"integrator = bd with acc-grps",
        brownian && any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
   };
-  for (size_t s = 0; s < COUNT_OF(pairs); s++) {
-    if (pairs[s].asked) refuse(reasons, "%s", pairs[s].what);
-  }
+  SHOW(judge, "Dynamics", limits, moving);
 }
 
-static void check_pulling(const Parameters *p, bool evaluate_only, Reasons *reasons) {
+static void check_pulling(const Parameters *p, bool evaluate_only, const Judge *judge) {
   const Pull *pull = &p->pulling;
-  for (int g = 0; p->pull && g < pull->ngroups; g++) {
-    if (pull->groups[g].atom_count > 1 && pull->groups[g].pbcatom < 0) refuse(reasons, "pull-group%d-pbcatom = -1", g);
+  bool cosine = false;
+  bool moves = false;
+  bool frozen = false;
+  unsigned constrained = 0; /* geometries */
+  for (int g = 0; g < pull->ngroups; g++) cosine |= pull->groups[g].atom_count > 1 && pull->groups[g].pbcatom < 0;
+  for (int g = 0; g < 3 * p->freeze_group_count; g++) frozen |= p->freezedim[g / 3][g % 3];
+  for (int c = 0; c < pull->ncoords; c++) {
+    moves |= pull->coords[c].rate != 0;
+    constrained |= when(pull->coords[c].type == PULL_TYPE_CONSTRAINT && !evaluate_only, pull->coords[c].geometry);
   }
-  for (int c = 0; p->pull && c < pull->ncoords; c++) {
-    const PullCoord *coordinate = &pull->coords[c];
-    const bool constrains = coordinate->type == PULL_TYPE_CONSTRAINT && !evaluate_only;
-    if (coordinate->type == PULL_TYPE_EXTERNAL_POTENTIAL)
-      refuse(reasons, "pull-coord%d-type = external-potential", c + 1);
-    if (coordinate->geometry == PULL_GEOMETRY_TRANSFORMATION)
-      refuse(reasons, "pull-coord%d-geometry = transformation", c + 1);
-    if (coordinate->rate != 0 && evaluate_only) refuse(reasons, "pull-coord%d-rate, with -rerun", c + 1);
-    if (constrains && p->integrator != INTEGRATOR_MD) refuse(reasons, "pull-coord%d-type = constraint", c + 1);
-  }
+  const unsigned straight =
+      ONE(PULL_GEOMETRY_DISTANCE) | ONE(PULL_GEOMETRY_DIRECTION) | ONE(PULL_GEOMETRY_DIRECTION_PERIODIC);
+  const Limit limits[] = {
+      {"pull-group-pbcatom = -1 (cosine weighting)", cosine},
+      {"pull-xout-average or pull-fout-average", pull->xout_average || pull->fout_average},
+      {"pull-coord-rate, with -rerun", moves && evaluate_only},
+      {"pull constraints, except with integrator = md", constrained && p->integrator != INTEGRATOR_MD},
+      {"pull constraints, except on a distance, direction or direction-periodic", constrained & ~straight},
+      {"pull constraints with freezegrps", constrained && frozen},
+  };
+  SHOW(judge, "Pulling", limits, p->pull);
 }
 
-static void check_free_energy(const Parameters *p, const Topology *topology, bool evaluate_only, Reasons *reasons) {
-  if (p->free_energy == FREE_ENERGY_NO) return;
-  const bool masses = topology_perturbs_atoms(topology, LAMBDA_MASS) && !evaluate_only;
-  if (p->fep.sc_r_power != 6) refuse(reasons, "sc-r-power other than 6");
-  if (p->fep.delta_lambda != 0 && evaluate_only) refuse(reasons, "delta-lambda, with -rerun");
-  if (masses && lambda_moves(p, LAMBDA_MASS)) refuse(reasons, "perturbed masses");
-  if (field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL))
-    refuse(reasons, "an electric field with perturbed charges");
-  if (p->energy_group_count > 1) refuse(reasons, "several energygrps with free-energy");
-  for (int type = 0; type < INTERACTION_COUNT; type++) {
-    if (perturbed_supports(type) || interaction_info[type].flags & INTERACTION_IS_CONSTRAINT ||
-        !topology_perturbs(topology, type))
-      continue;
-    refuse(reasons, "perturbed %s", interaction_info[type].topology_name);
-  }
+static void check_free_energy(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
+  const bool moving = !evaluate_only && parameters_are_dynamical(p);
+  const bool masses = moving && topology_perturbs_atoms(topology, LAMBDA_MASS);
+  const bool lengths = moving && (topology_perturbs(topology, INTERACTION_CONSTRAINT) ||
+                                  topology_perturbs(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION));
+  const Limit limits[] = {
+      {"sc-r-power other than 6", p->fep.sc_r_power != 6},
+      {"separate-dhdl-file = no", p->fep.nstdhdl > 0 && !p->fep.separate_dhdl_file},
+      {"delta-lambda, with -rerun", p->fep.delta_lambda != 0 && evaluate_only},
+      {"delta-lambda that changes masses or constraints",
+       (masses && lambda_moves(p, LAMBDA_MASS)) || (lengths && lambda_moves(p, LAMBDA_BONDED))},
+      {"perturbed masses or constraints with integrator = bd or md-vv",
+       (masses || lengths) && p->integrator != INTEGRATOR_MD && p->integrator != INTEGRATOR_SD},
+      {"an electric field with perturbed charges", field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL)},
+      {"several energygrps with free-energy", p->energy_group_count > 1},
+  };
+  SHOW(judge, "Free energy", limits, p->free_energy != FREE_ENERGY_NO);
 }
 
-static void check_topology(const Topology *topology, Reasons *reasons) {
-  for (int type = 0; type < INTERACTION_COUNT; type++) {
-    const InteractionInfo *info = &interaction_info[type];
-    if (info->flags & INTERACTION_IS_VIRTUAL_SITE) continue;
-    if (info->flags & INTERACTION_IS_CONSTRAINT || type == INTERACTION_CONNECTION || bonded_supports(type)) continue;
-    if (topology_term_count(topology, type) > 0) refuse(reasons, "%s (%s)", info->topology_name, info->energy_name);
-  }
+static void check_topology(const Topology *topology, const Judge *judge) {
   bool shells = false;
   for (int b = 0; b < topology->block_count; b++) {
     const MoleculeType *molecule = &topology->molecule_types[topology->blocks[b].type];
     for (int a = 0; topology->blocks[b].molecule_count > 0 && a < molecule->atom_count; a++)
       shells |= molecule->atoms[a].particle == PARTICLE_SHELL;
   }
-  if (shells) refuse(reasons, "[ atomtypes ] with particle type S (shells)");
+  const Limit limits[] = {
+      {"[ defaults ] with the Buckingham potential", topology->buckingham},
+      {"[ defaults ] with a repulsion power other than 12", topology->repulsion_power != 12},
+      {"[ atomtypes ] with particle type S (shells)", shells},
+      {"a group of atoms that all exclude each other", topology->exclusion_group_size > 0},
+  };
+  SHOW(judge, "Topology", limits, true);
+  for (int type = 0; type < INTERACTION_COUNT; type++) {
+    const InteractionInfo *info = &interaction_info[type];
+    const bool is_constraint = info->flags & INTERACTION_IS_CONSTRAINT;
+    if (info->atom_count == 0) continue;
+    judge->interaction(judge->self, type,
+                       is_constraint || info->flags & INTERACTION_IS_VIRTUAL_SITE || bonded_supports(type),
+                       perturbed_supports(type) || (is_constraint && type != INTERACTION_SETTLE));
+  }
+}
+
+void support_go_through(const RunInput *input, bool evaluate_only, const Judge *judge) {
+  const Parameters *p = &input->parameters;
+  const Topology *topology = &input->topology;
+  check_choices(p, topology, evaluate_only, judge);
+  check_methods(p, judge);
+  check_forces(p, topology, evaluate_only, judge);
+  check_dynamics(p, topology, !evaluate_only && parameters_are_dynamical(p), judge);
+  check_pulling(p, evaluate_only, judge);
+  check_free_energy(p, topology, evaluate_only, judge);
+  check_topology(topology, judge);
+}
+
+typedef struct Reasons {
+  const RunInput *input;
+  int count;
+  char text[3800];
+} Reasons;
+
+static void refuse(Reasons *reasons, const char *start, const char *middle, const char *end) {
+  const size_t used = strlen(reasons->text);
+  snprintf(reasons->text + used, sizeof reasons->text - used, "%s%s%s%s", reasons->count++ ? ";\n  " : "", start,
+           middle, end);
+}
+
+static void refuse_choice(void *self, Choice choice) {
+  for (int value = 0; value < choice.count; value++) {
+    if (choice.asked & ~choice.supported & ONE(value)) refuse(self, choice.option, " = ", choice.names[value]);
+  }
+}
+
+static void refuse_limit(void *self, const char *topic, Limit limit) {
+  (void)topic;
+  if (limit.asked) refuse(self, limit.what, "", "");
+}
+
+static void refuse_interaction(void *self, InteractionType type, bool supported, bool perturbable) {
+  const RunInput *input = ((const Reasons *)self)->input;
+  const InteractionInfo *info = &interaction_info[type];
+  const bool perturbed = input->parameters.free_energy != FREE_ENERGY_NO && topology_perturbs(&input->topology, type);
+  if (!supported && topology_term_count(&input->topology, type) > 0)
+    refuse(self, info->topology_name, ": ", info->energy_name);
+  if (supported && perturbed && !perturbable) refuse(self, "perturbed ", info->topology_name, "");
 }
 
 saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
-  const Topology *topology = &input->topology;
-  Reasons reasons = {0};
-  check_choices(&input->parameters, topology, evaluate_only, &reasons);
-  check_switches(&input->parameters, topology, evaluate_only, &reasons);
-  if (!evaluate_only && parameters_are_dynamical(&input->parameters))
-    check_dynamics(&input->parameters, topology, &reasons);
-  check_pulling(&input->parameters, evaluate_only, &reasons);
-  check_free_energy(&input->parameters, topology, evaluate_only, &reasons);
-  check_topology(topology, &reasons);
+  const Parameters *p = &input->parameters;
+  Reasons reasons = {.input = input};
+  support_go_through(input, evaluate_only, &(Judge){&reasons, refuse_choice, refuse_limit, refuse_interaction});
+  for (int m = 0; m < p->active_module_count; m++) refuse(&reasons, p->active_modules[m], "-active = yes", "");
   if (reasons.count > 0) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus does not support %s.", reasons.text);
   return dynamics_check_atoms(input, evaluate_only, error);
 }

@@ -232,27 +232,9 @@ static void add_all(Builder *builder) {
   if (builder->mode != MODE_RERUN) add_temperatures(builder);
 }
 
-saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_error *error) {
-  const Parameters *p = &input->parameters;
-  const bool has_dipole =
-      has_reciprocal_coulomb(p) && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0);
-  const struct {
-    bool asked;
-    const char *option;
-  } unwritten[] = {
-      {p->pull && (p->pulling.xout_average || p->pulling.fout_average), "pull-xout-average or pull-fout-average"},
-      {p->free_energy != FREE_ENERGY_NO && p->fep.nstdhdl > 0 && !p->fep.separate_dhdl_file, "separate-dhdl-file = no"},
-      {p->cos_acceleration != 0, "cos-acceleration"},
-      {has_dipole, "ewald-geometry = 3dc or epsilon-surface"},
-      {mode == MODE_DYNAMICS && p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables,
-       "print-nose-hoover-chain-variables"},
-      {input->topology.groups[GROUP_TEMPERATURE].count > MAX_TEMPERATURE_GROUPS, "so many tc-grps"},
-  };
-  for (size_t i = 0; i < COUNT_OF(unwritten); i++) {
-    if (!unwritten[i].asked) continue;
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus cannot write the output of %s.", unwritten[i].option);
-  }
-  return SALTUS_OK;
+saltus_status energy_table_check(const RunInput *input, saltus_error *error) {
+  if (input->topology.groups[GROUP_TEMPERATURE].count <= MAX_TEMPERATURE_GROUPS) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus cannot write the output of so many tc-grps.");
 }
 
 static double total_mass(const Topology *topology) {

@@ -16,7 +16,7 @@ typedef struct EnergyTable {
 } EnergyTable;
 
 /* SALTUS_ERROR_UNSUPPORTED if GROMACS would write something for this input that Saltus cannot. */
-saltus_status energy_table_check(const RunInput *input, RunMode mode, saltus_error *error);
+saltus_status energy_table_check(const RunInput *input, saltus_error *error);
 
 saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *arena, EnergyTable *table,
                                   saltus_error *error);

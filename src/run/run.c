@@ -45,7 +45,7 @@ static RunMode mode_of(const RunInput *input, bool rerun) {
 
 saltus_status run_check(const RunInput *input, bool rerun, saltus_error *error) {
   TRY(simulation_check(input, rerun, error));
-  return energy_table_check(input, mode_of(input, rerun), error);
+  return energy_table_check(input, error);
 }
 
 static void choose_outputs(Run *run) {

@@ -124,7 +124,6 @@ TEST(progress_is_lines_in_a_file_and_a_bar_on_a_terminal) {
 TEST(check_gives_a_verdict_and_help_names_the_flags) {
   CONTAINS(SUCCEEDS("check md.tpr"), "MB of device memory");
   REFUSES("integrator = nm", "check unsupported.tpr");
-  REFUSES("energygrps", "check groups.tpr");
   SUCCEEDS("check groups.tpr -rerun");
   CONTAINS(SUCCEEDS("--help"), "devices");
   CONTAINS(SUCCEEDS("mdrun --help"), "-[no]append");
