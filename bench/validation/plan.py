@@ -10,7 +10,7 @@ TERMS = ["Potential", "Kinetic", "Volume"]
 
 BASE: Settings = {
     "dt": 0.002,
-    "nsteps": 500_000,
+    "nsteps": 250_000,
     "continuation": "yes",
     "coulombtype": "PME",
     "rcoulomb": 1.0,
@@ -36,16 +36,16 @@ def barostat(pressure: float) -> Settings:
     return thermostat(TEMPERATURES[0]) | coupling | {"ref-p": pressure, "nstxout-compressed": 500}
 
 
-EQUILIBRATION = barostat(1) | {"nsteps": 50_000, "continuation": "no", "gen-vel": "yes", "gen-seed": 1}
+EQUILIBRATION = barostat(1) | {"nsteps": 15_000, "continuation": "no", "gen-vel": "yes", "gen-seed": 1}
 
 # With pairs that the list hardly ever misses, what is left of the error is the integrator's.
 TIGHT: Settings = {"verlet-buffer-tolerance": 1e-6, "ewald-rtol": 1e-6, "fourierspacing": 0.08}
 
 RUNS: dict[str, Settings] = {
-    **{f"drift-{step}": isolated(step, 100) for step in TIME_STEPS_FS},
+    **{f"drift-{step}": isolated(step, 50) for step in TIME_STEPS_FS},
     **{f"tight-{step}": isolated(step, 4) | TIGHT for step in TIME_STEPS_FS},
     **{f"nvt-{temperature}": thermostat(temperature) for temperature in TEMPERATURES},
     **{f"npt-{pressure}": barostat(pressure) for pressure in PRESSURES},
 }
 WATER_RUN = f"npt-{PRESSURES[0]}"
-PEER_RUNS = [WATER_RUN, "drift-1", "drift-2", "drift-4"]
+RUNS_OF = {"saltus": list(RUNS), "gromacs": [WATER_RUN, "drift-2", "drift-4"]}

@@ -1,17 +1,15 @@
 #!/usr/bin/env python3
 """Run the simulations of docs/validation.md, and leave their time series in a folder for report.py.
 
-Needs `gmx` on the PATH. GROMACS repeats the runs that it is compared in, at the same time.
+Call it once for each engine, with `gmx` on the PATH: simulate.py results saltus saltus mdrun
 """
 
 import argparse
-import shlex
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from plan import BASE, EQUILIBRATION, PEER_RUNS, RUNS, TERMS, WATER_RUN, Settings
+from plan import BASE, EQUILIBRATION, RUNS, RUNS_OF, TERMS, WATER_RUN, Settings
 
 TOPOLOGY = """#include "amber99sb-ildn.ff/forcefield.itp"
 #include "amber99sb-ildn.ff/tip3p.itp"
@@ -48,20 +46,18 @@ def measure(work: Path, results: Path, label: str, engine: list[str], names: lis
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
-    parser.add_argument("--engine", type=shlex.split, default="saltus mdrun")
-    parser.add_argument("--peer", type=shlex.split, default="gmx mdrun -nb cpu -ntmpi 1")
+    parser.add_argument("label", choices=RUNS_OF)
+    parser.add_argument("engine", nargs=argparse.REMAINDER, help="the mdrun command")
     options = parser.parse_args()
     results = options.results.resolve()
     results.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+    with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "topol.top").write_text(TOPOLOGY)
         gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
         simulate(work, options.engine, "minimised", {"integrator": "steep", "nsteps": 200, "continuation": "no"}, "water")
         simulate(work, options.engine, "equilibrated", EQUILIBRATION, "minimised")
-        peer = pool.submit(measure, work, results, "gromacs", options.peer, PEER_RUNS)
-        measure(work, results, "saltus", options.engine, list(RUNS))
-        peer.result()
+        measure(work, results, options.label, options.engine, RUNS_OF[options.label])
 
 
 if __name__ == "__main__":

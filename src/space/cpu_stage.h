@@ -13,6 +13,25 @@ typedef struct CpuStage {
   uint16_t nobody;  /* a slot far away, which fills inner lists up to whole vectors */
 } CpuStage;
 
+/* As stage_load. Runs of clusters have one shift, and nearly all have three atoms. */
+FUNCTION void stage_clusters(Stage stage, const Part *part, const Cell *cell, const int4 *staged, const float4 *xq) {
+  int shift = 0;
+  Quad offset = {0};
+  for (int c = 0; c < part->staged_count; c++) {
+    const int4 cluster = staged[c];
+    if (c == 0 || cluster.y >> 8 != shift) {
+      const Vec by = stage_offset(cell, part, cluster);
+      offset = (Quad){by.x, by.y, by.z, 0};
+      shift = cluster.y >> 8;
+    }
+    SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
+      const Quad atom = k == 0 || k < cluster_size(cluster) ? quad_load(xq + cluster.x + k) + offset : (Quad){FAR_AWAY};
+      quad_store(stage.xq + CLUSTER_SIZE * c + k, atom);
+      stage.tag[CLUSTER_SIZE * c + k] = (uint16_t)cluster_tag(cluster, k);
+    }
+  }
+}
+
 FUNCTION CpuStage cpu_stage_load(float4 *memory, int tile_clusters, int part_clusters, const Part *part,
                                  const Cell *cell, const int4 *staged, const int4 *heads, const float4 *xq) {
   const int room = part_clusters + 8;
@@ -20,7 +39,8 @@ FUNCTION CpuStage cpu_stage_load(float4 *memory, int tile_clusters, int part_clu
                     .nobody = (uint16_t)(CLUSTER_SIZE * part->staged_count)};
   stage.force = (float4 *)stage.atoms.force;
   stage.pruned = (uint16_t *)(stage.force + CLUSTER_SIZE * room);
-  stage_load(stage.atoms, part, cell, staged, heads, xq);
+  for (int own = 0; own < part->own_count; own++) stage.atoms.heads[own] = heads[part->first_head + own];
+  stage_clusters(stage.atoms, part, cell, staged + part->first_staged, xq);
   for (int k = 0; k < CLUSTER_SIZE; k++) stage.atoms.xq[stage.nobody + k] = make_float4(0, FAR_AWAY, 0, 0);
   stage.atoms.tag[stage.nobody] = 0;
   return stage;

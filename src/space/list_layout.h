@@ -45,7 +45,9 @@ FUNCTION Vec cluster_shift(int4 cluster) {
 #define ENTRY_UNIT 16
 /* Loads run this many entries ahead. */
 #define ENTRY_PADDING 256
-/* And this many places in the CPU's index of copies. */
+/* The search reads this many spheres past the last. */
+#define SEARCH_PADDING 32
+/* The CPU reads this many places ahead in its index of copies. */
 #define COPIES_AHEAD 32
 
 /* A head is an int4. x: where its lists start, in units. y: outer entries. z: inner entries. w: the cluster's y. */

@@ -112,7 +112,7 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
           saltus_config_lane_blocks(list->make_parts, list->most_tiles, tile_threads, 0), error,
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->tiles, list->bins, list->sorted,
           list->sorted_spheres, list->staged, list->parts, list->counts, system->status);
-  const size_t search_bytes = list->shape.part_clusters * (sizeof(float4) + sizeof(int));
+  const size_t search_bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
   ENQUEUE(queue, "list build: search", list->search_parts,
           saltus_config_lane_blocks(list->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, list->spheres,

@@ -33,10 +33,15 @@ FUNCTION int bin_at(float position, float size, int bins, float margin) {
   return (int)floorf(fminf(fmaxf(position / size + margin, -most), most));
 }
 
+FUNCTION float gap_between(float low, float high, float other_low, float other_high) {
+  const float gap = low - other_high > other_low - high ? low - other_high : other_low - high;
+  return 0.5F * (gap + fabsf(gap)); /* its positive part, without a call or a branch on a CPU */
+}
+
 FUNCTION float gap_squared(const Neighbourhood *around, Vec low, Vec high) {
-  return vec_square(vec(fmaxf(0.0F, fmaxf(around->low.x - high.x, low.x - around->high.x)),
-                        fmaxf(0.0F, fmaxf(around->low.y - high.y, low.y - around->high.y)),
-                        fmaxf(0.0F, fmaxf(around->low.z - high.z, low.z - around->high.z))));
+  return vec_square(vec(gap_between(around->low.x, around->high.x, low.x, high.x),
+                        gap_between(around->low.y, around->high.y, low.y, high.y),
+                        gap_between(around->low.z, around->high.z, low.z, high.z)));
 }
 
 /* The warps take the bins in turn. Returns `found` plus the neighbours that this warp found, which it stages unless

@@ -13,17 +13,19 @@ static const double ROUNDING_MARGIN = 1e-4;
  * more buffer, and its users are accustomed to a drift far below what they ask for. */
 static const double SHARE_OF_TOLERANCE = 0.125;
 
-/* The time of a step on an H100, in units of the pair kernel's for a list radius of 1 nm. Each stage's work goes with
- * the volume that it searches, which the clusters' extent widens. */
-static double step_cost(const ListPlan *plan, int atom_count) {
+/* The time of a step on an H100, or much the same on a CPU, in units of the pair kernel's for a list radius of 1 nm.
+ * Each stage's work goes with the volume that it searches, which the clusters' extent widens. */
+static double step_cost(const ListPlan *plan, const System *system) {
   const double pairs = pow(plan->inner_radius + 0.04, 3);
   const double prune = 0.3 * pow(plan->outer_radius + 0.16, 3);
   const double staging = 0.04 * pow(plan->outer_radius + 0.8, 2);
-  const double build = 8 * staging + prune + 60000.0 / atom_count;
+  const double latency = system->simd == SIMD_NONE ? 60000.0 / system->atoms.count : 0;
+  const double build = 8 * staging + prune + latency;
   return pairs + staging + prune / plan->prune_interval + build / plan->interval;
 }
 
-static void choose_moving(const BufferModel *model, int atom_count, const Tuning *tuning, ListPlan *plan) {
+static void choose_moving(const BufferModel *model, const System *system, ListPlan *plan) {
+  const Tuning *tuning = &system->tuning;
   double inner_radii[COUNT_OF(PRUNE_INTERVALS)];
   for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS); p++)
     inner_radii[p] = buffers_radius(model, PRUNE_INTERVALS[p], SHARE_OF_TOLERANCE);
@@ -40,8 +42,8 @@ static void choose_moving(const BufferModel *model, int atom_count, const Tuning
       if (tuned(tuning->prune_interval, PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
       trial.prune_interval = PRUNE_INTERVALS[p];
       trial.inner_radius = inner_radii[p];
-      if (step_cost(&trial, atom_count) >= least) continue;
-      least = step_cost(&trial, atom_count);
+      if (step_cost(&trial, system) >= least) continue;
+      least = step_cost(&trial, system);
       *plan = trial;
     }
   }
@@ -59,7 +61,7 @@ saltus_status list_plan_choose(const System *system, bool moving, ListPlan *plan
   Arena scratch = {0};
   BufferModel *model = NULL;
   const saltus_status status = moving ? buffers_create(input, &scratch, &model, error) : SALTUS_OK;
-  if (moving && status == SALTUS_OK) choose_moving(model, input->topology.atom_count, &system->tuning, plan);
+  if (moving && status == SALTUS_OK) choose_moving(model, system, plan);
   arena_release(&scratch);
   plan->outer_radius = tidy(plan->outer_radius);
   plan->inner_radius = tidy(plan->inner_radius);

@@ -20,52 +20,75 @@ typedef struct OwnAtoms {
   Floats coulomb, vdw;
 } OwnAtoms;
 
+FUNCTION bool is_masked(int kind) {
+  return kind == KIND_GENERAL || kind == KIND_SINGLE;
+}
+
+/* Clusters with masks have them above the slots. */
+FUNCTION void read_slots(const uint16_t *entries, int kind, size_t slots[SIMD_WIDTH]) {
+  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) slots[lane] =
+      is_masked(kind) ? entries[lane] & ((1U << SLOT_BITS) - 1) : entries[lane];
+}
+
+/* Each stage is done for all of the cluster's atoms before the next, since a CPU looks too short a way ahead to overlap
+ * whole pairs. `other` has the atoms of `entries`, and gets those of `next`. */
+#define EACH_ATOM(count) SIMD_UNROLL for (int i = 0; i < (count); i++)
 FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind, bool with_energy,
-                         const uint16_t *entries, OwnAtoms *own) {
+                         const uint16_t *entries, const uint16_t *next, Columns *other, OwnAtoms *own) {
   const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
-  const bool masked = kind == KIND_GENERAL || kind == KIND_SINGLE;
-  const int vdw_size = forms->vdw == VDW_FORM_NONE ? 0 : kind == KIND_WATER ? 1 : size;
-  size_t slots[SIMD_WIDTH];
-  size_t tags[SIMD_WIDTH];
-  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) {
-    slots[lane] = masked ? entries[lane] & ((1U << SLOT_BITS) - 1) : entries[lane];
-    tags[lane] = work->stage.atoms.tag[slots[lane]];
+  const int vdw_size = kind == KIND_WATER ? 1 : size;
+  Columns d[CLUSTER_SIZE]; /* w is the product of the charges */
+  Floats r2[CLUSTER_SIZE], inverse_r[CLUSTER_SIZE], over_r[CLUSTER_SIZE] = {{0}};
+  Ints counts[CLUSTER_SIZE];
+  EACH_ATOM(size) {
+    d[i] =
+        (Columns){other->x - own->xq[i].x, other->y - own->xq[i].y, other->z - own->xq[i].z, other->w * own->xq[i].w};
+    r2[i] = d[i].z * d[i].z + (d[i].y * d[i].y + (d[i].x * d[i].x + TINY_SQUARE));
   }
-  const Columns other = simd_gather_rows(work->stage.atoms.xq, slots);
-  Columns on_other = {0};
-  RealPair lj = {0};
-  SIMD_UNROLL for (int i = 0; i < size; i++) {
-    const Floats x = other.x - own->xq[i].x;
-    const Floats y = other.y - own->xq[i].y;
-    const Floats z = other.z - own->xq[i].z;
-    const Floats r2 = z * z + (y * y + (x * x + TINY_SQUARE));
-    const Floats inverse_r = simd_rsqrt(r2);
-    Ints counts = r2 < forms->cutoff_squared;
-    if (masked) counts &= (simd_load_shorts(entries) & 1 << (SLOT_BITS + i)) == 0;
-    Floats over_r = {0};
-    if (forms->coulomb != COULOMB_FORM_NONE) {
-      const Floats charges = own->xq[i].w * other.w;
-      over_r = coulomb_force(forms, r2, inverse_r, charges);
-      if (with_energy) own->coulomb += simd_where(counts, coulomb_energy(forms, r2, inverse_r, charges));
+  size_t at[SIMD_WIDTH];
+  RealPair lj[CLUSTER_SIZE] = {0};
+  if (forms->vdw != VDW_FORM_NONE) {
+    read_slots(entries, kind, at);
+    SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) at[lane] = work->stage.atoms.tag[at[lane]];
+    EACH_ATOM(vdw_size) lj[i] = kind == KIND_TWINS && i == 2 ? lj[1] : simd_gather_pairs(own->row[i], at);
+  }
+  EACH_ATOM(size) {
+    inverse_r[i] = simd_rsqrt(r2[i]);
+    counts[i] = r2[i] < forms->cutoff_squared;
+    if (is_masked(kind)) counts[i] &= (simd_load_shorts(entries) & 1 << (SLOT_BITS + i)) == 0;
+  }
+  if (forms->coulomb != COULOMB_FORM_NONE) {
+    EACH_ATOM(size) over_r[i] = coulomb_force(forms, r2[i], inverse_r[i], d[i].w);
+    EACH_ATOM(size) {
+      if (with_energy) own->coulomb += simd_where(counts[i], coulomb_energy(forms, r2[i], inverse_r[i], d[i].w));
     }
-    if (i < vdw_size) {
+  }
+  if (forms->vdw != VDW_FORM_NONE) {
+    EACH_ATOM(vdw_size) {
       Floats energy;
-      if (!(kind == KIND_TWINS && i == 2)) lj = simd_gather_pairs(own->row[i], tags);
-      const Floats part = vdw_force(forms, r2, inverse_r, lj, &energy);
-      const Ints within = r2 < forms->vdw_cutoff_squared;
-      over_r += forms->vdw_is_shorter ? simd_where(within, part) : part;
-      if (with_energy) own->vdw += simd_where(counts & within, energy);
+      const Floats part = vdw_force(forms, r2[i], inverse_r[i], lj[i], &energy);
+      const Ints within = r2[i] < forms->vdw_cutoff_squared;
+      over_r[i] += forms->vdw_is_shorter ? simd_where(within, part) : part;
+      if (with_energy) own->vdw += simd_where(counts[i] & within, energy);
     }
-    over_r = simd_where(counts, over_r);
-    own->force[i].x -= over_r * x;
-    own->force[i].y -= over_r * y;
-    own->force[i].z -= over_r * z;
-    on_other.x = i == 0 ? over_r * x : on_other.x + over_r * x;
-    on_other.y = i == 0 ? over_r * y : on_other.y + over_r * y;
-    on_other.z = i == 0 ? over_r * z : on_other.z + over_r * z;
   }
-  on_other.w = on_other.z; /* never read; this saves a register */
-  simd_add_to_rows(work->stage.force, slots, on_other);
+  read_slots(next, kind, at);
+  *other = simd_gather_rows(work->stage.atoms.xq, at);
+
+  Columns on_other = {0};
+  EACH_ATOM(size) {
+    const Floats f = simd_where(counts[i], over_r[i]);
+    own->force[i].x -= f * d[i].x;
+    own->force[i].y -= f * d[i].y;
+    own->force[i].z -= f * d[i].z;
+    on_other.x = i == 0 ? f * d[i].x : on_other.x + f * d[i].x;
+    on_other.y = i == 0 ? f * d[i].y : on_other.y + f * d[i].y;
+    on_other.z = i == 0 ? f * d[i].z : on_other.z + f * d[i].z;
+  }
+  on_other.w = on_other.z;     /* never read; this saves a register */
+  __asm__("" : "+r"(entries)); /* loading the slots again is cheaper than keeping them */
+  read_slots(entries, kind, at);
+  simd_add_to_rows(work->stage.force, at, on_other);
 }
 
 /* `kind` and `with_energy` should be literals. */
@@ -79,8 +102,13 @@ FUNCTION void add_cluster(const PairForms *forms, PartWork *work, int cluster, i
     own.xq[i] = (Columns){simd_of(xq.x), simd_of(xq.y), simd_of(xq.z), simd_of(xq.w * forms->coulomb_factor)};
     own.row[i] = fixed.table + (size_t)atoms->tag[CLUSTER_SIZE * cluster + i] * fixed.tag_count;
   }
-  for (int start = 0; start < count; start += SIMD_WIDTH)
-    add_vector(forms, &fixed, kind, with_energy, list + start, &own);
+  size_t slots[SIMD_WIDTH];
+  read_slots(list, kind, slots);
+  Columns other = simd_gather_rows(atoms->xq, slots);
+  for (const uint16_t *end = list + count; list < end; list += SIMD_WIDTH) {
+    add_vector(forms, &fixed, kind, with_energy, list, list + SIMD_WIDTH < end ? list + SIMD_WIDTH : list, &other,
+               &own);
+  }
   const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
   SIMD_UNROLL for (int i = 0; i < size; i++) {
     float4 *force = fixed.stage.force + CLUSTER_SIZE * cluster + i;
@@ -96,6 +124,7 @@ FUNCTION void add_clusters(const PairForms *forms, PartWork *work, int own_count
   const Stage *atoms = &work->stage.atoms;
   for (int own = 0; own < own_count; own++) {
     const int4 head = atoms->heads[own];
+    if (head.z == 0) continue;
     const uint16_t *tags = atoms->tag + CLUSTER_SIZE * own;
     const int kind = cluster_kind(head.w, tags[1], tags[2]);
     const uint16_t *next = inner_list(inner, atoms->heads[own + 1 < own_count ? own + 1 : own]);
