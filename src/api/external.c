@@ -82,5 +82,6 @@ saltus_status external_call(External *external, const saltus_force_step *step, s
   const saltus_status status = callback->on_host
                                    ? call_on_host(external, step, &own)
                                    : blame(callback->on_device(callback->self, step, &external->arrays, &own), &own);
+  external->failed = status != SALTUS_OK;
   return status == SALTUS_OK ? status : FAIL(error, status, "%.4000s", own.message);
 }

@@ -15,6 +15,7 @@ typedef struct Callback {
 /* Starts as zeros. What it makes ends with the device. */
 typedef struct External {
   Callback callback;
+  bool failed;    /* the last call did */
   System *system; /* NULL until the term is added */
   saltus_device_arrays arrays;
   saltus_kernel *expose, *add;

@@ -142,15 +142,16 @@ static saltus_status replay(saltus_simulation *simulation, saltus_error *error) 
   Start *start = &run->start;
   TRY(start_at(simulation, &start->origin, error));
   if (run->step == start->step) return SALTUS_OK;
-  if (handle_advance(simulation, start->step, true, error) == SALTUS_OK &&
-      handle_preview(simulation, REPORT_STATE, compare, start, error) == SALTUS_OK) {
-    return SALTUS_OK;
-  }
-  TRY(simulation->breakdown.status);
+  simulation->external.failed = false;
+  saltus_status status = handle_advance(simulation, start->step, true, error);
+  if (status == SALTUS_OK) status = handle_preview(simulation, REPORT_STATE, compare, start, error);
+  if (status == SALTUS_OK || simulation->breakdown.status != SALTUS_OK) return status;
+  TRY(start_at(simulation, &start->checkpoint.state, error));
+  if (simulation->external.failed) return status;
   buffer_printf(&run->remarks,
                 "Note: the device, build, settings or external forces are not those of the checkpoint, so the run "
                 "goes on correctly but not bit for bit.\n");
-  return start_at(simulation, &start->checkpoint.state, error);
+  return SALTUS_OK;
 }
 
 /* Leaves in `arena` and `remarks` whichever are no longer needed: the new ones, or the old. */

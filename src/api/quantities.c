@@ -8,7 +8,8 @@ static saltus_status keep(void *self, const Report *report, saltus_error *error)
   saltus_simulation *simulation = self;
   memcpy(simulation->forces, report->f, saltus_simulation_atom_count(simulation) * sizeof *report->f);
   memcpy(simulation->pressure, report->energies->pressure, sizeof simulation->pressure);
-  return energy_table_fill(&simulation->run.table, report->energies, NULL, report->step, simulation->values, error);
+  return energy_table_fill(&simulation->run.table, report->energies, report->readings, report->step, simulation->values,
+                           error);
 }
 
 static saltus_status evaluate(saltus_simulation *simulation, saltus_error *error) {
@@ -69,9 +70,29 @@ static saltus_status make_whole(saltus_simulation *simulation, float (*x)[3], sa
   return SALTUS_OK;
 }
 
+/* With md-vv, a state with kinetics has the velocities of its own step; between steps they lie half a step behind. */
+static bool is_verlet(const saltus_simulation *simulation) {
+  return simulation->run.input.parameters.integrator == INTEGRATOR_MD_VV;
+}
+
+typedef struct Room {
+  float *values;
+  size_t count;
+} Room;
+
+static saltus_status copy_velocities(void *self, const Report *report, saltus_error *error) {
+  (void)error;
+  const Room *room = self;
+  memcpy(room->values, (const void *)report->v, room->count * sizeof *room->values);
+  return SALTUS_OK;
+}
+
 static saltus_status get(saltus_simulation *simulation, saltus_quantity quantity, float *values, size_t count,
                          saltus_error *error) {
   TRY(check_quantity(simulation, quantity, values, count, error));
+  if (quantity == SALTUS_VELOCITIES && is_verlet(simulation)) {
+    return handle_preview(simulation, REPORT_V, copy_velocities, &(Room){values, count}, error);
+  }
   if (quantity == SALTUS_FORCES) TRY(evaluate(simulation, error));
   if (quantity <= SALTUS_WHOLE_POSITIONS) TRY(handle_fetch(simulation, error));
   const State *state = &simulation->run.input.state;
@@ -110,7 +131,7 @@ static saltus_status set(saltus_simulation *simulation, saltus_quantity quantity
   } else {
     memcpy(quantity == SALTUS_POSITIONS ? state->x : state->v, values, count * sizeof *values);
   }
-  if (quantity == SALTUS_VELOCITIES) state->has_kinetics = false;
+  if (quantity == SALTUS_VELOCITIES) state->has_kinetics = is_verlet(simulation);
   handle_changed(simulation);
   return SALTUS_OK;
 }

@@ -62,7 +62,8 @@ static saltus_status record(void *self, const Report *report, saltus_error *erro
                          .report = *report};
   if (simulation->attached && record.actions) TRY(writer_submit(run->writer, &record, error));
   if (!simulation->watch || !(record.actions & RECORD_EDR)) return SALTUS_OK;
-  TRY(energy_table_fill(&run->table, report->energies, NULL, report->step, simulation->watched_values, error));
+  TRY(energy_table_fill(&run->table, report->energies, report->readings, report->step, simulation->watched_values,
+                        error));
   simulation->watch(simulation->watcher, report->step, record.time, simulation->watched_values);
   return SALTUS_OK;
 }

@@ -10,7 +10,6 @@ typedef struct Bias {
   saltus_simulation *simulation;
   int64_t next_step, failing_step;
   int trials;
-  bool is_idle;
 } Bias;
 
 static saltus_status on_host(void *self, const saltus_force_step *step, const saltus_host_arrays *arrays,
@@ -26,7 +25,6 @@ static saltus_status on_host(void *self, const saltus_force_step *step, const sa
   }
   bias->trials += step->trial;
   bias->next_step += !step->trial;
-  if (bias->is_idle) return SALTUS_OK;
   const float stretch = arrays->positions[0][0] - arrays->positions[1][0];
   arrays->forces[0][0] = -1024 * stretch;
   arrays->forces[1][0] = 1024 * stretch;
@@ -114,18 +112,42 @@ static void host_and_device_callbacks_agree_also_after_a_failure(void **state) {
   saltus_simulation_destroy(device);
 }
 
-/* The box shrinks, so the lists outgrow their room and steps are launched again. */
+static saltus_status gather(void *self, const saltus_force_step *step, const saltus_host_arrays *arrays,
+                            saltus_error *error) {
+  (void)error;
+  int64_t *next_step = self;
+  assert_int_equal(step->step, (*next_step)++);
+  for (int n = 0; n < 3 * step->atom_count; n += n % 3 == 2 ? 7 : 1) {
+    arrays->forces[n / 3][n % 3] = -300 * (arrays->positions[n / 3][n % 3] - arrays->box[0][0] / 2);
+  }
+  return SALTUS_OK;
+}
+
+/* A vapour is drawn together, so the lists outgrow their room and steps are launched again. The second time they fit.
+ */
 static void each_step_is_asked_for_once_while_the_lists_grow(void **state) {
   (void)state;
-  Bias bias;
-  saltus_simulation *with = biased("collapse.tpr", &bias);
-  saltus_simulation *without = load("collapse.tpr");
-  bias.is_idle = true;
-  assert_int_equal(saltus_simulation_step(with, 1000, error), SALTUS_ERROR_UNSTABLE);
-  assert_int_equal(saltus_simulation_step(without, 1000, error), SALTUS_ERROR_UNSTABLE);
-  assert_true(saltus_simulation_step_number(with) > 0 && same_state(with, without));
-  saltus_simulation_destroy(with);
-  saltus_simulation_destroy(without);
+  saltus_simulation *simulation = load("md.tpr");
+  const Vectors whole = get(simulation, SALTUS_WHOLE_POSITIONS);
+  Vectors x = whole;
+  for (int n = 0; n < 3 * saltus_simulation_atom_count(simulation); n++)
+    x.at[n / 3][n % 3] += whole.at[n / 9 * 3][n % 3];
+  set(simulation, SALTUS_POSITIONS, x);
+  set(simulation, SALTUS_BOX, (Vectors){{{2.6F, 0, 0}, {0, 2.6F, 0}, {0, 0, 2.6F}}});
+  OK(saltus_simulation_save(simulation, "vapour.cpt", error));
+  double potentials[2];
+  for (int pass = 0; pass < 2; pass++) {
+    int64_t next_step = 0;
+    OK(saltus_simulation_restore(simulation, "vapour.cpt", error));
+    OK(saltus_simulation_set_host_forces(simulation, gather, &next_step, error));
+    const uint64_t bytes = saltus_device_bytes_in_use(saltus_simulation_device(simulation));
+    OK(saltus_simulation_step(simulation, 210, error));
+    assert_true((saltus_device_bytes_in_use(saltus_simulation_device(simulation)) > bytes) == (pass == 0));
+    OK(saltus_simulation_set_host_forces(simulation, NULL, NULL, error));
+    potentials[pass] = energy(simulation, "Potential");
+  }
+  assert_true(potentials[0] == potentials[1]);
+  saltus_simulation_destroy(simulation);
 }
 
 int main(void) {

@@ -3,6 +3,8 @@
 
 #include "api/rig.h"
 
+#define DATA TEST_SOURCE_DIR "/data/"
+
 static void look_at_everything(saltus_simulation *simulation) {
   (void)get(simulation, SALTUS_WHOLE_POSITIONS);
   (void)get(simulation, SALTUS_FORCES);
@@ -13,7 +15,7 @@ static void look_at_everything(saltus_simulation *simulation) {
 static void chunks_and_looks_give_the_files_of_the_command_line(void **state) {
   (void)state;
   const char *more = getenv("SALTUS_TEST_INPUT"); /* NOLINT(concurrency-mt-unsafe) */
-  const char *const inputs[] = {"md.tpr", "nose.tpr", "late.tpr", NULL};
+  const char *const inputs[] = {"md.tpr", "nose.tpr", "late.tpr", DATA "verlet.tpr", DATA "state-1.tpr", NULL};
   const char *const *input = more ? (const char *const[]){more, NULL} : inputs;
   static const int chunks[] = {0, 1, 1, 7, 1, 10, 4, 1, 24, 1, 1, 49, 1, 2};
   for (; *input; input++) {
@@ -30,10 +32,11 @@ static void chunks_and_looks_give_the_files_of_the_command_line(void **state) {
     OK(saltus_simulation_detach(simulation, error));
     saltus_simulation_destroy(simulation);
     SUCCEEDS(MDRUN "-s %s -deffnm cli -nsteps %d", *input, steps);
-    static const char *const kinds[] = {"xtc", "trr", "edr", "gro"};
+    assert_true(size_of("cli.edr") > 0 && size_of("cli.gro") > 0);
+    static const char *const kinds[] = {"xtc", "trr", "edr", "gro", "xvg"};
     for (size_t k = 0; k < COUNT_OF(kinds); k++) {
       const char *name = text_of("cli.%s", kinds[k]);
-      if ((!more || size_of(name) >= 0) && !same_bytes(name, text_of("api.%s", kinds[k])))
+      if (size_of(name) >= 0 && !same_bytes(name, text_of("api.%s", kinds[k])))
         fail_msg("%s: %s differs", *input, name);
     }
     assert_non_null(strstr(SUCCEEDS("status api"), "finished"));
@@ -170,6 +173,50 @@ static void a_new_temperature_acts_like_that_of_an_input(void **state) {
   }
   saltus_simulation_destroy(heated);
   saltus_simulation_destroy(hot);
+}
+
+static void a_new_lambda_acts_like_that_of_an_input(void **state) {
+  (void)state;
+  static const char *const inputs[2][2] = {{DATA "state-0.tpr", DATA "state-1.tpr"},
+                                           {DATA "lambda-0.tpr", DATA "lambda-half.tpr"}};
+  for (int by_value = 0; by_value < 2; by_value++) {
+    saltus_simulation *changed = load(inputs[by_value][0]);
+    saltus_simulation *given = load(inputs[by_value][1]);
+    assert_true(fabs(energy(changed, "Potential") - energy(given, "Potential")) > 10);
+    OK(saltus_simulation_save(changed, "before.cpt", error));
+    if (by_value) {
+      FAILS(saltus_simulation_set_lambda_state(changed, 1, error), ARGUMENT, "init-lambda,");
+      OK(saltus_simulation_set_lambda(changed, 0.5, error));
+    } else {
+      FAILS(saltus_simulation_set_lambda_state(changed, 3, error), ARGUMENT, "from 0 to 2");
+      OK(saltus_simulation_set_lambda_state(changed, 1, error));
+    }
+    assert_true(saltus_simulation_lambda(changed) == (by_value ? 0.5 : -1));
+    assert_int_equal(saltus_simulation_lambda_state(changed), by_value ? -1 : 1);
+    OK(saltus_simulation_step(changed, 30, error));
+    OK(saltus_simulation_step(given, 30, error));
+    assert_true(same_state(changed, given) && energy(changed, "Potential") == energy(given, "Potential"));
+    OK(saltus_simulation_restore(changed, "before.cpt", error));
+    CONTAINS(saltus_simulation_notes(changed), "another lambda");
+    saltus_simulation_destroy(changed);
+    saltus_simulation_destroy(given);
+  }
+}
+
+static void with_velocity_verlet_the_velocities_are_of_the_step_itself(void **state) {
+  (void)state;
+  saltus_simulation *simulation = load(DATA "verlet.tpr");
+  for (int leg = 0; leg < 2; leg++) {
+    OK(saltus_simulation_step(simulation, 7, error));
+    Vectors v = get(simulation, SALTUS_VELOCITIES);
+    double kinetic = 0;
+    for (int n = 0; n < 3 * 8; n++) kinetic += 15.0 * v.at[n / 3][n % 3] * v.at[n / 3][n % 3];
+    NEAR(energy(simulation, "Kinetic En."), kinetic, 1e-4);
+    for (int n = 0; n < 3 * 8; n++) v.at[n / 3][n % 3] /= 2;
+    set(simulation, SALTUS_VELOCITIES, v);
+    NEAR(energy(simulation, "Kinetic En."), kinetic / 4, 1e-4);
+  }
+  saltus_simulation_destroy(simulation);
 }
 
 static bool until_step_5(void *self, int64_t step, double potential) {
@@ -327,6 +374,8 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(a_state_that_was_set_is_saved_and_restored_exactly),
                                      IN_FOLDER(what_is_set_reaches_the_device),
                                      IN_FOLDER(a_new_temperature_acts_like_that_of_an_input),
+                                     IN_FOLDER(a_new_lambda_acts_like_that_of_an_input),
+                                     IN_FOLDER(with_velocity_verlet_the_velocities_are_of_the_step_itself),
                                      IN_FOLDER(minimising_matches_the_command_line_and_cures_a_clash),
                                      IN_FOLDER(a_blow_up_goes_back_to_the_last_list_and_ends_the_files),
                                      IN_FOLDER(simulations_on_several_threads_do_not_meet),
