@@ -7,6 +7,7 @@
 int command_mdrun(int count, char **words);
 int command_check(int count, char **words);
 int command_status(int count, char **words);
+int command_report(int count, char **words);
 int command_devices(int count, char **words);
 
 /* Prints the error and gives the exit status for it. */

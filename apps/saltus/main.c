@@ -15,6 +15,7 @@ static const struct {
     {"mdrun", command_mdrun, "run a GROMACS .tpr file, with the flags and files of gmx mdrun"},
     {"check", command_check, "say whether a .tpr file can be run, and in how much device memory"},
     {"status", command_status, "say in JSON how a run is doing"},
+    {"report", command_report, "plot an .edr file, with means and errors, as one HTML page"},
     {"devices", command_devices, "list the devices that a run can use"},
 };
 

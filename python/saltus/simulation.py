@@ -1,0 +1,312 @@
+"""A simulation that a program steps."""
+
+import ctypes
+import math
+import operator
+import os
+import time
+import warnings
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._signals import held_signals
+from .forces import DeviceStep, HostStep, Relay
+
+FileName = str | os.PathLike[str]
+Self = TypeVar("Self", bound="Simulation")
+
+# Steps are taken in strides of about this many seconds at most, between which Ctrl-C is heard.
+PAUSE = 0.3
+
+
+@dataclass(frozen=True)
+class Minimum:
+    converged: bool
+    steps: int
+    potential: float
+    max_force: float
+
+
+def _whole(number: int, bits: int) -> int:
+    """ctypes would wrap a number that does not fit."""
+    if not 0 <= operator.index(number) < 2 ** (bits - 2):
+        raise ValueError(f"{number} is negative or too large.")
+    return operator.index(number)
+
+
+class Simulation:
+    """A .tpr file on a device. Arrays that it returns are read-only copies; to change one, assign a whole array."""
+
+    def __init__(
+        self,
+        run_input: FileName,
+        device: str = "auto",
+        *,
+        threads: int = 0,
+        max_temperature: float | None = None,
+        tables: Sequence[FileName] = (),
+        keep_energies: bool = True,
+    ) -> None:
+        """`max_temperature` is the highest that will be set. `tables` are the files of mdrun's -tableb."""
+        names = (ctypes.c_char_p * (len(tables) + 1))(*map(_native.encode_path, tables))
+        size = ctypes.sizeof(_native.Options)
+        options = _native.Options(size, device.encode(), _whole(threads, 64), max_temperature or 0, names)
+        handle = _native.Handle(_native.encode_path(run_input), options)
+        self._open: _native.Handle | None = handle
+        self._relay: Relay | None = None
+        self._stride = 1
+        self.atom_count: int = handle.ask("atom_count")
+        self.device: str = handle.device.label.decode()
+        self.units: dict[str, str] = {
+            handle.ask("term_name", term).decode(): handle.ask("term_unit", term).decode()
+            for term in range(handle.ask("term_count"))
+        }
+        rows = self._rows = array("d")
+        row_bytes = len(self.units) * rows.itemsize
+
+        def keep(_self: None, step: int, picoseconds: float, values: int) -> None:
+            rows.extend((step, picoseconds))
+            rows.frombytes(ctypes.string_at(values, row_bytes))
+
+        self._keep = _native.EnergyCallback(keep)
+        handle.do("watch_energies", self._keep if keep_energies else None, None)
+        self._input_notes = self._warn()
+
+    @property
+    def _handle(self) -> _native.Handle:
+        if self._open is None:
+            raise ValueError("The simulation is closed.")
+        return self._open
+
+    def _warn(self, known: Sequence[str] = ()) -> list[str]:
+        notes: list[str] = self._handle.ask("notes").decode(errors="replace").splitlines()
+        for note in notes:
+            if note not in known:
+                warnings.warn(note.removeprefix("WARNING: "), stacklevel=3)
+        return notes
+
+    def _do(self, name: str, *arguments: Any) -> None:
+        """For a call that may call back."""
+        relay = self._relay
+        with held_signals():
+            try:
+                self._handle.do(name, *arguments)
+            except ValueError:
+                if relay is None or relay.raised is None:
+                    raise
+            finally:
+                raised = relay.raised if relay else None
+                if relay:
+                    relay.raised = None
+            if raised is not None:
+                raise raised
+
+    def close(self) -> None:
+        """Detaches any outputs and frees the device."""
+        try:
+            if self._open is not None:
+                self.detach()
+        finally:
+            if self._relay:
+                self._relay.release()
+            self._open = self._relay = None
+
+    def __enter__(self: Self) -> Self:  # noqa: PYI019 - typing.Self needs Python 3.11
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def step_number(self) -> int:
+        return int(self._handle.ask("step_number"))
+
+    @property
+    def time(self) -> float:
+        return float(self._handle.ask("time"))
+
+    def step(self, count: int = 1, *, progress: bool = False) -> None:
+        """After Ctrl-C or an exception in a callback, the simulation can go on as if there had been none."""
+        end = self.step_number + _whole(count, 64)
+        if not progress:
+            while self.step_number < end:
+                self._stride_towards(end)
+            return
+        from tqdm.auto import tqdm
+
+        with tqdm(total=count, unit="step") as bar:
+            began, first = time.monotonic(), self.time
+            while self.step_number < end:
+                bar.update(self._stride_towards(end))
+                speed = (self.time - first) / 1000 * 86400 / (time.monotonic() - began)
+                bar.set_postfix_str(f"{speed:.1f} ns/day", refresh=False)
+
+    def _stride_towards(self, end: int) -> int:
+        """A stride ends at a multiple of a power of ten, where the engine's own launches end too."""
+        start = self.step_number
+        count = min(end - start, self._stride - start % self._stride)
+        began = time.monotonic()
+        try:
+            self._do("step", count)
+        except _native.UnstableError:
+            self._forget_the_future()
+            raise
+        affordable = PAUSE * count / (time.monotonic() - began)
+        self._stride = 10 ** max(math.floor(math.log10(affordable)), 0)
+        return count
+
+    def minimise(self, tolerance: float | None = None, max_steps: int | None = None) -> Minimum:
+        """Steepest descent until the largest force is under `tolerance`, by default emtol. Ctrl-C keeps its gains."""
+        if tolerance == 0 or max_steps == 0:
+            raise ValueError("The tolerance and the number of steps must be positive.")
+        with held_signals() as waiting:
+            go_on = _native.MinimiserCallback(lambda *_: not waiting)
+            size = ctypes.sizeof(_native.Minimisation)
+            search = _native.Minimisation(size, tolerance or 0, _whole(max_steps or 0, 64), go_on)
+            self._handle.do("minimise", search)
+        return Minimum(bool(search.converged), search.steps, search.potential, search.max_force)
+
+    def _get(self, quantity: int, *shape: int) -> NDArray[np.float32]:
+        values = np.empty(shape, np.float32)
+        self._do("get", quantity, values.ctypes.data, values.size)
+        values.flags.writeable = False
+        return values
+
+    def _set(self, quantity: int, given: ArrayLike, *shape: int) -> None:
+        values = np.ascontiguousarray(given, np.float32)
+        if values.shape != shape:
+            raise ValueError(f"The array must have the shape {shape}, not {values.shape}.")
+        self._do("set", quantity, values.ctypes.data, values.size)
+
+    @property
+    def positions(self) -> NDArray[np.float32]:
+        """In or near the box, with molecules in pieces."""
+        return self._get(_native.POSITIONS, self.atom_count, 3)
+
+    @positions.setter
+    def positions(self, values: ArrayLike) -> None:
+        self._set(_native.POSITIONS, values, self.atom_count, 3)
+
+    @property
+    def velocities(self) -> NDArray[np.float32]:
+        """With leap-frog, of half a step earlier."""
+        return self._get(_native.VELOCITIES, self.atom_count, 3)
+
+    @velocities.setter
+    def velocities(self, values: ArrayLike) -> None:
+        self._set(_native.VELOCITIES, values, self.atom_count, 3)
+
+    @property
+    def box(self) -> NDArray[np.float32]:
+        """One vector a row. Setting it does not scale the positions."""
+        return self._get(_native.BOX, 3, 3)
+
+    @box.setter
+    def box(self, values: ArrayLike) -> None:
+        self._set(_native.BOX, values, 3, 3)
+
+    @property
+    def whole_positions(self) -> NDArray[np.float32]:
+        return self._get(_native.WHOLE_POSITIONS, self.atom_count, 3)
+
+    @property
+    def forces(self) -> NDArray[np.float32]:
+        return self._get(_native.FORCES, self.atom_count, 3)
+
+    @property
+    def masses(self) -> NDArray[np.float32]:
+        return self._get(_native.MASSES, self.atom_count)
+
+    @property
+    def charges(self) -> NDArray[np.float32]:
+        return self._get(_native.CHARGES, self.atom_count)
+
+    @property
+    def temperature(self) -> float:
+        """The thermostat's target, or NaN without one. The measured one is `energies["Temperature"]`."""
+        return float(self._handle.ask("temperature"))
+
+    @temperature.setter
+    def temperature(self, kelvin: float) -> None:
+        self._do("set_temperature", kelvin)
+
+    @property
+    def lambda_state(self) -> int:
+        """The input's init-lambda-state, or -1."""
+        return int(self._handle.ask("lambda_state"))
+
+    @lambda_state.setter
+    def lambda_state(self, state: int) -> None:
+        self._do("set_lambda_state", _whole(state, 32))
+
+    @property
+    def lambda_value(self) -> float:
+        """The input's init-lambda, or -1."""
+        return float(self._handle.ask("lambda"))
+
+    @lambda_value.setter
+    def lambda_value(self, value: float) -> None:
+        self._do("set_lambda", value)
+
+    @property
+    def energies(self) -> dict[str, float]:
+        """The present step's terms, by their names in an .edr file."""
+        values = np.empty(len(self.units))
+        self._do("energies", values.ctypes.data, values.size)
+        return dict(zip(self.units, values.tolist(), strict=True))
+
+    @property
+    def pressure(self) -> NDArray[np.float64]:
+        tensor = np.empty((3, 3))
+        self._do("pressure", tensor.ctypes.data)
+        return tensor
+
+    def energy_table(self) -> dict[str, NDArray[Any]]:
+        """Columns for `pandas.DataFrame`: Step, Time and each term, of every nstenergy-th step that has been done."""
+        columns = np.array(self._rows).reshape(-1, 2 + len(self.units)).T
+        table = dict(zip(["Step", "Time", *self.units], columns, strict=True))
+        return table | {"Step": columns[0].astype(np.int64)}
+
+    def _forget_the_future(self) -> None:
+        width = 2 + len(self.units)
+        while self._rows and self._rows[-width] >= self.step_number:
+            del self._rows[-width:]
+
+    def save(self, checkpoint: FileName) -> None:
+        self._do("save", _native.encode_path(checkpoint))
+
+    def restore(self, checkpoint: FileName) -> None:
+        try:
+            self._do("restore", _native.encode_path(checkpoint))
+        finally:
+            self._forget_the_future()
+        self._warn(self._input_notes)
+
+    def attach(self, stem: FileName, *, append: bool = False) -> None:
+        """Writes what `mdrun -deffnm STEM` would. `append` continues the files of the checkpoint just restored."""
+        self._do("attach", _native.encode_path(stem), append)
+
+    def detach(self) -> None:
+        """Ends the files with the present step, STEM.gro and STEM.cpt."""
+        self._do("detach")
+
+    def set_forces(self, callback: Callable[[HostStep], None] | None) -> None:
+        """Adds forces of the program's own in every step. None removes them."""
+        self._set_relay("set_host_forces", None if callback is None else Relay(self._handle, callback, False))
+
+    def set_device_forces(self, callback: Callable[[DeviceStep], None] | None) -> None:
+        """The same, with the arrays left on the device."""
+        self._set_relay("set_device_forces", None if callback is None else Relay(self._handle, callback, True))
+
+    def _set_relay(self, name: str, relay: Relay | None) -> None:
+        self._do(name, relay and relay.callback, None)
+        if self._relay:
+            self._relay.release()
+        self._relay = relay
+        self._stride = 1

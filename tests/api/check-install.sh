@@ -1,0 +1,28 @@
+#!/bin/sh
+# Usage: check-install.sh BUILD. Installs that build outside the checkout, and builds and runs the examples against it.
+# shellcheck disable=SC2046
+set -eu
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cmake --install "$1" --prefix "$work/prefix" > /dev/null
+cp -r "$root/examples/c" "$root/examples/demo/peptide.tpr" "$work"
+cd "$work"
+libraries=$(dirname "$(find "$work/prefix" -name libsaltus.a)")
+export PKG_CONFIG_PATH="$libraries/pkgconfig" OMP_NUM_THREADS=1
+
+prefix/bin/saltus mdrun -deffnm peptide -device cpu -nsteps 10
+cc -Wall -Werror c/step.c $(pkg-config --cflags --libs saltus) -o shared
+LD_LIBRARY_PATH=$libraries ./shared peptide.tpr cpu > shared.txt
+cc c/step.c $(pkg-config --cflags --static --libs saltus | sed 's/-lsaltus/-l:libsaltus.a/') -o static
+./static peptide.tpr cpu | cmp - shared.txt
+tail -n 1 shared.txt
+
+printf '#include <saltus/%s.h>\n' saltus nonbonded > both.cpp
+echo 'int main() { saltus_nonbonded_destroy(nullptr); return !saltus_version(); }' >> both.cpp
+c++ -Wall -Wpedantic -Werror both.cpp $(pkg-config --cflags --libs saltus) -o both
+
+cmake -S c -B built -DCMAKE_PREFIX_PATH="$work/prefix" > /dev/null
+cmake --build built > /dev/null
+built/example_argon cpu
+built/example_histogram

@@ -1,0 +1,202 @@
+import ctypes
+import gc
+import os
+import signal
+import sys
+import threading
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pyedr
+import pytest
+from conftest import DATA, DEVICE, PEPTIDE, ROOT, load, mdrun, run
+
+import saltus
+
+
+def test_chunks_of_the_demo_give_the_bytes_of_the_command_line():
+    mdrun(PEPTIDE, "cli", 110)
+    with load(PEPTIDE) as simulation:
+        simulation.attach("python")
+        for chunk in (37, 63, 10):
+            simulation.step(chunk)
+            assert 250 < simulation.energies["Temperature"] < 350
+    for kind in ("xtc", "edr", "gro"):
+        assert Path(f"python.{kind}").read_bytes() == Path(f"cli.{kind}").read_bytes()
+    assert run("saltus", "--version").split() == ["Saltus", saltus.__version__]
+
+
+def test_the_table_is_the_energy_file_and_goes_back_with_a_checkpoint(capsys):
+    pandas = pytest.importorskip("pandas")
+    mdrun(DATA / "md.tpr", "cli", 63)
+    simulation = load()
+    assert pandas.DataFrame(simulation.energy_table()).empty
+    simulation.step(30)
+    simulation.save("half.cpt")
+    simulation.step(30)
+    simulation.restore("half.cpt")
+    simulation.step(34, progress=True)
+    assert "34/34" in capsys.readouterr().err
+    table = pandas.DataFrame(simulation.energy_table())
+    assert table["Step"].tolist() == [0, 21, 42, 63]
+    for name, column in pyedr.edr_to_dict("cli.edr").items():
+        np.testing.assert_array_equal(table[name].astype(np.float32), column.astype(np.float32), name)
+    assert simulation.units["Pressure"] == "bar"
+
+
+def test_state_is_read_and_set():
+    one, other = load(max_temperature=320), load()
+    one.step(12)
+    other.positions, other.velocities, other.box = one.whole_positions, one.velocities.tolist(), one.box
+    np.testing.assert_allclose(other.forces, one.forces, atol=0.2)
+    np.testing.assert_allclose(other.pressure, one.pressure, atol=1)
+    assert one.masses[:3].sum() == pytest.approx(18.015, abs=1e-3) and one.charges[0] == pytest.approx(-0.834)
+    one.temperature = 320
+    assert (one.temperature, one.step_number, one.time) == (320, 12, pytest.approx(0.024))
+    minimum = one.minimise(tolerance=200)
+    assert minimum.converged and minimum.max_force < 200 and minimum.potential < other.energies["Potential"] - 100
+
+    with pytest.warns(UserWarning, match="GROMACS"):
+        one.restore(DATA / "gromacs.cpt")
+    ions = load(ROOT / "tests/api/data/state-0.tpr")
+    ions.lambda_state = 2
+    assert (ions.lambda_state, ions.lambda_value) == (2, -1)
+
+
+def test_mistakes_are_exceptions():
+    simulation = load()
+    with pytest.raises(OSError, match="absent"):
+        load("absent.tpr")
+    with pytest.raises(saltus.UnsupportedError, match="integrator"):
+        load(DATA / "unsupported.tpr")
+    with pytest.raises(saltus.UnstableError, match="step 131"):
+        load(DATA / "snap.tpr").step(200)
+    with pytest.raises(ValueError, match="shape"):
+        simulation.positions = simulation.positions.T
+    with pytest.raises(ValueError, match="read-only"):
+        simulation.positions[0] = 0
+    for count in (-1, 2**64):
+        with pytest.raises(ValueError, match="negative or too large"):
+            simulation.step(count)
+    with pytest.raises(TypeError):
+        simulation.step(1e3)
+    simulation.set_forces(lambda step: step.positions)
+    with pytest.raises(TypeError, match="ignored"):
+        simulation.step()
+    simulation.set_forces(lambda step: simulation.step())
+    with pytest.raises(ValueError, match="another call"):
+        simulation.step()
+    simulation.close()
+    with pytest.raises(ValueError, match="closed"):
+        simulation.step()
+
+
+def tether(step):
+    step.forces[0, 0] = -512 * step.positions[0, 0]
+
+
+@pytest.mark.parametrize("callback", [None, tether])
+def test_ctrl_c_from_another_thread_is_heard_and_changes_no_bit(callback):
+    stopped, unbroken = load(), load()
+    for simulation in (stopped, unbroken):
+        simulation.set_forces(callback)
+    for _ in range(3):
+        timer = threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            stopped.step(10**12)
+        timer.join()
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    stopped.step(5)
+    unbroken.step(stopped.step_number)
+    np.testing.assert_array_equal(stopped.positions, unbroken.positions)
+
+
+def test_other_threads_run_during_a_step():
+    """Python's threads take turns only where the GIL is given up, so the other one can meet nothing but a call."""
+    simulation, met = load(keep_energies=False), threading.Event()
+
+    def intrude():
+        while not met.wait(0.001):
+            try:
+                simulation.detach()
+            except ValueError:
+                met.set()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    thread = threading.Thread(target=intrude)
+    try:
+        thread.start()
+        for _ in range(300):
+            if met.is_set():
+                break
+            try:
+                simulation.step(10)
+            except ValueError:
+                continue
+        assert met.is_set()
+    finally:
+        met.set()
+        thread.join()
+        sys.setswitchinterval(interval)
+
+
+def test_an_exception_in_a_callback_leaves_the_simulation_before_that_step():
+    def fail(step):
+        if step.step == 7:
+            raise ZeroDivisionError
+
+    simulation = load()
+    simulation.set_forces(fail)
+    with pytest.raises(ZeroDivisionError):
+        simulation.step(20)
+    assert simulation.step_number == 7
+
+
+@pytest.mark.parametrize("name", ["numpy", "torch", "cupy"])
+def test_device_arrays_are_shared_without_a_copy(name):
+    module = pytest.importorskip(name)
+    on_gpu = DEVICE.startswith("cuda")
+    if name != "torch" and (name == "cupy") != on_gpu:
+        pytest.skip(f"{name} does not work on {DEVICE}")
+
+    def write(step):
+        module.from_dlpack(step.forces)[0, 0] = -512 * module.from_dlpack(step.positions)[0, 0]
+
+    def on_the_stream(step):
+        stream = module.cuda.ExternalStream(step.stream)
+        with module.cuda.stream(stream) if name == "torch" else stream:
+            write(step)
+
+    shared, copied, free = load(), load(), load()
+    shared.set_device_forces(on_the_stream if on_gpu else write)
+    copied.set_forces(tether)
+    for simulation in (shared, copied, free):
+        simulation.step(60)
+    np.testing.assert_array_equal(shared.positions, copied.positions)
+    assert not np.array_equal(shared.positions, free.positions)
+
+
+def test_a_cuda_array_says_where_it_is_and_wants_its_own_stream():
+    array = saltus.DeviceArray(saltus.forces._Memory(None, 0x7000, (5, 3), "=f4"), backend=1, index=3, stream=0x100)
+    with pytest.raises(BufferError, match="ExternalStream"):
+        array.__dlpack__(stream=1)
+    capsule = array.__dlpack__(stream=0x100, max_version=(1, 0))
+    tensor = saltus.forces._capsule_pointer(capsule, b"dltensor")
+    assert list((ctypes.c_int32 * 5).from_address(tensor)) == [0x7000, 0, 2, 3, 2]
+
+
+def test_the_device_lasts_as_long_as_a_view_of_it():
+    kept = []
+    gc.disable()
+    try:
+        with load() as simulation:
+            handle = weakref.ref(simulation._handle)
+            simulation.set_forces(lambda step: kept.append(step.box))
+            simulation.step()
+        assert handle() is not None and kept.pop()[0, 0] == pytest.approx(1.3)
+        assert handle() is None
+    finally:
+        gc.enable()

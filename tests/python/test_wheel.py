@@ -1,0 +1,23 @@
+import re
+import sys
+
+import pytest
+from conftest import run
+
+from saltus._native import FOLDER
+
+COMPILE = """
+import ctypes, sys
+nvrtc, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
+text = b"__global__ void f(float *x) { *x = sinf(*x); }"
+assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), text, None, 0, None, None) == 0
+assert nvrtc.nvrtcCompileProgram(program, 0, None) == 0
+"""
+
+
+@pytest.mark.parametrize("name", ["libsaltus.so", "saltus"])
+def test_nvidias_wheel_is_on_the_search_path_and_finds_its_own_parts(name):
+    if not (FOLDER.parents[1] / "nvidia/cuda_nvrtc").exists():
+        pytest.skip("this is not a wheel with NVRTC beside it")
+    folders = re.search(r"runpath: \[(.*)\]", run("readelf", "-d", FOLDER / name))[1].replace("$ORIGIN", str(FOLDER))
+    run(sys.executable, "-c", COMPILE, f"{folders.split(':')[0]}/libnvrtc.so.12")
