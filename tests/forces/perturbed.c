@@ -132,7 +132,7 @@ TEST(a_vanished_atom_may_lie_on_another) {
 
 /* The energy grows by the integral of dH/dlambda. */
 TEST(plain_slow_growth_does_the_work_of_its_slope_and_repeats) {
-  enum { STEPS = 150 };
+  enum { STEPS = 157 };
   RunInput *input = mutant(arena, LIQUID);
   FreeEnergy *fep = &input->parameters.fep;
   input->parameters.vdw_modifier = MODIFIER_FORCE_SWITCH;
@@ -157,6 +157,26 @@ TEST(plain_slow_growth_does_the_work_of_its_slope_and_repeats) {
       work, 0.01 * fabs(work));
 }
 
+/* Two atoms that spin about each other: their constraint pulls with mu v^2 / r, and lambda would lengthen it. */
+TEST(a_rotor_has_the_slopes_of_its_masses_and_its_length) {
+  RunInput *input = mixture_create(arena, (Recipe){.chains = 1, .shortest = 2, .links = LINKS_CONSTRAINED});
+  Atom *atoms = mixture_molecule(input)->atoms;
+  input->topology.parameters[0].constraint.length = 0.14;
+  input->topology.parameters[0].constraint.length_b = 0.18;
+  for (int i = 0; i < 2; i++) {
+    atoms[i].mass = 10;
+    atoms[i].mass_b = 14;
+    memcpy(input->state.x[i], (float[]){1 + 0.15F * (float)i, 1, 1}, sizeof input->state.x[i]);
+    input->state.v[i][1] = i ? 0.5F : -0.5F;
+  }
+  probe_use_states(arena, input, LAMBDAS);
+  const Film film = film_run(arena, input, (Script){.steps = 20});
+  const double *term = film.shots[20].energies.term;
+  NEAR(term[INTERACTION_KINETIC_ENERGY], 12 * 0.25, 0.01);
+  NEAR(term[INTERACTION_DKDL], 4 * 0.25, 0.003);
+  NEAR(term[INTERACTION_DVDL_BONDED], -6 * 1 / 0.15 * 0.04, 0.05);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(soft_cores_have_the_forces_and_slopes_of_their_energies),
@@ -164,6 +184,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(end_states_are_plain_systems),
       cmocka_unit_test(an_atom_with_more_partners_than_its_row_holds_loses_none),
       cmocka_unit_test(a_vanished_atom_may_lie_on_another),
+      cmocka_unit_test(a_rotor_has_the_slopes_of_its_masses_and_its_length),
       cmocka_unit_test(plain_slow_growth_does_the_work_of_its_slope_and_repeats),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

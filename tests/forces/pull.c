@@ -128,11 +128,34 @@ TEST(the_previous_centre_keeps_a_group_together_through_a_restart) {
   pull->pbc_ref_prev_step_com = true;
   pull->groups[1].weights[1] = 0;
   input->state.v[1][0] = 12;
-  const Film film = film_run_repeatably(arena, input, (Script){.steps = 230});
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = 233});
   assert_int_equal(film.origin.pull_com_count, 3 * (GROUPS + 1));
   for (int s = 1; s < film.count; s++) {
     NEAR(film.shots[s].energies.term[INTERACTION_COM_PULL], film.shots[s - 1].energies.term[INTERACTION_COM_PULL],
          0.02);
+  }
+}
+
+/* Two constraints share a group. The first starts off its reference, and moves. */
+TEST(plain_constraints_hold_and_keep_the_momentum) {
+  RunInput *input = pulled(arena, (PullCoord)COORDINATE(CONSTRAINT, DISTANCE, 2, .rate = 0.5));
+  Pull *pull = &input->parameters.pulling;
+  input->parameters.continuation = false;
+  pull->coords[0].init = distance_of(input, input->state.x, 1, 2) + 0.05;
+  pull->coords[pull->ncoords++] = pull->coords[0];
+  pull->coords[1].groups[0] = 3;
+  pull->coords[1].init = distance_of(input, input->state.x, 3, 2);
+  pull->coords[1].rate = 0;
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = 133, .every = 10});
+  for (const Shot *shot = film.shots; shot < film.shots + film.count; shot++) {
+    NEAR(distance_of(input, shot->x, 1, 2), pull->coords[0].init + 0.5e-3 * (double)shot->step, 1e-6);
+    NEAR(distance_of(input, shot->x, 3, 2), pull->coords[1].init, 1e-6);
+    for (int d = 0; d < 3; d++) {
+      double change = 0;
+      for (int i = 0; i < ATOMS; i++)
+        change += mixture_molecule(input)->atoms[i].mass * (shot->v[i][d] - input->state.v[i][d]);
+      NEAR(change, 0, 1e-3);
+    }
   }
 }
 
@@ -170,7 +193,7 @@ TEST(plain_fields_push_each_charge) {
   p->electric_field[2] = (ElectricField){.e0 = 0.2, .omega = 100, .t0 = 1.1, .sigma = 0.05};
   Atom *atoms = mixture_molecule(input)->atoms;
   for (int i = 0; i < ATOMS; i++) atoms[i].charge = atoms[i].charge_b = 0.25 * (i % 3 - 1);
-  const Film film = film_run_repeatably(arena, input, (Script){.steps = 130, .every = 10});
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = 133, .every = 10});
   for (const Shot *shot = film.shots; shot < film.shots + film.count; shot++) {
     const double t = 1 + 0.001 * (double)shot->step;
     const double field[3] = {0.5, -0.3 * cos(40 * t), 0.2 * exp(-200 * pow(t - 1.1, 2)) * cos(100 * (t - 1.1))};
@@ -185,6 +208,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(readings_have_the_value_and_force_and_flat_bottoms_are_flat),
       cmocka_unit_test(an_absolute_reference_and_a_perturbed_force_constant),
       cmocka_unit_test(the_previous_centre_keeps_a_group_together_through_a_restart),
+      cmocka_unit_test(plain_constraints_hold_and_keep_the_momentum),
       cmocka_unit_test(a_coordinate_out_of_range_stops_the_run),
       cmocka_unit_test(plain_fields_push_each_charge),
   };

@@ -1,0 +1,55 @@
+#!/bin/sh
+# Remakes the inputs in this folder with GROMACS (set GMX to choose one). Each .xvg is what GROMACS wrote for them.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+gmx() { command "${GMX:-gmx}" -quiet -nobackup "$@"; }
+
+cp "$here/mutant.top" topol.top
+cat > mutant.gro <<END
+Methanol
+6
+    1LIG     C1    1   0.700   0.700   0.700
+    1LIG     H1    2   0.664   0.803   0.700
+    1LIG     H2    3   0.664   0.649   0.789
+    1LIG     H3    4   0.664   0.649   0.611
+    1LIG      O    5   0.841   0.700   0.700
+    1LIG     HO    6   0.871   0.610   0.700
+1.5 1.5 1.5
+END
+gmx solvate -cp mutant.gro -cs -o start.gro -p topol.top
+gmx select -s start.gro -on index.ndx -select '"System" all; "Ligand" resnr 1; "Methyl" atomnr 1 to 4;
+  "Hydroxyl" atomnr 5 6; "Near" same residue as atomnr 7 to 400 and within 0.38 of atomnr 5'
+sed -i 's/_f0_t0.000//' index.ndx
+
+# input NAME STRUCTURE [OPTION=VALUE...], with commas for spaces in a value.
+input() {
+  name=$1 structure=$2
+  shift 2
+  printf '%s\n' coulombtype=pme rcoulomb=0.65 rvdw=0.65 rlist=0.74 verlet-buffer-tolerance=-1 nstlist=5 \
+    vdw-modifier=force-switch rvdw-switch=0.5 lincs-order=8 lincs-iter=4 refcoord-scaling=com "$@" | tr , ' ' > "$name.mdp"
+  gmx grompp -f "$name.mdp" -c "$structure" -r start.gro -n -o "$name.tpr" -maxwarn 9
+}
+
+input steep start.gro integrator=steep nsteps=200
+gmx mdrun -nt 1 -deffnm steep
+md="dt=0.001 nsteps=20 nstcalcenergy=5 nstenergy=10 nstxout=10 nstxout-compressed=10 gen-vel=yes gen-seed=1 tcoupl=berendsen
+    tc-grps=System ref-t=300 tau-t=1 nsttcouple=10 pcoupl=berendsen ref-p=1 compressibility=4e-5 tau-p=5 nstpcouple=10"
+input perturbed steep.gro $md dispcorr=enerpres free-energy=yes init-lambda-state=1 nstdhdl=5 coul-lambdas=0,0.3,1 \
+  vdw-lambdas=0,0.4,1 bonded-lambdas=0,0.5,1 mass-lambdas=0,0.6,1 restraint-lambdas=0,0.7,1 sc-alpha=0.5 sc-coul=yes \
+  dhdl-print-energy=total
+input pulled steep.gro $md energygrps=Ligand electric-field-z=0.5,200,0.01,0.02 pull=yes pull-ngroups=3 pull-ncoords=2 \
+  pull-nstxout=4 pull-nstfout=3 pull-print-ref-value=yes pull-print-components=yes pull-pbc-ref-prev-step-com=yes \
+  pull-group1-name=Ligand pull-group2-name=Near pull-group3-name=Hydroxyl pull-group1-pbcatom=1 \
+  pull-group2-pbcatom=5 pull-group3-pbcatom=5 pull-coord1-type=constraint pull-coord1-groups=1,2 pull-coord1-start=yes \
+  pull-coord1-init=0.002 pull-coord1-rate=0.1 pull-coord2-geometry=angle pull-coord2-groups=1,2,1,3 pull-coord2-init=90 \
+  pull-coord2-k=50
+gmx mdrun -nt 1 -deffnm perturbed
+gmx mdrun -nt 1 -deffnm pulled -field pulled_field.xvg
+
+cp perturbed.tpr pulled.tpr "$here"
+for name in perturbed pulled_pullx pulled_pullf pulled_field; do
+  grep -v '^#' "$name.xvg" > "$here/$name.xvg"
+done

@@ -1,0 +1,99 @@
+/* The files of pulling, free energy, fields and tables, as a user meets them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/bonded_table.h"
+#include "run/shell.h"
+
+#define DATA TEST_SOURCE_DIR "/data/"
+
+static const char *next_line(const char *line) {
+  return strchr(line, '\n') + 1;
+}
+
+/* Each number is within `share` of the largest of its column, and GROMACS's legends are all there. */
+static void expect_like_gromacs(const char *name, double share) {
+  enum { MAX_COLUMNS = 32 };
+  const char *ours = contents_of(name);
+  const char *theirs = contents_of(text_of(DATA "%s", name));
+  for (; *theirs == '@'; theirs = next_line(theirs)) {
+    if (strncmp(theirs, "@ s", 3) == 0) CONTAINS(ours, text_of("%.*s", (int)strcspn(theirs, "\n"), theirs));
+  }
+  while (*ours == '@' || *ours == '#') ours = next_line(ours);
+  double largest[MAX_COLUMNS] = {0};
+  double worst[MAX_COLUMNS] = {0};
+  for (; *theirs; theirs = next_line(theirs), ours = next_line(ours)) {
+    for (int column = 0; *theirs != '\n'; column++) {
+      assert_true(*ours && *ours != '\n' && column < MAX_COLUMNS);
+      const double wanted = strtod(theirs, (char **)&theirs);
+      largest[column] = fmax(largest[column], fabs(wanted));
+      worst[column] = fmax(worst[column], fabs(strtod(ours, (char **)&ours) - wanted));
+    }
+    assert_int_equal(*ours, '\n');
+  }
+  assert_int_equal(*ours, '\0');
+  assert_true(largest[0] > 0);
+  for (int column = 0; column < MAX_COLUMNS; column++) NEAR(worst[column], 0, share * largest[column]);
+}
+
+TEST(the_columns_are_those_of_gromacs) {
+  SUCCEEDS(MDRUN "-s " DATA "perturbed -deffnm perturbed");
+  SUCCEEDS(MDRUN "-s " DATA "pulled -deffnm pulled -field");
+  expect_like_gromacs("perturbed.xvg", 1e-3);
+  expect_like_gromacs("pulled_pullx.xvg", 1e-3);
+  /* A position's last bit, times a constraint's reduced mass over dt^2, is 3 kJ/(mol nm). */
+  expect_like_gromacs("pulled_pullf.xvg", 0.05);
+  expect_like_gromacs("pulled_field.xvg", 1e-5);
+  SUCCEEDS(MDRUN "-s " DATA "pulled -px x -pf f.xvg");
+  assert_true(same_bytes("x.xvg", "pulled_pullx.xvg") && same_bytes("f.xvg", "pulled_pullf.xvg"));
+  assert_true(size_of("field.xvg") < 0 && size_of("dhdl.xvg") < 0);
+}
+
+TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
+  static const char *const inputs[] = {"perturbed", "pulled"};
+  for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+    SUCCEEDS(MDRUN "-s " DATA "%s -deffnm whole%zu -nsteps 130", inputs[i], i);
+    for (int steps = 25; steps <= 40; steps += 5) {
+      const char *said = SUCCEEDS(MDRUN "-s " DATA "%s -deffnm pieces%zu -cpi -nsteps %d", inputs[i], i, steps);
+      assert_null(strstr(said, "not bit for bit"));
+    }
+    SAME_OUTPUTS(text_of("pieces%zu", i), text_of("whole%zu", i));
+  }
+  assert_true(same_bytes("pieces0.xvg", "whole0.xvg"));
+  assert_true(same_bytes("pieces1_pullx.xvg", "whole1_pullx.xvg") &&
+              same_bytes("pieces1_pullf.xvg", "whole1_pullf.xvg"));
+  const State state = checkpoint_of("pieces0.cpt").state;
+  assert_int_equal(state.lambda_state, 1);
+  CLOSE(state.lambda[LAMBDA_VDW], 0.4);
+}
+
+TEST(tables_are_checked) {
+  static const char *const cases[][2] = {{"# x V F\n@ title\n0 2 1\n0.1 1.9 1\n0.2 1.8 1\n", NULL},
+                                         {"0 2 1\n", "fewer than two"},
+                                         {"0 2 1\n0.1 1.9\n", "line 2"},
+                                         {"0 2 1\n0.1 nan 1\n", "line 2"},
+                                         {"0 2 1 4\n0.1 1 1 4\n", "line 1"},
+                                         {"0.1 2 1\n0.2 1.9 1\n", "must run from 0"},
+                                         {"0 2 1\n0.1 1.9 1\n0.3 1.8 1\n", "evenly"},
+                                         {"0 2 0\n0.1 1.9 0\n", "needs the forces"}};
+  InteractionParameters parameters = {.type = INTERACTION_TABULATED_BOND, .table = 12};
+  Topology topology = {.parameters = &parameters};
+  topology.intermolecular[parameters.type] = (TermList){.count = 1, .parameter = (int32_t[]){0}};
+  const char *const paths[] = {"t_b2.xvg", "t_a12.xvg", "t_b12.xvg"};
+  FAILS(bonded_tables_read(paths, 2, arena, &topology, error), ARGUMENT, "ends in _b12.xvg");
+  FAILS(bonded_tables_read(paths, 3, arena, &topology, error), FILE, "t_b12.xvg");
+  for (size_t c = 0; c < COUNT_OF(cases); c++) {
+    write_file(paths[2], cases[c][0], strlen(cases[c][0]));
+    assert_int_equal(bonded_tables_read(paths, 3, arena, &topology, error) == SALTUS_OK, !cases[c][1]);
+    if (cases[c][1]) CONTAINS(error->message, cases[c][1]);
+    if (!cases[c][1]) CLOSE(topology_find_table(&topology, &parameters)->energy[2], 1.8);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {IN_FOLDER(the_columns_are_those_of_gromacs),
+                                     IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
+                                     IN_FOLDER(tables_are_checked)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
