@@ -17,6 +17,7 @@ static const struct {
 } TERMS[] = {{pme_create, LINE_MAIN},
              {pme_state_a_create, LINE_MAIN},
              {pme_state_b_create, LINE_EXTRA},
+             {pme_dispersion_create, LINE_EXTRA},
              {soft_pairs_create, LINE_SIDE},
              {perturbed_listed_create, LINE_SIDE},
              {perturbed_masses_create, LINE_SIDE},

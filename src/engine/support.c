@@ -85,9 +85,16 @@ static void check_methods(const Parameters *p, const Judge *judge) {
   SHOW(judge, "Methods", limits, true);
 }
 
+static bool has_negative_c6(const Topology *topology) {
+  bool found = false;
+  for (int type = 0; type < topology->type_count; type++) found |= !(mesh_root(topology, type) >= 0);
+  return found;
+}
+
 static void check_forces(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
   const bool restrained = topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
+  const bool meshed = p->vdwtype == VDW_PME;
   bool group_flags = false;
   bool pulsed = false;
   for (int g = 0; p->energy_group_flags && g < p->energy_group_count * p->energy_group_count; g++)
@@ -97,6 +104,10 @@ static void check_forces(const Parameters *p, const Topology *topology, bool eva
   const Limit limits[] = {
       {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
       {"epsilon-surface other than 0", coulomb_shape(p).ewald && p->epsilon_surface != 0},
+      {"vdwtype = PME with lj-pme-comb-rule = Lorentz-Berthelot", meshed && p->lj_pme_comb_rule != LJ_PME_GEOMETRIC},
+      {"vdwtype = PME with a switch, or a negative c6", meshed && (switched || has_negative_c6(topology))},
+      {"vdwtype = PME with free-energy or several energygrps",
+       meshed && (p->free_energy != FREE_ENERGY_NO || p->energy_group_count > 1)},
       {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
       {"disre = no with distance restraints", restrained && p->disre == DISRE_NO},
       {"disre-tau other than 0", restrained && p->disre_tau != 0 && parameters_are_dynamical(p)},

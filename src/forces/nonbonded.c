@@ -4,13 +4,13 @@
 
 #include "base/units.h"
 
-/* The beta with erfc(beta cutoff) = tolerance. */
-static double ewald_splitting(double cutoff, double tolerance) {
+/* The beta with screening(beta cutoff) = tolerance. */
+static double ewald_splitting(double (*screening)(double), double cutoff, double tolerance) {
   double low = 0;
   double high = 30;
   for (int halving = 0; halving < 64; halving++) {
     const double middle = (low + high) / 2;
-    *(erfc(middle) > tolerance ? &low : &high) = middle;
+    *(screening(middle) > tolerance ? &low : &high) = middle;
   }
   return low / cutoff;
 }
@@ -22,7 +22,7 @@ CoulombShape coulomb_shape(const Parameters *parameters) {
   CoulombShape shape = {.cutoff = cutoff, .factor = inside == 0 ? 0 : COULOMB_FACTOR / inside};
   if (parameters->coulombtype == COULOMB_PME || parameters->coulombtype == COULOMB_EWALD) {
     shape.ewald = true;
-    shape.beta = ewald_splitting(cutoff, parameters->ewald_rtol);
+    shape.beta = ewald_splitting(erfc, cutoff, parameters->ewald_rtol);
     shape.shift = shifted ? erfc(shape.beta * cutoff) / cutoff : 0;
   } else if (parameters->coulombtype == COULOMB_CUTOFF) {
     shape.shift = shifted ? 1 / cutoff : 0;
@@ -73,4 +73,52 @@ double vdw_shape_at(const VdwShape *shape, int power, double r, double *derivati
   const double factor = 1 + u * u * u * (-10 + u * (15 - 6 * u));
   *derivative = *derivative * factor - value * 30 * u * u * (1 - u) * (1 - u) / width;
   return value * factor;
+}
+
+static double dispersion_screening(double z) {
+  return exp(-z * z) * (1 + z * z + pow(z, 4) / 2);
+}
+
+double mesh_beta(const Parameters *parameters) {
+  return ewald_splitting(dispersion_screening, parameters->rvdw, parameters->ewald_rtol_lj);
+}
+
+double mesh_root(const Topology *topology, int type) {
+  return sqrt(topology->lj[(size_t)type * (topology->type_count + 1)].c6);
+}
+
+/* The closed form cancels at small x; the rest of the series of exp(x) does not. */
+static double exact_mesh_share(double beta, double r2) {
+  const double x = beta * beta * r2;
+  double sum = 0;
+  double term = 1.0 / 6;
+  for (int n = 4; term > 1e-17 * sum; n++) {
+    sum += term;
+    term *= x / n;
+  }
+  return pow(beta, 6) * exp(-x) * sum;
+}
+
+/* Interpolates at Chebyshev's nodes: Newton's divided differences, then multiplied out. */
+MeshShare mesh_share(const Parameters *parameters) {
+  enum { COUNT = MESH_SHARE_TERMS };
+  if (parameters->vdwtype != VDW_PME) return (MeshShare){0};
+  const double beta = mesh_beta(parameters);
+  const double end = parameters->rvdw * parameters->rvdw;
+  double nodes[COUNT];
+  double terms[COUNT];
+  for (int i = 0; i < COUNT; i++) {
+    nodes[i] = cos(PI * (i + 0.5) / COUNT);
+    terms[i] = exact_mesh_share(beta, end * (nodes[i] + 1) / 2);
+  }
+  for (int order = 1; order < COUNT; order++) {
+    for (int i = COUNT - 1; i >= order; i--) terms[i] = (terms[i] - terms[i - 1]) / (nodes[i] - nodes[i - order]);
+  }
+  for (int order = COUNT - 2; order >= 0; order--) {
+    for (int i = order; i < COUNT - 1; i++) terms[i] -= nodes[order] * terms[i + 1];
+  }
+  MeshShare share = {.scale = (float)(2 / end)};
+  if (parameters->vdw_modifier == MODIFIER_POTENTIAL_SHIFT) share.shift = (float)exact_mesh_share(beta, end);
+  for (int i = 0; i < COUNT; i++) share.term[i] = (float)terms[i];
+  return share;
 }

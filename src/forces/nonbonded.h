@@ -2,7 +2,9 @@
 #ifndef SALTUS_FORCES_NONBONDED_H
 #define SALTUS_FORCES_NONBONDED_H
 
+#include "forces/mesh_share.h"
 #include "model/parameters.h"
+#include "model/topology.h"
 
 /* Within the cut-off, V = factor qi qj (erfc(beta r) / r + k_rf r^2 - shift). Ewald has k_rf = 0; reaction field and
  * the plain cut-off have beta = 0. An excluded pair, and half of an atom with itself, has the same less factor qi qj /
@@ -29,6 +31,11 @@ typedef struct VdwShape {
 
 CoulombShape coulomb_shape(const Parameters *parameters);
 VdwShape vdw_shape(const Parameters *parameters);
+
+/* LJ-PME. The mesh has -c6 r^-6 for all pairs, with c6 the product of the atoms' `mesh_root`. */
+double mesh_beta(const Parameters *parameters);
+double mesh_root(const Topology *topology, int type);
+MeshShare mesh_share(const Parameters *parameters); /* zeros without LJ-PME */
 
 /* V12 S or V6 S, for `power` 12 or 6, and its derivative by r; continued smoothly past the cut-off. */
 double vdw_shape_at(const VdwShape *shape, int power, double r, double *derivative);

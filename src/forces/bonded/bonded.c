@@ -23,7 +23,7 @@ static const struct { InteractionType type, energy, second_energy; } forms[FORM_
 
 bool bonded_supports(InteractionType type) {
   for (int form = 0; form < FORM_COUNT; form++) {
-    if (forms[form].type == type) return form != FORM_COULOMB;
+    if (forms[form].type == type) return interaction_info[type].atom_count > 0;
   }
   return type == INTERACTION_CONNECTION; /* which has no energy */
 }

@@ -101,4 +101,12 @@ FUNCTION void excluded_pair(Term *term, GLOBAL const float *p) {
   }
 }
 
+/* The mesh's c6. Takes out what LJ-PME's mesh has of the pair; as in GROMACS, only within the cut-off. */
+FUNCTION void excluded_dispersion(Term *term, GLOBAL const float *p) {
+  const float square = vec_square(term->link[0]);
+  if (term->model->mesh_share.scale * square >= 2) return;
+  add_gradient(term, 0, -p[0] * mesh_share_at(&term->model->mesh_share, square, &term->energy), term->link[0]);
+  term->energy *= p[0];
+}
+
 #endif

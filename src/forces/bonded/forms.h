@@ -9,8 +9,8 @@
  * The packer, in listing.c, makes the numbers that the formula reads. Each letter of the recipe takes the type's next
  * real: r as it is, a as an angle in radians, c as that angle's cosine, and - skips it; i takes its integer.
  *
- * CMAP comes first because its fifth atom leaves fewer bits for the place of its parameters. COULOMB stands for the
- * excluded pairs. */
+ * CMAP comes first because its fifth atom leaves fewer bits for the place of its parameters. LJ and COULOMB stand for
+ * the excluded pairs. */
 /* clang-format off */
 #define BONDED_FORMS(X)                                                                                              \
   X(CMAP,                  5, cmap_torsions,        plain,    "i",      CMAP,                  NONE)                 \
@@ -49,6 +49,7 @@
   X(ANGLE_RESTRAINT,       4, angle_restraint,      plain,    "ari",    ANGLE_RESTRAINT,       NONE)                 \
   X(ANGLE_RESTRAINT_Z,     2, angle_restraint_z,    plain,    "ari",    ANGLE_RESTRAINT_Z,     NONE)                 \
   X(DIHEDRAL_RESTRAINT,    4, dihedral_restraint,   plain,    "aar",    DIHEDRAL_RESTRAINT,    NONE)                 \
+  X(LJ,                    2, excluded_dispersion,  plain,    "",       LJ,                    NONE)                 \
   X(COULOMB,               2, excluded_pair,        plain,    "",       COULOMB,               NONE)
 /* clang-format on */
 

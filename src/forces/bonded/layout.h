@@ -7,6 +7,7 @@
 #define SALTUS_FORCES_BONDED_LAYOUT_H
 
 #include "forces/bonded/forms.h"
+#include "forces/mesh_share.h"
 
 enum { TILE_ATOMS = 256, TILE_THREADS = 128, FIFTH_ATOM_SHIFT = 24 };
 
@@ -23,6 +24,7 @@ typedef struct BondedModel {
   int cmap_size;
   int ewald;
   float coulomb_factor, fudge_qq, cutoff, beta, k_rf, shift; /* see CoulombShape */
+  MeshShare mesh_share;
 } BondedModel;
 
 #endif

@@ -180,6 +180,27 @@ static const struct {
   InteractionType type;
 } packers[FORM_COUNT] = {BONDED_FORMS(PACKER_ROW)};
 
+/* With LJ-PME. An atom with itself has half of that, and no force. */
+static saltus_status list_mesh_shares(const System *system, const int *water, Listing *listing, saltus_error *error) {
+  const Topology *topology = &system->input->topology;
+  for (int i = 0; i < system->atoms.count; i++) {
+    for (int64_t e = system->exclusions.start[i]; e <= system->exclusions.start[i + 1]; e++) {
+      const int j = e < system->exclusions.start[i + 1] ? system->exclusions.atoms[e] : i;
+      const double c6 = mesh_root(topology, system->atoms.type[i]) * mesh_root(topology, system->atoms.type[j]);
+      if (j < i || c6 == 0) continue;
+      float *words = NULL;
+      TRY(pool_draft(&listing->pool, 1, &words, error));
+      words[0] = (float)(i == j ? c6 / 2 : c6);
+      listing->terms[listing->count++] = (ListedTerm){.atoms = {i, j},
+                                                      .parameters = pool_keep(&listing->pool, 1),
+                                                      .form = FORM_LJ,
+                                                      .atom_count = 2,
+                                                      .cancelled = i == j || (water[i] && water[i] == water[j])};
+    }
+  }
+  return SALTUS_OK;
+}
+
 static saltus_status list_exclusions(const System *system, Arena *arena, Listing *listing, saltus_error *error) {
   TermList settles;
   TRY(topology_expand_terms(&system->input->topology, INTERACTION_SETTLE, arena, &settles, error));
@@ -196,7 +217,7 @@ static saltus_status list_exclusions(const System *system, Arena *arena, Listing
           .atoms = {i, j}, .form = FORM_COULOMB, .atom_count = 2, .cancelled = water[i] && water[i] == water[j]};
     }
   }
-  return SALTUS_OK;
+  return system->input->parameters.vdwtype == VDW_PME ? list_mesh_shares(system, water, listing, error) : SALTUS_OK;
 }
 
 static void list_perturbed_exclusions(const System *system, Listing *listing) {
@@ -289,6 +310,7 @@ saltus_status listing_create(const System *system, ListingKind kind, Arena *aren
                              saltus_error *error) {
   const Topology *topology = &system->input->topology;
   int64_t most = system->exclusions.start[system->atoms.count] / 2 + (kind == LISTING_FIXED ? 0 : system->atoms.count);
+  if (system->input->parameters.vdwtype == VDW_PME) most += most + system->atoms.count;
   for (int form = 0; form < FORM_COUNT; form++) most += topology_term_count(topology, packers[form].type);
   if (most > MAX_TERMS) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "there are over %d bonded terms and excluded pairs", MAX_TERMS);
@@ -313,5 +335,6 @@ saltus_status listing_create(const System *system, ListingKind kind, Arena *aren
   if (kind != LISTING_FIXED) list_perturbed_exclusions(system, listing);
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   listing->model = make_model(topology, &coulomb, listing);
+  listing->model.mesh_share = mesh_share(&system->input->parameters);
   return scale_points(topology, arena, listing, error);
 }

@@ -15,6 +15,14 @@ typedef struct Dispersion {
   Correction states[2];
 } Dispersion;
 
+/* LJ-PME's mesh leaves only the difference from its own c6. */
+static LennardJones missing_pair(const RunInput *input, size_t a, size_t b) {
+  const Topology *topology = &input->topology;
+  LennardJones pair = topology->lj[a * topology->type_count + b];
+  if (input->parameters.vdwtype == VDW_PME) pair.c6 -= mesh_root(topology, (int)a) * mesh_root(topology, (int)b);
+  return pair;
+}
+
 /* Over all pairs of atoms that are not excluded. */
 static saltus_status average_pair(System *system, const int32_t *type, LennardJones *mean, saltus_error *error) {
   const Topology *topology = &system->input->topology;
@@ -29,16 +37,16 @@ static saltus_status average_pair(System *system, const int32_t *type, LennardJo
   for (size_t a = 0; a < types; a++) {
     for (size_t b = 0; b < types; b++) {
       const double pairs = of_type[a] * (of_type[b] - (a == b));
-      sum.c6 += pairs * topology->lj[a * types + b].c6;
-      sum.c12 += pairs * topology->lj[a * types + b].c12;
+      sum.c6 += pairs * missing_pair(system->input, a, b).c6;
+      sum.c12 += pairs * missing_pair(system->input, a, b).c12;
     }
   }
   const Exclusions *exclusions = &system->exclusions;
   for (int i = 0; i < atoms->count; i++) {
-    const LennardJones *row = topology->lj + (size_t)type[i] * types;
     for (int64_t e = exclusions->start[i]; e < exclusions->start[i + 1]; e++) {
-      sum.c6 -= row[type[exclusions->atoms[e]]].c6;
-      sum.c12 -= row[type[exclusions->atoms[e]]].c12;
+      const LennardJones pair = missing_pair(system->input, type[i], type[exclusions->atoms[e]]);
+      sum.c6 -= pair.c6;
+      sum.c12 -= pair.c12;
     }
   }
   const double pairs = (double)atoms->count * (atoms->count - 1) - (double)exclusions->start[atoms->count];

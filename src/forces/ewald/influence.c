@@ -5,16 +5,19 @@
 Ewald ewald_of(const Mesh *mesh) {
   const System *system = mesh->system;
   const CoulombShape shape = coulomb_shape(&system->input->parameters);
-  const double decay = pow(PI / shape.beta, 2);
+  const bool dispersion = mesh->source.dispersion;
+  const double beta = dispersion ? mesh_beta(&system->input->parameters) : shape.beta;
+  const double decay = pow(PI / beta, 2);
   double net_charge = 0;
   for (int i = 0; i < system->atoms.count; i++) net_charge += mesh->source.charges[i];
   const int *size = mesh->bricks.size;
   return (Ewald){.size = {size[0], size[1], size[2]},
-                 .factor = (float)(shape.factor / PI),
+                 .factor = (float)(dispersion ? -pow(sqrt(PI) * beta, 3) / 3 : shape.factor / PI),
                  .decay = (float)decay,
                  .decay_bits = (float)(decay / log(2)),
                  .net_charge = (float)net_charge,
-                 .charge_unit = 1 / mesh->bricks.charge_scale};
+                 .charge_unit = 1 / mesh->bricks.charge_scale,
+                 .dispersion = dispersion};
 }
 
 /* The squared size of the transform of the spline at the integers: 1 / |b(k)|^2 in Essmann's equation 4.4. */

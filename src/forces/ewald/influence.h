@@ -16,6 +16,7 @@ typedef struct Ewald {
   float decay_bits;  /* the same over ln 2 */
   float net_charge;  /* in e */
   float charge_unit; /* of the integer grid, in e */
+  int dispersion;    /* LJ-PME, whose factor is -pi^1.5 beta^3 / 3 */
 } Ewald;
 
 /* A wave number along x, and one over its B-spline modulus. */
@@ -66,7 +67,18 @@ FUNCTION float wave_inverse_square(Vec h) {
   return vec_square(h) > 0 ? fast_reciprocal(vec_square(h)) : 0;
 }
 
+/* With b = pi h / beta, Essmann's f(b) times 3 (equation 5.4), and minus its slope by h^2. */
+FUNCTION float dispersion_shape(const Ewald *ewald, Vec h, float *fall) {
+  const float b2 = ewald->decay * vec_square(h);
+  const float gaussian = expf(-b2);
+  const float rest = gaussian - 1.7724538509F * sqrtf(b2) * erfcf(sqrtf(b2));
+  *fall = 3 * ewald->decay * rest;
+  return gaussian - 2 * b2 * rest;
+}
+
 FUNCTION float wave_shape(const Ewald *ewald, Vec h) {
+  float fall = 0;
+  if (ewald->dispersion) return dispersion_shape(ewald, h, &fall);
   return fast_exp2(-ewald->decay_bits * vec_square(h)) * wave_inverse_square(h);
 }
 
@@ -82,7 +94,12 @@ FUNCTION float wave_response(const Ewald *ewald, Influence influence, WaveX x, W
   const float response = gain * wave_shape(ewald, h);
   if (tally) {
     const float energy = line.weight * response * (amplitude.x * amplitude.x + amplitude.y * amplitude.y);
-    const Vec stress = vec_scale(h, energy * (ewald->decay + wave_inverse_square(h)));
+    float fall = energy * (ewald->decay + wave_inverse_square(h));
+    if (ewald->dispersion) {
+      dispersion_shape(ewald, h, &fall);
+      fall *= line.weight * gain * (amplitude.x * amplitude.x + amplitude.y * amplitude.y);
+    }
+    const Vec stress = vec_scale(h, fall);
     const float terms[WAVE_SUM_COUNT] = {energy,         stress.x * h.x, stress.x * h.y, stress.x * h.z,
                                          stress.y * h.y, stress.y * h.z, stress.z * h.z};
     UNROLL for (int i = 0; i < WAVE_SUM_COUNT; i++) sums->of[i] += terms[i];
@@ -109,7 +126,7 @@ FUNCTION void tally_waves(const Ewald *ewald, Influence influence, Lanes lanes, 
     const int row = min_int(element / 3, element % 3);
     const int column = max_int(element / 3, element % 3);
     const int term = 1 + row * (5 - row) / 2 + column;
-    double energy = first_block ? background : 0;
+    double energy = first_block && !ewald->dispersion ? background : 0;
     double virial = 0;
     NO_UNROLL for (int warp = 0; warp < BLOCK_SIZE / LANE_COUNT; warp++) {
       energy += partial[warp * WAVE_SUM_COUNT + 0];

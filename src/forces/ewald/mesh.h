@@ -10,6 +10,7 @@ typedef struct MeshSource {
   const float *charges;
   saltus_buffer *spread, *gather; /* float4: the positions with those charges, and with those that feel the potential */
   saltus_buffer *tally;
+  bool dispersion; /* for LJ-PME: the charges are roots of c6, and the potential is -r^-6 */
 } MeshSource;
 
 typedef struct Mesh {

@@ -52,7 +52,8 @@ static saltus_status check_grid(const Parameters *parameters, saltus_error *erro
 saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *plan, ForceTerm *term,
                              saltus_error *error) {
   const Parameters *parameters = &system->input->parameters;
-  if (parameters->coulombtype == COULOMB_EWALD) return plain_ewald_create(system, source, term, error);
+  if (parameters->coulombtype == COULOMB_EWALD && !source.dispersion)
+    return plain_ewald_create(system, source, term, error);
   TRY(check_grid(parameters, error));
   const PmePlan chosen = plan ? *plan : pme_plan(system, source.charges);
   Pme *pme = NULL;
@@ -64,15 +65,16 @@ saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *p
   const int *size = parameters->fourier_n;
   (void)snprintf(term->description, sizeof term->description,
                  "PME: grid %d x %d x %d, order %d, beta %.5f / nm, bricks of %d x %d x %d cells, %s FFT", size[0],
-                 size[1], size[2], parameters->pme_order, coulomb_shape(parameters).beta, chosen.brick[0],
+                 size[1], size[2], parameters->pme_order,
+                 source.dispersion ? mesh_beta(parameters) : coulomb_shape(parameters).beta, chosen.brick[0],
                  chosen.brick[1], chosen.brick[2], chosen.fused ? "fused" : "library");
   return SALTUS_OK;
 }
 
 saltus_status pme_create_planned(System *system, const PmePlan *plan, ForceTerm *term, saltus_error *error) {
   if (system->atoms.detached || !pme_is_needed(system, system->atoms.charge)) return SALTUS_OK;
-  return pme_create_for(system, (MeshSource){system->atoms.charge, system->xq, system->xq, system->tally}, plan, term,
-                        error);
+  return pme_create_for(system, (MeshSource){system->atoms.charge, system->xq, system->xq, system->tally, false}, plan,
+                        term, error);
 }
 
 saltus_status pme_create(System *system, ForceTerm *term, saltus_error *error) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "forces/ewald/pme.h"
+#include "forces/nonbonded.h"
 #include "model/perturbation.h"
 
 extern const saltus_program_source pme_states_program;
@@ -43,19 +44,20 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
   TRY(self->mesh.compute(self->mesh.self, queue, step, error));
   if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
   ENQUEUE(queue, "PME states", self->tally, saltus_config_items(self->tally, 10, 32), error,
-          WEIGHT_ARGUMENTS(self, step), self->source.tally, self->system->tally);
+          WEIGHT_ARGUMENTS(self, step),
+          (int)(self->source.dispersion ? INTERACTION_LJ_RECIPROCAL : INTERACTION_COULOMB_RECIPROCAL),
+          self->source.tally, self->system->tally);
   return SALTUS_OK;
 }
 
-static saltus_status create(System *system, bool is_b, ForceTerm *term, saltus_error *error) {
+/* `state` has its charges and weight. */
+static saltus_status create(System *system, MeshState state, const char *name, ForceTerm *term, saltus_error *error) {
   const FlatAtoms *atoms = &system->atoms;
-  const bool differ = topology_perturbs_atoms(&system->input->topology, LAMBDA_COUL);
-  const float *charges = is_b ? atoms->charge_b : atoms->charge_a;
-  if (!atoms->detached || (is_b && !differ) || !pme_is_needed(system, charges)) return SALTUS_OK;
+  const float *charges = state.source.charges;
   MeshState *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
-  *self = (MeshState){.system = system, .source.charges = charges, .at_zero = is_b ? 0 : 1};
-  if (differ) self->slope = is_b ? 1 : -1;
+  *self = state;
+  self->system = system;
   TRY(system_upload(system, charges, atoms->count * sizeof *charges, &self->charges, error));
   TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.spread, error));
   TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.gather, error));
@@ -65,15 +67,30 @@ static saltus_status create(System *system, bool is_b, ForceTerm *term, saltus_e
   TRY(system_build(system, &pme_states_program, NULL, 0, NULL, kernels, error));
 
   *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute};
-  (void)snprintf(term->description, sizeof term->description, "%.200s; state %c", self->mesh.description,
-                 is_b ? 'B' : 'A');
+  (void)snprintf(term->description, sizeof term->description, "%.200s; for %s", self->mesh.description, name);
   return SALTUS_OK;
 }
 
 saltus_status pme_state_a_create(System *system, ForceTerm *term, saltus_error *error) {
-  return create(system, false, term, error);
+  const float *charges = system->atoms.charge_a;
+  if (!system->atoms.detached || !pme_is_needed(system, charges)) return SALTUS_OK;
+  const float slope = topology_perturbs_atoms(&system->input->topology, LAMBDA_COUL) ? -1 : 0;
+  return create(system, (MeshState){.source.charges = charges, .at_zero = 1, .slope = slope}, "state A", term, error);
 }
 
 saltus_status pme_state_b_create(System *system, ForceTerm *term, saltus_error *error) {
-  return create(system, true, term, error);
+  const float *charges = system->atoms.charge_b;
+  if (!system->atoms.detached || !pme_is_needed(system, charges)) return SALTUS_OK;
+  if (!topology_perturbs_atoms(&system->input->topology, LAMBDA_COUL)) return SALTUS_OK;
+  return create(system, (MeshState){.source.charges = charges, .slope = 1}, "state B", term, error);
+}
+
+saltus_status pme_dispersion_create(System *system, ForceTerm *term, saltus_error *error) {
+  if (system->input->parameters.vdwtype != VDW_PME) return SALTUS_OK;
+  float *roots = NULL;
+  ALLOCATE(&system->arena, roots, system->atoms.count, error);
+  for (int i = 0; i < system->atoms.count; i++)
+    roots[i] = (float)mesh_root(&system->input->topology, system->atoms.type[i]);
+  return create(system, (MeshState){.source = {.charges = roots, .dispersion = true}, .at_zero = 1}, "Lennard-Jones",
+                term, error);
 }

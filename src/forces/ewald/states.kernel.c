@@ -15,11 +15,11 @@ KERNEL(stage_state, WEIGHT_PARAMETERS, VALUE(int, atom_count), IN(float4, xq), I
 }
 
 /* A thread for each element of the virial, and one for the energy. Leaves the state's own tally zero. */
-KERNEL(tally_state, WEIGHT_PARAMETERS, OUT(Tally, own), OUT(Tally, tally)) {
+KERNEL(tally_state, WEIGHT_PARAMETERS, VALUE(int, energy_type), OUT(Tally, own), OUT(Tally, tally)) {
   const int i = GLOBAL_THREAD;
   if (i > 9) return;
   GLOBAL Sum *from = i < 9 ? &own->virial[i] : &own->energy[INTERACTION_COULOMB_RECIPROCAL];
-  sum_add(i < 9 ? &tally->virial[i] : &tally->energy[INTERACTION_COULOMB_RECIPROCAL], WEIGHT * sum_value(*from));
+  sum_add(i < 9 ? &tally->virial[i] : &tally->energy[energy_type], WEIGHT * sum_value(*from));
   if (i == 9) add_linear_slope(tally, LAMBDA_COUL, slope * sum_value(*from));
   from->coarse = from->fine = 0;
 }

@@ -32,3 +32,11 @@ PairForms pair_forms(const Parameters *parameters, bool has_charges, bool has_vd
   }
   return forms;
 }
+
+PairForms mesh_share_forms(const Parameters *parameters) {
+  const float square = (float)(parameters->rvdw * parameters->rvdw);
+  return (PairForms){.vdw = VDW_FORM_MESH_SHARE,
+                     .cutoff_squared = square,
+                     .vdw_cutoff_squared = square,
+                     .mesh_share = mesh_share(parameters)};
+}

@@ -10,5 +10,7 @@
 Screening screening_fit(double beta, double cutoff);
 
 PairForms pair_forms(const Parameters *parameters, bool has_charges, bool has_vdw);
+/* For the pass that takes LJ-PME's share out of the pairs. */
+PairForms mesh_share_forms(const Parameters *parameters);
 
 #endif

@@ -3,6 +3,7 @@
 #define SALTUS_FORCES_PAIRS_FORMULAS_H
 
 #include "base/real.h"
+#include "forces/mesh_share.h"
 
 #define RATIO_MAX_TERMS 10
 #define RATIO_USUAL_TERMS 5
@@ -20,7 +21,7 @@ typedef struct Screening {
 } Screening;
 
 enum { COULOMB_FORM_NONE, COULOMB_FORM_FIELD, COULOMB_FORM_EWALD };
-enum { VDW_FORM_NONE, VDW_FORM_PLAIN, VDW_FORM_FORCE_SWITCH, VDW_FORM_POTENTIAL_SWITCH };
+enum { VDW_FORM_NONE, VDW_FORM_PLAIN, VDW_FORM_FORCE_SWITCH, VDW_FORM_POTENTIAL_SWITCH, VDW_FORM_MESH_SHARE };
 
 /* A PowerShape divided by its power, for use with 6 c6 and 12 c12. */
 typedef struct ScaledPower {
@@ -36,6 +37,7 @@ typedef struct PairForms {
   float switch_start, inverse_switch_width;
   int narrow_switch; /* at most 1 nm wide */
   ScaledPower dispersion, repulsion;
+  MeshShare mesh_share;
 } PairForms;
 
 /* Forces are given over r, positive when they repel. */
@@ -63,6 +65,11 @@ FUNCTION Real coulomb_energy(const PairForms *forms, Real r2, Real inverse_r, Re
 
 /* `c` holds 6 c6 and 12 c12. A caller that has no use for the energy does not pay for it. */
 FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPair c, Real *energy) {
+  if (forms->vdw == VDW_FORM_MESH_SHARE) { /* c.x is the mesh's c6 */
+    const Real push = mesh_share_at(&forms->mesh_share, r2, energy);
+    *energy = c.x * (*energy - forms->mesh_share.shift);
+    return c.x * push;
+  }
   const Real inverse_r2 = inverse_r * inverse_r;
   const Real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
   Real force = (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;

@@ -1,5 +1,6 @@
 #include "forces/pairs/lj_table.h"
 
+#include "forces/nonbonded.h"
 #include "forces/pairs/model.h"
 
 /* Over the types in use. A type of -1 has no interactions. */
@@ -43,10 +44,14 @@ saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table
     const bool detached = system->atoms.detached && system->atoms.detached[atom];
     table->tags[atom] = (uint16_t)(detached ? TAG_WITHOUT_VDW : tag_of[system->atoms.type[atom]]);
   }
+  table->mesh_entries = NULL;
+  if (system->input->parameters.vdwtype == VDW_PME) ALLOCATE(arena, table->mesh_entries, (size_t)count * count, error);
   for (size_t a = 1; a < (size_t)count; a++) {
     for (size_t b = 1; b < (size_t)count; b++) {
       const LennardJones pair = topology->lj[(size_t)type_of[a] * types + type_of[b]];
       table->entries[a * count + b] = make_float2((float)(6 * pair.c6), (float)(12 * pair.c12));
+      if (!table->mesh_entries) continue;
+      table->mesh_entries[a * count + b].x = (float)(mesh_root(topology, type_of[a]) * mesh_root(topology, type_of[b]));
     }
   }
   return SALTUS_OK;

@@ -6,8 +6,9 @@
 
 typedef struct LjTable {
   int tag_count;
-  uint16_t *tags;  /* for each atom */
-  float2 *entries; /* tag_count squared: 6 c6 and 12 c12 */
+  uint16_t *tags;       /* for each atom */
+  float2 *entries;      /* tag_count squared: 6 c6 and 12 c12 */
+  float2 *mesh_entries; /* the same with the c6 of LJ-PME's mesh and 0; or NULL */
 } LjTable;
 
 saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table, saltus_error *error);
