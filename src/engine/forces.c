@@ -5,6 +5,7 @@
 #include "forces/bias/pull.h"
 #include "forces/bonded/bonded.h"
 #include "forces/dispersion/dispersion.h"
+#include "forces/ewald/dipole.h"
 #include "forces/ewald/pme.h"
 #include "forces/ewald/states.h"
 #include "forces/groups/groups.h"
@@ -23,6 +24,7 @@ static const struct {
              {perturbed_masses_create, LINE_SIDE},
              {bonded_create, LINE_SIDE},
              {dispersion_create, LINE_SIDE},
+             {dipole_create, LINE_SIDE},
              {field_create, LINE_SIDE},
              {groups_create, LINE_SIDE},
              {pull_create, LINE_EXTRA}};

@@ -49,8 +49,6 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
              ONE(p->coulomb_modifier)),
       CHOICE("vdwtype", vdwtype_names, ONE(VDW_CUTOFF), ONE(p->vdwtype)),
       CHOICE("vdw-modifier", modifier_names, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), ONE(p->vdw_modifier)),
-      CHOICE("ewald-geometry", ewald_geometry_names, ONE(EWALD_GEOMETRY_3D),
-             when(coulomb_shape(p).ewald, p->ewald_geometry)),
       CHOICE("tcoupl", tcoupl_names, ~ONE(TCOUPL_YES), when(moving, p->tcoupl)),
       CHOICE("pcoupl", pcoupl_names, ~(ONE(PCOUPL_ISOTROPIC) | ONE(PCOUPL_MTTK)), when(moving, p->pcoupl)),
       CHOICE("disre", disre_names, ONE(DISRE_NO) | ONE(DISRE_SIMPLE),
@@ -94,6 +92,8 @@ static bool has_negative_c6(const Topology *topology) {
 static void check_forces(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
   const bool restrained = topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
+  const bool has_dipole =
+      coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0);
   const bool meshed = p->vdwtype == VDW_PME;
   bool group_flags = false;
   bool pulsed = false;
@@ -103,7 +103,8 @@ static void check_forces(const Parameters *p, const Topology *topology, bool eva
     pulsed |= field->e0 != 0 && (field->omega != 0 || field->sigma > 0);
   const Limit limits[] = {
       {"rvdw longer than rcoulomb", p->rvdw > p->rcoulomb},
-      {"epsilon-surface other than 0", coulomb_shape(p).ewald && p->epsilon_surface != 0},
+      {"ewald-geometry = 3dc or epsilon-surface, with free-energy", has_dipole && p->free_energy != FREE_ENERGY_NO},
+      {"a negative epsilon-surface", has_dipole && p->epsilon_surface < 0},
       {"vdwtype = PME with lj-pme-comb-rule = Lorentz-Berthelot", meshed && p->lj_pme_comb_rule != LJ_PME_GEOMETRIC},
       {"vdwtype = PME with a switch, or a negative c6", meshed && (switched || has_negative_c6(topology))},
       {"vdwtype = PME with free-energy or several energygrps",

@@ -15,6 +15,7 @@ static const struct {
     {"periodic-molecules, rcoulomb, epsilon-r, epsilon-rf, rvdw, rvdw-switch, DispCorr, fourier-nx, fourier-ny, "
      "fourier-nz, pme-order (3 to 12), ewald-rtol",
      "Honoured"},
+    {"ewald-geometry, epsilon-surface", "Honoured, with the dipole of whole molecules and, as in GROMACS, no virial"},
     {"verlet-buffer-tolerance, verlet-buffer-pressure-tolerance", "Honoured, with Saltus's own lists"},
     {"nstlist, rlist", "Without verlet-buffer-tolerance, the error that they would give is the tolerance"},
     {"ensemble-temperature-setting, ensemble-temperature, nsttcouple, nh-chain-length, tc-grps, tau-t, ref-t, "

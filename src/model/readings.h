@@ -14,11 +14,12 @@ enum {
   PULL_READING_COUNT = PULL_READING_CENTRES + 18
 };
 
-/* Where each kind starts. The first three hold only in steps with energies. */
+/* Where each kind starts. The first four hold only in steps with energies. */
 typedef struct ReadingLayout {
   int slopes;  /* for each LambdaComponent, dV/dlambda of the terms that are not linear in it */
   int foreign; /* for each state that calc-lambda-neighbors selects, its energy less this step's */
   int groups;  /* GroupEnergies for each pair of energygrps */
+  int dipole;  /* in debye, if the Ewald sum has a term in it */
   int pull;    /* for each pull coordinate */
   int count;
 } ReadingLayout;

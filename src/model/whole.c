@@ -119,3 +119,18 @@ void whole_apply(const BondGraph *graph, const Box *box, int periodic_dimensions
     }
   }
 }
+
+void whole_hang(const BondGraph *graph, int *parents, float *values) {
+  const Topology *topology = graph->topology;
+  for (int atom = 0; atom < topology->atom_count; atom++) parents[atom] = -1;
+  int first = 0;
+  for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
+    const struct BondTree *tree = &graph->trees[block->type];
+    for (int m = 0; m < block->molecule_count; m++, first += topology->molecule_types[block->type].atom_count) {
+      for (int k = tree->count - 1; k >= 0; k--) {
+        parents[first + tree->links[k].to] = first + tree->links[k].from;
+        values[first + tree->links[k].from] += values[first + tree->links[k].to];
+      }
+    }
+  }
+}

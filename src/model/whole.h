@@ -18,4 +18,7 @@ saltus_status whole_create(const Topology *topology, Arena *arena, BondGraph *gr
  * Not meant for periodic molecules, which GROMACS writes as they are. */
 void whole_apply(const BondGraph *graph, const Box *box, int periodic_dimensions, float (*x)[3]);
 
+/* Gives each atom its parent in the forest, or -1, and adds to its value those of all its descendants. */
+void whole_hang(const BondGraph *graph, int *parents, float *values);
+
 #endif

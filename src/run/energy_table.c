@@ -228,6 +228,10 @@ static void add_all(Builder *builder) {
   builder->table->logged_count = builder->table->count;
   add_box(builder);
   if (builder->mode != MODE_RERUN) add_pressure(builder);
+  for (int i = builder->readings.dipole; i < builder->readings.pull; i++) {
+    add(builder, "Mu-", elements[i - builder->readings.dipole] + 1, "D",
+        (EnergySource){SOURCE_READING, i * sizeof(double)});
+  }
   add_group_pairs(builder);
   if (builder->mode != MODE_RERUN) add_temperatures(builder);
 }

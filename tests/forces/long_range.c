@@ -87,6 +87,39 @@ TEST(plain_ewald_is_a_gradient_and_the_limit_of_pme) {
   probe_expect_gradient(arena, input, "Ewald", 4, VIRIAL_WHOLE);
 }
 
+/* Waters in a ball, with atoms in all images. A slab's energy must not depend on the empty space above it, which that
+ * of the plain sum does; so must that of a ball in vacuum, for which epsilon-surface is 1. */
+TEST(dipole_terms_are_gradients_and_undo_the_images) {
+  for (int slab = 0; slab < 2; slab++) {
+    double energies[2][2];
+    for (int variant = 0; variant < 4; variant++) {
+      const double height = variant % 2 ? 7 : 5;
+      const double width = slab ? 2.6 : height;
+      RunInput *input = mixture_create(arena, (Recipe){.seed = 3,
+                                                       .box = {{{width, 0, 0}, {0, width, 0}, {0, 0, height}}},
+                                                       .waters = 4,
+                                                       .charge = 1,
+                                                       .net_charge = slab,
+                                                       .radius = 0.3,
+                                                       .type_count = 1});
+      Parameters *p = &input->parameters;
+      probe_remove_lennard_jones(input);
+      for (int i = 0; i < 12; i++) {
+        input->state.x[i][0] += (float)(width * (i % 2));
+        input->state.x[i][2] += 2;
+      }
+      p->coulombtype = COULOMB_EWALD;
+      p->ewald_rtol = 1e-2;
+      for (int d = 0; d < 3; d++) p->fourier_n[d] = (int)(2.4 * input->state.box.m[d][d]);
+      if (variant / 2 && slab) p->ewald_geometry = EWALD_GEOMETRY_3DC;
+      if (variant / 2 && !slab) p->epsilon_surface = 1;
+      energies[variant / 2][variant % 2] = probe_still(arena, input).potential;
+      if (variant == 2) probe_expect_gradient(arena, input, "dipole", 3, VIRIAL_NONE);
+    }
+    NEAR(energies[1][0], energies[1][1], 0.1 * fabs(energies[0][0] - energies[0][1]));
+  }
+}
+
 /* With all atoms outside the groups in `kept` left with no charge and no Lennard-Jones. */
 static Energies energies_of_groups(Arena *arena, Recipe recipe, int kept, bool ewald, double **readings) {
   RunInput *input = mixture_create(arena, recipe);
@@ -136,6 +169,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(the_dispersion_correction_is_the_integral_of_what_is_missing),
       cmocka_unit_test(the_dispersion_correction_averages_over_pairs_that_are_not_excluded),
       cmocka_unit_test(plain_ewald_is_a_gradient_and_the_limit_of_pme),
+      cmocka_unit_test(dipole_terms_are_gradients_and_undo_the_images),
       cmocka_unit_test(energy_groups_have_what_their_atoms_have_alone),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

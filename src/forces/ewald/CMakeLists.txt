@@ -1,5 +1,5 @@
 saltus_add_library(ewald
-  SOURCES fused_convolution.c influence.c library_convolution.c mesh.c plain.c plan.c pme.c states.c
-  KERNELS fused.kernel.c gather.kernel.c plain.kernel.c solve.kernel.c spread.kernel.c states.kernel.c
+  SOURCES dipole.c fused_convolution.c influence.c library_convolution.c mesh.c plain.c plan.c pme.c states.c
+  KERNELS dipole.kernel.c fused.kernel.c gather.kernel.c plain.kernel.c solve.kernel.c spread.kernel.c states.kernel.c
   SIMD mesh.simd.c
   DEPENDS forces)

@@ -31,6 +31,7 @@ static void visit_pair(void *self, int first, int second, double distance_square
   const PairForms *forms = &walk->forms;
   const FlatAtoms *atoms = &walk->system->atoms;
   const Topology *topology = &walk->system->input->topology;
+  if (atoms->detached && (atoms->detached[first] || atoms->detached[second])) return;
   const float r2 = fmaxf((float)distance_squared, LEAST_SQUARE);
   const float inverse_r = 1 / sqrtf(r2);
   const float charges = forms->coulomb_factor * atoms->charge[first] * atoms->charge[second];

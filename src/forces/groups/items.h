@@ -1,5 +1,6 @@
-/* The interactions of a system one by one, on the host, by the kernels' own formulas: all but the PME mesh and the
- * dispersion correction. Too slow for dynamics, it serves to tell who has which share of an energy or force. */
+/* The interactions of a system one by one, on the host, by the kernels' own formulas: all but the PME mesh, the
+ * dispersion correction, biases and what lambda changes. Too slow for dynamics, it serves to tell who has which share
+ * of an energy or force. */
 #ifndef SALTUS_FORCES_GROUPS_ITEMS_H
 #define SALTUS_FORCES_GROUPS_ITEMS_H
 
