@@ -6,10 +6,12 @@
 
 static const InteractionType constraint_types[] = {INTERACTION_CONSTRAINT, INTERACTION_CONSTRAINT_NO_EXCLUSION};
 
-static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[2], double target, double slope,
-                                    saltus_error *error) {
+static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[2], const double lengths[2],
+                                    double lambda, saltus_error *error) {
+  const double target = lengths[0] + lambda * (lengths[1] - lengths[0]);
   const char *problem = NULL;
-  if (!(target > 0 && isfinite((float)target))) problem = "has no positive length (a flexible constraint)";
+  if (!(fmin(lengths[0], lengths[1]) > 0 && target > 0 && isfinite((float)target)))
+    problem = "has no positive length (a flexible constraint)";
   if (!(graph->mass[atoms[0]] > 0 && graph->mass[atoms[1]] > 0)) problem = "holds an atom that has no mass";
   if (atoms[0] == atoms[1]) problem = "joins an atom to itself";
   if (problem) {
@@ -18,7 +20,7 @@ static saltus_status add_constraint(ConstraintGraph *graph, const int32_t atoms[
   }
   if (graph->mass[atoms[0]] == FROZEN_MASS && graph->mass[atoms[1]] == FROZEN_MASS) return SALTUS_OK;
   for (int side = 0; side < 2; side++) graph->atoms[2 * graph->count + side] = atoms[side];
-  graph->growth[graph->count] = (float)(slope / target);
+  for (int state = 0; state < 2; state++) graph->lengths[graph->count][state] = (float)lengths[state];
   graph->target[graph->count++] = (float)target;
   return SALTUS_OK;
 }
@@ -33,14 +35,15 @@ static saltus_status list_constraints(const RunInput *input, Arena *arena, Const
   if (total > INT32_MAX / 8) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The system has too many constraints.");
   ALLOCATE(arena, graph->atoms, 2 * (size_t)total, error);
   ALLOCATE(arena, graph->target, (size_t)total, error);
-  ALLOCATE(arena, graph->growth, (size_t)total, error);
+  ALLOCATE(arena, graph->lengths, (size_t)total, error);
   for (size_t t = 0; t < COUNT_OF(constraint_types); t++) {
     TermList terms;
     TRY(topology_expand_terms(topology, constraint_types[t], arena, &terms, error));
     for (size_t i = 0; i < (size_t)terms.count; i++) {
       const InteractionParameters *given = &graph->parameters[terms.parameter[i]];
-      const double slope = perturbed ? given->constraint.length_b - given->constraint.length : 0;
-      TRY(add_constraint(graph, terms.atoms + 2 * i, given->constraint.length + lambda * slope, slope, error));
+      const double lengths[2] = {given->constraint.length,
+                                 perturbed ? given->constraint.length_b : given->constraint.length};
+      TRY(add_constraint(graph, terms.atoms + 2 * i, lengths, lambda, error));
     }
   }
   return SALTUS_OK;

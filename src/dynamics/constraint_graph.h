@@ -17,8 +17,8 @@ typedef struct ConstraintGraph {
   int count;
   int32_t *atoms; /* two for each constraint: its ends. End e belongs to constraint e / 2, whose other end is e ^ 1 */
   float *target;
-  float *growth;  /* the slope of the target by lambda, over the target */
-  int *first_end; /* atom i is at ends[first_end[i]] to ends[first_end[i + 1] - 1] */
+  float (*lengths)[2]; /* in the A and the B state, between which the target lies */
+  int *first_end;      /* atom i is at ends[first_end[i]] to ends[first_end[i + 1] - 1] */
   int *ends;
 
   TermList waters;

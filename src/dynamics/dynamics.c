@@ -8,6 +8,7 @@ saltus_status dynamics_create(System *system, const Sites *sites, Dynamics **dyn
   made->stepper = system->input->parameters.integrator == INTEGRATOR_MD_VV ? &verlet_stepper : &leap_frog_stepper;
   TRY(mover_create(system, &sites->list, &made->mover, error));
   TRY(couplings_create(&made->mover, &made->couplings, error));
+  TRY(growth_create(&made->mover, made->couplings.meter.mass, &made->growth, error));
   dynamics_describe(made);
   *dynamics = made;
   return SALTUS_OK;
@@ -63,6 +64,7 @@ saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_
                 settings->group_count, settings->chain_length);
   }
   TRY(mover_set_velocities(&dynamics->mover, (const float(*)[3])state->v, error));
+  TRY(growth_start(&dynamics->growth, state->step, 0, error));
   Arena scratch = {0};
   const saltus_status uploaded = upload_coupling(&dynamics->couplings, state, &scratch, error);
   arena_release(&scratch);
@@ -83,6 +85,7 @@ static saltus_status tidy_start(Dynamics *dynamics, Queue queue, saltus_error *e
   Mover *mover = &dynamics->mover;
   if (mover->stress_count > 0) {
     TRY(mover_constrain_positions(mover, queue, error));
+    TRY(growth_start(&dynamics->growth, dynamics->first_step, -1, error));
     TRY(mover_move(mover, queue, dynamics->stepper->first_move(dynamics->system->input->parameters.dt), error));
   }
   if (dynamics->couplings.schemes.motion.interval == 0) return SALTUS_OK;
@@ -123,8 +126,9 @@ Move dynamics_coasting(const Dynamics *dynamics, Step step) {
 }
 
 saltus_status dynamics_drift(Dynamics *dynamics, Queue queue, Step step, Move move, saltus_error *error) {
+  TRY(growth_follow(&dynamics->growth, queue, step, error));
   TRY(mover_move(&dynamics->mover, queue, move, error));
-  if (step.flags & STEP_ENERGY) TRY(mover_tally_slopes(&dynamics->mover, queue, error));
+  TRY(growth_tally(&dynamics->growth, queue, step, error));
   for (int h = 0; h < dynamics->hook_count; h++)
     TRY(dynamics->hooks[h].after_move(dynamics->hooks[h].self, queue, step, error));
   return SALTUS_OK;

@@ -4,7 +4,7 @@
 #include "dynamics/lincs.h"
 #include "dynamics/tiles.h"
 
-extern const saltus_program_source move_program, large_sets_program, lengths_program;
+extern const saltus_program_source move_program, large_sets_program;
 
 enum { LINCS_MAX_ORDER = 100, LINCS_MAX_ITERATIONS = 100, LARGE_SETS_BLOCK = 128 };
 
@@ -23,7 +23,6 @@ static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error
   TRY(system_upload(system, tiles->site_weights, weights * sizeof(float2), &mover->site_weights, error));
   TRY(system_upload(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
   TRY(system_upload(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
-  if (tiles->has_growth) TRY(system_upload(system, tiles->growth, coupled * sizeof(float), &mover->growth, error));
   TRY(system_upload(system, tiles->links, (size_t)tiles->link_count * sizeof(int), &mover->links, error));
   TRY(saltus_buffer_create(system->device, (size_t)tiles->large_count * sizeof(LincsRow), &mover->large_rows, error));
   const size_t stresses = count * TILE_UNITS + coupled;
@@ -64,6 +63,25 @@ static saltus_status take_inertia(Mover *mover, const Inertia *inertia, saltus_e
                          : SALTUS_OK;
 }
 
+/* Counts them, or with room for that, lists them. */
+static void find_growing(Mover *mover, const ConstraintGraph *graph, const Tiles *tiles) {
+  const FlatAtoms *atoms = &mover->system->atoms;
+  mover->growing_count = 0;
+  for (int index = 0; index < tiles->tile_coupled_count + tiles->large_count; index++) {
+    const float *lengths = graph->lengths[tiles->constraint_of[index]];
+    GrowingConstraint own = {.index = index, .length = {lengths[0], lengths[1]}};
+    bool grows = lengths[0] != lengths[1];
+    for (int side = 0; side < 2; side++) {
+      const int atom = graph->atoms[2 * tiles->constraint_of[index] + side];
+      own.mass[side][0] = atoms->mass_a[atom];
+      own.mass[side][1] = atoms->mass_b[atom];
+      grows |= atoms->detached && own.mass[side][0] != own.mass[side][1];
+    }
+    if (grows && mover->growing) mover->growing[mover->growing_count] = own;
+    mover->growing_count += grows;
+  }
+}
+
 static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, saltus_error *error) {
   const RunInput *input = mover->system->input;
   const Parameters *p = &input->parameters;
@@ -74,6 +92,9 @@ static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, s
   TRY(take_inertia(mover, &inertia, error));
   TRY(constraint_graph_create(input, inertia.held_mass, scratch, &graph, error));
   TRY(move_tiles_create(&graph, sites, scratch, &tiles, error));
+  find_growing(mover, &graph, &tiles);
+  ALLOCATE(&mover->system->arena, mover->growing, mover->growing_count, error);
+  find_growing(mover, &graph, &tiles);
   mover->water_count = graph.waters.count;
   mover->lincs_count = graph.count;
 
@@ -103,8 +124,6 @@ static saltus_status build_kernels(Mover *mover, saltus_error *error) {
     return FAIL(error, SALTUS_ERROR_DEVICE, "The device cannot run the integrator in blocks of %d threads.",
                 TILE_BLOCK);
   }
-  const KernelName length_kernels[] = {{"length_slopes", &mover->length_slopes}, {0}};
-  if (mover->growth) TRY(system_build(system, &lengths_program, NULL, 0, NULL, length_kernels, error));
   if (mover->large_count == 0) return SALTUS_OK;
   const KernelName large_kernels[] = {{"large_sets_phase", &mover->large_sets_phase}, {0}};
   return system_build(system, &large_sets_program, &mover->constants, sizeof mover->constants, NULL, large_kernels,
@@ -187,14 +206,6 @@ saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *err
   move.kick = 0;
   move.flags = MOVE_FRICTION;
   return move_all(mover, queue, move, error);
-}
-
-saltus_status mover_tally_slopes(Mover *mover, Queue queue, saltus_error *error) {
-  if (!mover->growth) return SALTUS_OK;
-  const int count = mover->first_large + mover->large_count;
-  ENQUEUE(queue, "Perturbed constraints", mover->length_slopes, saltus_config_items(mover->length_slopes, count, 128),
-          error, count, mover->stress_count - count, mover->growth, mover->stress, mover->system->tally);
-  return SALTUS_OK;
 }
 
 saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error) {

@@ -2,6 +2,7 @@
 #ifndef SALTUS_DYNAMICS_MOVER_H
 #define SALTUS_DYNAMICS_MOVER_H
 
+#include "dynamics/growth_layout.h"
 #include "dynamics/move.h"
 #include "dynamics/site_list.h"
 #include "space/system.h"
@@ -22,9 +23,10 @@ typedef struct Mover {
   MoveConstants constants;
   int tile_count, most_coupled, first_large, large_count;
   saltus_buffer *slots, *units, *site_weights, *first_coupled, *coupled, *links, *large_rows, *unstirred_v;
-  saltus_buffer *growth; /* NULL unless a constraint is perturbed */
+  GrowingConstraint *growing; /* those Coupled that lambda changes */
+  int growing_count;
   const float *inverse_mass;
-  saltus_kernel *move_tiles, *large_sets_phase, *length_slopes;
+  saltus_kernel *move_tiles, *large_sets_phase;
 } Mover;
 
 /* Only the moves that the input's integrator has a use for will work. The velocities start as zero. Of the sites, it
@@ -40,9 +42,6 @@ Move mover_coasting(double dt);
 /* Leaves the forces zero, unless told to keep them. Only enqueues: one launch, unless a coupled set is larger than a
  * tile. */
 saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error);
-
-/* After a move with MOVE_STRESS: adds dH/dlambda of any perturbed constraints to the tally. */
-saltus_status mover_tally_slopes(Mover *mover, Queue queue, saltus_error *error);
 
 /* Brings the positions to the constraints, and keeps the velocities. Leaves the forces zero. */
 saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error);

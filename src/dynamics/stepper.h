@@ -4,6 +4,7 @@
 
 #include "dynamics/couplings.h"
 #include "dynamics/dynamics.h"
+#include "dynamics/growth.h"
 
 typedef struct Stepper {
   /* For a fresh input without `continuation`, once its positions are constrained: constrains the velocities. */
@@ -25,6 +26,7 @@ struct Dynamics {
   const Stepper *stepper;
   Mover mover;
   Couplings couplings;
+  Growth growth;
   int hook_count;
   MoveHook hooks[MAX_MOVE_HOOKS];
   int64_t first_step;

@@ -34,7 +34,7 @@ static bool arrange_star(const ConstraintGraph *graph, Set *set) {
     const int centre = set->atoms[i];
     if (constraint_graph_degree(graph, centre) != set->constraint_count) continue;
     for (int at = graph->first_end[centre]; at < graph->first_end[centre + 1]; at++) {
-      if (graph->growth[graph->ends[at] / 2] != 0) return false;
+      if (graph->lengths[graph->ends[at] / 2][0] != graph->lengths[graph->ends[at] / 2][1]) return false;
     }
     set->atoms[0] = centre;
     for (int bond = 0; bond < set->constraint_count; bond++) {
@@ -145,8 +145,7 @@ static void place_constraint(Packer *packer, int constraint, int first_coupled) 
   coupled.reduced_mass = (float)(1 / inverse_mass);
   if (!packer->tiles->slots) return;
   packer->tiles->coupled[first_coupled + packer->index_of[constraint]] = coupled;
-  packer->tiles->growth[first_coupled + packer->index_of[constraint]] = graph->growth[constraint];
-  packer->tiles->has_growth |= graph->growth[constraint] != 0;
+  packer->tiles->constraint_of[first_coupled + packer->index_of[constraint]] = constraint;
 }
 
 /* Numbers the set's constraints from `*used` on, which is an index relative to `first_coupled`, then describes them. */
@@ -203,7 +202,7 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   ALLOCATE(arena, tiles->site_weights, (size_t)sizes->count * TILE_UNITS, error);
   ALLOCATE(arena, tiles->first_coupled, (size_t)sizes->count + 1, error);
   ALLOCATE(arena, tiles->coupled, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
-  ALLOCATE(arena, tiles->growth, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
+  ALLOCATE(arena, tiles->constraint_of, (size_t)sizes->tile_coupled_count + (size_t)sizes->large_count, error);
   ALLOCATE(arena, tiles->links, (size_t)sizes->link_count, error);
   tiles->first_coupled[sizes->count] = sizes->tile_coupled_count;
   return SALTUS_OK;

@@ -13,11 +13,11 @@ typedef struct Tiles {
   float2 *site_weights; /* beside the units */
   int *first_coupled;   /* count + 1 */
   Coupled *coupled;     /* those of the tiles, then those of the large sets */
-  float *growth;        /* beside those; see ConstraintGraph */
+  int *constraint_of;   /* beside those, their numbers in the graph */
   int *links;
   int star_count, tile_coupled_count, large_count, link_count;
   int most_coupled; /* in one tile */
-  bool has_triangles, has_growth;
+  bool has_triangles;
 } Tiles;
 
 /* Of the virtual sites, only those that ride with a water are in a tile. */

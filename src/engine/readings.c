@@ -22,8 +22,7 @@ saltus_status readings_create(System *system, saltus_error *error) {
 
 saltus_status readings_reload(System *system, saltus_error *error) {
   const Topology *topology = &system->input->topology;
-  if (topology_perturbs_atoms(topology, LAMBDA_MASS) || topology_perturbs(topology, INTERACTION_CONSTRAINT) ||
-      topology_perturbs(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION)) {
+  if (topology_perturbs_atoms(topology, LAMBDA_MASS) || topology_perturbs_lengths(topology)) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
                 "With perturbed masses or constraints, a simulation keeps its lambda.");
   }

@@ -150,14 +150,18 @@ static void check_dynamics(const Parameters *p, const Topology *topology, bool m
   SHOW(judge, "Dynamics", limits, moving);
 }
 
+static bool any_frozen(const Parameters *p) {
+  bool frozen = false;
+  for (int g = 0; g < 3 * p->freeze_group_count; g++) frozen |= p->freezedim[g / 3][g % 3];
+  return frozen;
+}
+
 static void check_pulling(const Parameters *p, bool evaluate_only, const Judge *judge) {
   const Pull *pull = &p->pulling;
   bool cosine = false;
   bool moves = false;
-  bool frozen = false;
   unsigned constrained = 0; /* geometries */
   for (int g = 0; g < pull->ngroups; g++) cosine |= pull->groups[g].atom_count > 1 && pull->groups[g].pbcatom < 0;
-  for (int g = 0; g < 3 * p->freeze_group_count; g++) frozen |= p->freezedim[g / 3][g % 3];
   for (int c = 0; c < pull->ncoords; c++) {
     moves |= pull->coords[c].rate != 0;
     constrained |= when(pull->coords[c].type == PULL_TYPE_CONSTRAINT && !evaluate_only, pull->coords[c].geometry);
@@ -170,22 +174,35 @@ static void check_pulling(const Parameters *p, bool evaluate_only, const Judge *
       {"pull-coord-rate, with -rerun", moves && evaluate_only},
       {"pull constraints, except with integrator = md", constrained && p->integrator != INTEGRATOR_MD},
       {"pull constraints, except on a distance, direction or direction-periodic", constrained & ~straight},
-      {"pull constraints with freezegrps", constrained && frozen},
+      {"pull constraints with freezegrps", constrained && any_frozen(p)},
   };
   SHOW(judge, "Pulling", limits, p->pull);
+}
+
+static bool perturbs_water_masses(const Topology *topology) {
+  bool found = false;
+  for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
+    const MoleculeType *molecule = &topology->molecule_types[block->type];
+    const TermList *waters = &molecule->terms[INTERACTION_SETTLE];
+    for (int i = 0; block->molecule_count > 0 && i < 3 * waters->count; i++)
+      found |= molecule->atoms[waters->atoms[i]].mass != molecule->atoms[waters->atoms[i]].mass_b;
+  }
+  return found;
 }
 
 static void check_free_energy(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
   const bool moving = !evaluate_only && parameters_are_dynamical(p);
   const bool masses = moving && topology_perturbs_atoms(topology, LAMBDA_MASS);
-  const bool lengths = moving && (topology_perturbs(topology, INTERACTION_CONSTRAINT) ||
-                                  topology_perturbs(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION));
+  const bool lengths = moving && topology_perturbs_lengths(topology);
+  const bool masses_move = masses && lambda_moves(p, LAMBDA_MASS);
   const Limit limits[] = {
       {"sc-r-power other than 6", p->fep.sc_r_power != 6},
       {"separate-dhdl-file = no", p->fep.nstdhdl > 0 && !p->fep.separate_dhdl_file},
       {"delta-lambda, with -rerun", p->fep.delta_lambda != 0 && evaluate_only},
-      {"delta-lambda that changes masses or constraints",
-       (masses && lambda_moves(p, LAMBDA_MASS)) || (lengths && lambda_moves(p, LAMBDA_BONDED))},
+      {"delta-lambda that changes masses or constraints, with freezegrps",
+       (masses_move || (lengths && lambda_moves(p, LAMBDA_BONDED))) && any_frozen(p)},
+      {"delta-lambda that changes masses, with pulling or in [ settles ]",
+       masses_move && (p->pull || perturbs_water_masses(topology))},
       {"perturbed masses or constraints with integrator = bd or md-vv",
        (masses || lengths) && p->integrator != INTEGRATOR_MD && p->integrator != INTEGRATOR_SD},
       {"an electric field with perturbed charges", field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL)},

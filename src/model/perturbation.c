@@ -82,6 +82,11 @@ bool topology_perturbs(const Topology *topology, InteractionType type) {
   return found;
 }
 
+bool topology_perturbs_lengths(const Topology *topology) {
+  return topology_perturbs(topology, INTERACTION_CONSTRAINT) ||
+         topology_perturbs(topology, INTERACTION_CONSTRAINT_NO_EXCLUSION);
+}
+
 bool topology_perturbs_atoms(const Topology *topology, LambdaComponent kind) {
   for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
     const MoleculeType *molecule = &topology->molecule_types[block->type];

@@ -20,6 +20,9 @@ bool interaction_is_perturbed(const InteractionParameters *parameters);
 /* Whether the system has a term of this type whose two states differ. Reference positions are not looked at. */
 bool topology_perturbs(const Topology *topology, InteractionType type);
 
+/* The same for constraints of either kind. */
+bool topology_perturbs_lengths(const Topology *topology);
+
 /* Whether the two states differ in some atom's property of this kind: LAMBDA_MASS, _COUL or _VDW. */
 bool topology_perturbs_atoms(const Topology *topology, LambdaComponent kind);
 

@@ -170,11 +170,21 @@ TEST(a_rotor_has_the_slopes_of_its_masses_and_its_length) {
     input->state.v[i][1] = i ? 0.5F : -0.5F;
   }
   probe_use_states(arena, input, LAMBDAS);
-  const Film film = film_run(arena, input, (Script){.steps = 20});
+  Film film = film_run(arena, input, (Script){.steps = 20});
   const double *term = film.shots[20].energies.term;
   NEAR(term[INTERACTION_KINETIC_ENERGY], 12 * 0.25, 0.01);
   NEAR(term[INTERACTION_DKDL], 4 * 0.25, 0.003);
   NEAR(term[INTERACTION_DVDL_BONDED], -6 * 1 / 0.15 * 0.04, 0.05);
+
+  /* From the middle state to 0.314 of the way to the last. The speed times the length is kept, whatever the mass. */
+  input->parameters.fep.delta_lambda = 0.001;
+  film = film_run_repeatably(arena, input, (Script){.steps = 157});
+  const Shot *last = &film.shots[157];
+  const double length = 0.15 + 0.314 * 0.03;
+  const double radial = 0.002 * 0.03 / input->parameters.dt / 2;
+  NEAR(hypotf(last->x[1][0] - last->x[0][0], last->x[1][1] - last->x[0][1]), length, 1e-6);
+  NEAR(last->energies.term[INTERACTION_KINETIC_ENERGY],
+       (12 + 0.314 * 2) * (pow(0.5 * 0.15 / length, 2) + radial * radial), 0.01);
 }
 
 int main(int argc, char **argv) {

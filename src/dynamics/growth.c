@@ -1,0 +1,64 @@
+#include "dynamics/growth.h"
+
+#include "dynamics/growth_layout.h"
+#include "model/perturbation.h"
+
+extern const saltus_program_source growth_program;
+
+enum { THREADS = 64 };
+
+static saltus_status upload_atoms(System *system, Growth *growth, Arena *scratch, saltus_error *error) {
+  const FlatAtoms *flat = &system->atoms;
+  GrowingAtom *atoms = NULL;
+  ALLOCATE(scratch, atoms, flat->count, error);
+  for (int i = 0; growth->moves && i < flat->count; i++) {
+    if (flat->mass_a[i] != flat->mass_b[i])
+      atoms[growth->atom_count++] = (GrowingAtom){i, {flat->mass_a[i], flat->mass_b[i]}};
+  }
+  return system_upload(system, atoms, growth->atom_count * sizeof *atoms, &growth->atoms, error);
+}
+
+saltus_status growth_create(const Mover *mover, saltus_buffer *mass, Growth *growth, saltus_error *error) {
+  System *system = mover->system;
+  const Parameters *p = &system->input->parameters;
+  *growth = (Growth){.mover = mover, .mass = mass, .constraint_count = mover->growing_count};
+  growth->moves = (lambda_moves(p, LAMBDA_MASS) && topology_perturbs_atoms(&system->input->topology, LAMBDA_MASS)) ||
+                  (lambda_moves(p, LAMBDA_BONDED) && topology_perturbs_lengths(&system->input->topology));
+  if (!growth->moves && growth->constraint_count == 0) return SALTUS_OK;
+  Arena scratch = {0};
+  const saltus_status status = upload_atoms(system, growth, &scratch, error);
+  arena_release(&scratch);
+  TRY(status);
+  TRY(system_upload(system, mover->growing, mover->growing_count * sizeof *mover->growing, &growth->constraints,
+                    error));
+  const KernelName kernels[] = {{"follow_lambda", &growth->follow}, {"length_slopes", &growth->slopes}, {0}};
+  return system_build(system, &growth_program, NULL, 0, NULL, kernels, error);
+}
+
+static saltus_status follow(const Growth *growth, Queue queue, const saltus_buffer *status, int64_t base, int lead,
+                            saltus_error *error) {
+  const Mover *mover = growth->mover;
+  const int count = max_int(growth->atom_count, growth->constraint_count);
+  if (!growth->moves || count == 0) return SALTUS_OK;
+  ENQUEUE(queue, "Slow growth", growth->follow, saltus_config_items(growth->follow, count, THREADS), error,
+          growth->atom_count, growth->constraint_count, base, lead, growth->atoms, growth->constraints,
+          mover->system->lambdas, status, growth->mass, mover->v, mover->coupled);
+  return SALTUS_OK;
+}
+
+saltus_status growth_start(const Growth *growth, int64_t step, int lead, saltus_error *error) {
+  return follow(growth, (Queue){.stream = growth->mover->system->stream}, NULL, step, lead, error);
+}
+
+saltus_status growth_follow(const Growth *growth, Queue queue, Step step, saltus_error *error) {
+  return follow(growth, queue, growth->mover->system->status, step.offset, 1, error);
+}
+
+saltus_status growth_tally(const Growth *growth, Queue queue, Step step, saltus_error *error) {
+  const Mover *mover = growth->mover;
+  if (!(step.flags & STEP_ENERGY) || growth->constraint_count == 0) return SALTUS_OK;
+  ENQUEUE(queue, "Perturbed constraints", growth->slopes,
+          saltus_config_items(growth->slopes, growth->constraint_count, THREADS), error, growth->constraint_count,
+          mover->tile_count * TILE_UNITS, growth->constraints, mover->coupled, mover->stress, mover->system->tally);
+  return SALTUS_OK;
+}
