@@ -113,7 +113,7 @@ FUNCTION GLOBAL ChainLink *coupling_chain(const CouplingSettings *settings, GLOB
 /* ---- What one kernel of a step leaves for another ---- */
 
 /* What the kernel `adjust` is to do. */
-enum { ADJUST_MOTION = 1, ADJUST_HEAT = 2, ADJUST_BOX = 4, ADJUST_VELOCITY_STRAIN = 8 };
+enum { ADJUST_MOTION = 1, ADJUST_HEAT = 2, ADJUST_BOX = 4, ADJUST_VELOCITY_STRAIN = 8, ADJUST_FROZEN = 16 };
 
 typedef struct Adjustment {
   Cell next_cell;

@@ -162,6 +162,7 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
   const System *system = mover->system;
   const Schemes *schemes = &couplings->schemes;
   const int what = (flags & STEP_REMOVE_MOTION ? ADJUST_MOTION : 0) | (flags & STEP_END_CHAIN ? ADJUST_HEAT : 0) |
+                   (flags & STEP_PRIME && mover->drives ? ADJUST_FROZEN : 0) |
                    (flags & (STEP_PISTON | STEP_RESCALE_BOX) ? ADJUST_BOX : 0) |
                    (flags & STEP_RESCALE_BOX && schemes->barostat_scales_velocities ? ADJUST_VELOCITY_STRAIN : 0);
   if (what == 0) return SALTUS_OK;

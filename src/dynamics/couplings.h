@@ -28,7 +28,8 @@ saltus_status couplings_before(Couplings *couplings, Queue queue, Step step, sal
 saltus_status couplings_midway(Couplings *couplings, Queue queue, Step step, saltus_error *error);
 saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, saltus_error *error);
 
-/* Carries out on the atoms and the box what those have left for the step's flags, if anything. */
+/* Carries out on the atoms and the box what those have left for the step's flags, if anything. STEP_PRIME stops frozen
+ * atoms. */
 saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, saltus_error *error);
 
 /* If a barostat has skewed the box too far, replaces its vectors by shorter ones of the same lattice. */

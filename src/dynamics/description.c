@@ -20,11 +20,13 @@ static void describe_moves(Dynamics *dynamics) {
   const MoveConstants *constants = &mover->constants;
   const SiteList *sites = &dynamics->sites->list;
   DESCRIBE(true, "%s, %g fs", integrators[p->integrator], 1000 * p->dt);
+  DESCRIBE(dynamics->slow.factor > 0, ", and the long-range forces every %d steps", dynamics->slow.factor);
   DESCRIBE(mover->water_count > 0, "; SETTLE on %d waters", mover->water_count);
   DESCRIBE(mover->lincs_count > 0, "; LINCS on %d constraints (lincs-order %d, lincs-iter %d)", mover->lincs_count,
            constants->order, constants->iterations);
   DESCRIBE(mover->lincs_count > 0 && p->constraint_algorithm == CONSTRAINT_ALGORITHM_SHAKE,
            " in place of SHAKE, checked in each step to a relative error of %.2g", (constants->most_stretch - 1) / 2);
+  DESCRIBE(constants->shakes, ", and SHAKE itself on coupled sets of up to %d atoms", TILE_ATOMS);
   DESCRIBE(sites->count > 0, "; %d virtual sites, of which %d move with their waters", sites->count,
            sites->rider_count);
   DESCRIBE(mover->drives, "; frozen or accelerated groups");

@@ -8,6 +8,7 @@ saltus_status dynamics_create(System *system, const Sites *sites, Dynamics **dyn
   made->stepper = system->input->parameters.integrator == INTEGRATOR_MD_VV ? &verlet_stepper : &leap_frog_stepper;
   TRY(mover_create(system, &sites->list, &made->mover, error));
   TRY(couplings_create(&made->mover, &made->couplings, error));
+  TRY(slow_forces_create(system, &made->slow, error));
   TRY(growth_create(&made->mover, made->couplings.meter.mass, &made->growth, error));
   dynamics_describe(made);
   *dynamics = made;
@@ -36,6 +37,7 @@ saltus_status dynamics_add_hook(Dynamics *dynamics, MoveHook hook, saltus_error 
 
 int dynamics_flags(const Dynamics *dynamics, int64_t step) {
   int flags = schemes_flags(&dynamics->couplings.schemes, step);
+  if (dynamics->slow.factor > 0) flags |= STEP_SPLIT_FORCES | (step % dynamics->slow.factor == 0 ? STEP_SLOW_KICK : 0);
   if (step == dynamics->system->input->parameters.init_step) flags &= ~STEP_END_CHAIN;
   if (!dynamics->starts_kicked || step != dynamics->first_step) return flags;
   return (flags & ~(STEP_REMOVE_MOTION | STEP_END_CHAIN)) | STEP_KICKED;
@@ -83,6 +85,7 @@ void dynamics_read_coupling(const Dynamics *dynamics, const void *coupling, Stat
 
 static saltus_status tidy_start(Dynamics *dynamics, Queue queue, saltus_error *error) {
   Mover *mover = &dynamics->mover;
+  TRY(couplings_adjust(&dynamics->couplings, queue, STEP_PRIME, error));
   if (mover->stress_count > 0) {
     TRY(mover_constrain_positions(mover, queue, error));
     TRY(growth_start(&dynamics->growth, dynamics->first_step, -1, error));
@@ -106,6 +109,7 @@ saltus_status dynamics_prepare_lists(Dynamics *dynamics, Queue queue, saltus_err
 }
 
 saltus_status dynamics_arrive(Dynamics *dynamics, Queue queue, Step step, Shown shown, saltus_error *error) {
+  TRY(slow_forces_add(&dynamics->slow, queue, step, error));
   TRY(sites_spread(dynamics->sites, queue, shown.forces ? SITES_ALL : SITES_LOOSE, step, error));
   if (dynamics->stepper->arrive) TRY(dynamics->stepper->arrive(dynamics, queue, step, shown.velocities, error));
   return shown.velocities ? sites_build(dynamics->sites, queue, SITES_LOOSE, false, dynamics->mover.v, error)

@@ -8,6 +8,16 @@ static Move first_move(double dt) {
   return backwards;
 }
 
+/* The constraints' virial must answer the plain sum of the forces, so it is taken from a move with those that is
+ * undone. */
+static saltus_status turn_to_slow_kick(Dynamics *dynamics, Queue queue, Step step, Move *leap, saltus_error *error) {
+  if (leap->flags & MOVE_STRESS && dynamics->mover.stress_count > 0)
+    TRY(mover_try(&dynamics->mover, queue, *leap, error));
+  leap->flags &= ~MOVE_STRESS;
+  TRY(slow_forces_top_up(&dynamics->slow, queue, step, error));
+  return sites_spread(dynamics->sites, queue, SITES_LOOSE, (Step){.offset = step.offset}, error);
+}
+
 static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_error *error) {
   static const int baths[INTEGRATOR_COUNT] = {[INTEGRATOR_SD] = MOVE_FRICTION, [INTEGRATOR_BD] = MOVE_COLLISIONS};
   const Integrator integrator = dynamics->system->input->parameters.integrator;
@@ -21,6 +31,7 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
 
   if (baths[integrator] || scales_kick || measures) TRY(couplings_anneal(couplings, queue, step, error));
   if (scales_kick) TRY(couplings_before(couplings, queue, step, error));
+  if (slow_forces_are_shown(&dynamics->slow, step)) TRY(turn_to_slow_kick(dynamics, queue, step, &leap, error));
   TRY(dynamics_drift(dynamics, queue, step, leap, error));
   if (measures) TRY(couplings_after(couplings, queue, step, error));
   return couplings_adjust(couplings, queue, step.flags, error);

@@ -59,7 +59,7 @@ KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, group), IN(uint8_t, 
   const Vec none = vec(0, 0, 0);
   const int frozen = drives ? drives[atom].frozen : 0;
   const Vec motion = what & ADJUST_MOTION ? adjustment->motion[motion_group[atom]] : none;
-  if (what & (ADJUST_MOTION | ADJUST_HEAT | ADJUST_VELOCITY_STRAIN)) {
+  if (what & (ADJUST_MOTION | ADJUST_HEAT | ADJUST_VELOCITY_STRAIN | ADJUST_FROZEN)) {
     float4 velocity = nudged(v[atom], -1, motion);
     if (what & ADJUST_HEAT)
       velocity = nudged(velocity, (float)(adjustment->thermostat_factor[group[atom]] - 1), vec_of(velocity));

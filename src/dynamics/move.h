@@ -25,8 +25,10 @@ typedef struct Coupled {
   int atom[2];
   float target, reduced_mass;
   int link[3]; /* links from link[s] to link[s + 1] name the other constraints of atom[s] */
-  int moves;   /* bit s: this constraint's thread moves atom[s] */
+  int moves; /* bit s: this constraint's thread moves atom[s]. The first of a set adds its count of COUPLED_SET_UNIT */
 } Coupled;
+
+enum { COUPLED_SET_UNIT = 4 };
 
 /* A link is LINK_UNIT times a constraint's index, within its tile or among the large sets, plus these bits. */
 enum { LINK_SECOND_ATOM = 1, LINK_TRIANGLE = 2, LINK_UNIT = 4 };
@@ -48,8 +50,9 @@ typedef struct Stress {
 typedef struct MoveConstants {
   int order, triangle_order, iterations; /* of LINCS */
   float least_stretch, most_stretch; /* a constraint's squared length over its target's, beyond which it has failed */
+  int shakes;                        /* the Coupled of tiles are solved by dynamics/shake.h */
   int has_waters, has_water_sites, has_stars, has_coupled;
-  int has_drives, has_shear, has_friction, has_collisions, can_project;
+  int has_drives, has_shear, has_friction, has_collisions, can_project, can_keep_forces;
 } MoveConstants;
 
 enum {

@@ -3,6 +3,7 @@
 #include "dynamics/bath.h"
 #include "dynamics/lincs_phases.h"
 #include "dynamics/settle.h"
+#include "dynamics/shake.h"
 #include "dynamics/water_site.h"
 #include "space/step.h"
 #include "space/sums.h"
@@ -143,7 +144,12 @@ FUNCTION void constrain_tile(const Solver *solver, Tile tile, Unit own_unit, Mov
   for (int i = 0; (constants->has_waters || constants->has_stars) && i < TILE_UNITS; i += TILE_THREADS)
     constrain_unit(solver, tile, i == 0 ? own_unit : unit_at(solver, i + THREAD), i + THREAD, move, after_kick);
   if (!constants->has_coupled) return;
-  const int phases = solver->set_count > 0 ? lincs_phase_count(constants, solver->projects) : 0;
+  if (constants->shakes) {
+    for (int i = THREAD; i < solver->set_count; i += TILE_THREADS)
+      shake_set(solver->set, solver->cell, constants, move, solver->projects, i);
+    barrier_block();
+  }
+  const int phases = solver->set_count > 0 && !constants->shakes ? lincs_phase_count(constants, solver->projects) : 0;
   NO_UNROLL for (int phase = 0; phase < phases; phase++) {
     for (int i = THREAD; i < solver->set_count; i += TILE_THREADS)
       lincs_run_phase(solver->set, solver->cell, constants, move, solver->projects, phase, i);
@@ -225,7 +231,7 @@ KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(f
     kick_batch(constants, tile, i + THREAD, slots + (int64_t)BLOCK * TILE_ATOMS, atoms, move, status);
   }
   barrier_block();
-  if (!(constants->can_project && move.flags & MOVE_KEEP_FORCES)) clear_forces(tile, force);
+  if (!(constants->can_keep_forces && move.flags & MOVE_KEEP_FORCES)) clear_forces(tile, force);
   if (move.flags & MOVE_EXPIRE && GLOBAL_THREAD == 0) *expiring = 0;
   constrain_tile(&solver, tile, own_unit, move, true);
   barrier_block();

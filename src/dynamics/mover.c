@@ -8,8 +8,8 @@ extern const saltus_program_source move_program, large_sets_program;
 
 enum { LINCS_MAX_ORDER = 100, LINCS_MAX_ITERATIONS = 100, LARGE_SETS_BLOCK = 128 };
 
-/* An input that asks for SHAKE gets LINCS with these, and each step checks that it reaches shake-tol, or what single
- * precision allows. */
+/* An input that asks for SHAKE gets LINCS with these, except in tiles if there are triangles. Each step checks that it
+ * reaches shake-tol, or what single precision allows. */
 enum { SHAKE_ORDER = 8, SHAKE_ITERATIONS = 4 };
 #define SHAKE_LEAST_TOLERANCE 2e-6
 
@@ -106,11 +106,14 @@ static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, s
                       .has_coupled = tiles.tile_coupled_count > 0,
                       .has_drives = inertia.drives != NULL,
                       .has_shear = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC,
+                      .can_keep_forces = p->integrator == INTEGRATOR_MD_VV || p->mts,
                       .has_friction = p->integrator == INTEGRATOR_SD,
                       .has_collisions = p->integrator == INTEGRATOR_BD || p->tcoupl == TCOUPL_ANDERSEN ||
                                         p->tcoupl == TCOUPL_ANDERSEN_MASSIVE,
                       .can_project = p->integrator == INTEGRATOR_MD_VV || !parameters_are_dynamical(p)};
   if (graph.count > 0) TRY(choose_lincs(p, constants, error));
+  constants->shakes =
+      p->constraint_algorithm == CONSTRAINT_ALGORITHM_SHAKE && tiles.has_triangles && constants->has_coupled;
   constants->triangle_order = tiles.has_triangles ? constants->order : 0;
   return upload_tiles(mover, &tiles, error);
 }
@@ -208,10 +211,21 @@ saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *err
   return move_all(mover, queue, move, error);
 }
 
+static saltus_status move_keeping_velocities(Mover *mover, Queue queue, Move move, saltus_error *error) {
+  move.flags |= MOVE_KEEP_OLD;
+  TRY(mover_move(mover, queue, move, error));
+  return saltus_copy(queue.stream, mover->v, 0, mover->old_v, 0, saltus_buffer_size(mover->v), error);
+}
+
+saltus_status mover_try(Mover *mover, Queue queue, Move move, saltus_error *error) {
+  move.drift = 0;
+  move.flags = (move.flags & MOVE_SCALING) | MOVE_STRESS | MOVE_KEEP_FORCES;
+  return move_keeping_velocities(mover, queue, move, error);
+}
+
 saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error) {
   Move move = mover_coasting(1);
   move.retain = 0;
-  move.flags = MOVE_KEEP_OLD | MOVE_THAW;
-  TRY(mover_move(mover, queue, move, error));
-  return saltus_copy(queue.stream, mover->v, 0, mover->old_v, 0, saltus_buffer_size(mover->v), error);
+  move.flags = MOVE_THAW;
+  return move_keeping_velocities(mover, queue, move, error);
 }

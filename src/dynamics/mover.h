@@ -43,6 +43,9 @@ Move mover_coasting(double dt);
  * tile. */
 saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error);
 
+/* Leaves the move's stresses, and the atoms and forces as they were. */
+saltus_status mover_try(Mover *mover, Queue queue, Move move, saltus_error *error);
+
 /* Brings the positions to the constraints, and keeps the velocities. Leaves the forces zero. */
 saltus_status mover_constrain_positions(Mover *mover, Queue queue, saltus_error *error);
 

@@ -5,6 +5,7 @@
 #include "dynamics/couplings.h"
 #include "dynamics/dynamics.h"
 #include "dynamics/growth.h"
+#include "dynamics/slow_forces.h"
 
 typedef struct Stepper {
   /* For a fresh input without `continuation`, once its positions are constrained: constrains the velocities. */
@@ -26,6 +27,7 @@ struct Dynamics {
   const Stepper *stepper;
   Mover mover;
   Couplings couplings;
+  SlowForces slow;
   Growth growth;
   int hook_count;
   MoveHook hooks[MAX_MOVE_HOOKS];

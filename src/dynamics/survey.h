@@ -1,4 +1,4 @@
-/* What a minimiser wants to know of the forces, for one share of the atoms and stresses. */
+/* What a minimiser wants to know of a field or two, for one share of the atoms and stresses. */
 #ifndef SALTUS_DYNAMICS_SURVEY_H
 #define SALTUS_DYNAMICS_SURVEY_H
 
@@ -8,7 +8,7 @@ enum { SURVEY_SHARE = 128 };
 
 typedef struct Survey {
   double stress[STRESS_COLUMNS];
-  double sum_of_squares;
+  double product;
   float max_square;
   int max_atom;
 } Survey;

@@ -1,24 +1,45 @@
+/* A minimiser's work on whole fields. The surveys have a thread a share. */
 #include "dynamics/survey.h"
 
-/* Puts the projected forces back in the force buffer, and surveys them with a thread a share. */
-KERNEL(survey_forces, IN(float4, projected), IN(Stress, stress), OUT(int64_t, force), OUT(Survey, surveys),
-       VALUE(int, atom_count), VALUE(int, stress_count)) {
-  const int first = GLOBAL_THREAD * SURVEY_SHARE;
-  if (first >= max_int(atom_count, stress_count)) return;
+FUNCTION Survey survey_share(GLOBAL const float4 *a, GLOBAL const float4 *b, int first, int atom_count) {
   Survey survey = {{0, 0, 0, 0, 0, 0, 0}, 0, 0, 0};
   for (int atom = first; atom < min_int(first + SURVEY_SHARE, atom_count); atom++) {
-    const Vec f = vec_of(projected[atom]);
-    for (int axis = 0; axis < 3; axis++) force[3 * (int64_t)atom + axis] = force_to_fixed(vec_at(f, axis));
-    const float square = vec_square(f);
-    survey.sum_of_squares += square;
+    const float square = vec_square(vec_of(a[atom]));
+    survey.product += vec_dot(vec_of(a[atom]), vec_of(b[atom]));
     if (square > survey.max_square) {
       survey.max_square = square;
       survey.max_atom = atom;
     }
+  }
+  return survey;
+}
+
+/* Also puts the projected forces back in the force buffer. */
+KERNEL(survey_forces, IN(float4, projected), IN(Stress, stress), OUT(int64_t, force), OUT(Survey, surveys),
+       VALUE(int, atom_count), VALUE(int, stress_count), VALUE(int, share_count)) {
+  if (GLOBAL_THREAD >= share_count) return;
+  const int first = GLOBAL_THREAD * SURVEY_SHARE;
+  Survey survey = survey_share(projected, projected, first, atom_count);
+  for (int atom = first; atom < min_int(first + SURVEY_SHARE, atom_count); atom++) {
+    for (int axis = 0; axis < 3; axis++)
+      force[3 * (int64_t)atom + axis] = force_to_fixed(vec_at(vec_of(projected[atom]), axis));
   }
   for (int i = first; i < min_int(first + SURVEY_SHARE, stress_count); i++)
     measure_add_stress(survey.stress, stress[i]);
   surveys[GLOBAL_THREAD] = survey;
 }
 
-PROGRAM(survey, survey_forces)
+KERNEL(survey_product, IN(float4, a), IN(float4, b), OUT(Survey, surveys), VALUE(int, atom_count),
+       VALUE(int, share_count)) {
+  if (GLOBAL_THREAD < share_count)
+    surveys[GLOBAL_THREAD] = survey_share(a, b, GLOBAL_THREAD * SURVEY_SHARE, atom_count);
+}
+
+KERNEL(blend, OUT(float4, to), IN(float4, from), VALUE(float, keep), VALUE(float, add), VALUE(int, count)) {
+  const int atom = GLOBAL_THREAD;
+  if (atom >= count) return;
+  const Vec kept = keep == 0 ? vec(0, 0, 0) : vec_scale(vec_of(to[atom]), keep);
+  to[atom] = vec_with(vec_add_scaled(kept, add, vec_of(from[atom])), to[atom].w);
+}
+
+PROGRAM(survey, survey_forces, survey_product, blend)

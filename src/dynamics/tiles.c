@@ -180,6 +180,8 @@ static void place_set(Packer *packer, const Set *set) {
     return;
   }
   place_coupled(packer, set, tiles->tile_coupled_count - packer->used_constraints, &packer->used_constraints);
+  if (tiles->slots && set->constraint_count > 0)
+    tiles->coupled[tiles->tile_coupled_count].moves += COUPLED_SET_UNIT * set->constraint_count;
   tiles->tile_coupled_count += set->constraint_count;
   tiles->most_coupled = max_int(tiles->most_coupled, packer->used_constraints);
 }

@@ -55,7 +55,7 @@ static bool describe_cure(const Simulation *simulation, const Item *strongest, b
   const FlatAtoms *atoms = &simulation->system.atoms;
   const double dt = simulation->system.input->parameters.dt;
   double lightest = INFINITY;
-  for (int i = 0; i < atoms->count; i++) lightest = fmin(lightest, atoms->mass[i]);
+  for (int i = 0; i < atoms->count; i++) lightest = atoms->mass[i] > 0 ? fmin(lightest, atoms->mass[i]) : lightest;
   const double usual = STEP_PER_ROOT_MASS * sqrt(lightest);
   const bool is_listed = interaction_info[strongest->term].flags & INTERACTION_IS_POTENTIAL;
   if (simulation->dynamics && dt > TOO_LONG * usual) {

@@ -1,5 +1,6 @@
 #include "engine/forces.h"
 
+#include "dynamics/slow_forces.h"
 #include "engine/readings.h"
 #include "forces/bias/field.h"
 #include "forces/bias/pull.h"
@@ -15,19 +16,20 @@
 static const struct {
   ForceTermCreate *create;
   Line line;
-} TERMS[] = {{pme_create, LINE_MAIN},
-             {pme_state_a_create, LINE_MAIN},
-             {pme_state_b_create, LINE_EXTRA},
-             {pme_dispersion_create, LINE_EXTRA},
-             {soft_pairs_create, LINE_SIDE},
-             {perturbed_listed_create, LINE_SIDE},
-             {perturbed_masses_create, LINE_SIDE},
-             {bonded_create, LINE_SIDE},
-             {dispersion_create, LINE_SIDE},
-             {dipole_create, LINE_SIDE},
-             {field_create, LINE_SIDE},
-             {groups_create, LINE_SIDE},
-             {pull_create, LINE_EXTRA}};
+  bool is_long_range;
+} TERMS[] = {{pme_create, LINE_MAIN, true},
+             {pme_state_a_create, LINE_MAIN, true},
+             {pme_state_b_create, LINE_EXTRA, true},
+             {pme_dispersion_create, LINE_EXTRA, true},
+             {soft_pairs_create, LINE_SIDE, false},
+             {perturbed_listed_create, LINE_SIDE, false},
+             {perturbed_masses_create, LINE_SIDE, false},
+             {bonded_create, LINE_SIDE, false},
+             {dispersion_create, LINE_SIDE, false},
+             {dipole_create, LINE_SIDE, false},
+             {field_create, LINE_SIDE, false},
+             {groups_create, LINE_SIDE, false},
+             {pull_create, LINE_EXTRA, false}};
 
 static const saltus_priority PRIORITIES[LINE_COUNT] = {
     [LINE_BULK] = SALTUS_PRIORITY_LOW, [LINE_SIDE] = SALTUS_PRIORITY_NORMAL, [LINE_EXTRA] = SALTUS_PRIORITY_HIGH};
@@ -47,10 +49,21 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     if (!term.compute) continue;
     if (term.pull_centres) forces->pull_centres = term.pull_centres;
     forces->terms[forces->term_count] = term;
+    forces->is_long_range[forces->term_count] = TERMS[t].is_long_range;
     forces->lines[forces->term_count++] = TERMS[t].line;
   }
   forces->lines[forces->term_count] = LINE_BULK;
   return pairs_create(system, &forces->plan, &forces->terms[forces->term_count++], &forces->list, error);
+}
+
+/* A term adds to whichever buffer the system has for its forces when it is enqueued. */
+static saltus_status compute_slow(System *system, const ForceTerm *term, Queue queue, Step step, saltus_error *error) {
+  if (!slow_forces_are_needed(step)) return SALTUS_OK;
+  saltus_buffer *force = system->force;
+  system->force = system->slow_force;
+  const saltus_status status = term->compute(term->self, queue, step, error);
+  system->force = force;
+  return status;
 }
 
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error) {
@@ -73,7 +86,9 @@ saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_erro
       forked[line] = true;
     }
     if (prepares) TRY(term->prepare(term->self, own, error));
-    if (computes) TRY(term->compute(term->self, own, step, error));
+    if (!computes) continue;
+    const bool is_slow = forces->is_long_range[t] && step.flags & STEP_SPLIT_FORCES;
+    TRY(is_slow ? compute_slow(forces->system, term, own, step, error) : term->compute(term->self, own, step, error));
   }
   for (int line = 0; line < LINE_COUNT; line++) {
     if (!forked[line]) continue;

@@ -17,6 +17,7 @@ typedef struct Forces {
   int term_count;
   ForceTerm terms[MAX_FORCE_TERMS];
   Line lines[MAX_FORCE_TERMS];
+  bool is_long_range[MAX_FORCE_TERMS];
   saltus_stream *streams[LINE_COUNT];
   saltus_event *events[LINE_COUNT];
 } Forces;

@@ -66,7 +66,7 @@ typedef struct Minimum {
   Report last; /* the lowest point, with x, f and energies; holds until the simulation is used again */
 } Minimum;
 
-/* Steepest descent from the input's positions. The observer is asked at each trial step, where REPORT_LAST ends the
+/* Minimises from the input's positions. The observer is asked at the end of each step, where REPORT_LAST ends the
  * search, and hears of the accepted ones. */
 saltus_status simulation_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum,
                                   saltus_error *error);

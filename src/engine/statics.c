@@ -1,5 +1,5 @@
 /* Forces at given positions, with a new list each time: single evaluations, and minimisation. */
-#include "dynamics/steepest.h"
+#include "dynamics/minimiser.h"
 #include "engine/energies.h"
 #include "engine/faults.h"
 #include "engine/parts.h"
@@ -51,8 +51,8 @@ saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const 
 }
 
 /* A trial that has a fault, or too large an energy to be summed, is merely a bad one, unless it is the first. */
-static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int64_t trial, SteepestProgress *progress,
-                                 saltus_error *error) {
+static saltus_status judge_trial(Simulation *simulation, Minimiser *minimiser, int64_t trial,
+                                 MinimiserProgress *progress, saltus_error *error) {
   const Box *box = &simulation->system.input->state.box;
   Tally tally;
   Status status;
@@ -61,8 +61,8 @@ static saltus_status judge_trial(Simulation *simulation, Steepest *steepest, int
   TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults && trial == 0) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &energies);
-  TRY(steepest_judge(steepest, status.faults ? INFINITY : energies.term[INTERACTION_POTENTIAL_ENERGY], progress,
-                     error));
+  TRY(minimiser_judge(minimiser, status.faults ? INFINITY : energies.term[INTERACTION_POTENTIAL_ENERGY], progress,
+                      error));
   if (progress->accepted) {
     energies_at_rest(&tally, box, (const double(*)[3])progress->constraint_virial, &simulation->energies);
     readings_finish(&simulation->forces, 0, simulation->reading_sums, &simulation->energies, simulation->readings);
@@ -75,22 +75,22 @@ saltus_status simulation_minimise(Simulation *simulation, const Observer *observ
                                   saltus_error *error) {
   System *system = &simulation->system;
   const State *start = &system->input->state;
-  Steepest *steepest = NULL;
-  SteepestProgress progress = {0};
+  Minimiser *minimiser = NULL;
+  MinimiserProgress progress = {0};
   TRY(system_set_positions(system, &start->box, (const float(*)[3])start->x, error));
-  TRY(steepest_create(system, &simulation->sites.list, &steepest, error));
+  TRY(minimiser_create(system, &simulation->sites.list, &minimiser, error));
   for (int64_t trial = 0;; trial++) {
-    const int wish = observer->wants(observer->self, trial);
-    TRY(judge_trial(simulation, steepest, trial, &progress, error));
+    TRY(judge_trial(simulation, minimiser, trial, &progress, error));
+    const int wish = progress.accepted || progress.step_ended ? observer->wants(observer->self, progress.step) : 0;
     if (progress.accepted && wish) {
       Report report;
-      TRY(make_report(simulation, trial, wish, &report, error));
+      TRY(make_report(simulation, progress.step, wish, &report, error));
       TRY(observer->report(observer->self, &report, error));
     }
     if (progress.done || wish & REPORT_LAST) break;
-    TRY(steepest_move(steepest, error));
+    TRY(minimiser_move(minimiser, error));
   }
-  TRY(steepest_restore(steepest, error));
+  TRY(minimiser_restore(minimiser, error));
   *minimum = (Minimum){.converged = progress.converged,
                        .stalled = progress.stalled,
                        .steps = progress.step + 1,

@@ -35,10 +35,10 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
     pull_geometries |= ONE(p->pulling.coords[c].geometry);
   }
   const Choice choices[] = {
-      CHOICE(
-          "integrator", integrator_names,
-          ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) | ONE(INTEGRATOR_STEEP),
-          when(!evaluate_only || !computes_forces, p->integrator)),
+      CHOICE("integrator", integrator_names,
+             ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) |
+                 ONE(INTEGRATOR_STEEP) | ONE(INTEGRATOR_CG) | ONE(INTEGRATOR_LBFGS),
+             when(!evaluate_only || !computes_forces, p->integrator)),
       CHOICE("pbc", pbc_names, ONE(PBC_XYZ), ONE(p->pbc)),
       CHOICE("cutoff-scheme", cutoff_scheme_names, ONE(CUTOFF_SCHEME_VERLET), ONE(p->cutoff_scheme)),
       CHOICE("coulombtype", coulombtype_names,
@@ -67,7 +67,6 @@ static bool any_not_zero(const double *values, int count) {
 
 static void check_methods(const Parameters *p, const Judge *judge) {
   const Limit limits[] = {
-      {"mts = yes", p->mts},
       {"nwall", p->nwall > 0},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"deform", any_not_zero((const double *)p->deform, 9)},
@@ -141,6 +140,9 @@ static void check_dynamics(const Parameters *p, const Topology *topology, bool m
        p->tcoupl == TCOUPL_NOSE_HOOVER && p->nh_chain_length != 1 && !verlet},
       {"print-nose-hoover-chain-variables = yes",
        p->tcoupl == TCOUPL_NOSE_HOOVER && p->print_nose_hoover_chain_variables},
+      {"mts = yes with integrator = md-vv or bd", p->mts && (verlet || brownian)},
+      {"mts-level2-forces other than longrange-nonbonded",
+       p->mts && (p->mts_levels != 2 || p->mts_level[1].forces != ONE(MTS_LONGRANGE_NONBONDED))},
       {"tcoupl with integrator = sd or bd", p->tcoupl != TCOUPL_NO && (brownian || p->integrator == INTEGRATOR_SD)},
       {"tcoupl = Andersen with constraints", p->tcoupl == TCOUPL_ANDERSEN && constrained},
       {"integrator = bd with both constraints and pcoupl", brownian && constrained && p->pcoupl != PCOUPL_NO},
@@ -173,6 +175,7 @@ static void check_pulling(const Parameters *p, bool evaluate_only, const Judge *
       {"pull-xout-average or pull-fout-average", pull->xout_average || pull->fout_average},
       {"pull-coord-rate, with -rerun", moves && evaluate_only},
       {"pull constraints, except with integrator = md", constrained && p->integrator != INTEGRATOR_MD},
+      {"pull constraints with mts = yes", constrained && p->mts},
       {"pull constraints, except on a distance, direction or direction-periodic", constrained & ~straight},
       {"pull constraints with freezegrps", constrained && any_frozen(p)},
   };

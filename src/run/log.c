@@ -59,11 +59,15 @@ void log_averages(Buffer *out, const EnergyTable *table, const EnergySums *sums)
 
 void log_minimum(Buffer *out, const Minimum *minimum, const Parameters *parameters) {
   const double tolerance = parameters->emtol;
+  /* Scripts look for GROMACS's names. */
+  const char *method = parameters->integrator == INTEGRATOR_CG      ? "Polak-Ribiere Conjugate Gradients"
+                       : parameters->integrator == INTEGRATOR_LBFGS ? "Low-Memory BFGS Minimizer"
+                                                                    : "Steepest Descents";
   if (minimum->stalled && !minimum->converged) {
-    buffer_printf(out, "Steepest Descents converged to machine precision in %" PRId64 " steps, with Fmax above %g\n",
+    buffer_printf(out, "%s converged to machine precision in %" PRId64 " steps, with Fmax above %g\n", method,
                   minimum->steps, tolerance);
   } else {
-    buffer_printf(out, "Steepest Descents %s to Fmax < %g in %" PRId64 " steps\n",
+    buffer_printf(out, "%s %s to Fmax < %g in %" PRId64 " steps\n", method,
                   minimum->converged ? "converged" : "did not converge", tolerance, minimum->steps);
   }
   buffer_printf(out, "Potential Energy  = %14.7e\n", minimum->potential);

@@ -1,4 +1,5 @@
-/* Watches a minimisation. Its time is the number of the trial step, and its output intervals count accepted steps. */
+/* Watches a minimisation. Its time is the number of the trial step, and steepest descent's output intervals count
+ * accepted steps. */
 #include "base/clock.h"
 #include "run/log.h"
 #include "run/running.h"
@@ -17,8 +18,10 @@ static int wants(void *self, int64_t step) {
 
 static int due_frames(const Watch *watch) {
   const Parameters *p = &watch->run->input.parameters;
-  return (is_due(watch->accepted, p->nstxout) ? RECORD_TRR_X : 0) |
-         (is_due(watch->accepted, p->nstfout) ? RECORD_TRR_F : 0);
+  const bool counts_steps = p->integrator != INTEGRATOR_STEEP;
+  if (counts_steps && watch->accepted == 2) return 0; /* step 0 again */
+  const int64_t count = counts_steps ? watch->run->step : watch->accepted;
+  return (is_due(count, p->nstxout) ? RECORD_TRR_X : 0) | (is_due(count, p->nstfout) ? RECORD_TRR_F : 0);
 }
 
 static void show_progress(const Run *run, const Report *report, bool done) {

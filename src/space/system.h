@@ -30,11 +30,12 @@ typedef struct System {
   SimdSet simd;
   saltus_stream *stream; /* for set-up, and the step's main line */
 
-  saltus_buffer *xq;     /* float4: position, and charge in e */
-  saltus_buffer *force;  /* see space/sums.h; whoever uses the forces up leaves zeros */
-  saltus_buffer *cell;   /* Cell */
-  saltus_buffer *tally;  /* Tally */
-  saltus_buffer *status; /* Status */
+  saltus_buffer *xq;         /* float4: position, and charge in e */
+  saltus_buffer *force;      /* see space/sums.h; whoever uses the forces up leaves zeros */
+  saltus_buffer *slow_force; /* the same, for the long-range terms with multiple time steps; otherwise NULL */
+  saltus_buffer *cell;       /* Cell */
+  saltus_buffer *tally;      /* Tally */
+  saltus_buffer *status;     /* Status */
 
   double list_radius;      /* a list to here, made at a build, keeps the input's tolerances until the next */
   saltus_buffer *lambdas;  /* see forces/lambdas.h */

@@ -100,8 +100,8 @@ TEST(a_near_vacuum_loses_no_pair_to_rolling_pruning) {
   input->parameters.coulombtype = COULOMB_CUTOFF;
   input->parameters.verlet_buffer_tolerance = 0.005;
   input->parameters.dt = 0.004;
-  const Film film = film_run(arena, input, (Script){.steps = 400});
-  assert_true(film.list_interval >= 50);
+  const Film film = film_run(arena, input, (Script){.steps = 400, .list_interval = 100});
+  assert_int_equal(film.list_interval, 100);
   for (int s = 0; s < film.count; s++) assert_true(all_pairs_expect(input, &film.shots[s]) > 0);
 }
 

@@ -168,6 +168,7 @@ static void add_mesh(Arena *arena, Exact *exact, const RunInput *input, const Bo
   for (int i = 0; i < count; i++) sample->charge[i] = mixture_molecule(input)->atoms[i].charge;
   reference_pme(sample, mesh);
 
+  exact->mesh_f = mesh->force;
   double squares = 0;
   for (int d = 0; d < 3; d++) {
     for (int i = 0; i < count; i++) exact->f[i][d] += mesh->force[i][d];
@@ -195,23 +196,31 @@ static void expect(const Shot *shot, const char *what, int index, double got, do
   fail_msg("At step %d, %s %d is %.9g, not %.9g within %.2g.", (int)shot->step, what, index, got, wanted, slack);
 }
 
-int all_pairs_expect(const RunInput *input, const Shot *shot) {
+Exact all_pairs_of_shot(Arena *arena, const RunInput *input, const Shot *shot) {
   const int count = input->topology.atom_count;
-  Arena arena = {0};
-  double(*x)[3] = test_memory(&arena, count, sizeof *x);
+  double(*x)[3] = test_memory(arena, count, sizeof *x);
   for (int i = 0; i < 3 * count; i++) x[i / 3][i % 3] = shot->x[i / 3][i % 3];
-  const Exact exact = all_pairs(&arena, input, &shot->box, (const double(*)[3])x);
-  for (int i = 0; i < count; i++) {
-    for (int d = 0; d < 3; d++) expect(shot, "the force on atom", i, shot->f[i][d], exact.f[i][d], exact.f_slack[i]);
+  return all_pairs(arena, input, &shot->box, (const double(*)[3])x);
+}
+
+void all_pairs_compare(const Exact *exact, const Shot *shot, int atom_count) {
+  for (int i = 0; i < atom_count; i++) {
+    for (int d = 0; d < 3; d++) expect(shot, "the force on atom", i, shot->f[i][d], exact->f[i][d], exact->f_slack[i]);
   }
   for (int term = 0; term < INTERACTION_POTENTIAL_ENERGY; term++) {
-    expect(shot, interaction_info[term].energy_name, term, shot->energies.term[term], exact.energy[term],
-           exact.energy_slack[term]);
+    expect(shot, interaction_info[term].energy_name, term, shot->energies.term[term], exact->energy[term],
+           exact->energy_slack[term]);
   }
   for (int i = 0; i < 9; i++) {
-    expect(shot, "virial element", i, shot->energies.virial[i / 3][i % 3], exact.virial[i / 3][i % 3],
-           exact.virial_slack);
+    expect(shot, "virial element", i, shot->energies.virial[i / 3][i % 3], exact->virial[i / 3][i % 3],
+           exact->virial_slack);
   }
+}
+
+int all_pairs_expect(const RunInput *input, const Shot *shot) {
+  Arena arena = {0};
+  const Exact exact = all_pairs_of_shot(&arena, input, shot);
+  all_pairs_compare(&exact, shot, input->topology.atom_count);
   arena_release(&arena);
   return exact.pair_count;
 }

@@ -36,7 +36,7 @@ static void *keep(Arena *arena, const float (*rows)[3], size_t count) {
   return rows ? memcpy(test_memory(arena, count, sizeof *rows), rows, count * sizeof *rows) : NULL;
 }
 
-static Shot shot_of(Arena *arena, const Report *report, int count) {
+Shot shot_of(Arena *arena, const Report *report, int count) {
   Shot shot = {.step = report->step,
                .box = report->box,
                .x = keep(arena, report->x, count),
@@ -50,14 +50,16 @@ static int wants(void *self, int64_t step) {
   const Crew *crew = self;
   const int contents = REPORT_X | REPORT_V | crew->script.contents;
   if (step == crew->last_step) return contents | REPORT_STATE | REPORT_LAST;
-  return step % crew->script.every == 0 ? contents : 0;
+  return (step % crew->script.every == 0 ? contents : 0) | (step + 1 == crew->last_step ? REPORT_STATE : 0);
 }
 
 static saltus_status take(void *self, const Report *report, saltus_error *error) {
   Crew *crew = self;
   Film *film = &crew->film;
-  film->shots[film->count++] = shot_of(crew->arena, report, film->atom_count);
-  return report->origin ? state_clone(report->origin, crew->arena, &film->origin, error) : SALTUS_OK;
+  if (report->x) film->shots[film->count++] = shot_of(crew->arena, report, film->atom_count);
+  if (!report->state) return SALTUS_OK;
+  if (report->step == crew->last_step) return state_clone(report->state, crew->arena, &film->last, error);
+  return state_clone(report->origin, crew->arena, &film->origin, error);
 }
 
 Film film_run(Arena *arena, const RunInput *input, Script script) {
@@ -65,7 +67,9 @@ Film film_run(Arena *arena, const RunInput *input, Script script) {
   const State *start = script.start ? script.start : &input->state;
   if (script.every == 0) script.every = 1;
   if (script.contents == 0) script.contents = REPORT_ENERGIES | REPORT_F;
-  const SimulationOptions options = {.device = device, .host_threads = script.threads ? script.threads : 1};
+  const SimulationOptions options = {.device = device,
+                                     .host_threads = script.threads ? script.threads : 1,
+                                     .tuning.list_interval = script.list_interval};
   Simulation *simulation = NULL;
   OK(simulation_create(input, &options, &simulation, error));
   Crew crew = {arena, script, start->step + script.steps,
@@ -89,6 +93,12 @@ Shot film_still(Arena *arena, const RunInput *input, const Box *box, const float
   const Shot shot = shot_of(arena, &report, input->topology.atom_count);
   simulation_destroy(simulation);
   return shot;
+}
+
+void shot_difference(const Shot *shot, int to, int from, double d[3]) {
+  const float *a = shot->x[to];
+  const float *b = shot->x[from];
+  nearest_image(&shot->box, (double[]){a[0], a[1], a[2]}, (double[]){b[0], b[1], b[2]}, d);
 }
 
 void film_expect_same(const Film *whole, const Film *part) {

@@ -18,6 +18,7 @@ typedef struct Script {
   int every;          /* 1: shots are at the multiples of this */
   int contents;       /* REPORT_ENERGIES and REPORT_F: what a shot has beside x and v */
   int threads;        /* 1 */
+  int list_interval;  /* the engine's choice */
   const State *start; /* the input's; any other counts as a checkpoint's */
 } Script;
 
@@ -25,7 +26,8 @@ typedef struct Film {
   int count, atom_count;
   Shot *shots;
   int list_interval;
-  State origin; /* of the last step: a run from here repeats the rest */
+  State last;   /* as a checkpoint of the last step would have it */
+  State origin; /* of the last step but one: a run from here repeats the rest */
 } Film;
 
 Film film_run(Arena *arena, const RunInput *input, Script script);
@@ -33,10 +35,16 @@ Film film_run(Arena *arena, const RunInput *input, Script script);
 /* Forces and energies at these positions, with no dynamics. */
 Shot film_still(Arena *arena, const RunInput *input, const Box *box, const float (*x)[3]);
 
+/* A copy that outlives the report. */
+Shot shot_of(Arena *arena, const Report *report, int count);
+
+/* From one atom to the nearest image of another. */
+void shot_difference(const Shot *shot, int to, int from, double d[3]);
+
 /* The films have the same bits in each shot of `part`. */
 void film_expect_same(const Film *whole, const Film *part);
 
-/* Runs the script, and expects the same bits with another number of threads and from the last step's origin. */
+/* Runs the script, and expects the same bits with another number of threads and from the film's origin. */
 Film film_run_repeatably(Arena *arena, const RunInput *input, Script script);
 
 const char *film_device(void);

@@ -52,6 +52,19 @@ static double dot(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+void rods_expect(const RunInput *input, const Shot *shot, double tolerance) {
+  Arena arena = {0};
+  Rod *rods = NULL;
+  const int count = mixture_rods(&arena, input, &rods);
+  assert_true(count > 0);
+  for (const Rod *rod = rods; rod < rods + count; rod++) {
+    double d[3];
+    shot_difference(shot, rod->atom[0], rod->atom[1], d);
+    NEAR(sqrt(dot(d, d)) / rod->length, 1, tolerance);
+  }
+  arena_release(&arena);
+}
+
 static double trace(Tensor a) {
   return a.m[0][0] + a.m[1][1] + a.m[2][2];
 }
@@ -175,9 +188,15 @@ static void strain_all(Run *run, Tensor strain) {
   }
 }
 
-/* Only an atom that is frozen along all axes is heavy to the constraints. */
+static bool in_water(const Run *run, int atom) {
+  return atom < 3 * mixture_molecule(run->input)->terms[INTERACTION_SETTLE].count;
+}
+
+/* Only an atom that is frozen along all axes is heavy to the constraints, and not even that in a water. */
 static double mobility(const Run *run, int atom) {
-  return is_free(run, atom, 0) || is_free(run, atom, 1) || is_free(run, atom, 2) ? 1 / run->atoms[atom].mass : 0;
+  return in_water(run, atom) || is_free(run, atom, 0) || is_free(run, atom, 1) || is_free(run, atom, 2)
+             ? 1 / run->atoms[atom].mass
+             : 0;
 }
 
 static void shake(Run *run, double virial[3][3]) {
@@ -194,11 +213,12 @@ static void shake(Run *run, double virial[3][3]) {
       EACH_AXIS(d) moved[d] = old[d] + dt * (run->v[i][d] - run->v[j][d]);
       const double lack = rod->length * rod->length - dot(moved, moved);
       const double impulse = lack / (2 * dt * dot(old, moved) * (mobility(run, i) + mobility(run, j)));
+      const double arm = in_water(run, i) ? 1 : rod->length / sqrt(dot(old, old)); /* as LINCS has it */
       worst = fmax(worst, fabs(lack));
       EACH_AXIS(d) {
         run->v[i][d] += impulse * mobility(run, i) * old[d];
         run->v[j][d] -= impulse * mobility(run, j) * old[d];
-        EACH_AXIS(e) virial[d][e] -= impulse / dt * old[d] * old[e] / 2;
+        EACH_AXIS(e) virial[d][e] -= impulse / dt * arm * old[d] * old[e] / 2;
       }
     }
   }
@@ -234,11 +254,20 @@ static void kick(Run *run, const Exact *exact, Tensor strain) {
     const double v[3] = {run->v[i][0], run->v[i][1], run->v[i][2]};
     EACH_AXIS(d) {
       const double push = p->acceleration_group_count ? p->accelerate[group_of(run, GROUP_ACCELERATION, i)][d] : 0;
-      const double kicked =
-          (scale[g] - drag[g]) * v[d] - dot(strain.m[d], v) + p->dt * exact->f[i][d] / run->atoms[i].mass;
-      run->v[i][d] = is_free(run, i, d) ? kicked / (1 + drag[g]) + p->dt * push : 0;
+      const double pull = exact->f[i][d] / (run->atoms[i].mass * (1 + drag[g])) + push;
+      run->v[i][d] =
+          ((scale[g] - drag[g]) * v[d] - dot(strain.m[d], v)) / (1 + drag[g]) + is_free(run, i, d) * p->dt * pull;
     }
   }
+}
+
+/* The mesh kicks only now and then, and harder. The virial stays that of the plain sum. */
+static void kick_with_slow_mesh(Run *run, const Exact *exact) {
+  const int factor = run->p->mts_level[1].factor;
+  const double extra = (is_due(run, factor, 0) ? factor : 0) - 1;
+  double unused[3][3] = {{0}};
+  EACH_ATOM(i) EACH_AXIS(d) run->v[i][d] += extra * run->p->dt * exact->mesh_f[i][d] / run->atoms[i].mass;
+  shake(run, unused);
 }
 
 static void advance(Run *run) {
@@ -248,8 +277,9 @@ static void advance(Run *run) {
   Tensor strain = {0};
   if (p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && is_due(run, p->nstpcouple, 1)) strain = parrinello_rahman(run);
   kick(run, &exact, strain);
-  arena_release(&arena);
   shake(run, exact.virial);
+  if (p->mts) kick_with_slow_mesh(run, &exact);
+  arena_release(&arena);
   EACH_ATOM(i) EACH_AXIS(d) {
     if (!is_free(run, i, d)) run->v[i][d] = 0;
     run->x[i][d] += p->dt * run->v[i][d];

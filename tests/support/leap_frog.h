@@ -16,4 +16,7 @@ typedef struct Rod {
 
 int mixture_rods(Arena *arena, const RunInput *input, Rod **rods);
 
+/* Each has its length, within a relative tolerance. */
+void rods_expect(const RunInput *input, const Shot *shot, double tolerance);
+
 #endif

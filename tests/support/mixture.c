@@ -5,8 +5,8 @@
 
 #include "base/units.h"
 
-enum { EXCLUDED_LINKS = 3, MOST_TRIES = 100000 };
-static const double LINK = 0.15, WATER_OH = 0.1, WATER_HH = 0.1633;
+enum { EXCLUDED_LINKS = 3, BACK_UP = 5, MOST_TRIES = 100000 };
+static const double LINK = 0.15, WATER_OH = 0.1, WATER_HH = 0.1633, SITE_WEIGHTS[2] = {0.12, 0.15};
 
 static double square(const double a[3]) {
   return a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
@@ -105,18 +105,32 @@ void mixture_use_barostat(RunInput *input, Pcoupl kind, PcouplType type, int int
   }
 }
 
-RunInput *mixture_smooth_liquid(Arena *arena, Box box) {
-  RunInput *input = mixture_create(arena, (Recipe){.box = box,
-                                                   .waters = 20,
-                                                   .chains = 45,
-                                                   .longest = 5,
-                                                   .links = LINKS_CONSTRAINED,
-                                                   .charge = 0.4,
-                                                   .temperature = 200});
+static RunInput *smoothed(RunInput *input) {
   input->parameters.vdw_modifier = MODIFIER_FORCE_SWITCH;
   input->parameters.dt = 0.002;
   input->parameters.init_step = input->state.step = 70;
   return input;
+}
+
+RunInput *mixture_smooth_liquid(Arena *arena, Box box) {
+  return smoothed(mixture_create(arena, (Recipe){.box = box,
+                                                 .waters = 20,
+                                                 .chains = 45,
+                                                 .longest = 5,
+                                                 .links = LINKS_CONSTRAINED,
+                                                 .charge = 0.4,
+                                                 .temperature = 200}));
+}
+
+RunInput *mixture_long_chain(Arena *arena) {
+  const Box box = {{{4, 0, 0}, {0, 4, 0}, {0, 0, 4}}};
+  return smoothed(mixture_create(arena, (Recipe){.box = box,
+                                                 .waters = 5,
+                                                 .chains = 1,
+                                                 .shortest = 390,
+                                                 .links = LINKS_CONSTRAINED,
+                                                 .charge = 0.2,
+                                                 .temperature = 200}));
 }
 
 /* ---- Making one ---- */
@@ -176,12 +190,17 @@ static bool is_clear(const Maker *maker, int atom) {
 static bool try_molecule(Maker *maker, int size, bool is_water) {
   double(*x)[3] = maker->x + maker->placed;
   draw_site(maker, x[0]);
-  for (int i = 0; i < size; i++) {
+  /* A chain that meets an atom backs up a little; a molecule that is still short starts elsewhere. */
+  for (int i = 0, tries = 0; i < size; i++) {
     if (i == 1) draw_direction(maker, is_water ? WATER_OH : LINK, x[1]);
     for (int d = 0; i == 1 && d < 3; d++) x[1][d] += x[0][d];
-    if (i > 1 && is_water) draw_on_cone(maker, x + i, 2, 1, WATER_OH, 2 * asin(WATER_HH / 2 / WATER_OH));
+    if (i == 2 && is_water) draw_on_cone(maker, x + i, 2, 1, WATER_OH, 2 * asin(WATER_HH / 2 / WATER_OH));
+    for (int d = 0; i == 3 && is_water && d < 3; d++)
+      x[3][d] = x[0][d] + SITE_WEIGHTS[0] * (x[1][d] - x[0][d]) + SITE_WEIGHTS[1] * (x[2][d] - x[0][d]);
     if (i > 1 && !is_water) draw_on_cone(maker, x + i, 1, 2, LINK, draw(maker, 1.8, 2.2));
-    if (!is_clear(maker, maker->placed + i)) return false;
+    if (is_clear(maker, maker->placed + i)) continue;
+    if (i < 2 * BACK_UP || ++tries == MOST_TRIES) return false;
+    i -= 1 + (int)draw_below(&maker->recipe.seed, BACK_UP);
   }
   return true;
 }
@@ -204,8 +223,9 @@ static void add_molecule(Maker *maker, int size, bool is_water) {
     Atom *atom = &molecule->atoms[i];
     *atom = (Atom){.name = "A", .type_name = "T", .type_name_b = "T"};
     atom->type = (int)draw_below(&maker->recipe.seed, recipe->type_count);
-    atom->mass = is_water ? (i == first ? 16 : 1) : (float)draw(maker, 6, 30);
-    atom->charge = recipe->charge * (is_water ? (i == first ? -1 : 0.5) : draw(maker, -1, 1));
+    atom->mass = is_water ? (i == first ? 16 : i < first + 3) : (float)draw(maker, 6, 30);
+    atom->charge =
+        recipe->charge * (is_water ? (i == first || i == first + 3 ? -1.0 / (size - 2) : 0.5) : draw(maker, -1, 1));
     exclusions->start[i + 1] = exclusions->start[i];
     for (int j = first; j < first + size; j++) {
       if (j >= i - EXCLUDED_LINKS && j <= i + EXCLUDED_LINKS) exclusions->atoms[exclusions->start[i + 1]++] = j;
@@ -214,6 +234,9 @@ static void add_molecule(Maker *maker, int size, bool is_water) {
   }
   const InteractionParameters rigid = {.type = INTERACTION_SETTLE, .settle = {WATER_OH, WATER_HH}};
   if (is_water) mixture_add_term(maker->arena, maker->input, rigid, (int[]){first, first + 1, first + 2});
+  const InteractionParameters site = {.type = INTERACTION_VSITE_3, .vsite = {SITE_WEIGHTS[0], SITE_WEIGHTS[1]}};
+  if (is_water && size == 4)
+    mixture_add_term(maker->arena, maker->input, site, (int[]){first + 3, first, first + 1, first + 2});
   maker->placed += size;
 }
 
@@ -238,7 +261,7 @@ static void finish_atoms(Maker *maker) {
     for (int d = 0; d < 3; d++) {
       const double normal = sqrt(-2 * log(draw(maker, 1e-12, 1))) * cos(draw(maker, 0, 2 * PI));
       state->x[i][d] = (float)maker->x[i][d];
-      state->v[i][d] = (float)(normal * sqrt(BOLTZMANN * recipe->temperature / atom->mass));
+      state->v[i][d] = atom->mass > 0 ? (float)(normal * sqrt(BOLTZMANN * recipe->temperature / atom->mass)) : 0;
     }
   }
 }
@@ -298,7 +321,7 @@ static int chain_size(const Recipe *recipe, int chain) {
 
 RunInput *mixture_create(Arena *arena, Recipe recipe) {
   recipe = with_defaults(recipe);
-  int count = 3 * recipe.waters;
+  int count = (3 + recipe.water_sites) * recipe.waters;
   for (int c = 0; c < recipe.chains; c++) count += chain_size(&recipe, c);
 
   MoleculeType *molecule = test_memory(arena, 1, sizeof *molecule);
@@ -327,7 +350,7 @@ RunInput *mixture_create(Arena *arena, Recipe recipe) {
 
   Maker maker = {arena, recipe, input, test_memory(arena, count, sizeof *maker.x), 0};
   draw_lennard_jones(&maker);
-  for (int w = 0; w < recipe.waters; w++) add_molecule(&maker, 3, true);
+  for (int w = 0; w < recipe.waters; w++) add_molecule(&maker, 3 + recipe.water_sites, true);
   for (int c = 0; c < recipe.chains; c++) add_molecule(&maker, chain_size(&recipe, c), false);
   finish_atoms(&maker);
   mixture_divide(arena, input, GROUP_TEMPERATURE, 1, 1);

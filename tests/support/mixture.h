@@ -11,6 +11,7 @@ typedef struct Recipe {
   uint64_t seed;
   Box box;            /* a cube of 2.6 nm */
   int waters;         /* rigid, of three atoms */
+  bool water_sites;   /* each has a fourth atom, which is a virtual site */
   int chains;         /* chain c has shortest + c % (longest - shortest + 1) atoms */
   int shortest;       /* 1 */
   int longest;        /* shortest */
@@ -38,6 +39,9 @@ void mixture_divide(Arena *arena, RunInput *input, GroupKind kind, int count, in
 /* A liquid of 20 waters and 45 constrained chains in which forces go to zero at the cut-off, so that two integrators
  * stay together. It starts at step 70, and so soon builds its lists anew. */
 RunInput *mixture_smooth_liquid(Arena *arena, Box box);
+
+/* The same, but its one chain is too long for a tile of the integrator. */
+RunInput *mixture_long_chain(Arena *arena);
 
 /* With 4.5e-5 / bar and 1 bar along each axis. */
 void mixture_use_barostat(RunInput *input, Pcoupl kind, PcouplType type, int interval);

@@ -1,0 +1,50 @@
+/* Steepest descent, conjugate gradients and L-BFGS. The caller computes the forces:
+ *
+ *   minimiser_create(...);
+ *   for (;;) {
+ *     build virtual sites and lists; compute forces and the potential energy;
+ *     minimiser_judge(minimiser, potential, &progress);   and report the step if progress.accepted
+ *     if (progress.done) break;
+ *     minimiser_move(minimiser);
+ *   }
+ *   minimiser_restore(minimiser);
+ *
+ * All of it runs on the system's stream. */
+#ifndef SALTUS_DYNAMICS_MINIMISER_H
+#define SALTUS_DYNAMICS_MINIMISER_H
+
+#include "dynamics/site_list.h"
+#include "space/system.h"
+
+typedef struct Minimiser Minimiser;
+
+typedef struct MinimiserProgress {
+  /* Of the trial that was judged, from 0. Steepest descent has one trial a step. The others have a few and, as in
+   * GROMACS, their step 0 is both the starting point and the first move from it. */
+  int64_t step;
+  bool step_ended;
+  bool accepted; /* the search goes on from this trial; from the first it always does */
+  bool converged, stalled;
+  bool done; /* either of those, or nsteps is reached */
+  /* Of the accepted point, without the forces along constraints. */
+  double potential, max_force, rms_force;
+  int max_force_atom;
+  double constraint_virial[3][3]; /* of the trial */
+  double constraint_rmsd;
+} MinimiserProgress;
+
+/* Constrains the system's positions unless `continuation` is set. It ends with the system. */
+saltus_status minimiser_create(System *system, const SiteList *sites, Minimiser **minimiser, saltus_error *error);
+
+/* Takes the constraints' share out of the system's forces, leaving the rest there to be read, and keeps the point if
+ * it is accepted. Waits for the device. SALTUS_ERROR_UNSTABLE if the first potential is not finite. */
+saltus_status minimiser_judge(Minimiser *minimiser, double potential, MinimiserProgress *progress, saltus_error *error);
+
+/* Puts the next trial in the system's positions. A move that the constraints cannot follow raises no fault: it is
+ * undone, and will be rejected. Waits for the device. */
+saltus_status minimiser_move(Minimiser *minimiser, saltus_error *error);
+
+/* Puts the accepted point's positions and forces back in the system. */
+saltus_status minimiser_restore(Minimiser *minimiser, saltus_error *error);
+
+#endif

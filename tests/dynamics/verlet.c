@@ -1,0 +1,106 @@
+/* Velocity Verlet. */
+#include <math.h>
+
+#include "support/leap_frog.h"
+
+static const Box BRICK = {{{2.4, 0, 0}, {0, 2.6, 0}, {0, 0, 2.8}}};
+
+static void expect_close(const Shot *a, const Shot *b, int count) {
+  for (int i = 0; i < count; i++) {
+    for (int d = 0; d < 3; d++) NEAR(remainder(a->x[i][d] - b->x[i][d], a->box.m[d][d]), 0, 3e-5);
+  }
+}
+
+TEST(it_follows_leap_frog_with_velocities_across_the_constraints) {
+  RunInput *inputs[] = {mixture_smooth_liquid(arena, BRICK), mixture_long_chain(arena)};
+  for (size_t n = 0; n < COUNT_OF(inputs); n++) {
+    RunInput *input = inputs[n];
+    const Film leaping = film_run(arena, input, (Script){.steps = 41});
+    input->parameters.integrator = INTEGRATOR_MD_VV;
+    const Film film = film_run_repeatably(arena, input, (Script){.steps = 40});
+    const Shot *last = &film.shots[40];
+    expect_close(last, &leaping.shots[40], film.atom_count);
+    Rod *rods = NULL;
+    for (int r = mixture_rods(arena, input, &rods) - 1; r >= 0; r--) {
+      double d[3];
+      double stretching = 0;
+      shot_difference(last, rods[r].atom[0], rods[r].atom[1], d);
+      for (int k = 0; k < 3; k++) stretching += d[k] * (last->v[rods[r].atom[0]][k] - last->v[rods[r].atom[1]][k]);
+      NEAR(stretching / rods[r].length, 0, 1e-3);
+    }
+    /* Leap-frog's constraint force is the mean of two of Verlet's, half a step to either side. */
+    double difference = 0;
+    for (int s = 1; s <= 40; s++)
+      difference += (film.shots[s].energies.virial[0][0] - leaping.shots[s].energies.virial[0][0]) / 40;
+    NEAR(difference, 0, 3);
+  }
+}
+
+TEST(an_input_without_continuation_has_the_velocities_of_its_first_step) {
+  RunInput *input = mixture_create(arena, (Recipe){.chains = 60, .longest = 3, .charge = 0.3, .temperature = 300});
+  input->parameters.integrator = INTEGRATOR_MD_VV;
+  input->parameters.continuation = false;
+  const Film film = film_run(arena, input, (Script){.steps = 9});
+  const Shot *shots = film.shots;
+  for (int i = 0; i < film.atom_count; i++) {
+    const double half_kick = 0.0005 / mixture_molecule(input)->atoms[i].mass;
+    for (int d = 0; d < 3; d++) {
+      assert_true(shots[0].v[i][d] == input->state.v[i][d]);
+      NEAR(shots[1].v[i][d], shots[0].v[i][d] + half_kick * (shots[0].f[i][d] + shots[1].f[i][d]), 1e-6);
+    }
+  }
+  const Film again = film_run(arena, input, (Script){.steps = 9, .start = &film.origin});
+  film_expect_same(&film, &again);
+}
+
+static RunInput *coupled_liquid(Arena *arena, Tcoupl tcoupl, int interval) {
+  RunInput *input = mixture_smooth_liquid(arena, BRICK);
+  Parameters *p = &input->parameters;
+  p->integrator = INTEGRATOR_MD_VV;
+  p->continuation = false;
+  p->dt = 0.001;
+  p->tcoupl = tcoupl;
+  p->nsttcouple = interval;
+  p->nh_chain_length = 5;
+  p->comm_mode = COMM_LINEAR;
+  p->nstcomm = 7;
+  mixture_divide(arena, input, GROUP_TEMPERATURE, 2, 60);
+  p->temperature_groups[0].ref_t = 100;
+  p->temperature_groups[1].ref_t = 600;
+  return input;
+}
+
+TEST(thermostats_account_for_their_heat) {
+  const Tcoupl kinds[] = {TCOUPL_NOSE_HOOVER, TCOUPL_NOSE_HOOVER, TCOUPL_V_RESCALE, TCOUPL_BERENDSEN};
+  for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+    const RunInput *input = coupled_liquid(arena, kinds[k], k == 0 ? 1 : 3);
+    const Film film = film_run_repeatably(arena, input, (Script){.steps = 302, .every = 12});
+    const Energies *first = &film.shots[0].energies;
+    const Energies *last = &film.shots[film.count - 1].energies;
+    assert_true(last->group_temperature[1] > last->group_temperature[0] + 200);
+    assert_true(fabs(last->term[INTERACTION_TOTAL_ENERGY] - first->term[INTERACTION_TOTAL_ENERGY]) > 30);
+    NEAR(last->term[INTERACTION_CONSERVED_ENERGY], first->term[INTERACTION_CONSERVED_ENERGY], 1);
+  }
+}
+
+/* A checkpoint between list builds has the full step's velocities, and may have to do without the origin. */
+TEST(a_run_goes_on_from_the_middle_of_a_step) {
+  RunInput *input = coupled_liquid(arena, TCOUPL_NOSE_HOOVER, 1);
+  mixture_use_barostat(input, PCOUPL_C_RESCALE, PCOUPLTYPE_ISOTROPIC, 4);
+  const Film whole = film_run_repeatably(arena, input, (Script){.steps = 40, .every = 1000});
+  const Film begun = film_run(arena, input, (Script){.steps = 17, .every = 1000});
+  const Film rest = film_run(arena, input, (Script){.steps = 23, .every = 1000, .start = &begun.last});
+  expect_close(&rest.shots[0], &whole.shots[0], whole.atom_count);
+  NEAR(rest.shots[0].energies.term[INTERACTION_CONSERVED_ENERGY],
+       whole.shots[0].energies.term[INTERACTION_CONSERVED_ENERGY], 0.02);
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(it_follows_leap_frog_with_velocities_across_the_constraints),
+      cmocka_unit_test(an_input_without_continuation_has_the_velocities_of_its_first_step),
+      cmocka_unit_test(thermostats_account_for_their_heat),
+      cmocka_unit_test(a_run_goes_on_from_the_middle_of_a_step),
+  };
+  return film_main(argc, argv, tests, COUNT_OF(tests));
+}
