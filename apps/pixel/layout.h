@@ -67,6 +67,9 @@ typedef struct __attribute__((aligned(16))) Digi {
   uint32_t packed, raw_id;
 } Digi;
 
+/* A tile of words is a whole number of batches. */
+enum { BATCH_WORDS = 256 };
+
 typedef struct ErrorRecord {
   uint32_t word, raw_id;
   uint8_t type, fed;

@@ -1,32 +1,50 @@
 /* Words to digis and error records. Both kernels split the event into the same tiles. */
 #include "word.h"
 
-/* The FED index of each pair of words follows the words, as in a single-event file. It is a byte, but gathers
- * of whole words vectorise, and a buffer is a whole number of them. */
-FUNCTION int fed_of(GLOBAL const uint32_t *words, int word_count, int i) {
-  return (int)(words[word_count + (i >> 3)] >> (i & 6) * 4 & 0xFF);
+/* The FED index of each pair of words follows the words, as in a single-event file. */
+FUNCTION GLOBAL const uint8_t *feds_of(GLOBAL const uint32_t *words, int word_count) {
+  return (GLOBAL const uint8_t *)(words + word_count);
 }
 
-/* A block a tile. */
+/* A block a tile, batch by batch. The routes are staged in a pass of their own, so that on the host the passes before
+ * and after it are plain vector loops. */
 KERNEL(unpack_words, IN(Route, routes), IN(uint32_t, words), VALUE(int, word_count), VALUE(int, tile_size),
        OUT(uint4, digis), OUT(int, tile_errors)) {
   CONSTANTS(Rules, rules);
+  SHARED_ARRAY(int, indices, BATCH_WORDS);
+  SHARED_ARRAY(uint32_t, raw_ids, BATCH_WORDS);
+  SHARED_ARRAY(uint32_t, y_origins, BATCH_WORDS);
+  SHARED_ARRAY(uint32_t, forms, BATCH_WORDS);
   SHARED_ARRAY(int, errors, 1);
   if (THREAD == 0) errors[0] = 0;
-  barrier_block();
   const Rules chosen = *rules;
-  const int first = BLOCK * tile_size + THREAD, end = min_int((BLOCK + 1) * tile_size, word_count);
-  uint32_t suspects = 0;
-  for (int i = first; i < end; i += BLOCK_SIZE) {
-    const Route route = route_of(routes, words[i], fed_of(words, word_count, i));
-    const uint32_t hit = is_hit(chosen, words[i], route);
-    digis[i] = digi_of(words[i], route, hit);
-    suspects |= words[i] & ~hit;
+  const int end = min_int((BLOCK + 1) * tile_size, word_count);
+  for (int first = BLOCK * tile_size; first < end; first += BATCH_WORDS) {
+    GLOBAL const uint32_t *const batch = words + first;
+    GLOBAL const uint8_t *const feds = feds_of(words, word_count) + first / 2;
+    const int count = min_int(end - first, BATCH_WORDS);
+    for (int pair = THREAD; pair < count / 2; pair += BLOCK_SIZE)
+      for (int i = 0; i < 2; i++) indices[2 * pair + i] = route_index_of(batch[2 * pair + i], feds[pair]);
+    barrier_block();
+
+    for (int i = THREAD; i < count; i += BLOCK_SIZE) {
+      /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the count is even. */
+      GLOBAL const Route *const route = &routes[indices[i]];
+      raw_ids[i] = route->raw_id;
+      y_origins[i] = route->y_origin;
+      forms[i] = route->form;
+    }
+    uint32_t suspects = 0;
+    for (int i = THREAD; i < count; i += BLOCK_SIZE) {
+      const Route route = {raw_ids[i], y_origins[i], forms[i]};
+      const uint32_t hit = is_hit(chosen, batch[i], route);
+      digis[first + i] = digi_of(batch[i], route, hit);
+      suspects |= batch[i] & ~hit;
+    }
+    for (int i = THREAD; i < count && suspects; i += BLOCK_SIZE)
+      if (error_record(chosen, routes, batch[i], feds[i / 2]).type != NO_ERROR) shared_add_int(errors, 1);
+    barrier_block();
   }
-  for (int i = first; i < end && suspects; i += BLOCK_SIZE)
-    if (error_record(chosen, routes, words[i], fed_of(words, word_count, i)).type != NO_ERROR)
-      shared_add_int(errors, 1);
-  barrier_block();
   if (THREAD == 0) tile_errors[BLOCK] = errors[0];
 }
 
@@ -50,7 +68,8 @@ KERNEL(list_errors, IN(Route, routes), IN(uint32_t, words), VALUE(int, word_coun
 
   for (int i = tile * tile_size + LANE; place < end; i += LANE_COUNT) {
     const uint32_t word = i < word_count ? words[i] : 0;
-    const ErrorRecord record = error_record(*rules, routes, word, i < word_count ? fed_of(words, word_count, i) : 0);
+    const ErrorRecord record =
+        error_record(*rules, routes, word, i < word_count ? feds_of(words, word_count)[i / 2] : 0);
     const uint32_t faulty = lane_ballot(lanes, record.type != NO_ERROR);
     if (record.type != NO_ERROR) records[place + popcount32(faulty & ((1U << LANE) - 1))] = record;
     place += popcount32(faulty);

@@ -7,7 +7,6 @@
 extern const saltus_program_source pixel_unpack_program;
 
 enum {
-  TILE_WORDS = 256,
   MAX_TILES = 1024,   /* list_errors sums the counts of all earlier tiles */
   EAGER_RECORDS = 256 /* come back with the digis; an event with more costs another copy */
 };
@@ -61,10 +60,10 @@ saltus_status unpacking_upload(const Unpacking *unpacking, saltus_error *error) 
 
 saltus_status unpacking_launch(const Unpacking *unpacking, saltus_error *error) {
   const Unpacker *unpacker = unpacking->unpacker;
-  const int words = unpacking->word_count, tile_size = TILE_WORDS * (words / (TILE_WORDS * MAX_TILES) + 1);
+  const int words = unpacking->word_count, tile_size = BATCH_WORDS * (words / (BATCH_WORDS * MAX_TILES) + 1);
   /* An empty event has one tile, which writes its count of errors. */
   const int tiles = max_int((words + tile_size - 1) / tile_size, 1);
-  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, TILE_WORDS, 0);
+  const saltus_launch_config blocks = saltus_config_blocks(unpacker->unpack_words, tiles, BATCH_WORDS, 0);
   const saltus_launch_config warps = saltus_config_warps(unpacker->list_errors, tiles, 64, 0);
   SALTUS_TRY(SALTUS_LAUNCH(unpacking->stream, unpacker->unpack_words, blocks, error, unpacker->routes,
                            unpacking->event.buffer, words, tile_size, unpacking->results.buffer,

@@ -8,12 +8,8 @@ typedef struct Pixel {
   uint32_t row, column;
 } Pixel;
 
-FUNCTION Route route_of(GLOBAL const Route *routes, uint32_t word, int fed) {
-  GLOBAL const uint32_t *const fields = (GLOBAL const uint32_t *)routes;
-  /* Field by field, which a compiler can turn into vector gathers. */
-  const int at = 3 * (route_index(fed, 0, 0) + (int)bit_field(word, 31, 21));
-  const Route route = {fields[at], fields[at + 1], fields[at + 2]};
-  return route;
+FUNCTION int route_index_of(uint32_t word, int fed) {
+  return route_index(fed, 0, 0) + (int)bit_field(word, 31, 21);
 }
 
 FUNCTION Pixel pixel_of(uint32_t word, Route route) {
@@ -71,7 +67,7 @@ FUNCTION ErrorType status_type(Rules rules, uint32_t word) {
 
 /* Its type is NO_ERROR if the word makes none. */
 FUNCTION ErrorRecord error_record(Rules rules, GLOBAL const Route *routes, uint32_t word, int fed) {
-  const Route route = route_of(routes, word, fed);
+  const Route route = routes[route_index_of(word, fed)];
   ErrorRecord record = {word, route.raw_id, NO_ERROR, (uint8_t)fed};
   if (!rules.errors || word == 0) return record;
   if ((route.form & READS_PIXELS) && !inside_roc(pixel_of(word, route))) record.type = OUTSIDE_ROC;
