@@ -44,6 +44,9 @@ function(flatten path result)
 endfunction()
 
 flatten(${SOURCE} text)
+# NVIDIA's OpenCL compiler takes variadic macros only in GNU's named form.
+string(REGEX REPLACE "([(,][ \\\n]*)\\.\\.\\.\\)" "\\1saltus_rest...)" text "${text}")
+string(REPLACE "__VA_ARGS__" "saltus_rest" text "${text}")
 file(WRITE ${OUTPUT}.txt "${text}")
 string(REPLACE "\\" "\\\\" text "${text}")
 string(REPLACE "\"" "\\\"" text "${text}")

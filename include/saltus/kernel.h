@@ -45,7 +45,7 @@
 #define TARGET_CUDA 1
 #define TARGET_OPENCL 0
 #define TARGET_NVIDIA 1
-#elif defined(__OPENCL_VERSION__)
+#elif defined(SALTUS_OPENCL_NVIDIA) /* The OpenCL back end defines this, as 0 or 1. */
 #define TARGET_HOST 0
 #define TARGET_CUDA 0
 #define TARGET_OPENCL 1

@@ -81,7 +81,7 @@ saltus_status saltus_program_build(saltus_device *device, const saltus_program_s
   *program = NULL;
   char *text = NULL;
   TRY(program_text(source, constants, constants_bytes, defines, define_count, &text, error));
-  cache_dump_source(source->name, text);
+  if (*source->text) cache_dump_source(source->name, text);
   const saltus_status status = compile(device, &(Build){source, text, constants, constants_bytes}, program, error);
   free(text);
   return status;
