@@ -42,6 +42,8 @@ static const struct {
              {MDRUN_CONFOUT, SALTUS_RUN_WRITE_FINAL, true},
              {MDRUN_RESETSTEP, SALTUS_RUN_RESET_STEP, true},
              {MDRUN_RESETHWAY, SALTUS_RUN_RESET_HALFWAY, true},
+             {MDRUN_PINOFFSET, SALTUS_RUN_PIN_OFFSET, true},
+             {MDRUN_PINSTRIDE, SALTUS_RUN_PIN_STRIDE, true},
              {MDRUN_PROFILE, SALTUS_RUN_PROFILE, true},
              {MDRUN_PROFILE_TRACE, SALTUS_RUN_PROFILE_TRACE, true},
              {MDRUN_AUDIT, SALTUS_RUN_AUDIT, true}};
@@ -148,6 +150,12 @@ static saltus_status count_threads(const Command *command, saltus_error *error) 
   return FAIL(error, SALTUS_ERROR_ARGUMENT, "-ntmpi times -ntomp is more than %d.", (int)mdrun_flags[MDRUN_NT].most);
 }
 
+/* Saltus never leaves the CPUs that it was given, so inherit is on. */
+static saltus_status choose_pinning(const Command *command, saltus_error *error) {
+  static const int of_choice[] = {2, 1, 0, 1}; /* auto, on, off, inherit */
+  return saltus_run_set_integer(command->run, SALTUS_RUN_PIN, of_choice[command->values[MDRUN_PIN].integer], error);
+}
+
 static saltus_status count_backups(const Command *command, saltus_error *error) {
   const char *limit = getenv("GMX_MAXBACKUP"); /* NOLINT(concurrency-mt-unsafe): no other thread exists yet */
   char *end = NULL;
@@ -209,6 +217,7 @@ static saltus_status execute(Command *command, int count, char **words, saltus_o
   }
   TRY(choose_device(command, error));
   TRY(count_threads(command, error));
+  TRY(choose_pinning(command, error));
   TRY(count_backups(command, error));
   Terminal terminal = terminal_open(values[MDRUN_STEPOUT].given);
   saltus_run_set_console(command->run, terminal_say, values[MDRUN_V].integer ? terminal_progress : NULL, &terminal);

@@ -59,6 +59,10 @@ const Flag mdrun_flags[] = {
     [MDRUN_NTOMP] = HONOURED("ntomp", INTEGER, .help = "without -nt: threads for each of -ntmpi", .most = MAX_THREADS),
     [MDRUN_NTMPI] =
         HONOURED("ntmpi", INTEGER, .help = "multiplies -ntomp; there is always one rank", .most = MAX_THREADS),
+    [MDRUN_PIN] = HONOURED("pin", CHOICE, .preset = "auto", .choices = "auto|on|off|inherit",
+                           .help = "keep each thread on one CPU; auto: if the run has the whole machine"),
+    [MDRUN_PINOFFSET] = HONOURED("pinoffset", INTEGER, .help = "allowed CPUs to skip before the first thread"),
+    [MDRUN_PINSTRIDE] = HONOURED("pinstride", INTEGER, .help = "CPUs from thread to thread; 0: a core, if they fit"),
     [MDRUN_REPROD] = HONOURED("reprod", SWITCH, .help = "give the same bits on every run, as Saltus always does"),
     [MDRUN_CONFOUT] = HONOURED("confout", SWITCH, .preset = "yes", .help = "write the final structure and checkpoint"),
     [MDRUN_RESETSTEP] = HONOURED("resetstep", INTEGER, .help = "measure the speed from this many steps in", .least = -1,
@@ -75,9 +79,6 @@ const Flag mdrun_flags[] = {
     [MDRUN_VERSION] = HONOURED("version", SWITCH, .help = "show the version"),
 
     /* How GROMACS spreads and tunes its work. */
-    IGNORED_CHOICE("pin", "auto|on|off|inherit"),
-    IGNORED_INTEGER("pinoffset", 0),
-    IGNORED_INTEGER("pinstride", 0),
     IGNORED_CHOICE("pme", PLACEMENTS),
     IGNORED_CHOICE("pmefft", PLACEMENTS),
     IGNORED_CHOICE("bonded", PLACEMENTS),

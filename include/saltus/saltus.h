@@ -214,6 +214,9 @@ typedef enum saltus_run_option {
   SALTUS_RUN_PROGRESS_INTERVAL = 108,  /* -stepout */
   SALTUS_RUN_PROFILE = 109,            /* -profile */
   SALTUS_RUN_AUDIT = 110,              /* -audit */
+  SALTUS_RUN_PIN = 111,                /* -pin: 0 is off, and the default here; 1 on; 2 auto */
+  SALTUS_RUN_PIN_OFFSET = 112,         /* -pinoffset */
+  SALTUS_RUN_PIN_STRIDE = 113,         /* -pinstride */
   /* Real numbers: */
   SALTUS_RUN_MAX_HOURS = 200,         /* -maxh */
   SALTUS_RUN_CHECKPOINT_MINUTES = 201 /* -cpt */

@@ -65,6 +65,9 @@ static const Option OPTIONS[] = {
     OPTION(PROGRESS_INTERVAL, KIND_INT, progress_interval, 1, INT_MAX),
     SWITCH(PROFILE, simulation.profile),
     SWITCH(AUDIT, simulation.audit),
+    OPTION(PIN, KIND_INT, pin.mode, PIN_OFF, PIN_AUTO),
+    OPTION(PIN_OFFSET, KIND_INT, pin.offset, 0, INT_MAX),
+    OPTION(PIN_STRIDE, KIND_INT, pin.stride, 0, INT_MAX),
     OPTION(MAX_HOURS, KIND_REAL, max_hours, 0, 0),
     OPTION(CHECKPOINT_MINUTES, KIND_REAL, checkpoint_minutes, 0, 0),
 };

@@ -10,6 +10,7 @@
 #include "run/running.h"
 #include "run/series.h"
 #include "run/warnings.h"
+#include "space/system.h"
 
 static void say_nothing(void *self, const char *text) {
   (void)self;
@@ -92,6 +93,18 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   return recorder_prepare(&run->recorder, start, arena, error);
 }
 
+static saltus_status pin_threads(Run *run, saltus_error *error) {
+  const saltus_device_info *device = saltus_device_get_info(simulation_system(run->simulation)->device);
+  if (device->backend != SALTUS_BACKEND_HOST) return SALTUS_OK;
+  ALLOCATE(&run->arena, run->pinning, 1, error);
+  machine_survey(&run->pinning->machine);
+  pinning_plan(run->pinning, run->options->pin, device->compute_units);
+  pinning_apply(run->pinning);
+  /* A user who insisted should hear of it on the console too. */
+  if (run->options->pin.mode == PIN_ON) pinning_describe(run->pinning, &run->remarks);
+  return SALTUS_OK;
+}
+
 /* Everything that can refuse a run, the quick things first. It changes no file. */
 static saltus_status prepare(Run *run, saltus_error *error) {
   const RunOptions *options = run->options;
@@ -103,7 +116,8 @@ static saltus_status prepare(Run *run, saltus_error *error) {
   if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
   if (options->timeline) TRY(file_check_writable(options->timeline, error));
   TRY(run_claim_outputs(run, &run->arena, error));
-  return run_renew_simulation(run, error);
+  TRY(run_renew_simulation(run, error));
+  return pin_threads(run, error);
 }
 
 typedef saltus_status Describer(Simulation *simulation, FILE *out, saltus_error *error);
@@ -161,6 +175,7 @@ static saltus_status open_files(Run *run, Buffer *text, saltus_error *error) {
   log_input(text, run->options->input, &run->input);
   buffer_printf(text, "\n");
   TRY(describe_simulation(run->simulation, describe_plan, text, error));
+  if (run->pinning && run->options->pin.mode != PIN_ON) pinning_describe(run->pinning, text);
   const size_t shown_from = text->size;
   TRY(buffer_status(&run->remarks, error));
   if (run->remarks.size > 0) buffer_append(text, run->remarks.data, run->remarks.size);
@@ -184,6 +199,7 @@ static saltus_status simulate(Run *run, saltus_error *error) {
   static saltus_status (*const modes[])(Run *, saltus_error *) = {
       [MODE_DYNAMICS] = run_dynamics, [MODE_MINIMISATION] = run_minimisation, [MODE_RERUN] = run_rerun};
   TRY(writer_start(&run->recorder, &run->writer, error));
+  if (run->pinning) machine_free_thread(&run->pinning->machine, writer_thread(run->writer));
   return modes[run->mode](run, error);
 }
 
@@ -229,6 +245,7 @@ saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *er
 }
 
 void run_release(Run *run) {
+  if (run->pinning) pinning_undo(run->pinning);
   outputs_close(&run->outputs);
   simulation_destroy(run->simulation);
   trajectory_close(run->trajectory);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "engine/simulation.h"
+#include "run/pinning.h"
 
 /* The outputs that grow as the run goes come first, in a checkpoint's order. */
 typedef enum OutputKind {
@@ -77,6 +78,7 @@ typedef struct RunOptions {
   int progress_interval; /* steps */
 
   SimulationOptions simulation;
+  PinRequest pin;
   const char *preamble; /* lines for the top of the log, such as the command */
   Console console;
 } RunOptions;

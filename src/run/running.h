@@ -23,6 +23,7 @@ typedef struct Run {
   Recorder recorder;
   Writer *writer;
   Simulation *simulation;
+  Pinning *pinning;       /* or NULL, unless run_execute runs it on the CPU */
   Trajectory *trajectory; /* of a rerun */
   const Frame *frame;     /* its next frame */
 

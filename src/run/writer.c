@@ -71,6 +71,10 @@ saltus_status writer_start(Recorder *recorder, Writer **writer, saltus_error *er
   return SALTUS_OK;
 }
 
+pthread_t writer_thread(const Writer *writer) {
+  return writer->thread;
+}
+
 static const void *duplicate(Job *job, const void *from, size_t size, saltus_error *error) {
   void *copy = arena_take(&job->arena, 1, size, error);
   job->bytes += size;

@@ -72,7 +72,7 @@ TEST(a_refused_command_says_why_and_writes_nothing) {
 TEST(the_log_says_what_is_computed_and_what_is_ignored) {
   const char *said = SUCCEEDS(MDRUN "-deffnm md -nsteps 60 -pin on -pme cpu -nstlist 40 --notunepme");
   const char *log = contents_of("md.log");
-  static const char *const parts[] = {"without effect in Saltus: -pin -pme -nstlist -tunepme\n",
+  static const char *const parts[] = {"without effect in Saltus: -pme -nstlist -tunepme\n",
                                       "tcoupl = V-rescale",
                                       "Device: cpu",
                                       "PME: grid 10 x 10 x 10",

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cpus.h"
 #include "device/support.h"
 
 enum { MAX_SHARED_BYTES = 16 << 20 };
@@ -26,13 +27,19 @@ static void read_processor_name(saltus_device_info *info) {
   fclose(file);
 }
 
+/* OpenMP heeds OMP_NUM_THREADS and the affinity mask, but not a container's share of the CPUs' time. */
+static int default_threads(void) {
+  const int threads = omp_get_max_threads(), quota = getenv("OMP_NUM_THREADS") ? threads : cpus_quota("");
+  return quota < threads ? quota : threads;
+}
+
 static saltus_status survey_host(Survey *survey, saltus_error *error) {
   saltus_device_info *info = &survey->candidates[survey->count++].info;
   read_processor_name(info);
   snprintf(info->version, sizeof info->version, "OpenMP threads");
   const long pages = sysconf(_SC_PHYS_PAGES);
   info->memory_bytes = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
-  info->compute_units = omp_get_max_threads();
+  info->compute_units = default_threads();
   return SALTUS_OK;
 }
 
