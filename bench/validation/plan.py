@@ -36,6 +36,7 @@ def barostat(pressure: float) -> Settings:
     return thermostat(TEMPERATURES[0]) | coupling | {"ref-p": pressure, "nstxout-compressed": 500}
 
 
+MINIMISATION: Settings = {"integrator": "steep", "nsteps": 200, "continuation": "no"}
 EQUILIBRATION = barostat(1) | {"nsteps": 15_000, "continuation": "no", "gen-vel": "yes", "gen-seed": 1}
 
 # With pairs that the list hardly ever misses, what is left of the error is the integrator's.

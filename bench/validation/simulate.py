@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from plan import BASE, EQUILIBRATION, RUNS, RUNS_OF, TERMS, WATER_RUN, Settings
+from plan import BASE, EQUILIBRATION, MINIMISATION, RUNS, RUNS_OF, TERMS, WATER_RUN, Settings
 
 TOPOLOGY = """#include "amber99sb-ildn.ff/forcefield.itp"
 #include "amber99sb-ildn.ff/tip3p.itp"
@@ -55,7 +55,7 @@ def main() -> None:
         work = Path(folder)
         (work / "topol.top").write_text(TOPOLOGY)
         gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
-        simulate(work, options.engine, "minimised", {"integrator": "steep", "nsteps": 200, "continuation": "no"}, "water")
+        simulate(work, options.engine, "minimised", MINIMISATION, "water")
         simulate(work, options.engine, "equilibrated", EQUILIBRATION, "minimised")
         measure(work, results, options.label, options.engine, RUNS_OF[options.label])
 

@@ -59,8 +59,7 @@ saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *err
   return simulation->queue.profile ? profile_reset(simulation->queue.profile, error) : SALTUS_OK;
 }
 
-/* The lists take about 2.3 bytes for each other atom within the outer radius, which is taken as the cut-off plus 0.3
- * nm. */
+/* As measured on a GPU: the lists take 0.7 bytes for each other atom within the cut-off plus 0.3 nm. */
 uint64_t simulation_estimate_bytes(const RunInput *input) {
   const Parameters *parameters = &input->parameters;
   const double atoms = input->topology.atom_count;

@@ -32,9 +32,10 @@ static const double CROWDING = 1.12; /* of the fullest part over the mean */
 /* Bins of about `edge`, or wider ones if a nearly empty box would need too many. */
 static void divide_box(const Cell *cell, double edge, int cluster_count, int bins[3]) {
   const double heights[3] = {cell->a.x, cell->b.y, cell->c.z};
-  for (;; edge *= 1.1) {
+  for (;;) {
     for (int axis = 0; axis < 3; axis++) bins[axis] = (int)fmin(fmax(round(heights[axis] / edge), 1), 4096);
     if ((double)bins[0] * bins[1] * bins[2] <= fmax(cluster_count, MOST_BINS_IN_SPARSE_BOX)) return;
+    edge *= 1.1;
   }
 }
 

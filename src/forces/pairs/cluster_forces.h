@@ -68,7 +68,7 @@ FUNCTION LaneShare lane_pairs(const PairModel *model, Stage stage, int own, int 
         const bool within = !forms->vdw_is_shorter || r2 < forms->vdw_cutoff_squared;
         const float part = vdw_force(forms, r2, inverse_r, row[i][tag], &energy);
         over_r += scale * (within ? part : 0);
-        if (with_energy) vdw += counts & within ? energy : 0;
+        if (with_energy) vdw += (counts & within) ? energy : 0;
       }
       over_r = counts ? over_r : 0;
       force[i] = vec_add_scaled(force[i], -over_r, d);
