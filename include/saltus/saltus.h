@@ -69,7 +69,7 @@ typedef struct saltus_minimisation {
   double potential, max_force;
 } saltus_minimisation;
 
-/* Steepest descent from the present positions, which the lowest point replaces. */
+/* By the input's minimiser, or else by steepest descent. The lowest point replaces the present positions. */
 saltus_status saltus_simulation_minimise(saltus_simulation *simulation, saltus_minimisation *minimisation,
                                          saltus_error *error);
 

@@ -162,7 +162,7 @@ class Simulation:
         return count
 
     def minimise(self, tolerance: float | None = None, max_steps: int | None = None) -> Minimum:
-        """Steepest descent until the largest force is under `tolerance`, by default emtol. Ctrl-C keeps its gains."""
+        """Goes on until the largest force is under `tolerance`, by default emtol. Ctrl-C keeps its gains."""
         if tolerance == 0 or max_steps == 0:
             raise ValueError("The tolerance and the number of steps must be positive.")
         with held_signals() as waiting:
