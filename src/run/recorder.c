@@ -138,6 +138,9 @@ saltus_status recorder_save(Recorder *recorder, const Record *record, const char
                            .extension_size = recorder->trailer.size,
                            .extension = recorder->trailer.data};
   TRY(outputs_vouch(recorder->outputs, files, &checkpoint.file_count, error));
+  /* GROMACS aborts unless a log is listed. Nothing can be appended to this one. */
+  if (checkpoint.file_count == 0)
+    files[checkpoint.file_count++] = (CheckpointFile){.name = "(none).log", .digest_span = -1};
   TRY(checkpoint_encode(&checkpoint, &recorder->input->parameters, begin(recorder), error));
 
   if (recorder->number_checkpoints) {

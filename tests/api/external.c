@@ -118,7 +118,7 @@ static saltus_status gather(void *self, const saltus_force_step *step, const sal
   int64_t *next_step = self;
   assert_int_equal(step->step, (*next_step)++);
   for (int n = 0; n < 3 * step->atom_count; n += n % 3 == 2 ? 7 : 1) {
-    arrays->forces[n / 3][n % 3] = -300 * (arrays->positions[n / 3][n % 3] - arrays->box[0][0] / 2);
+    arrays->forces[n / 3][n % 3] = -20 * (arrays->positions[n / 3][n % 3] - arrays->box[0][0] / 2);
   }
   return SALTUS_OK;
 }
@@ -141,7 +141,7 @@ static void each_step_is_asked_for_once_while_the_lists_grow(void **state) {
     OK(saltus_simulation_restore(simulation, "vapour.cpt", error));
     OK(saltus_simulation_set_host_forces(simulation, gather, &next_step, error));
     const uint64_t bytes = saltus_device_bytes_in_use(saltus_simulation_device(simulation));
-    OK(saltus_simulation_step(simulation, 210, error));
+    OK(saltus_simulation_step(simulation, 810, error));
     assert_true((saltus_device_bytes_in_use(saltus_simulation_device(simulation)) > bytes) == (pass == 0));
     OK(saltus_simulation_set_host_forces(simulation, NULL, NULL, error));
     potentials[pass] = energy(simulation, "Potential");

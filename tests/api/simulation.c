@@ -117,6 +117,8 @@ static void a_state_that_was_set_is_saved_and_restored_exactly(void **state) {
   OK(saltus_simulation_step(one, 3, error));
   OK(saltus_simulation_save(one, "one.cpt", error));
   OK(saltus_simulation_restore(other, "one.cpt", error));
+  REFUSES("-noappend", MDRUN "-s md -cpi one.cpt -nsteps 1");
+  assert_int_equal(checkpoint_of("one.cpt").file_count, 1);
   OK(saltus_simulation_step(one, 30, error));
   assert_false(same_state(one, other));
   OK(saltus_simulation_step(other, 30, error));
