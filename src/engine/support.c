@@ -47,7 +47,7 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
              ONE(p->coulombtype)),
       CHOICE("coulomb-modifier", modifier_names, ONE(MODIFIER_POTENTIAL_SHIFT) | ONE(MODIFIER_NONE),
              ONE(p->coulomb_modifier)),
-      CHOICE("vdwtype", vdwtype_names, ONE(VDW_CUTOFF), ONE(p->vdwtype)),
+      CHOICE("vdwtype", vdwtype_names, ONE(VDW_CUTOFF) | ONE(VDW_PME), ONE(p->vdwtype)),
       CHOICE("vdw-modifier", modifier_names, ~ONE(MODIFIER_POTENTIAL_SHIFT_VERLET), ONE(p->vdw_modifier)),
       CHOICE("tcoupl", tcoupl_names, ~ONE(TCOUPL_YES), when(moving, p->tcoupl)),
       CHOICE("pcoupl", pcoupl_names, ~(ONE(PCOUPL_ISOTROPIC) | ONE(PCOUPL_MTTK)), when(moving, p->pcoupl)),

@@ -13,7 +13,7 @@ static const struct {
      "compressed-x-grps, energygrps",
      "Honoured"},
     {"periodic-molecules, rcoulomb, epsilon-r, epsilon-rf, rvdw, rvdw-switch, DispCorr, fourier-nx, fourier-ny, "
-     "fourier-nz, pme-order (3 to 12), ewald-rtol",
+     "fourier-nz, pme-order (3 to 12), ewald-rtol, ewald-rtol-lj, lj-pme-comb-rule",
      "Honoured"},
     {"ewald-geometry, epsilon-surface", "Honoured, with the dipole of whole molecules and, as in GROMACS, no virial"},
     {"verlet-buffer-tolerance, verlet-buffer-pressure-tolerance", "Honoured, with Saltus's own lists"},
@@ -46,7 +46,7 @@ static const struct {
      "that Saltus does not know",
      "Refused when on"},
     {"orire, orire-fc, orire-tau, orire-fitgrp, nstorireout", "Refused if there are orientation restraints"},
-    {"niter, fcstep, rtpi, rcoulomb-switch, ewald-rtol-lj, lj-pme-comb-rule, disre-mixed, temperature-lambdas, "
+    {"niter, fcstep, rtpi, rcoulomb-switch, disre-mixed, temperature-lambdas, "
      "dh_hist_size, dh_hist_spacing, QMMM-grps, deform-init-flow, and those of mts, walls, AWH, rotation, swapping, "
      "tempering and expanded ensembles",
      "Matter only with a method or value that has a rule above"},

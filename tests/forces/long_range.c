@@ -120,6 +120,42 @@ TEST(dipole_terms_are_gradients_and_undo_the_images) {
   }
 }
 
+/* Molecules without repulsion, against a sum over their images to 12 nm and the integral beyond. */
+TEST(lj_pme_is_a_gradient_and_the_sum_over_all_images) {
+  enum { ATOMS = 12, REACH = 6 };
+  const double radius = 12;
+  RunInput *input = mixture_create(
+      arena, (Recipe){.seed = 7, .box = SKEWED_BOX, .chains = 4, .shortest = 3, .links = LINKS_NONE, .type_count = 1});
+  Parameters *p = &input->parameters;
+  *input->topology.lj = (LennardJones){0.5, 0};
+  mixture_use_pme(input);
+  p->vdwtype = VDW_PME;
+  p->vdw_modifier = MODIFIER_NONE;
+  p->ewald_rtol_lj = 1e-5;
+  p->pme_order = 8;
+  for (int d = 0; d < 3; d++) p->fourier_n[d] = 48;
+  double wanted = -0.5 * ATOMS * ATOMS * 2 * PI / (3 * pow(radius, 3) * box_volume(&input->state.box));
+  for (int pair = 0; pair < ATOMS * ATOMS; pair++) {
+    const int side = 2 * REACH + 1;
+    for (int image = 0; image < side * side * side; image++) {
+      const int n[3] = {image % side - REACH, image / side % side - REACH, image / side / side - REACH};
+      double square = 0;
+      for (int d = 0; d < 3; d++) {
+        double apart = input->state.x[pair / ATOMS][d] - input->state.x[pair % ATOMS][d];
+        for (int row = 0; row < 3; row++) apart += n[row] * input->state.box.m[row][d];
+        square += apart * apart;
+      }
+      const bool excluded = pair / ATOMS / 3 == pair % ATOMS / 3 && square < 1;
+      if (!excluded && square < radius * radius) wanted -= 0.25 / (square * square * square);
+    }
+  }
+  NEAR(probe_still(arena, input).potential, wanted, 1e-4 * fabs(wanted));
+  /* With so sharp a split, the mesh and the excluded pairs cancel to a thousandth, and leave their rounding. */
+  p->ewald_rtol_lj = 0.1;
+  p->vdw_modifier = MODIFIER_POTENTIAL_SHIFT;
+  probe_expect_gradient(arena, input, "LJ-PME", ATOMS, VIRIAL_WHOLE);
+}
+
 /* With all atoms outside the groups in `kept` left with no charge and no Lennard-Jones. */
 static Energies energies_of_groups(Arena *arena, Recipe recipe, int kept, bool ewald, double **readings) {
   RunInput *input = mixture_create(arena, recipe);
@@ -135,7 +171,7 @@ static Energies energies_of_groups(Arena *arena, Recipe recipe, int kept, bool e
   }
   for (int i = 0; i + 3 < input->topology.atom_count; i += 4) {
     if (!(kept >> (i / 7 % 3) & kept >> ((i + 3) / 7 % 3) & 1)) continue;
-    mixture_add_term(arena, input, (InteractionParameters){.type = INTERACTION_LJ_14, .lj_14 = {1e-3, 1e-6}},
+    mixture_add_term(arena, input, (InteractionParameters){.type = INTERACTION_LJ_14, .lj_14 = {1e-3, 1e-6, 0, 0}},
                      (int[]){i, i + 3});
   }
   const Still still = probe_still(arena, input);
@@ -170,6 +206,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(the_dispersion_correction_averages_over_pairs_that_are_not_excluded),
       cmocka_unit_test(plain_ewald_is_a_gradient_and_the_limit_of_pme),
       cmocka_unit_test(dipole_terms_are_gradients_and_undo_the_images),
+      cmocka_unit_test(lj_pme_is_a_gradient_and_the_sum_over_all_images),
       cmocka_unit_test(energy_groups_have_what_their_atoms_have_alone),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

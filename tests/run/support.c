@@ -17,7 +17,7 @@ TEST(each_unsupported_setting_is_named) {
       SET(integrator, INTEGRATOR_MD_VV_AVEK, "integrator = md-vv-avek"),
       SET(pbc, PBC_XY, "pbc = xy"),
       SET(coulombtype, COULOMB_P3M_AD, "coulombtype = P3M-AD"),
-      SET(vdwtype, VDW_PME, "vdwtype = PME"),
+      SET(vdwtype, VDW_USER, "vdwtype = User"),
       SET(rvdw, 0.6, "rvdw longer"),
       SET(epsilon_surface, -1, "epsilon-surface"),
       SET(tcoupl, TCOUPL_ANDERSEN, "tcoupl = Andersen"),

@@ -9,40 +9,61 @@
 extern const saltus_program_source pairs_program;
 SIMD_PROGRAMS(pairs);
 
-typedef struct Pairs {
-  PairList list;
+typedef struct Pass {
   saltus_buffer *table;
   saltus_kernel *forces, *energies;
+} Pass;
+
+/* With LJ-PME, a second pass over the list takes out what the mesh has of each pair. */
+typedef struct Pairs {
+  PairList list;
+  Pass whole, mesh_share;
 } Pairs;
 
 static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
   return pair_list_build(&((Pairs *)self)->list, queue, error);
 }
 
-static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
-  Pairs *pairs = self;
-  PairList *list = &pairs->list;
+static saltus_status run_pass(PairList *list, const Pass *pass, Queue queue, Step step, int prune_offset,
+                              saltus_error *error) {
   const System *system = list->system;
-  /* The pair kernel prunes too, unless the two are to be timed apart. */
-  const bool apart = profile_is_serial(queue.profile);
-  if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
-  const int prune_offset = apart ? 0 : step.offset;
   const bool with_energy = step.flags & STEP_ENERGY;
   const bool on_cpu = system->simd != SIMD_NONE;
-  const saltus_kernel *kernel = with_energy && !on_cpu ? pairs->energies : pairs->forces;
+  const saltus_kernel *kernel = with_energy && !on_cpu ? pass->energies : pass->forces;
   static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
                                           {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
   ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel), error,
           SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
-          pairs->table, list->outer, list->heads, list->inner, on_cpu ? list->staged_force : system->force,
+          pass->table, list->outer, list->heads, list->inner, on_cpu ? list->staged_force : system->force,
           system->tally, system->status);
   return on_cpu ? pair_list_return_forces(list, queue, step, error) : SALTUS_OK;
+}
+
+static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
+  Pairs *pairs = self;
+  PairList *list = &pairs->list;
+  /* The pair kernel prunes too, unless the two are to be timed apart. */
+  const bool apart = profile_is_serial(queue.profile);
+  if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
+  const int prune_offset = apart ? 0 : step.offset;
+  TRY(run_pass(list, &pairs->whole, queue, step, prune_offset, error));
+  return pairs->mesh_share.table ? run_pass(list, &pairs->mesh_share, queue, step, 0, error) : SALTUS_OK;
+}
+
+static saltus_status build_pass(System *system, const PairModel *model, const float2 *table, Pass *pass,
+                                saltus_error *error) {
+  TRY(system_upload(system, table, sizeof *table * model->tag_count * model->tag_count, &pass->table, error));
+  if (system->simd != SIMD_NONE) {
+    return system_build(system, pairs_programs[system->simd], model, sizeof *model, NULL,
+                        (KernelName[]){{"pair_forces", &pass->forces}, {0}}, error);
+  }
+  const KernelName kernels[] = {{"pair_forces", &pass->forces}, {"pair_energies", &pass->energies}, {0}};
+  return system_build_aside(system, &pairs_program, model, sizeof *model, kernels, error);
 }
 
 static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, Arena *scratch, saltus_error *error) {
   LjTable table;
   TRY(lj_table_create(system, scratch, &table, error));
-  TRY(system_upload(system, table.entries, sizeof(float2) * table.tag_count * table.tag_count, &pairs->table, error));
   const ListShape radii = {.cutoff = (float)plan->cutoff,
                            .outer_radius = (float)plan->outer_radius,
                            .inner_radius = (float)plan->inner_radius,
@@ -51,18 +72,16 @@ static saltus_status set_up(System *system, const ListPlan *plan, Pairs *pairs, 
 
   bool has_charges = false;
   for (int atom = 0; atom < system->atoms.count; atom++) has_charges |= system->atoms.charge[atom] != 0;
-  const PairModel model = {.forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1),
-                           .tag_count = table.tag_count,
-                           .tile_clusters = pairs->list.shape.tile_clusters,
-                           .part_clusters = pairs->list.shape.part_clusters,
-                           .prune_interval = radii.prune_interval,
-                           .inner_radius = radii.inner_radius};
-  if (system->simd != SIMD_NONE) {
-    return system_build(system, pairs_programs[system->simd], &model, sizeof model, NULL,
-                        (KernelName[]){{"pair_forces", &pairs->forces}, {0}}, error);
-  }
-  const KernelName kernels[] = {{"pair_forces", &pairs->forces}, {"pair_energies", &pairs->energies}, {0}};
-  return system_build_aside(system, &pairs_program, &model, sizeof model, kernels, error);
+  PairModel model = {.forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1),
+                     .tag_count = table.tag_count,
+                     .tile_clusters = pairs->list.shape.tile_clusters,
+                     .part_clusters = pairs->list.shape.part_clusters,
+                     .prune_interval = radii.prune_interval,
+                     .inner_radius = radii.inner_radius};
+  TRY(build_pass(system, &model, table.entries, &pairs->whole, error));
+  if (!table.mesh_entries) return SALTUS_OK;
+  model.forms = mesh_share_forms(&system->input->parameters);
+  return build_pass(system, &model, table.mesh_entries, &pairs->mesh_share, error);
 }
 
 saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term, PairList **list,
