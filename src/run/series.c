@@ -40,7 +40,8 @@ static void list_pull_components(Columns *columns, int c) {
   const PullCoord *coordinate = &pull->coords[c];
   for (int i = 0; pull->print_components && i < 3 * (coordinate->group_count / 2); i++) {
     if (!coordinate->dim[i % 3]) continue;
-    const Path groups = path_format(coordinate->group_count > 2 ? "g %d-%d " : "", i / 3 * 2 + 1, i / 3 * 2 + 2);
+    const Path groups =
+        coordinate->group_count > 2 ? path_format("g %d-%d ", i / 3 * 2 + 1, i / 3 * 2 + 2) : (Path){{0}};
     COLUMN(columns, pull_reading(columns, c, PULL_READING_LINKS + i), "%d %sd%c", c + 1, groups.text, 'X' + i % 3);
   }
   for (int i = 0; pull->print_com && i < 3 * coordinate->group_count; i++) {

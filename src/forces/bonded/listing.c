@@ -241,7 +241,7 @@ static bool is_perturbed(const Packing *packing, int term) {
   if (run->free_energy == FREE_ENERGY_NO) return false;
   bool differs = interaction_is_perturbed(parameters);
   if (parameters->type == INTERACTION_LJ_14 && detached) differs |= detached[atoms[0]] || detached[atoms[1]];
-  if (parameters->type != INTERACTION_POSITION_RESTRAINT) return differs;
+  if (parameters->type != INTERACTION_POSITION_RESTRAINT || !packing->terms.reference) return differs;
   for (int d = 0; d < 3; d++) {
     differs |= packing->terms.reference[term][d] != packing->terms.reference_b[term][d];
     for (int g = 0; run->refcoord_scaling == REFCOORD_SCALING_COM && g < run->posres_com_count; g++) {

@@ -61,6 +61,7 @@ FUNCTION void spline_at(float u, int order, Spline *spline) {
   weight[1] = t;
   UNROLL for (int n = 3; n < order; n++) spline_raise(weight, n, t);
   spline->slope[0] = -weight[0];
+  /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the weights up to order - 2 are set above */
   UNROLL for (int j = 1; j < order - 1; j++) spline->slope[j] = weight[j - 1] - weight[j];
   spline->slope[order - 1] = weight[order - 2];
   spline_raise(weight, order, t);
