@@ -8,7 +8,6 @@ import weakref
 from pathlib import Path
 
 import numpy as np
-import pyedr
 import pytest
 from conftest import DATA, DEVICE, PEPTIDE, ROOT, load, mdrun, run
 
@@ -28,7 +27,7 @@ def test_chunks_of_the_demo_give_the_bytes_of_the_command_line():
 
 
 def test_the_table_is_the_energy_file_and_goes_back_with_a_checkpoint(capsys):
-    pandas = pytest.importorskip("pandas")
+    pandas, pyedr = pytest.importorskip("pandas"), pytest.importorskip("pyedr")
     mdrun(DATA / "md.tpr", "cli", 63)
     simulation = load()
     assert pandas.DataFrame(simulation.energy_table()).empty
