@@ -14,12 +14,9 @@ FUNCTION Real real_of(float value) {
 FUNCTION Real real_divide(Real a, Real b) {
   return a * fast_reciprocal(b);
 }
-FUNCTION Real real_positive_part(Real value) {
-  return fmaxf(value, 0.0F);
-}
-/* Of a value that is at most 1 where it matters, which a GPU does for free. */
-FUNCTION Real real_small_positive_part(Real value) {
-  return saturate(value);
+/* `is_small`: the value is at most 1 where it matters, and a GPU then does this for free. */
+FUNCTION Real real_positive_part(Real value, bool is_small) {
+  return is_small ? saturate(value) : fmaxf(value, 0.0F);
 }
 #endif
 

@@ -110,7 +110,7 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
   if (THREAD == 0) {
     int total = 0;
     for (int own = 0; own < part.own_count; own++) {
-      const int units = unit[own];
+      const int units = unit[own]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): the first pass set it */
       unit[own] = total;
       total += units;
     }
@@ -128,7 +128,7 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
   for (int own = WARP; own < own_count; own += BLOCK_SIZE / LANE_COUNT) {
     float4 wide = sphere_at(spheres, own);
     wide.w += shape.outer_radius;
-    const int start = unit[TILE_MAX_CLUSTERS] + unit[own];
+    const int start = unit[TILE_MAX_CLUSTERS] + unit[own]; /* NOLINT(clang-analyzer-core.Undefined*) */
     list_cluster(lanes, &part, own, staged[part.first_staged + own].y, wide, spheres, mask_start, masks,
                  outer + (int64_t)start * ENTRY_UNIT, heads + part.first_head + own, start);
   }

@@ -157,6 +157,7 @@ static void sum_pairs(BufferModel *model, const Topology *topology, const Census
 static saltus_status classify(BufferModel *model, const RunInput *input, Arena *scratch, saltus_error *error) {
   const Topology *topology = &input->topology;
   Mobility **mobilities = NULL;
+  /* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
   ALLOCATE(scratch, mobilities, (size_t)topology->molecule_type_count, error);
   for (int m = 0; m < topology->molecule_type_count; m++) {
     ALLOCATE(scratch, mobilities[m], (size_t)topology->molecule_types[m].atom_count, error);

@@ -78,8 +78,7 @@ FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPai
   if (forms->vdw == VDW_FORM_PLAIN) return force;
 
   const Real past = r2 * inverse_r - forms->switch_start;
-  /* NOLINTNEXTLINE(bugprone-branch-clone): the two are the same on some back ends only */
-  const Real t = forms->narrow_switch ? real_small_positive_part(past) : real_positive_part(past);
+  const Real t = real_positive_part(past, forms->narrow_switch);
   if (forms->vdw == VDW_FORM_FORCE_SWITCH) {
     const Real a = c.y * forms->repulsion.a - c.x * forms->dispersion.a;
     const Real b = c.y * forms->repulsion.b - c.x * forms->dispersion.b;

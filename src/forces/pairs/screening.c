@@ -21,7 +21,7 @@ typedef struct Curve {
 
 /* Least squares by modified Gram-Schmidt. Column `count` is the right-hand side. Destroys the columns. */
 static void least_squares(double columns[][POINTS], int count, double *solution) {
-  double upper[MOST_UNKNOWNS][MOST_UNKNOWNS + 1];
+  double upper[MOST_UNKNOWNS][MOST_UNKNOWNS + 1] = {{0}};
   for (int k = 0; k < count; k++) {
     for (int j = k; j <= count; j++) {
       upper[k][j] = 0;
