@@ -5,11 +5,7 @@
 #include "saltus/error.h"
 
 /* Returns from the calling function if `call` fails. */
-#define TRY(call)                         \
-  do {                                    \
-    const saltus_status tried = (call);   \
-    if (tried != SALTUS_OK) return tried; \
-  } while (0)
+#define TRY SALTUS_TRY
 
 /* Records a printf-style message and evaluates to `status`: `return FAIL(error, SALTUS_ERROR_FILE, "...")`. */
 #define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))

@@ -12,6 +12,7 @@
 #define SALTUS_SIMD_SIMD_H
 
 #define SALTUS_HOST_CLONES
+#undef SALTUS_KERNEL_TEXT
 #define SALTUS_KERNEL_TEXT simd_no_text
 #include "saltus/kernel.h"
 
@@ -125,10 +126,10 @@ typedef struct RealPair {
 } RealPair;
 #define real_of simd_of
 #define real_divide simd_divide
-FUNCTION Floats real_positive_part(Floats value) {
+FUNCTION Floats real_positive_part(Floats value, bool is_small) {
+  (void)is_small;
   return simd_max(value, simd_of(0));
 }
-#define real_small_positive_part real_positive_part
 
 /* Lane l gets pairs[at[l]]. */
 FUNCTION RealPair simd_gather_pairs(const float2 *pairs, const size_t at[SIMD_WIDTH]) {

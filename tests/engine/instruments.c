@@ -24,7 +24,8 @@ static saltus_status take(void *self, const Report *report, saltus_error *error)
   return SALTUS_OK;
 }
 
-static char *text_of(Arena *arena, Simulation *simulation, saltus_status (*describe)(Simulation *, FILE *, saltus_error *)) {
+static char *text_of(Arena *arena, Simulation *simulation,
+                     saltus_status (*describe)(Simulation *, FILE *, saltus_error *)) {
   enum { ROOM = 1 << 20 };
   saltus_error *error = &(saltus_error){0};
   char *text = test_memory(arena, ROOM, 1);
@@ -38,13 +39,15 @@ static char *text_of(Arena *arena, Simulation *simulation, saltus_status (*descr
 /* The last step is the one that an audit looks at. */
 static Watched watch(Arena *arena, const RunInput *input, SimulationOptions options) {
   saltus_error *error = &(saltus_error){0};
-  Watched watched = {.arena = arena, .atom_count = input->state.atom_count, .last_step = input->state.step + AUDIT_INTERVAL - 1};
+  Watched watched = {
+      .arena = arena, .atom_count = input->state.atom_count, .last_step = input->state.step + AUDIT_INTERVAL - 1};
   Simulation *simulation = NULL;
   options.device = film_device();
   options.host_threads = 1;
   options.tuning = (Tuning){.list_interval = 50, .prune_interval = 10};
   OK(simulation_create(input, &options, &simulation, error));
-  OK(simulation_run(simulation, &input->state, true, &(Observer){.self = &watched, .wants = wants, .report = take}, error));
+  OK(simulation_run(simulation, &input->state, true, &(Observer){.self = &watched, .wants = wants, .report = take},
+                    error));
   watched.costs = text_of(arena, simulation, simulation_describe_costs);
   if (options.timeline) watched.timeline = text_of(arena, simulation, simulation_write_timeline);
   simulation_destroy(simulation);
@@ -59,19 +62,24 @@ static double number_after(const char *text, const char *label) {
 
 static RunInput *hot_water(Arena *arena) {
   const Box leaning = {{{2.4, 0, 0}, {0.9, 2.3, 0}, {-0.8, 1.0, 2.2}}};
-  return mixture_create(arena, (Recipe){.seed = 5, .box = leaning, .waters = 100, .chains = 20, .longest = 5, .charge = 0.4, .temperature = 600});
+  return mixture_create(
+      arena,
+      (Recipe){.seed = 5, .box = leaning, .waters = 70, .chains = 10, .longest = 5, .charge = 0.4, .temperature = 600});
 }
 
 TEST(the_audit_finds_what_a_thin_list_misses) {
   RunInput *input = hot_water(arena);
   input->parameters.verlet_buffer_tolerance = 1000;
+  /* With a step at the cut-off, the missed energy is far above the rounding of the total. */
+  input->parameters.coulombtype = COULOMB_CUTOFF;
+  input->parameters.coulomb_modifier = MODIFIER_NONE;
   const Watched watched = watch(arena, input, (SimulationOptions){.audit = true});
   const Exact exact = all_pairs_of_shot(arena, input, &watched.last);
   const double missed = fabs(exact.potential - watched.last.energies.term[INTERACTION_POTENTIAL_ENERGY]);
   const double drift = number_after(watched.costs, "Energy error: at most");
   assert_true(number_after(watched.costs, "Missed pairs:") > 10);
   assert_int_equal(lround(number_after(watched.costs, "at most, of")), exact.pair_count);
-  assert_true(fabs(drift * watched.atom_count * input->parameters.dt - missed) < 0.1 * missed);
+  assert_true(fabs(drift * watched.atom_count * input->parameters.dt - missed) < 0.01 * missed);
 }
 
 TEST(a_wide_list_misses_nothing) {
@@ -83,8 +91,11 @@ TEST(a_wide_list_misses_nothing) {
 TEST(instruments_count_each_call_and_change_no_bit) {
   const RunInput *input = hot_water(arena);
   const Watched plain = watch(arena, input, (SimulationOptions){0});
-  const Watched all[] = {watch(arena, input, (SimulationOptions){.profile = true}), watch(arena, input, (SimulationOptions){.timeline = true}), watch(arena, input, (SimulationOptions){.audit = true})};
-  for (size_t i = 0; i < COUNT_OF(all); i++) assert_memory_equal(all[i].last.x, plain.last.x, plain.atom_count * sizeof *plain.last.x);
+  const Watched all[] = {watch(arena, input, (SimulationOptions){.profile = true}),
+                         watch(arena, input, (SimulationOptions){.timeline = true}),
+                         watch(arena, input, (SimulationOptions){.audit = true})};
+  for (size_t i = 0; i < COUNT_OF(all); i++)
+    assert_memory_equal(all[i].last.x, plain.last.x, plain.atom_count * sizeof *plain.last.x);
   assert_int_equal(lround(number_after(all[0].costs, "\nupdate")), AUDIT_INTERVAL);
   assert_int_equal(lround(number_after(all[0].costs, "\nrolling prune")), AUDIT_INTERVAL - 3);
   const double share = number_after(all[0].costs, "of which");
@@ -100,6 +111,8 @@ TEST(instruments_count_each_call_and_change_no_bit) {
 }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_audit_finds_what_a_thin_list_misses), cmocka_unit_test(a_wide_list_misses_nothing), cmocka_unit_test(instruments_count_each_call_and_change_no_bit)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(the_audit_finds_what_a_thin_list_misses),
+                                     cmocka_unit_test(a_wide_list_misses_nothing),
+                                     cmocka_unit_test(instruments_count_each_call_and_change_no_bit)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }
