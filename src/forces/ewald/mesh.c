@@ -10,8 +10,8 @@ enum { BIN_THREADS = 256 };
 /* The largest power of two that keeps each addition under 2^22 units, so that a grid point has room for 256 of the
  * largest. A B-spline's peak is lower than that of the Gaussian with its variance, order / 12. */
 static float charge_scale(const float *charges, int count, int order) {
-  double largest = 0x1p-20;
-  for (int i = 0; i < count; i++) largest = fmax(largest, fabsf(charges[i]));
+  float largest = 0x1p-20F;
+  for (int i = 0; i < count; i++) largest = fmaxf(largest, fabsf(charges[i]));
   return ldexpf(1, 21 - ilogb(largest * pow(6 / (PI * order), 1.5)));
 }
 
