@@ -367,7 +367,8 @@ static double drift_error(const BufferModel *model, int interval, double radius)
   return missed(model, interval - 1, radius, false) / (interval * model->parameters->dt);
 }
 
-/* The mean over the list's life, by trapezoids, which overestimate a convex curve. */
+/* The mean over the list's life, by trapezoids, which overestimate a convex curve. It is the trace of the pressure
+ * tensor, and so a bound on each of its components. */
 static double pressure_error(const BufferModel *model, int interval, double radius) {
   const int ages = min_int(interval - 1, MAX_AGES);
   const double width = (interval - 1.0) / ages;
