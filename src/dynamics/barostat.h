@@ -51,15 +51,10 @@ FUNCTION Matrix barostat_tie(const CouplingSettings *settings, Matrix a) {
   return a;
 }
 
-FUNCTION bool barostat_keeps_shape(const CouplingSettings *settings) {
-  return settings->pcoupl != PCOUPL_NO &&
-         (settings->pcoupltype == PCOUPLTYPE_ISOTROPIC || settings->pcoupltype == PCOUPLTYPE_SEMIISOTROPIC);
-}
-
 /* Sets the tied columns of a box, or of its velocity, from the first element, so that rounding cannot change the
  * shape. */
 FUNCTION Matrix barostat_keep_shape(const CouplingSettings *settings, Matrix shape, Matrix box) {
-  const int columns = barostat_keeps_shape(settings) ? barostat_tied_axes(settings) : 0;
+  const int columns = settings->keeps_shape ? barostat_tied_axes(settings) : 0;
   UNROLL for (int i = 1; i < 3; i++) {
     UNROLL for (int j = 0; j < 3; j++) {
       if (j <= i && j < columns) box.m[i][j] = box.m[0][0] * shape.m[i][j];

@@ -98,7 +98,8 @@ saltus_status couplings_create(Mover *mover, Couplings *couplings, saltus_error 
                              (size_t)schemes->settings.motion_group_count * MEASURE_COLUMNS * sizeof(Sum),
                              &couplings->spins, error));
   }
-  return meter_create(mover, measure, &couplings->meter, error);
+  TRY(meter_create(mover, measure, &couplings->meter, error));
+  return flow_create(&couplings->meter, &couplings->flow, error);
 }
 
 saltus_status couplings_anneal(Couplings *couplings, Queue queue, Step step, saltus_error *error) {
@@ -135,6 +136,7 @@ saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, salt
       &couplings->meter, queue,
       (settings->integrator == INTEGRATOR_MD_VV ? 0 : METER_ATOMS) | (step_needs_pressure(step) ? METER_STRESSES : 0),
       error));
+  TRY(flow_measure(&couplings->flow, queue, error));
   ENQUEUE(queue, "coupling", couplings->after,
           saltus_config_blocks(couplings->after, 1, COUPLING_BLOCK, (size_t)settings->group_count * sizeof(Matrix)),
           error, couplings->group_settings, system->cell, system->tally, couplings->meter.totals, couplings->coupling,
@@ -180,8 +182,9 @@ saltus_status couplings_correct_box(Couplings *couplings, Queue queue, saltus_er
   const System *system = couplings->mover->system;
   const Box *box = &system->input->state.box;
   const bool is_skewed = box->m[1][0] != 0 || box->m[2][0] != 0 || box->m[2][1] != 0;
-  if (couplings->schemes.barostat.interval == 0 || !(is_skewed || couplings->schemes.settings.has_shear))
-    return SALTUS_OK;
+  const bool can_skew =
+      couplings->schemes.barostat.interval > 0 && (is_skewed || couplings->schemes.settings.has_shear);
+  if (!can_skew && !couplings->flow.meter) return SALTUS_OK;
   ENQUEUE(queue, "coupling", couplings->correct_box, saltus_config_blocks(couplings->correct_box, 1, 1, 0), error,
           system->cell, couplings->coupling);
   return SALTUS_OK;

@@ -2,13 +2,14 @@
 #ifndef SALTUS_DYNAMICS_COUPLINGS_H
 #define SALTUS_DYNAMICS_COUPLINGS_H
 
-#include "dynamics/meter.h"
+#include "dynamics/flow.h"
 #include "dynamics/schemes.h"
 
 typedef struct Couplings {
   Mover *mover;
   Schemes schemes;
   Meter meter;
+  Flow flow;
   Knot *host_knots;
   saltus_buffer *coupling, *observables, *adjustment, *group_settings, *motion_group, *knots, *spins;
   saltus_kernel *before, *midway, *after, *correct_box, *adjust, *anneal, *measure_spin, *remove_spin;
@@ -32,7 +33,7 @@ saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, salt
  * atoms. */
 saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, saltus_error *error);
 
-/* If a barostat has skewed the box too far, replaces its vectors by shorter ones of the same lattice. */
+/* If the box has become too skewed, replaces its vectors by shorter ones of the same lattice. */
 saltus_status couplings_correct_box(Couplings *couplings, Queue queue, saltus_error *error);
 
 static inline bool step_needs_pressure(Step step) {

@@ -38,6 +38,7 @@ void dynamics_describe(Dynamics *dynamics) {
   describe_moves(dynamics);
   DESCRIBE(p->tcoupl != TCOUPL_NO, "; %s thermostat (nsttcouple %d)", tcoupl_names[p->tcoupl],
            schemes->thermostat.interval);
+  DESCRIBE(parameters_deform(p), "; a deforming box");
   DESCRIBE(schemes->anneals, "; annealing");
   DESCRIBE(p->pcoupl != PCOUPL_NO, "; %s barostat (%s, nstpcouple %d)", pcoupl_names[p->pcoupl],
            pcoupltype_names[p->pcoupltype], p->nstpcouple);

@@ -105,10 +105,12 @@ saltus_status dynamics_begin(Dynamics *dynamics, Queue queue, saltus_error *erro
 
 saltus_status dynamics_prepare_lists(Dynamics *dynamics, Queue queue, saltus_error *error) {
   TRY(couplings_correct_box(&dynamics->couplings, queue, error));
-  return sites_build(dynamics->sites, queue, SITES_ALL, true, dynamics->mover.v, error);
+  TRY(sites_build(dynamics->sites, queue, SITES_ALL, true, dynamics->mover.v, error));
+  return flow_before_wrap(&dynamics->couplings.flow, queue, error);
 }
 
 saltus_status dynamics_arrive(Dynamics *dynamics, Queue queue, Step step, Shown shown, saltus_error *error) {
+  if (step.offset == 0) TRY(flow_after_wrap(&dynamics->couplings.flow, queue, error));
   TRY(slow_forces_add(&dynamics->slow, queue, step, error));
   TRY(sites_spread(dynamics->sites, queue, shown.forces ? SITES_ALL : SITES_LOOSE, step, error));
   if (dynamics->stepper->arrive) TRY(dynamics->stepper->arrive(dynamics, queue, step, shown.velocities, error));

@@ -31,10 +31,12 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
 
   if (baths[integrator] || scales_kick || measures) TRY(couplings_anneal(couplings, queue, step, error));
   if (scales_kick) TRY(couplings_before(couplings, queue, step, error));
+  if (step.flags & STEP_THERMOSTAT) TRY(flow_hold(&couplings->flow, queue, error));
   if (slow_forces_are_shown(&dynamics->slow, step)) TRY(turn_to_slow_kick(dynamics, queue, step, &leap, error));
   TRY(dynamics_drift(dynamics, queue, step, leap, error));
   if (measures) TRY(couplings_after(couplings, queue, step, error));
-  return couplings_adjust(couplings, queue, step.flags, error);
+  TRY(couplings_adjust(couplings, queue, step.flags, error));
+  return flow_deform_box(&couplings->flow, queue, step, error);
 }
 
 const Stepper leap_frog_stepper = {.first_move = first_move, .prime = couplings_after, .advance = advance};

@@ -41,6 +41,16 @@ FUNCTION double measure_total(SHARED const double *columns, int column) {
   return total;
 }
 
+FUNCTION void measure_add_kinetic(double *sum, float mass, float4 v) {
+  const Vec p = vec_scale(vec_of(v), 0.5F * mass);
+  sum[0] += p.x * v.x;
+  sum[1] += p.y * v.y;
+  sum[2] += p.z * v.z;
+  sum[3] += p.x * v.y;
+  sum[4] += p.x * v.z;
+  sum[5] += p.y * v.z;
+}
+
 FUNCTION void measure_add_stress(double *sum, Stress stress) {
   sum[0] += stress.diagonal.x;
   sum[1] += stress.diagonal.y;

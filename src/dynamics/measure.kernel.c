@@ -2,19 +2,9 @@
 #include "dynamics/measure.h"
 #include "dynamics/coupling.h"
 
-FUNCTION void add_kinetic(double *sum, float mass, float4 v) {
-  const Vec p = vec_scale(vec_of(v), 0.5F * mass);
-  sum[0] += p.x * v.x;
-  sum[1] += p.y * v.y;
-  sum[2] += p.z * v.z;
-  sum[3] += p.x * v.y;
-  sum[4] += p.x * v.z;
-  sum[5] += p.y * v.z;
-}
-
 FUNCTION void add_atom(double *sum, float mass, float4 v, float4 old_v) {
-  add_kinetic(sum + KINETIC_NEW, mass, v);
-  add_kinetic(sum + KINETIC_OLD, mass, old_v);
+  measure_add_kinetic(sum + KINETIC_NEW, mass, v);
+  measure_add_kinetic(sum + KINETIC_OLD, mass, old_v);
   sum[KINETIC_COLUMNS] += mass * v.x;
   sum[KINETIC_COLUMNS + 1] += mass * v.y;
   sum[KINETIC_COLUMNS + 2] += mass * v.z;

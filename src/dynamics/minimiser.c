@@ -152,6 +152,9 @@ saltus_status minimiser_move(Minimiser *minimiser, saltus_error *error) {
   TRY(copy_whole(minimiser, minimiser->system->xq, minimiser->accepted_xq, error));
   TRY(search_blend(minimiser, minimiser->mover.v, 0, minimiser->stride, minimiser->direction, error));
   TRY(mover_move(&minimiser->mover, queue_of(minimiser), move, error));
+  /* A long move turns bonds further than LINCS can follow in one go. */
+  move.retain = 0;
+  if (minimiser->mover.lincs_count > 0) TRY(mover_move(&minimiser->mover, queue_of(minimiser), move, error));
   Status status;
   TRY(take_status(minimiser, &status, error));
   minimiser->trial_failed = status.faults != 0;

@@ -2,8 +2,6 @@
 
 #include <stddef.h>
 
-#include "dynamics/barostat.h"
-
 typedef struct Scheme {
   bool exists;
   int flags, next_flags;
@@ -85,6 +83,8 @@ saltus_status schemes_choose(const RunInput *input, Schemes *schemes, saltus_err
                    .pcoupl = (int)p->pcoupl,
                    .pcoupltype = (int)p->pcoupltype,
                    .chain_length = p->tcoupl == TCOUPL_NOSE_HOOVER ? p->nh_chain_length : 0,
+                   .keeps_shape = p->pcoupl != PCOUPL_NO && p->deform[0][0] == 0 &&
+                                  (p->pcoupltype == PCOUPLTYPE_ISOTROPIC || p->pcoupltype == PCOUPLTYPE_SEMIISOTROPIC),
                    .has_shear = p->pcoupl != PCOUPL_NO && (compressibility[1][0] != 0 || compressibility[2][0] != 0 ||
                                                            compressibility[2][1] != 0),
                    .motion_axes = p->pbc == PBC_XY && p->nwall > 0 ? 2 : 3,
@@ -125,7 +125,7 @@ size_t schemes_coupling_bytes(const Schemes *schemes) {
 /* A state that was not made for a barostat has no shape to keep, and takes that of its box. */
 static Matrix box_shape(const Schemes *schemes, const State *state) {
   Matrix shape = matrix_from(state->box_rel);
-  if (!barostat_keeps_shape(&schemes->settings) || shape.m[1][1] != 0) return shape;
+  if (!schemes->settings.keeps_shape || shape.m[1][1] != 0) return shape;
   for (int i = 1; i < 3; i++) {
     for (int j = 0; j <= i; j++) shape.m[i][j] = state->box.m[i][j] / state->box.m[0][0];
   }

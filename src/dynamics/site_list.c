@@ -137,7 +137,8 @@ static bool pulls_rigidly(const Parameters *p) {
 
 static saltus_status choose_riders(Draft *draft, Arena *scratch, saltus_error *error) {
   const Parameters *parameters = &draft->input->parameters;
-  if (!parameters_are_dynamical(parameters) || pulls_rigidly(parameters)) return SALTUS_OK;
+  if (!parameters_are_dynamical(parameters) || parameters_deform(parameters) || pulls_rigidly(parameters))
+    return SALTUS_OK;
   TermList waters;
   const int32_t **vacancy = NULL; /* for each oxygen, its water, until that has a rider */
   TRY(topology_expand_terms(&draft->input->topology, INTERACTION_SETTLE, scratch, &waters, error));

@@ -81,7 +81,9 @@ KERNEL(spread_sites, IN(int, families), IN(Site, sites), IN(Parent, parents), IN
       spread_site(sites[s], parents, &cell, xq, force, virial);
   }
   if (!with_virial) return;
-  UNROLL for (int i = 0; i < 9; i++) sum_add_lanes(lanes, tally->virial + i, vec_at(virial[i / 3], i % 3));
+  double totals[9];
+  UNROLL for (int i = 0; i < 9; i++) totals[i] = lane_sum_double(lanes, vec_at(virial[i / 3], i % 3));
+  for (int i = 0; i < 9 && LANE == 0; i++) sum_add(tally->virial + i, totals[i]);
 }
 
 PROGRAM(sites, build_sites, spread_sites)

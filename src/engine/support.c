@@ -69,7 +69,6 @@ static void check_methods(const Parameters *p, const Judge *judge) {
   const Limit limits[] = {
       {"nwall", p->nwall > 0},
       {"cos-acceleration", p->cos_acceleration != 0},
-      {"deform", any_not_zero((const double *)p->deform, 9)},
       {"simulated-tempering = yes", p->simulated_tempering},
       {"expanded ensembles", p->expanded_ensemble},
       {"awh = yes", p->awh},
@@ -156,6 +155,20 @@ static bool any_frozen(const Parameters *p) {
   bool frozen = false;
   for (int g = 0; g < 3 * p->freeze_group_count; g++) frozen |= p->freezedim[g / 3][g % 3];
   return frozen;
+}
+
+static void check_deformation(const Parameters *p, bool evaluate_only, const Judge *judge) {
+  const bool shears = p->deform[1][0] != 0 || p->deform[2][0] != 0 || p->deform[2][1] != 0;
+  int elements = 0;
+  for (int i = 0; i < 9; i++) elements += p->deform[i / 3][i % 3] != 0;
+  const bool removes_motion = p->comm_mode != COMM_NONE && p->nstcomm > 0;
+  const Limit limits[] = {
+      {"deform, except with integrator = md", p->integrator != INTEGRATOR_MD},
+      {"deform with several tc-grps", p->temperature_group_count > 1},
+      {"deform with comm-mode other than Linear or None", removes_motion && p->comm_mode != COMM_LINEAR},
+      {"deform that shears, with a second element or with pcoupl", shears && (elements > 1 || p->pcoupl != PCOUPL_NO)},
+  };
+  SHOW(judge, "Deformation", limits, elements > 0 && !evaluate_only);
 }
 
 static void check_pulling(const Parameters *p, bool evaluate_only, const Judge *judge) {
@@ -245,6 +258,7 @@ void support_go_through(const RunInput *input, bool evaluate_only, const Judge *
   check_methods(p, judge);
   check_forces(p, topology, evaluate_only, judge);
   check_dynamics(p, topology, !evaluate_only && parameters_are_dynamical(p), judge);
+  check_deformation(p, evaluate_only, judge);
   check_pulling(p, evaluate_only, judge);
   check_free_energy(p, topology, evaluate_only, judge);
   check_topology(topology, judge);

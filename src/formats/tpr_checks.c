@@ -90,13 +90,6 @@ static void check_restraint_centres(Reader *reader, const Parameters *p, const T
   reader_check(reader, p->posres_com_count, highest + 1, MAX_GROUPS + 1, "the number of restraint centres");
 }
 
-static bool is_deformed(const Parameters *p) {
-  for (int i = 0; i < 9; i++) {
-    if (p->deform[i / 3][i % 3] != 0) return true;
-  }
-  return false;
-}
-
 saltus_status tpr_check(Reader *reader, const RunInput *input) {
   const Parameters *p = &input->parameters;
   const Topology *topology = &input->topology;
@@ -111,7 +104,7 @@ saltus_status tpr_check(Reader *reader, const RunInput *input) {
     reader_check(reader, p->wall_atomtype[w], 0, topology->type_count - 1, "wall-atomtype");
   }
   TRY(reader->status);
-  if (input->file_version < TPR_DEFORM_FLOW && is_deformed(p)) {
+  if (input->file_version < TPR_DEFORM_FLOW && parameters_deform(p)) {
     return FAIL(reader->error, SALTUS_ERROR_UNSUPPORTED,
                 "The option deform changed its meaning in GROMACS 2024. Make the file again with a newer grompp.");
   }

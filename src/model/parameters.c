@@ -12,6 +12,12 @@ bool parameters_are_dynamical(const Parameters *parameters) {
   return dynamical[parameters->integrator];
 }
 
+bool parameters_deform(const Parameters *parameters) {
+  bool deforms = false;
+  for (int i = 0; i < 9; i++) deforms |= parameters->deform[i / 3][i % 3] != 0;
+  return deforms;
+}
+
 double parameters_time_of(const Parameters *parameters, int64_t step) {
   return parameters->tinit + (double)step * parameters->dt;
 }

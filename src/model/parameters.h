@@ -207,6 +207,9 @@ int parameters_periodic_dimensions(const Parameters *parameters);
 /* Whether the integrator advances time: not a minimiser, normal modes or test-particle insertion. */
 bool parameters_are_dynamical(const Parameters *parameters);
 
+/* Whether any element of `deform` is set. */
+bool parameters_deform(const Parameters *parameters);
+
 /* In ps. */
 double parameters_time_of(const Parameters *parameters, int64_t step);
 

@@ -15,7 +15,7 @@ static void allow_shear(Parameters *p) {
   const double ref_p[3][3] = {{1, 900, -400}, {900, 500, 700}, {-400, 700, -300}};
   for (int i = 0; i < 9; i++) {
     p->ref_p[i / 3][i % 3] = ref_p[i / 3][i % 3];
-    p->compressibility[i / 3][i % 3] = 2e-5 + 1e-5 * (i / 3 + i % 3);
+    p->compressibility[i / 3][i % 3] = 2e-5 + 1e-5 * (floor(i / 3.0) + i % 3);
   }
 }
 
@@ -189,7 +189,7 @@ TEST(shake_solves_coupled_triangles) {
   RunInput *input = mixture_create(
       arena, (Recipe){.chains = 40, .shortest = 4, .links = LINKS_NONE, .charge = 0.3, .temperature = 200});
   const double corners[4][3] = {{0, 0, 0}, {0.05, 0.05, 0}, {0.05, 0, 0.05}, {0, 0.05, 0.05}};
-  const InteractionParameters edge = {.type = INTERACTION_CONSTRAINT, .constraint = {0.05 * sqrt(2)}};
+  const InteractionParameters edge = {.type = INTERACTION_CONSTRAINT, .constraint.length = 0.05 * sqrt(2)};
   for (int i = 0; i < 160; i++) {
     mixture_molecule(input)->atoms[i].mass = i % 4 ? 3 : 20;
     for (int d = 0; d < 3; d++) input->state.x[i][d] = input->state.x[i - i % 4][d] + (float)corners[i % 4][d];

@@ -30,11 +30,11 @@ static Point towards(Point from, double length, Point direction) {
 
 static const InteractionParameters KINDS[] = {
     {.type = INTERACTION_VSITE_1},
-    {.type = INTERACTION_VSITE_2, .vsite = {0.3}},
-    {.type = INTERACTION_VSITE_2FD, .vsite = {-0.06}},
-    {.type = INTERACTION_VSITE_3, .vsite = {0.2, -0.3}},
-    {.type = INTERACTION_VSITE_3FD, .vsite = {0.4, -0.08}},
-    {.type = INTERACTION_VSITE_3FAD, .vsite = {-0.05, 0.07}},
+    {.type = INTERACTION_VSITE_2, .vsite = {0.3, 0, 0}},
+    {.type = INTERACTION_VSITE_2FD, .vsite = {-0.06, 0, 0}},
+    {.type = INTERACTION_VSITE_3, .vsite = {0.2, -0.3, 0}},
+    {.type = INTERACTION_VSITE_3FD, .vsite = {0.4, -0.08, 0}},
+    {.type = INTERACTION_VSITE_3FAD, .vsite = {-0.05, 0.07, 0}},
     {.type = INTERACTION_VSITE_3OUT, .vsite = {-0.3, -0.2, 3}},
     {.type = INTERACTION_VSITE_4FD, .vsite = {0.3, 0.4, -0.07}},
     {.type = INTERACTION_VSITE_4FDN, .vsite = {0.9, 0.7, 0.08}},
@@ -100,7 +100,7 @@ static RunInput *every_kind(Arena *arena) {
       arena,
       (Recipe){.box = box, .chains = 30, .shortest = CHAIN, .links = LINKS_NONE, .charge = 0.3, .temperature = 300});
   for (int c = 0; c < 30; c++) {
-    const InteractionParameters bond = {.type = INTERACTION_BOND, .harmonic = {0.15, 5e4}};
+    const InteractionParameters bond = {.type = INTERACTION_BOND, .harmonic = {0.15, 5e4, 0.15, 5e4}};
     for (int i = CHAIN * c; i < CHAIN * c + 3; i++) mixture_add_term(arena, input, bond, (int[]){i, i + 1});
     mixture_molecule(input)->atoms[CHAIN * c].charge = mixture_molecule(input)->atoms[CHAIN * c + 1].charge = 0;
     add_site(arena, input, KINDS[6], CHAIN * c, 5, SECOND_PARENTS);

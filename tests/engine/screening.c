@@ -17,7 +17,8 @@ TEST(the_fit_holds_for_any_tolerance_and_cutoff) {
       const double x = beta * r;
       const double force = coulomb_force(&forms, r2, (float)(1 / r), 1) * r * r * r;
       const double energy = coulomb_energy(&forms, r2, (float)(1 / r), 1) * r;
-      if (!(fabs(force - erfc(x) - 2 / sqrt(PI) * x * exp(-x * x)) < (tenths > 35 ? 2e-6 : 1.1e-5) && fabs(energy - erfc(x)) < 1e-6)) {
+      if (!(fabs(force - erfc(x) - 2 / sqrt(PI) * x * exp(-x * x)) < (tenths > 35 ? 2e-6 : 1.1e-5) &&
+            fabs(energy - erfc(x)) < 1e-6)) {
         fail_msg("At beta rc = %g and x = %g: force %g, energy %g", beta * cutoff, x, force, energy);
       }
     }

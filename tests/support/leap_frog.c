@@ -8,9 +8,11 @@
 
 enum { MAX_GROUPS = 8 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names. */
 #define EACH_AXIS(d) for (int d = 0; (d) < 3; (d)++)
 #define EACH_ATOM(i) for (int i = 0; (i) < run->count; (i)++)
 #define EACH_LOWER(i, j) EACH_AXIS(i) for (int j = 0; (j) <= (i); (j)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct Tensor {
   double m[3][3];
@@ -246,8 +248,8 @@ static void remove_motion(Run *run) {
 
 static void kick(Run *run, const Exact *exact, Tensor strain) {
   const Parameters *p = run->p;
-  double scale[MAX_GROUPS];
-  double drag[MAX_GROUPS];
+  double scale[MAX_GROUPS] = {0};
+  double drag[MAX_GROUPS] = {0};
   for (int g = 0; g < p->temperature_group_count; g++) thermostat(run, g, &scale[g], &drag[g]);
   EACH_ATOM(i) {
     const int g = group_of(run, GROUP_TEMPERATURE, i);

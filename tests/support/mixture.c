@@ -234,7 +234,7 @@ static void add_molecule(Maker *maker, int size, bool is_water) {
   }
   const InteractionParameters rigid = {.type = INTERACTION_SETTLE, .settle = {WATER_OH, WATER_HH}};
   if (is_water) mixture_add_term(maker->arena, maker->input, rigid, (int[]){first, first + 1, first + 2});
-  const InteractionParameters site = {.type = INTERACTION_VSITE_3, .vsite = {SITE_WEIGHTS[0], SITE_WEIGHTS[1]}};
+  const InteractionParameters site = {.type = INTERACTION_VSITE_3, .vsite = {SITE_WEIGHTS[0], SITE_WEIGHTS[1], 0}};
   if (is_water && size == 4)
     mixture_add_term(maker->arena, maker->input, site, (int[]){first + 3, first, first + 1, first + 2});
   maker->placed += size;
