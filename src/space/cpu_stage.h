@@ -13,12 +13,21 @@ typedef struct CpuStage {
   uint16_t nobody;  /* a slot far away, which fills inner lists up to whole vectors */
 } CpuStage;
 
+enum { CLUSTERS_AHEAD = 24 };
+
+/* Its rows may lie in two cache lines. */
+FUNCTION void prefetch_cluster(const float4 *rows) {
+  __builtin_prefetch(rows);
+  __builtin_prefetch(rows + CLUSTER_SIZE - 1);
+}
+
 /* As stage_load. Runs of clusters have one shift, and nearly all have three atoms. */
 FUNCTION void stage_clusters(Stage stage, const Part *part, const Cell *cell, const int4 *staged, const float4 *xq) {
   int shift = 0;
   Quad offset = {0};
   for (int c = 0; c < part->staged_count; c++) {
     const int4 cluster = staged[c];
+    prefetch_cluster(xq + staged[min_int(c + CLUSTERS_AHEAD, part->staged_count - 1)].x);
     if (c == 0 || cluster.y >> 8 != shift) {
       const Vec by = stage_offset(cell, part, cluster);
       offset = (Quad){by.x, by.y, by.z, 0};
@@ -73,6 +82,7 @@ FUNCTION void cpu_prune_cluster(const CpuStage *stage, int own, float radius, co
                                 int4 *part_heads) {
   const int4 head = stage->atoms.heads[own];
   const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
+  for (int entry = 0; entry < head.y; entry += ENTRY_UNIT) __builtin_prefetch(from + entry);
   float4 mine[CLUSTER_SIZE];
   memcpy(mine, stage->atoms.xq + CLUSTER_SIZE * own, sizeof mine);
   const int whole = head.y / SIMD_WIDTH * SIMD_WIDTH;

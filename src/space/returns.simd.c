@@ -1,10 +1,9 @@
 /* On a CPU, each part leaves the forces on its staged atoms in memory, and each cluster then collects those of its
  * copies, in a fixed order. Atomic additions would cost more than the pairs. */
-#include "simd/simd.h"
+#include "space/cpu_stage.h"
 
 #include <stdlib.h>
 
-#include "space/list_layout.h"
 #include "space/step.h"
 #include "space/sums.h"
 
@@ -40,7 +39,7 @@ KERNEL(return_forces, VALUE(Step, when), IN(int4, clusters), IN(int, start), IN(
   Quad sum[CLUSTER_SIZE] = {{0}};
   for (int copy = start[cluster.x]; copy < start[cluster.x + 1]; copy++) {
     const float4 *forces = staged_force + (int64_t)CLUSTER_SIZE * copies[copy];
-    __builtin_prefetch(staged_force + (int64_t)CLUSTER_SIZE * copies[copy + COPIES_AHEAD] + 1);
+    prefetch_cluster(staged_force + (int64_t)CLUSTER_SIZE * copies[copy + COPIES_AHEAD]);
     SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) sum[k] += quad_load(forces + k);
   }
   for (int k = 0; k < cluster_size(cluster); k++) {

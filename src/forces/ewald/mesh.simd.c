@@ -16,6 +16,10 @@ typedef struct Batch {
   int place[SIMD_WIDTH]; /* of the stencil's first point in the tile, or -1 */
 } Batch;
 
+/* The listed places of the batch after that at `first`. A brick's atoms lie scattered in memory. */
+#define EACH_PLACE_AHEAD(place, roster, first) \
+  for (int place = (first) + SIMD_WIDTH; place < min_int((first) + 2 * SIMD_WIDTH, (roster).listed_count); place++)
+
 FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point origin, Reciprocal reciprocal,
                          const float4 *xq, Batch *batch) {
   batch->count = min_int(roster.count - first, SIMD_WIDTH);
@@ -24,6 +28,7 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
     batch->atom[lane] =
         (size_t)(place < roster.listed_count ? roster.listed[place] : roster.spilled[place - roster.listed_count]);
   }
+  EACH_PLACE_AHEAD(place, roster, first) __builtin_prefetch(xq + roster.listed[place]);
   const Columns atoms = simd_gather_rows(xq, batch->atom);
   float x[3][SIMD_WIDTH];
   simd_store(x[0], atoms.x);
@@ -193,6 +198,10 @@ KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
     batch_load(&bricks, roster, first, origin, reciprocal, xq, &batch);
+    EACH_PLACE_AHEAD(place, roster, first) {
+      __builtin_prefetch(force + 3 * (int64_t)roster.listed[place], 1);
+      __builtin_prefetch(force + 3 * (int64_t)roster.listed[place] + 2, 1);
+    }
     for (int lane = 0; lane < batch.count; lane++) {
       const bool in_tile = batch.place[lane] >= 0;
       float aside[STENCIL_POINTS];

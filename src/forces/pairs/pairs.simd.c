@@ -26,6 +26,7 @@ FUNCTION bool is_masked(int kind) {
 
 /* Clusters with masks have them above the slots. */
 FUNCTION void read_slots(const uint16_t *entries, int kind, size_t slots[SIMD_WIDTH]) {
+  __asm__ volatile("" : "+r"(entries)); /* loading the slots at each use is cheaper than keeping them */
   SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) slots[lane] =
       is_masked(kind) ? entries[lane] & ((1U << SLOT_BITS) - 1) : entries[lane];
 }
@@ -85,8 +86,7 @@ FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind,
     on_other.y = i == 0 ? f * d[i].y : on_other.y + f * d[i].y;
     on_other.z = i == 0 ? f * d[i].z : on_other.z + f * d[i].z;
   }
-  on_other.w = on_other.z;     /* never read; this saves a register */
-  __asm__("" : "+r"(entries)); /* loading the slots again is cheaper than keeping them */
+  on_other.w = on_other.z; /* never read; this saves a register */
   read_slots(entries, kind, at);
   simd_add_to_rows(work->stage.force, at, on_other);
 }
