@@ -1,5 +1,5 @@
 # A front for CMake. `make` only builds, also offline; `make test` and `make demo` first install what is missing.
-#   BUILD=folder   CMAKE_FLAGS='-DSALTUS_WERROR=ON'   JOBS=4
+#   BUILD=folder   CMAKE_FLAGS='-DSALTUS_WERROR=ON'   CTEST_FLAGS='-R pme'   JOBS=4
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
@@ -22,7 +22,7 @@ test:
 	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DSALTUS_TESTS=ON
 	$(COMPILE)
-	OMP_WAIT_POLICY=passive ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+	OMP_WAIT_POLICY=passive ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 demo:
 	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES)

@@ -96,3 +96,10 @@ function(saltus_add_test name)
   target_compile_definitions(${name} PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+# Has ctest also run the tests of program <name> that match `pattern` on OpenCL. PoCL takes up to half a minute over a
+# kernel, so they should share few variants of the kernels, and they run one at a time to share its cache.
+function(saltus_add_opencl_test name pattern)
+  add_test(NAME ${name}_opencl COMMAND ${name} opencl ${pattern})
+  set_tests_properties(${name}_opencl PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK pocl COST 100)
+endfunction()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run the simulations of docs/validation.md, and leave their time series in a folder for report.py.
+"""Run the simulations of docs/validation.md, and leave their time series in a folder for summarise.py.
 
 Call it once for each engine, with `gmx` on the PATH: simulate.py results saltus saltus mdrun
 """

@@ -330,16 +330,13 @@ static int test_device(const char *label) {
   return cmocka_run_group_tests_name(device, tests, NULL, NULL);
 }
 
+/* test_pme [DEVICE [PATTERN]] */
 int main(int argc, char **argv) {
-  int failures = 0;
-  for (int i = 1; i < argc; i++) failures += test_device(argv[i]);
-  if (argc > 1) return failures != 0;
-  saltus_device_list *list = NULL;
-  if (saltus_devices_detect(&list, NULL) != SALTUS_OK) return 1;
-  for (int i = 0; i < saltus_devices_count(list); i++) {
-    const saltus_device_info *info = saltus_devices_at(list, i);
-    if (info->status == SALTUS_DEVICE_COMPATIBLE) failures += test_device(info->label);
-  }
-  saltus_devices_destroy(list);
-  return failures != 0;
+  enum { NO_DEVICE = 77 };
+  const char *label = argc > 1 ? argv[1] : "cpu";
+  saltus_device *probe = NULL;
+  if (saltus_device_open(label, 1, &probe, NULL) != SALTUS_OK) return NO_DEVICE;
+  saltus_device_close(probe);
+  if (argc > 2) cmocka_set_test_filter(argv[2]);
+  return test_device(label) != 0;
 }

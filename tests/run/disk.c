@@ -55,7 +55,9 @@ static void say_nothing(void *self, const char *text) {
 }
 
 static saltus_status run_with_checkpoints(const char *stem, saltus_error *error) {
-  static const char *const extensions[OUTPUT_COUNT] = {"log", "xtc", "trr", "edr", "gro", "cpt"};
+  static const char *const extensions[OUTPUT_COUNT] = {
+      [OUTPUT_LOG] = "log", [OUTPUT_XTC] = "xtc",       [OUTPUT_TRR] = "trr",
+      [OUTPUT_EDR] = "edr", [OUTPUT_STRUCTURE] = "gro", [OUTPUT_CHECKPOINT] = "cpt"};
   static const atomic_int never = 0;
   RunOptions options = {.input = "md.tpr",
                         .steps = 140,
@@ -64,7 +66,8 @@ static saltus_status run_with_checkpoints(const char *stem, saltus_error *error)
                         .simulation = {.device = "cpu", .host_threads = 1},
                         .preamble = "",
                         .console = {.say = say_nothing, .stop_requests = &never, .checkpoint_requests = &never}};
-  for (int kind = 0; kind < OUTPUT_COUNT; kind++) options.output[kind] = text_of("%s.%s", stem, extensions[kind]);
+  for (int kind = 0; kind < OUTPUT_COUNT; kind++)
+    options.output[kind] = text_of("%s.%s", stem, extensions[kind] ? extensions[kind] : "xvg");
   Outcome outcome;
   return run_execute(&options, &outcome, error);
 }

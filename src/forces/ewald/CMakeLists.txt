@@ -3,3 +3,5 @@ saltus_add_library(ewald
   KERNELS dipole.kernel.c fused.kernel.c gather.kernel.c plain.kernel.c solve.kernel.c spread.kernel.c states.kernel.c
   SIMD mesh.simd.c
   DEPENDS forces)
+# On the host only tests run it, and its DFTs take minutes to optimise when their sizes are not constants.
+set_property(SOURCE fused.kernel.c APPEND PROPERTY COMPILE_OPTIONS -Og -DSALTUS_HOST_CLONES=)
