@@ -37,7 +37,7 @@ def barostat(pressure: float) -> Settings:
 
 
 MINIMISATION: Settings = {"integrator": "steep", "nsteps": 200, "continuation": "no"}
-EQUILIBRATION = barostat(1) | {"nsteps": 15_000, "continuation": "no", "gen-vel": "yes", "gen-seed": 1}
+EQUILIBRATION: Settings = {**barostat(1), "nsteps": 15_000, "continuation": "no", "gen-vel": "yes", "gen-seed": 1}
 
 # With pairs that the list hardly ever misses, what is left of the error is the integrator's.
 TIGHT: Settings = {"verlet-buffer-tolerance": 1e-6, "ewald-rtol": 1e-6, "fourierspacing": 0.08}

@@ -17,50 +17,52 @@ typedef struct Batch {
 } Batch;
 
 /* The listed places of the batch after that at `first`. A brick's atoms lie scattered in memory. */
-#define EACH_PLACE_AHEAD(place, roster, first) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-for (int place = (first) + SIMD_WIDTH; place < min_int((first) + 2 * SIMD_WIDTH, (roster).listed_count); place++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `place` is a declared name. */
+#define EACH_PLACE_AHEAD(place, roster, first) \
+  for (int place = (first) + SIMD_WIDTH; place < min_int((first) + 2 * SIMD_WIDTH, (roster).listed_count); place++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-  FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point origin, Reciprocal reciprocal,
-                           const float4 *xq, Batch *batch) {
-    batch->count = min_int(roster.count - first, SIMD_WIDTH);
-    for (int lane = 0; lane < SIMD_WIDTH; lane++) {
-      const int place = min_int(first + lane, roster.count - 1);
-      batch->atom[lane] =
-          (size_t)(place < roster.listed_count ? roster.listed[place] : roster.spilled[place - roster.listed_count]);
+FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point origin, Reciprocal reciprocal,
+                         const float4 *xq, Batch *batch) {
+  batch->count = min_int(roster.count - first, SIMD_WIDTH);
+  for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+    const int place = min_int(first + lane, roster.count - 1);
+    batch->atom[lane] =
+        (size_t)(place < roster.listed_count ? roster.listed[place] : roster.spilled[place - roster.listed_count]);
+  }
+  EACH_PLACE_AHEAD(place, roster, first) __builtin_prefetch(xq + roster.listed[place]);
+  const Columns atoms = simd_gather_rows(xq, batch->atom);
+  float x[3][SIMD_WIDTH];
+  simd_store(x[0], atoms.x);
+  simd_store(x[1], atoms.y);
+  simd_store(x[2], atoms.z);
+  simd_store(batch->charge, atoms.w);
+  const Bricks shape = *bricks;
+  for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+    const Vec u = grid_coordinates(reciprocal, shape.size, vec(x[0][lane], x[1][lane], x[2][lane]));
+    float place = 0;
+    int inside = 1;
+    SIMD_UNROLL for (int d = 0; d < 3; d++) {
+      const float size = (float)shape.size[d];
+      const float cell = floorf(vec_at(u, d)) - (float)origin.at[d];
+      const float wrapped = cell - size * floorf((cell + 0.5F) * (1 / size));
+      inside &= (fabsf(cell) < 0x1p20F) & (wrapped >= 0) & (wrapped <= (float)(shape.tile[d] - ORDER));
+      place = place * (float)shape.tile[d] + wrapped;
+      batch->u[d][lane] = vec_at(u, d);
     }
-    EACH_PLACE_AHEAD(place, roster, first) __builtin_prefetch(xq + roster.listed[place]);
-    const Columns atoms = simd_gather_rows(xq, batch->atom);
-    float x[3][SIMD_WIDTH];
-    simd_store(x[0], atoms.x);
-    simd_store(x[1], atoms.y);
-    simd_store(x[2], atoms.z);
-    simd_store(batch->charge, atoms.w);
-    const Bricks shape = *bricks;
+    batch->place[lane] = (int)(inside ? place : -1);
+  }
+  for (int d = 0; d < 3; d++) {
     for (int lane = 0; lane < SIMD_WIDTH; lane++) {
-      const Vec u = grid_coordinates(reciprocal, shape.size, vec(x[0][lane], x[1][lane], x[2][lane]));
-      float place = 0;
-      int inside = 1;
-      SIMD_UNROLL for (int d = 0; d < 3; d++) {
-        const float size = (float)shape.size[d];
-        const float cell = floorf(vec_at(u, d)) - (float)origin.at[d];
-        const float wrapped = cell - size * floorf((cell + 0.5F) * (1 / size));
-        inside &= (fabsf(cell) < 0x1p20F) & (wrapped >= 0) & (wrapped <= (float)(shape.tile[d] - ORDER));
-        place = place * (float)shape.tile[d] + wrapped;
-        batch->u[d][lane] = vec_at(u, d);
-      }
-      batch->place[lane] = (int)(inside ? place : -1);
-    }
-    for (int d = 0; d < 3; d++) {
-      for (int lane = 0; lane < SIMD_WIDTH; lane++) {
-        Spline spline;
-        spline_at(batch->u[d][lane], ORDER, &spline);
-        SIMD_UNROLL for (int k = 0; k < ORDER; k++) {
-          batch->weight[d][k][lane] = spline.weight[k];
-          batch->slope[d][k][lane] = spline.slope[k];
-        }
+      Spline spline;
+      spline_at(batch->u[d][lane], ORDER, &spline);
+      SIMD_UNROLL for (int k = 0; k < ORDER; k++) {
+        batch->weight[d][k][lane] = spline.weight[k];
+        batch->slope[d][k][lane] = spline.slope[k];
       }
     }
   }
+}
 
 FUNCTION Quad along_z(const float values[3][ORDER][SIMD_WIDTH], int lane) {
   return (Quad){values[2][0][lane], values[2][1][lane], values[2][2][lane], values[2][3][lane]};
