@@ -100,7 +100,7 @@ FUNCTION void dft_basic(int n, float2 *v) {
 
 /* v[k] becomes the sum of v[j] exp(-2 pi i j k / radix), by DFTs of p and then q points. If those are coprime, Good's
  * order of the points needs no twiddle factors between them. */
-FUNCTION void dft(const Dft *plan, float2 *v) {
+FUNCTION_APART void dft(const Dft *plan, float2 *v) {
   const int p = plan->split;
   const int q = plan->radix / p;
   const bool coprime = q == 1 || p % q != 0;
