@@ -97,6 +97,7 @@ def tether(step):
 
 @pytest.mark.parametrize("callback", [None, tether])
 def test_ctrl_c_from_another_thread_is_heard_and_changes_no_bit(callback):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     stopped, unbroken = load(), load()
     for simulation in (stopped, unbroken):
         simulation.set_forces(callback)
