@@ -23,7 +23,7 @@ KERNEL(index_copies, VALUE(int, atom_count), VALUE(ListRoom, room), IN(ListCount
     order[part_count++] = (int64_t)clusters[0].x << 32 | p;
     for (int c = 0; c < parts[p].staged_count; c++) start[clusters[c].x]++;
   }
-  qsort(order, (size_t)part_count, sizeof *order, compare_keys);
+  if (part_count > 0) qsort(order, (size_t)part_count, sizeof *order, compare_keys);
   for (int atom = 0; atom < atom_count; atom++) start[atom + 1] += start[atom];
   for (int p = 0; p < part_count; p++) {
     const Part *part = &parts[order[p] & INT32_MAX];
