@@ -62,7 +62,10 @@ KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, group), IN(uint8_t, 
     xq[atom] = unless_frozen(frozen, what & ADJUST_BOX ? strained(x, adjustment->strain, adjustment->shear) : x,
                              vec_of(before));
   }
-  if (what & ADJUST_BOX && atom == 0) *cell = adjustment->next_cell;
+  if (what & ADJUST_BOX && atom == 0) {
+    const Cell old = *cell;
+    *cell = cell_is_slab(&old) ? cell_as_slab(adjustment->next_cell, old.stretch) : adjustment->next_cell;
+  }
 }
 
 PROGRAM(measure, measure, adjust)

@@ -20,6 +20,7 @@ static const struct {
     {FAULT_PULL, "a pull coordinate left its range",
      "Its groups must stay within 0.49 of the box, or use direction-periodic; a reference distance or angle must be "
      "one that exists, and a cylinder must hold atoms."},
+    {FAULT_WALL, "an atom is beyond a wall", "Start with all atoms between the walls, or set wall-r-linpot."},
 };
 
 AtomName fault_name_atom(const System *system, int atom) {

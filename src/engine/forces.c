@@ -11,6 +11,7 @@
 #include "forces/ewald/states.h"
 #include "forces/groups/groups.h"
 #include "forces/perturbed/perturbed.h"
+#include "forces/walls/walls.h"
 
 /* Beside the pairs, which come last: short launches should reach the device before the one that fills it. */
 static const struct {
@@ -28,6 +29,7 @@ static const struct {
              {dispersion_create, LINE_SIDE, false},
              {dipole_create, LINE_SIDE, false},
              {field_create, LINE_SIDE, false},
+             {walls_create, LINE_SIDE, false},
              {groups_create, LINE_SIDE, false},
              {pull_create, LINE_EXTRA, false}};
 

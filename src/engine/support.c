@@ -39,7 +39,8 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
              ONE(INTEGRATOR_MD) | ONE(INTEGRATOR_SD) | ONE(INTEGRATOR_BD) | ONE(INTEGRATOR_MD_VV) |
                  ONE(INTEGRATOR_STEEP) | ONE(INTEGRATOR_CG) | ONE(INTEGRATOR_LBFGS),
              when(!evaluate_only || !computes_forces, p->integrator)),
-      CHOICE("pbc", pbc_names, ONE(PBC_XYZ), ONE(p->pbc)),
+      CHOICE("pbc", pbc_names, ONE(PBC_XYZ) | ONE(PBC_XY), ONE(p->pbc)),
+      CHOICE("wall-type", wall_type_names, ~ONE(WALL_TABLE), when(p->nwall > 0, p->wall_type)),
       CHOICE("cutoff-scheme", cutoff_scheme_names, ONE(CUTOFF_SCHEME_VERLET), ONE(p->cutoff_scheme)),
       CHOICE("coulombtype", coulombtype_names,
              ONE(COULOMB_CUTOFF) | ONE(COULOMB_REACTION_FIELD) | ONE(COULOMB_REACTION_FIELD_ZERO) | ONE(COULOMB_PME) |
@@ -67,7 +68,7 @@ static bool any_not_zero(const double *values, int count) {
 
 static void check_methods(const Parameters *p, const Judge *judge) {
   const Limit limits[] = {
-      {"nwall", p->nwall > 0},
+      {"pbc = xy without nwall = 2, or walls without pbc = xy", p->nwall != (p->pbc == PBC_XY ? 2 : 0)},
       {"cos-acceleration", p->cos_acceleration != 0},
       {"simulated-tempering = yes", p->simulated_tempering},
       {"expanded ensembles", p->expanded_ensemble},
@@ -106,7 +107,7 @@ static void check_forces(const Parameters *p, const Topology *topology, bool eva
       {"vdwtype = PME with lj-pme-comb-rule = Lorentz-Berthelot", meshed && p->lj_pme_comb_rule != LJ_PME_GEOMETRIC},
       {"vdwtype = PME with a switch, or a negative c6", meshed && (switched || has_negative_c6(topology))},
       {"vdwtype = PME with free-energy or several energygrps",
-       meshed && (p->free_energy != FREE_ENERGY_NO || p->energy_group_count > 1)},
+       meshed && (p->free_energy != FREE_ENERGY_NO || p->energy_group_count - p->nwall > 1)},
       {"DispCorr with rvdw-switch = 0", p->dispcorr != DISPCORR_NO && switched && p->rvdw_switch <= 0},
       {"disre = no with distance restraints", restrained && p->disre == DISRE_NO},
       {"disre-tau other than 0", restrained && p->disre_tau != 0 && parameters_are_dynamical(p)},
@@ -164,6 +165,7 @@ static void check_deformation(const Parameters *p, bool evaluate_only, const Jud
   const bool removes_motion = p->comm_mode != COMM_NONE && p->nstcomm > 0;
   const Limit limits[] = {
       {"deform, except with integrator = md", p->integrator != INTEGRATOR_MD},
+      {"deform with walls", p->nwall > 0},
       {"deform with several tc-grps", p->temperature_group_count > 1},
       {"deform with comm-mode other than Linear or None", removes_motion && p->comm_mode != COMM_LINEAR},
       {"deform that shears, with a second element or with pcoupl", shears && (elements > 1 || p->pcoupl != PCOUPL_NO)},
@@ -222,7 +224,7 @@ static void check_free_energy(const Parameters *p, const Topology *topology, boo
       {"perturbed masses or constraints with integrator = bd or md-vv",
        (masses || lengths) && p->integrator != INTEGRATOR_MD && p->integrator != INTEGRATOR_SD},
       {"an electric field with perturbed charges", field_is_on(p) && topology_perturbs_atoms(topology, LAMBDA_COUL)},
-      {"several energygrps with free-energy", p->energy_group_count > 1},
+      {"several energygrps with free-energy", p->energy_group_count - p->nwall > 1},
   };
   SHOW(judge, "Free energy", limits, p->free_energy != FREE_ENERGY_NO);
 }

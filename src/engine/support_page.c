@@ -25,6 +25,8 @@ static const struct {
     {"pcoupltype, nstpcouple, tau-p, compressibility, ref-p, refcoord-scaling", "Honoured"},
     {"continuation, lincs-order, lincs-iter", "Honoured"},
     {"constraint-algorithm, shake-tol", "SHAKE is solved by LINCS, and each step checks that it reaches shake-tol"},
+    {"nwall, wall-atomtype, wall-density, wall-r-linpot, wall-ewald-zfac",
+     "Honoured; as in GROMACS, Mu-X and Mu-Y are then of atoms put in the box every nstlist steps"},
     {"disre-weighting, disre-fc", "Honoured"},
     {"acc-grps, accelerate, freezegrps, freezedim, electric-field-x, electric-field-y, electric-field-z", "Honoured"},
     {"pull, pull-ngroups, pull-ncoords, pull-cylinder-r, pull-constr-tol, pull-print-com, pull-print-ref-value, "
@@ -47,7 +49,7 @@ static const struct {
      "Refused when on"},
     {"orire, orire-fc, orire-tau, orire-fitgrp, nstorireout", "Refused if there are orientation restraints"},
     {"niter, fcstep, rtpi, rcoulomb-switch, disre-mixed, temperature-lambdas, "
-     "dh_hist_size, dh_hist_spacing, QMMM-grps, deform-init-flow, and those of mts, walls, AWH, rotation, swapping, "
+     "dh_hist_size, dh_hist_spacing, QMMM-grps, deform-init-flow, and those of mts, AWH, rotation, swapping, "
      "tempering and expanded ensembles",
      "Matter only with a method or value that has a rule above"},
 };

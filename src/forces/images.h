@@ -13,7 +13,8 @@ FUNCTION Vec shortest_image(const Cell *cell, Vec d) {
   const float height = least_height(cell);
   Vec best = d;
   if (4 * vec_square(d) <= height * height) return best;
-  NO_UNROLL for (int z = -1; z <= 1; z++) {
+  const int layers = cell_is_slab(cell) ? 0 : 1;
+  NO_UNROLL for (int z = -layers; z <= layers; z++) {
     NO_UNROLL for (int y = -1; y <= 1; y++) {
       Vec image = cell_translate(cell, d, vec(0, (float)y, (float)z));
       image.x -= cell->a.x * rintf(image.x * cell->inverse_height.x);

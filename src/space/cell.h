@@ -7,7 +7,9 @@
 /* Floats, as in a checkpoint. a lies along x and b in the xy plane. */
 typedef struct Cell {
   Vec a, b, c;
-  Vec inverse_height; /* 1 / a.x, 1 / b.y, 1 / c.z */
+  Vec inverse_height;   /* 1 / a.x, 1 / b.y, 1 / c.z; the last is 0 in a slab, which has no images along c */
+  float stretch;        /* an Ewald sum repeats after this many c: 1, except in a slab */
+  float inverse_period; /* 1 / (stretch c.z) */
 } Cell;
 
 FUNCTION Cell cell_from_vectors(Vec a, Vec b, Vec c) {
@@ -16,7 +18,21 @@ FUNCTION Cell cell_from_vectors(Vec a, Vec b, Vec c) {
   cell.b = b;
   cell.c = c;
   cell.inverse_height = vec(1.0F / a.x, 1.0F / b.y, 1.0F / c.z);
+  cell.stretch = 1;
+  cell.inverse_period = cell.inverse_height.z;
   return cell;
+}
+
+/* The same cell between two walls. */
+FUNCTION Cell cell_as_slab(Cell cell, float stretch) {
+  cell.inverse_height.z = 0;
+  cell.stretch = stretch;
+  cell.inverse_period = 1.0F / (stretch * cell.c.z);
+  return cell;
+}
+
+FUNCTION bool cell_is_slab(const Cell *cell) {
+  return cell->inverse_height.z == 0;
 }
 
 FUNCTION double cell_volume(const Cell *cell) {

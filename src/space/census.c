@@ -151,6 +151,7 @@ static void search_cell(const Scene *scene, const Cells *cells, int first, const
     const Vec turns =
         vec((float)(place[0] - home[0]) / (float)cells->count[0], (float)(place[1] - home[1]) / (float)cells->count[1],
             (float)(place[2] - home[2]) / (float)cells->count[2]);
+    if (turns.z != 0 && scene->system->input->parameters.pbc == PBC_XY) continue;
     const double square = distance_squared(scene, first, second, turns);
     if (square < scene->cutoff * scene->cutoff && !are_excluded(&scene->system->exclusions, first, second))
       count_pair(scene, first, second, square, census);

@@ -20,7 +20,8 @@ FUNCTION int fine_bin(float fraction, int bins) {
 
 FUNCTION bool box_fits(const Cell *cell, float cutoff) {
   const float least = 4 * cutoff * cutoff;
-  return vec_square(cell->a) >= least && vec_square(cell->b) >= least && vec_square(cell->c) >= least;
+  return vec_square(cell->a) >= least && vec_square(cell->b) >= least &&
+         (vec_square(cell->c) >= least || cell_is_slab(cell));
 }
 
 /* A stale build does nothing, so the counts of the one that failed stay. */
@@ -72,7 +73,7 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), IN(int
 
   const int x = fine_bin(centre.x * cell.inverse_height.x, shape.bins_x);
   const int y = fine_bin(centre.y * cell.inverse_height.y, shape.bins_y);
-  const int z = fine_bin(centre.z * cell.inverse_height.z, shape.bins_z);
+  const int z = fine_bin(centre.z * (1.0F / cell.c.z), shape.bins_z);
   const int bin = ((z >> CURVE_BITS) * shape.bins_y + (y >> CURVE_BITS)) * shape.bins_x + (x >> CURVE_BITS);
   places[c] = make_int4(bin, atomic_add_int((GLOBAL int *)(bins + bin) + 1, 1),
                         spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);

@@ -25,7 +25,8 @@ typedef enum Fault {
   FAULT_LINCS = 8,
   FAULT_BOX = 16,         /* the box is not finite, or too small for the cut-off */
   FAULT_CHARGE_GRID = 32, /* too much charge met at one point of the PME grid */
-  FAULT_PULL = 64         /* a pull coordinate is out of its range */
+  FAULT_PULL = 64,        /* a pull coordinate is out of its range */
+  FAULT_WALL = 128        /* an atom is beyond a wall that has no linear part */
 } Fault;
 
 /* Faults stay set. Kernels go on after one, on numbers that may be anything, and must stay within their buffers. */

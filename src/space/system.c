@@ -41,7 +41,8 @@ void system_destroy(System *system) {
 }
 
 saltus_status system_set_positions(System *system, const Box *box, const float (*x)[3], saltus_error *error) {
-  const Cell cell = cell_from_box(box);
+  const Parameters *p = &system->input->parameters;
+  const Cell cell = p->pbc == PBC_XY ? cell_as_slab(cell_from_box(box), (float)p->wall_ewald_zfac) : cell_from_box(box);
   TRY(saltus_upload(system->stream, system->cell, 0, &cell, sizeof cell, error));
   const size_t count = (size_t)system->atoms.count;
   Arena scratch = {0};

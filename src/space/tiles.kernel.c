@@ -54,7 +54,10 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
   const float reach = around->reach;
   const float bin_reach = reach + ROUNDING_MARGIN * (size.x + size.y + size.z);
   int turn = 0;
-  const int last_z = bin_at(around->high.z + reach, size.z, shape.bins_z, ROUNDING_MARGIN);
+  /* A slab's outer layers also hold what has gone into the walls, so there the bins are bounded only in x and y. */
+  const bool slab = cell_is_slab(cell);
+  const int reached_z = bin_at(around->high.z + reach, size.z, shape.bins_z, ROUNDING_MARGIN);
+  const int last_z = slab ? min_int(max_int(reached_z, 0), shape.bins_z - 1) : reached_z;
   for (int z = around->z; z <= last_z; z++) {
     const int c = floor_divide(z, shape.bins_z);
     const float offset_y = (float)c * cell->c.y;
@@ -69,7 +72,8 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
           own_row ? around->x : bin_at(around->low.x - reach - offset_x, size.x, shape.bins_x, -ROUNDING_MARGIN);
       const int last_x = bin_at(around->high.x + reach - offset_x, size.x, shape.bins_x, ROUNDING_MARGIN);
       for (int x = first_x; x <= last_x; x++) {
-        const Vec corner = vec((float)x * size.x + offset_x, (float)y * size.y + offset_y, (float)z * size.z);
+        const Vec corner =
+            vec((float)x * size.x + offset_x, (float)y * size.y + offset_y, slab ? around->low.z : (float)z * size.z);
         if (gap_squared(around, corner, vec_add(corner, size)) > bin_reach * bin_reach) continue;
         turn = turn + 1 == BLOCK_SIZE / LANE_COUNT ? 0 : turn + 1;
         if (turn != WARP) continue;

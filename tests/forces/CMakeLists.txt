@@ -1,4 +1,4 @@
-foreach(name bonded buffers long_range perturbed pull)
+foreach(name bonded buffers long_range perturbed pull walls)
   saltus_add_test(test_forces_${name} SOURCES ${name}.c probe.c DEPENDS saltus_support)
 endforeach()
 saltus_add_test(test_forces_files SOURCES files.c DEPENDS saltus_shell)

@@ -15,7 +15,7 @@ TEST(each_unsupported_setting_is_named) {
     const char *words;
   } cases[] = {
       SET(integrator, INTEGRATOR_MD_VV_AVEK, "integrator = md-vv-avek"),
-      SET(pbc, PBC_XY, "pbc = xy"),
+      SET(pbc, PBC_XY, "pbc = xy without nwall = 2"),
       SET(coulombtype, COULOMB_P3M_AD, "coulombtype = P3M-AD"),
       SET(vdwtype, VDW_USER, "vdwtype = User"),
       SET(rvdw, 0.6, "rvdw longer"),

@@ -39,6 +39,7 @@ FUNCTION bool link_is_too_long(const Cell *cell, const PullRow *row, const doubl
   double room = 1e30;
   for (int d = 0; d < 3; d++) {
     if (directed ? row->axis[d] == 0 : row->dim[d] == 0) continue;
+    if (d == 2 && cell_is_slab(cell)) continue;
     square += link[d] * link[d];
     double width = 0;
     for (int e = 0; e < 3; e++) {

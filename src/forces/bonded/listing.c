@@ -116,6 +116,10 @@ static saltus_status pack_anchored(Packing *packing, saltus_error *error) {
     }
     for (int axis = 0; axis < 3; axis++) words[axis] = (float)(in_b ? run->posres_com_b : run->posres_com)[group][axis];
   }
+  if (run->pbc == PBC_XY) { /* z is never scaled */
+    words[2] = 0;
+    words[5] = reference[2];
+  }
   list_next(packing, pool_keep(pool, 6 + follow_recipe(packing, words + 6)));
   return SALTUS_OK;
 }

@@ -11,12 +11,13 @@ FUNCTION Vec long_link(Term *term, int link) {
 }
 
 /* An anchor in box vectors, and the reference's offset from it in nm. Returns the atom's displacement. GROMACS takes
- * the virial about the anchor, which moves with the box. */
+ * the virial about the anchor, which moves with the box, and across a slab about the reference. */
 FUNCTION Vec anchored_displacement(Term *term, GLOBAL const float *p) {
   const Vec offset = vec(p[3], p[4], p[5]);
   const Vec reference = cell_translate(term->cell, offset, vec(p[0], p[1], p[2]));
   const Vec d = shortest_image(term->cell, cell_difference(term->cell, vec_of(term->atom[0]), reference));
   term->link[0] = vec_add(offset, d);
+  if (cell_is_slab(term->cell)) term->link[0].z = d.z;
   return d;
 }
 

@@ -14,8 +14,8 @@ enum { THREADS = 128, ATOMS_A_BLOCK = 8 * THREADS };
 typedef struct Dipole {
   const System *system;
   float4 strength;
-  int first_reading;
-  saltus_buffer *parents, *hanging, *sums;
+  int first_reading, wrap_interval;
+  saltus_buffer *parents, *hanging, *homes, *sums;
   saltus_kernel *sum, *apply;
 } Dipole;
 
@@ -25,7 +25,8 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
   const int count = system->atoms.count;
   TRY(saltus_clear(queue.stream, self->sums, error));
   ENQUEUE(queue, "Dipole", self->sum, saltus_config_lane_blocks(self->sum, count / ATOMS_A_BLOCK + 1, THREADS, 0),
-          error, count, self->parents, self->hanging, system->xq, system->cell, self->sums);
+          error, count, self->wrap_interval, SALTUS_STRUCT(step), self->parents, self->hanging, system->xq,
+          system->cell, system->status, self->homes, self->sums);
   ENQUEUE(queue, "Dipole", self->apply, saltus_config_items(self->apply, count, THREADS), error, count,
           SALTUS_STRUCT(self->strength), SALTUS_STRUCT(step), self->first_reading, self->sums, system->xq, system->cell,
           system->force, system->tally, system->readings);
@@ -66,6 +67,10 @@ saltus_status dipole_create(System *system, ForceTerm *term, saltus_error *error
   const saltus_status status = upload_tree(system, self, &scratch, error);
   arena_release(&scratch);
   TRY(status);
+  const Parameters *p = &system->input->parameters;
+  if (p->pbc == PBC_XY && p->epsilon_surface == 0) self->wrap_interval = max_int(p->nstlist, 1);
+  const size_t homes = self->wrap_interval > 0 ? (size_t)system->atoms.count : 1;
+  TRY(saltus_buffer_create(system->device, homes * sizeof(float4), &self->homes, error));
   TRY(saltus_buffer_create(system->device, 4 * sizeof(Sum), &self->sums, error));
   *term = (ForceTerm){.self = self, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Dipole correction: for %s",

@@ -38,7 +38,7 @@ typedef struct Influence {
 FUNCTION Influence influence_of(const Ewald *ewald, Cell cell) {
   Influence influence;
   influence.reciprocal = reciprocal_of(cell);
-  influence.strength = ewald->factor * cell.inverse_height.x * cell.inverse_height.y * cell.inverse_height.z;
+  influence.strength = ewald->factor * cell.inverse_height.x * cell.inverse_height.y * cell.inverse_period;
   return influence;
 }
 

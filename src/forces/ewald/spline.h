@@ -13,7 +13,8 @@ typedef struct Reciprocal {
 } Reciprocal;
 
 FUNCTION Reciprocal reciprocal_of(Cell cell) {
-  const Vec inverse = cell.inverse_height;
+  const Vec inverse = vec(cell.inverse_height.x, cell.inverse_height.y, cell.inverse_period);
+  cell.c = vec_scale(cell.c, cell.stretch);
   Reciprocal r;
   r.c = vec(0, 0, inverse.z);
   r.b = vec(0, inverse.y, -cell.c.y * inverse.y * inverse.z);

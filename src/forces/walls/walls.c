@@ -1,0 +1,88 @@
+#include "forces/walls/walls.h"
+
+#include <stdio.h>
+
+#include "base/units.h"
+#include "forces/walls/potential.h"
+#include "model/energy_groups.h"
+#include "model/readings.h"
+
+extern const saltus_program_source walls_program;
+
+enum { THREADS = 128 };
+
+typedef struct Walls {
+  const System *system;
+  WallShape shape;
+  saltus_buffer *kinds, *strengths;
+  saltus_kernel *kernel;
+} Walls;
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const Walls *self = state;
+  const System *system = self->system;
+  const int count = system->atoms.count;
+  const int threads = saltus_config_lane_blocks(self->kernel, 1, THREADS, 0).block_size;
+  ENQUEUE(queue, "Walls", self->kernel,
+          saltus_config_lane_blocks(self->kernel, (count + threads - 1) / threads, THREADS, 0), error,
+          SALTUS_STRUCT(self->shape), SALTUS_STRUCT(step), count, self->kinds, self->strengths, system->xq,
+          system->cell, system->lambdas, system->status, system->force, system->tally, system->readings);
+  return SALTUS_OK;
+}
+
+/* The pair potential, integrated over a half-space (9-3) or a plane (10-4) of the wall's atoms. */
+static float2 strength_of(WallType type, double density, LennardJones lj) {
+  const double weight = PI * density;
+  if (type == WALL_9_3) return make_float2((float)(weight / 6 * lj.c6), (float)(weight / 45 * lj.c12));
+  if (type == WALL_10_4) return make_float2((float)(weight / 2 * lj.c6), (float)(weight / 5 * lj.c12));
+  return make_float2((float)lj.c6, (float)lj.c12);
+}
+
+static int reading_of(const RunInput *input, int first, int group, int wall) {
+  const int pair = energy_group_pair(&input->topology, group, input->topology.groups[GROUP_ENERGY].count - 2 + wall);
+  return first + (int)((pair * sizeof(GroupEnergies) + offsetof(GroupEnergies, lj)) / sizeof(double));
+}
+
+static saltus_status upload_tables(System *system, Walls *self, Arena *scratch, saltus_error *error) {
+  const RunInput *input = system->input;
+  const Parameters *p = &input->parameters;
+  const FlatAtoms *atoms = &system->atoms;
+  const int types = input->topology.type_count;
+  const int first = reading_layout(input).groups;
+  float2 *strengths = NULL;
+  int4 *kinds = NULL;
+  ALLOCATE(scratch, strengths, 2 * (size_t)types, error);
+  ALLOCATE(scratch, kinds, atoms->count, error);
+  for (int wall = 0; wall < 2; wall++) {
+    const LennardJones *row = input->topology.lj + (size_t)p->wall_atomtype[wall] * types;
+    for (int type = 0; type < types; type++)
+      strengths[wall_entry(type, wall)] = strength_of(p->wall_type, p->wall_density[wall], row[type]);
+  }
+  for (int atom = 0; atom < atoms->count; atom++) {
+    const int group = atoms->group[GROUP_ENERGY][atom];
+    if (group >= input->topology.groups[GROUP_ENERGY].count - 2)
+      return FAIL(error, SALTUS_ERROR_FORMAT, "Atom %d is in the energy group of a wall.", atom + 1);
+    const int type_b = (p->free_energy == FREE_ENERGY_NO ? atoms->type : atoms->type_b)[atom];
+    kinds[atom] =
+        make_int4(atoms->type[atom], type_b, reading_of(input, first, group, 0), reading_of(input, first, group, 1));
+  }
+  TRY(system_upload(system, strengths, 2 * (size_t)types * sizeof *strengths, &self->strengths, error));
+  return system_upload(system, kinds, atoms->count * sizeof *kinds, &self->kinds, error);
+}
+
+saltus_status walls_create(System *system, ForceTerm *term, saltus_error *error) {
+  static const int powers[WALL_COUNT] = {[WALL_9_3] = 3, [WALL_10_4] = 4, [WALL_12_6] = 6};
+  const Parameters *p = &system->input->parameters;
+  if (p->nwall == 0) return SALTUS_OK;
+  Walls *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  *self = (Walls){.system = system, .shape = {powers[p->wall_type], (float)p->wall_r_linpot}};
+  Arena scratch = {0};
+  const saltus_status status = upload_tables(system, self, &scratch, error);
+  arena_release(&scratch);
+  TRY(status);
+  *term = (ForceTerm){.self = self, .compute = compute};
+  (void)snprintf(term->description, sizeof term->description, "Walls: two, of type %s", wall_type_names[p->wall_type]);
+  return system_build(system, &walls_program, NULL, 0, NULL, (KernelName[]){{"push_from_walls", &self->kernel}, {0}},
+                      error);
+}
