@@ -147,13 +147,17 @@ static void takes_any_grid_and_order(void **state) {
     sample_create(&sample, skewed, 300, grid->size, grid->order);
     Rig *rig = rig_open(&sample, device_of(state), 0);
     if (grid->radix[0][0]) memcpy(rig->plan.radix, grid->radix, sizeof grid->radix);
-    /* Only a plane of over 20 kB may be too much for a device. */
     const bool can_fuse = pme_plan_can_fuse(&rig->system, &rig->plan);
-    assert_true(can_fuse == grid->fused || grid->size[1] * grid->size[2] > 5000);
+    assert_true(can_fuse == grid->fused);
     /* A force is a difference of rounded potentials over the spacing, which is far finer here than in any run. */
     const double fineness = fmax(1, max_int(grid->size[0], max_int(grid->size[1], grid->size[2])) / 50.0);
     for (int fused = !grid->library && can_fuse; fused <= can_fuse; fused++) {
       rig->plan.fused = fused;
+      rig_build(rig);
+      assert_matches_reference(rig, fineness * rounding);
+    }
+    if (can_fuse && !rig->plan.in_strips) {
+      rig->plan.in_strips = true;
       rig_build(rig);
       assert_matches_reference(rig, fineness * rounding);
     }

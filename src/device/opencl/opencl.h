@@ -4,6 +4,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <pthread.h>
 
 #include "device/backend.h"
@@ -30,7 +31,8 @@ typedef struct Opencl {
   cl_device_id device;
   cl_context context;
   cl_command_queue mapping; /* maps pinned memory */
-  bool nvidia, exact_division;
+  int nvidia;               /* NVIDIA_ARCH of saltus/kernel.h */
+  bool exact_division;
   bool loads_constants; /* from a hidden buffer: a CPU's compiler is slow, so each program is compiled only once */
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */

@@ -72,8 +72,8 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
   self->program = create_from_text(cl, build, &code);
   TRY(opencl_check(code, "clCreateProgramWithSource", error));
   char options[256];
-  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%s%s",
-           cl->nvidia ? "1 -cl-denorms-are-zero" : "0",
+  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%d%s%s", cl->nvidia,
+           cl->nvidia ? " -cl-denorms-are-zero" : "",
            cl->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   code = cl->api.BuildProgram(self->program, 1, &cl->device, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return report_build_log(cl, self->program, error);
