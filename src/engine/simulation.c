@@ -21,6 +21,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
   TRY(system_create(input, options->device, options->host_threads, system, error));
   system->tuning = options->tuning;
+  system->max_temperature = options->max_temperature;
   system->builds_aside = true;
   simulation->queue.stream = system->stream;
   if (options->profile || options->timeline) {
@@ -75,4 +76,8 @@ System *simulation_system(Simulation *simulation) {
 
 int simulation_list_interval(const Simulation *simulation) {
   return simulation->forces.plan.interval;
+}
+
+saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error) {
+  return list_plan_check(&simulation->forces.plan, changed, error);
 }

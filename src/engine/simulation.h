@@ -18,6 +18,7 @@ typedef struct SimulationOptions {
   bool timeline;      /* time each kernel on its own stream, for simulation_write_timeline */
   bool audit;         /* compare the pair list with an exact search now and then; much slower, with the same bits */
   Tuning tuning;
+  double max_temperature; /* see System */
 } SimulationOptions;
 
 /* SALTUS_ERROR_UNSUPPORTED, with every reason on a line of its own, unless Saltus honours all that `input` asks for. */
@@ -33,6 +34,9 @@ void simulation_destroy(Simulation *simulation);
 
 /* Lists are built at the first step and at each multiple of this. */
 int simulation_list_interval(const Simulation *simulation);
+
+/* Fails if they would not keep the tolerances with the velocities and box of `changed`, a copy of the input. */
+saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error);
 
 /* Dynamics from state->step to the step for which the observer says REPORT_LAST. With `fresh`, the state is that of a
  * run input, to be constrained first unless `continuation` is set; otherwise it comes from a checkpoint. A blow-up is
