@@ -444,7 +444,7 @@ void buffers_heat(BufferModel *model, double temperature) {
 Conditions buffers_conditions(const BufferModel *model, const RunInput *input) {
   const double chance = 4 * sqrt(2 / degrees_of_freedom(input));
   return (Conditions){fmax(reference_temperature(&input->parameters), initial_temperature(input) / (1 + chance)),
-                      model->atom_count / box_volume(&input->state.box) / model->mean_density};
+                      fmax(model->atom_count / box_volume(&input->state.box) / model->mean_density, 1)};
 }
 
 bool buffers_suffice(const BufferModel *model, Conditions conditions, int interval, double radius, double share) {

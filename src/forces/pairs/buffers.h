@@ -31,7 +31,7 @@ double buffers_radius(const BufferModel *model, int interval, double share);
 /* What decides a list's error, of all that a caller may set after the model was made. */
 typedef struct Conditions {
   double temperature; /* less what chance may have added to that of the velocities */
-  double compression; /* the model's volume over the box's */
+  double compression; /* the model's volume over the box's, and at least 1 */
 } Conditions;
 Conditions buffers_conditions(const BufferModel *model, const RunInput *input);
 
