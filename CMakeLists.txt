@@ -29,7 +29,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 include(cmake/Targets.cmake)
 
-saltus_add_folders(src/base src/ranks src/simd src/device src/model src/formats src/space src/forces src/dynamics src/engine src/run
+saltus_add_folders(src/base src/ranks src/simd src/device src/model src/formats src/space src/domain src/forces src/dynamics src/engine src/run
                    src/api apps/* bench)
 include(cmake/Install.cmake)
 if(SALTUS_TESTS)

@@ -35,7 +35,7 @@ typedef struct saltus_simulation_options {
   size_t size;
   const char *device;        /* "cpu", "gpu[:N]", "cuda[:N]", "opencl[:N]"; by default the fastest */
   int64_t host_threads;      /* of a simulation on the CPU; by default OpenMP's number */
-  double max_temperature;    /* the highest that will be set, as a target or by velocities; by default the input's */
+  double max_temperature;    /* the highest that will be set, which the pair lists must be made for; by default ref-t */
   const char *const *tables; /* the files of -tableb, and then NULL */
 } saltus_simulation_options;
 

@@ -2,8 +2,7 @@
 #ifndef SALTUS_DEVICE_BACKEND_H
 #define SALTUS_DEVICE_BACKEND_H
 
-#include "base/error.h"
-#include "saltus/device.h"
+#include "device/sharing.h"
 
 enum { MAX_DEVICES = 64 }; /* of one back end */
 
@@ -95,7 +94,8 @@ typedef struct Backend {
   void (*program_destroy)(void *context, void *program);
   saltus_status (*launch)(void *context, void *stream, const Launch *launch, saltus_error *error);
 
-  saltus_status (*fft_create)(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+  saltus_status (*fft_create)(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                              saltus_error *error);
   void (*fft_destroy)(void *context, void *fft);
   saltus_status (*transform)(void *context, void *stream, const Transform *transform, saltus_error *error);
 
@@ -104,6 +104,11 @@ typedef struct Backend {
   saltus_status (*graph_end)(void *context, void *stream, void **graph, saltus_error *error);
   saltus_status (*graph_launch)(void *context, void *stream, void *graph, saltus_error *error);
   void (*graph_destroy)(void *context, void *graph);
+
+  /* Optional. */
+  saltus_status (*buffer_export)(void *context, void *buffer, PeerKey *key, saltus_error *error);
+  saltus_status (*buffer_import)(void *context, const PeerKey *key, void **buffer, saltus_error *error);
+  void (*import_destroy)(void *context, void *buffer);
 
   void (*profiler_enable)(void *context, bool enabled); /* optional */
 } Backend;

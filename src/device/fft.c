@@ -4,9 +4,11 @@
 struct saltus_fft {
   Object object;
   size_t real_bytes, spectrum_bytes;
+  FftAxes axes;
 };
 
-saltus_status saltus_fft_create(saltus_device *device, const int size[3], saltus_fft **fft, saltus_error *error) {
+saltus_status fft_create_along(saltus_device *device, const int size[3], FftAxes axes, saltus_fft **fft,
+                               saltus_error *error) {
   *fft = NULL;
   /* The libraries index with an int. */
   if (size[0] < 1 || size[1] < 1 || size[2] < 1 || (double)size[0] * size[1] * (size[2] + 2.0) > INT32_MAX)
@@ -15,11 +17,12 @@ saltus_status saltus_fft_create(saltus_device *device, const int size[3], saltus
   saltus_fft *self = object_create(device, OBJECT_OTHER, sizeof *self, device->backend->fft_destroy, error);
   if (!self) return SALTUS_ERROR_MEMORY;
   const size_t rows = (size_t)size[0] * (size_t)size[1];
+  self->axes = axes;
   self->real_bytes = rows * (size_t)size[2] * sizeof(float);
   self->spectrum_bytes = rows * (size_t)(size[2] / 2 + 1) * 2 * sizeof(float);
   size_t work_bytes = 0;
   const saltus_status status =
-      device->backend->fft_create(device->context, size, &self->object.handle, &work_bytes, error);
+      device->backend->fft_create(device->context, size, axes, &self->object.handle, &work_bytes, error);
   if (status == SALTUS_OK) {
     object_count_bytes(&self->object, work_bytes);
   } else {
@@ -27,6 +30,10 @@ saltus_status saltus_fft_create(saltus_device *device, const int size[3], saltus
   }
   *fft = object_keep(self, status);
   return status;
+}
+
+saltus_status saltus_fft_create(saltus_device *device, const int size[3], saltus_fft **fft, saltus_error *error) {
+  return fft_create_along(device, size, FFT_WHOLE, fft, error);
 }
 
 void saltus_fft_destroy(saltus_fft *fft) {
@@ -38,7 +45,7 @@ static saltus_status transform(saltus_stream *stream, saltus_fft *fft, saltus_bu
   TRY(object_check(stream, fft, "FFT plan", error));
   TRY(object_check(stream, real, "real grid", error));
   TRY(object_check(stream, spectrum, "spectrum", error));
-  if (real == spectrum || saltus_buffer_size(real) < fft->real_bytes ||
+  if ((real == spectrum) != (fft->axes == FFT_LINES) || saltus_buffer_size(real) < fft->real_bytes ||
       saltus_buffer_size(spectrum) < fft->spectrum_bytes)
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "This FFT needs a real grid of %zu bytes and a separate spectrum of %zu.",
                 fft->real_bytes, fft->spectrum_bytes);

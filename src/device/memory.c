@@ -11,9 +11,9 @@ typedef struct Pinned {
   bool is_mirror;
 } Pinned;
 
-/* Whole words, and never none, so that a fill can reach every byte and a handle is never NULL. */
+/* Whole words and at least a float4, so that a fill can reach every byte and a handle is never NULL. */
 static size_t padded(size_t bytes) {
-  return bytes ? (bytes + 3) / 4 * 4 : 4;
+  return bytes > 16 ? (bytes + 3) / 4 * 4 : 16;
 }
 
 static saltus_status check_size(const saltus_device *device, size_t bytes, saltus_error *error) {
@@ -37,7 +37,7 @@ saltus_status saltus_buffer_create(saltus_device *device, size_t bytes, saltus_b
   if (!self) return SALTUS_ERROR_MEMORY;
   const saltus_status status = allocate_zeroed(device, padded(bytes), &self->object.handle, error);
   if (status == SALTUS_OK) {
-    object_count_bytes(&self->object, bytes);
+    object_count_bytes(&self->object, self->bytes = bytes);
   } else {
     error_prefix(error, "Cannot add %zu bytes to the %" PRIu64 " in use on %s. ", bytes,
                  saltus_device_bytes_in_use(device), device->info.label);
@@ -52,7 +52,52 @@ void saltus_buffer_destroy(saltus_buffer *buffer) {
 }
 
 size_t saltus_buffer_size(const saltus_buffer *buffer) {
-  return buffer ? buffer->object.device_bytes : 0;
+  return buffer ? buffer->bytes : 0;
+}
+
+void *buffer_handle(const saltus_buffer *buffer) {
+  return buffer->object.handle;
+}
+
+/* The new memory has some to spare. It is made as a buffer of its own, which then ends with the old. */
+saltus_status buffer_resize(saltus_buffer *buffer, size_t bytes, saltus_error *error) {
+  if (bytes > buffer->object.device_bytes) {
+    saltus_buffer *larger = NULL;
+    TRY(saltus_buffer_create(buffer->object.device, bytes + bytes / 8, &larger, error));
+    const saltus_buffer old = *buffer;
+    buffer->object.handle = larger->object.handle;
+    buffer->object.device_bytes = larger->object.device_bytes;
+    buffer->mirror = NULL;
+    larger->object.handle = old.object.handle;
+    larger->object.device_bytes = old.object.device_bytes;
+    larger->mirror = old.mirror;
+    saltus_buffer_destroy(larger);
+  }
+  buffer->bytes = bytes;
+  return SALTUS_OK;
+}
+
+static saltus_status check_peers(const saltus_device *device, saltus_error *error) {
+  if (device->backend->buffer_export) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Processes cannot share the memory of %s.", device->info.label);
+}
+
+saltus_status buffer_export(const saltus_buffer *buffer, PeerKey *key, saltus_error *error) {
+  const saltus_device *device = buffer->object.device;
+  TRY(check_peers(device, error));
+  return device->backend->buffer_export(device->context, buffer->object.handle, key, error);
+}
+
+saltus_status buffer_import(saltus_device *device, const PeerKey *key, size_t bytes, saltus_buffer **buffer,
+                            saltus_error *error) {
+  *buffer = NULL;
+  TRY(check_peers(device, error));
+  saltus_buffer *self = object_create(device, OBJECT_OTHER, sizeof *self, device->backend->import_destroy, error);
+  if (!self) return SALTUS_ERROR_MEMORY;
+  self->bytes = bytes;
+  const saltus_status status = device->backend->buffer_import(device->context, key, &self->object.handle, error);
+  *buffer = object_keep(self, status);
+  return status;
 }
 
 /* `mirrored` may be NULL. */
@@ -87,7 +132,7 @@ saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **m
 saltus_status saltus_buffer_mirror(saltus_buffer *buffer, void **memory, saltus_error *error) {
   *memory = NULL;
   if (!buffer) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The buffer is NULL.");
-  if (!buffer->mirror) return pin(buffer->object.device, saltus_buffer_size(buffer), buffer, memory, error);
+  if (!buffer->mirror) return pin(buffer->object.device, buffer->object.device_bytes, buffer, memory, error);
   *memory = buffer->mirror->memory;
   return SALTUS_OK;
 }

@@ -56,7 +56,8 @@ struct saltus_event {
 };
 
 struct saltus_buffer {
-  Object object; /* its size is object.device_bytes */
+  Object object;
+  size_t bytes; /* after a resize, object.device_bytes may be more */
   struct Pinned *mirror;
 };
 

@@ -56,15 +56,14 @@ saltus_status couplings_tune(Couplings *couplings, saltus_error *error) {
 static saltus_status create_buffers(Couplings *couplings, saltus_error *error) {
   Mover *mover = couplings->mover;
   System *system = mover->system;
-  const size_t atoms = (size_t)system->atoms.count;
   const size_t groups = (size_t)couplings->schemes.settings.group_count;
   const size_t observables_bytes = offsetof(Observables, groups) + groups * sizeof(GroupObservables);
   TRY(saltus_buffer_create(system->device, schemes_coupling_bytes(&couplings->schemes), &couplings->coupling, error));
   TRY(saltus_buffer_create(system->device, observables_bytes, &couplings->observables, error));
   TRY(saltus_buffer_create(system->device, sizeof(Adjustment), &couplings->adjustment, error));
   TRY(saltus_buffer_create(system->device, sizeof(Scaling), &mover->scaling, error));
-  TRY(system_upload(system, system->atoms.group[GROUP_TEMPERATURE], atoms, &mover->group, error));
-  TRY(system_upload(system, system->atoms.group[GROUP_COM_REMOVAL], atoms, &couplings->motion_group, error));
+  TRY(locals_array(system, system->atoms.group[GROUP_TEMPERATURE], 1, &mover->group, error));
+  TRY(locals_array(system, system->atoms.group[GROUP_COM_REMOVAL], 1, &couplings->motion_group, error));
   TRY(saltus_buffer_create(system->device, DYNAMICS_MAX_GROUPS * sizeof(Bath), &mover->baths, error));
   TRY(saltus_buffer_create(system->device, (DYNAMICS_MAX_GROUPS + 1) * sizeof(GroupSettings),
                            &couplings->group_settings, error));
@@ -120,8 +119,20 @@ saltus_status couplings_before(Couplings *couplings, Queue queue, Step step, sal
   return SALTUS_OK;
 }
 
+/* Each rank then does the couplings' arithmetic for itself, on the same numbers. */
+static saltus_status sum_over_ranks(Couplings *couplings, Queue queue, bool with_tally, saltus_error *error) {
+  const System *system = couplings->mover->system;
+  const CouplingSettings *settings = &couplings->schemes.settings;
+  saltus_buffer *totals = couplings->meter.totals;
+  const SumRange ranges[] = {{totals, 0, offsetof(Totals, momentum) + sizeof(Sum) * 3 * settings->motion_group_count},
+                             {totals, offsetof(Totals, kinetic), sizeof(Sum) * KINETIC_COLUMNS * settings->group_count},
+                             {system->tally, 0, sizeof(Tally)}};
+  return post_sum(system, queue, ranges, with_tally ? 3 : 2, error);
+}
+
 saltus_status couplings_midway(Couplings *couplings, Queue queue, Step step, saltus_error *error) {
   TRY(meter_measure(&couplings->meter, queue, METER_ATOMS, error));
+  TRY(sum_over_ranks(couplings, queue, false, error));
   ENQUEUE(queue, "coupling", couplings->midway, saltus_config_blocks(couplings->midway, 1, COUPLING_BLOCK, 0), error,
           couplings->group_settings, couplings->mover->system->cell, couplings->meter.totals, couplings->coupling,
           couplings->adjustment, couplings->observables, SALTUS_STRUCT(couplings->schemes.settings),
@@ -136,6 +147,7 @@ saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, salt
       &couplings->meter, queue,
       (settings->integrator == INTEGRATOR_MD_VV ? 0 : METER_ATOMS) | (step_needs_pressure(step) ? METER_STRESSES : 0),
       error));
+  TRY(sum_over_ranks(couplings, queue, step_needs_pressure(step), error));
   TRY(flow_measure(&couplings->flow, queue, error));
   ENQUEUE(queue, "coupling", couplings->after,
           saltus_config_blocks(couplings->after, 1, COUPLING_BLOCK, (size_t)settings->group_count * sizeof(Matrix)),
@@ -153,10 +165,12 @@ static saltus_status remove_rotation(Couplings *couplings, saltus_stream *stream
   TRY(SALTUS_LAUNCH(stream, couplings->measure_spin,
                     saltus_config_blocks(couplings->measure_spin, meter->atom_chunks, MEASURE_BLOCK, 0), error,
                     meter->chunks, meter->order, meter->mass, system->xq, mover->v, couplings->spins));
+  TRY(post_sum(system, (Queue){.stream = stream},
+               &(SumRange){couplings->spins, 0, saltus_buffer_size(couplings->spins)}, 1, error));
   return SALTUS_LAUNCH(stream, couplings->remove_spin,
-                       saltus_config_items(couplings->remove_spin, system->atoms.count, MEASURE_BLOCK), error,
+                       saltus_config_items(couplings->remove_spin, system->locals.home, MEASURE_BLOCK), error,
                        couplings->spins, couplings->group_settings, couplings->motion_group, mover->drives, system->xq,
-                       mover->v, system->atoms.count);
+                       mover->v, system->locals.home);
 }
 
 saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, saltus_error *error) {
@@ -172,9 +186,9 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
     TIMED(queue, "removal of rotation", error, remove_rotation(couplings, queue.stream, error));
   const float rewind = what & ADJUST_MOTION && !(flags & STEP_PRIME) ? schemes->motion_rewind : 0;
   ENQUEUE(queue, "rescale", couplings->adjust,
-          saltus_config_items(couplings->adjust, system->atoms.count, ADJUST_BLOCK), error, system->xq, mover->v,
-          mover->group, couplings->motion_group, mover->drives, couplings->adjustment, system->cell,
-          system->atoms.count, what, rewind);
+          saltus_config_items(couplings->adjust, max_int(system->locals.home, 1), ADJUST_BLOCK), error, system->xq,
+          mover->v, mover->group, couplings->motion_group, mover->drives, couplings->adjustment, system->cell,
+          system->locals.home, what, rewind);
   return SALTUS_OK;
 }
 

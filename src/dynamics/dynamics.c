@@ -86,7 +86,7 @@ void dynamics_read_coupling(const Dynamics *dynamics, const void *coupling, Stat
 static saltus_status tidy_start(Dynamics *dynamics, Queue queue, saltus_error *error) {
   Mover *mover = &dynamics->mover;
   TRY(couplings_adjust(&dynamics->couplings, queue, STEP_PRIME, error));
-  if (mover->stress_count > 0) {
+  if (mover_constrains(mover)) {
     TRY(mover_constrain_positions(mover, queue, error));
     TRY(growth_start(&dynamics->growth, dynamics->first_step, -1, error));
     TRY(mover_move(mover, queue, dynamics->stepper->first_move(dynamics->system->input->parameters.dt), error));

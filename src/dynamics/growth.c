@@ -7,34 +7,6 @@ extern const saltus_program_source growth_program;
 
 enum { THREADS = 64 };
 
-static saltus_status upload_atoms(System *system, Growth *growth, Arena *scratch, saltus_error *error) {
-  const FlatAtoms *flat = &system->atoms;
-  GrowingAtom *atoms = NULL;
-  ALLOCATE(scratch, atoms, flat->count, error);
-  for (int i = 0; growth->moves && i < flat->count; i++) {
-    if (flat->mass_a[i] != flat->mass_b[i])
-      atoms[growth->atom_count++] = (GrowingAtom){i, {flat->mass_a[i], flat->mass_b[i]}};
-  }
-  return system_upload(system, atoms, growth->atom_count * sizeof *atoms, &growth->atoms, error);
-}
-
-saltus_status growth_create(const Mover *mover, saltus_buffer *mass, Growth *growth, saltus_error *error) {
-  System *system = mover->system;
-  const Parameters *p = &system->input->parameters;
-  *growth = (Growth){.mover = mover, .mass = mass, .constraint_count = mover->growing_count};
-  growth->moves = (lambda_moves(p, LAMBDA_MASS) && topology_perturbs_atoms(&system->input->topology, LAMBDA_MASS)) ||
-                  (lambda_moves(p, LAMBDA_BONDED) && topology_perturbs_lengths(&system->input->topology));
-  if (!growth->moves && growth->constraint_count == 0) return SALTUS_OK;
-  Arena scratch = {0};
-  const saltus_status status = upload_atoms(system, growth, &scratch, error);
-  arena_release(&scratch);
-  TRY(status);
-  TRY(system_upload(system, mover->growing, mover->growing_count * sizeof *mover->growing, &growth->constraints,
-                    error));
-  const KernelName kernels[] = {{"follow_lambda", &growth->follow}, {"length_slopes", &growth->slopes}, {0}};
-  return system_build(system, &growth_program, NULL, 0, NULL, kernels, error);
-}
-
 static saltus_status follow(const Growth *growth, Queue queue, const saltus_buffer *status, int64_t base, int lead,
                             saltus_error *error) {
   const Mover *mover = growth->mover;
@@ -44,6 +16,38 @@ static saltus_status follow(const Growth *growth, Queue queue, const saltus_buff
           growth->atom_count, growth->constraint_count, base, lead, growth->atoms, growth->constraints,
           mover->system->lambdas, status, growth->mass, mover->v, mover->coupled);
   return SALTUS_OK;
+}
+
+/* After a division, masses and lengths are again as the last step left them. */
+static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
+  Growth *growth = self;
+  const Mover *mover = growth->mover;
+  System *system = mover->system;
+  const FlatAtoms *flat = &system->atoms;
+  GrowingAtom *atoms = NULL;
+  ALLOCATE(scratch, atoms, system->locals.home, error);
+  growth->atom_count = 0;
+  growth->constraint_count = mover->growing_count;
+  for (int place = 0; growth->moves && place < system->locals.home; place++) {
+    const int i = local_atom(&system->locals, place);
+    if (flat->mass_a[i] != flat->mass_b[i])
+      atoms[growth->atom_count++] = (GrowingAtom){place, {flat->mass_a[i], flat->mass_b[i]}};
+  }
+  TRY(locals_store(system, atoms, growth->atom_count * sizeof *atoms, &growth->atoms, error));
+  TRY(locals_store(system, mover->growing, mover->growing_count * sizeof *mover->growing, &growth->constraints, error));
+  return system->ranks ? follow(growth, (Queue){.stream = system->stream}, system->status, -1, 1, error) : SALTUS_OK;
+}
+
+saltus_status growth_create(const Mover *mover, saltus_buffer *mass, Growth *growth, saltus_error *error) {
+  System *system = mover->system;
+  const Parameters *p = &system->input->parameters;
+  *growth = (Growth){.mover = mover, .mass = mass};
+  growth->moves = (lambda_moves(p, LAMBDA_MASS) && topology_perturbs_atoms(&system->input->topology, LAMBDA_MASS)) ||
+                  (lambda_moves(p, LAMBDA_BONDED) && topology_perturbs_lengths(&system->input->topology));
+  if (!growth->moves && !mover->can_grow) return SALTUS_OK;
+  const KernelName kernels[] = {{"follow_lambda", &growth->follow}, {"length_slopes", &growth->slopes}, {0}};
+  TRY(system_build(system, &growth_program, NULL, 0, NULL, kernels, error));
+  return locals_add_tenant(system, (Tenant){.self = growth, .settle = settle}, error);
 }
 
 saltus_status growth_start(const Growth *growth, int64_t step, int lead, saltus_error *error) {

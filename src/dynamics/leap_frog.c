@@ -11,7 +11,7 @@ static Move first_move(double dt) {
 /* The constraints' virial must answer the plain sum of the forces, so it is taken from a move with those that is
  * undone. */
 static saltus_status turn_to_slow_kick(Dynamics *dynamics, Queue queue, Step step, Move *leap, saltus_error *error) {
-  if (leap->flags & MOVE_STRESS && dynamics->mover.stress_count > 0)
+  if (leap->flags & MOVE_STRESS && mover_constrains(&dynamics->mover))
     TRY(mover_try(&dynamics->mover, queue, *leap, error));
   leap->flags &= ~MOVE_STRESS;
   TRY(slow_forces_top_up(&dynamics->slow, queue, step, error));

@@ -45,6 +45,10 @@ FUNCTION float4 strained(float4 a, Vec strain, Vec shear) {
 KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, group), IN(uint8_t, motion_group), IN(Drive, drives),
        IN(Adjustment, adjustment), OUT(Cell, cell), VALUE(int, count), VALUE(int, what), VALUE(float, rewind)) {
   const int atom = GLOBAL_THREAD;
+  if (what & ADJUST_BOX && atom == 0) {
+    const Cell old = *cell;
+    *cell = cell_is_slab(&old) ? cell_as_slab(adjustment->next_cell, old.stretch) : adjustment->next_cell;
+  }
   if (atom >= count) return;
   const Vec none = vec(0, 0, 0);
   const int frozen = drives ? drives[atom].frozen : 0;
@@ -61,10 +65,6 @@ KERNEL(adjust, OUT(float4, xq), OUT(float4, v), IN(uint8_t, group), IN(uint8_t, 
     const float4 x = nudged(before, -rewind, motion);
     xq[atom] = unless_frozen(frozen, what & ADJUST_BOX ? strained(x, adjustment->strain, adjustment->shear) : x,
                              vec_of(before));
-  }
-  if (what & ADJUST_BOX && atom == 0) {
-    const Cell old = *cell;
-    *cell = cell_is_slab(&old) ? cell_as_slab(adjustment->next_cell, old.stretch) : adjustment->next_cell;
   }
 }
 

@@ -16,39 +16,40 @@ static int add_chunks(Chunk *chunks, int count, Chunk whole, int size) {
   return count;
 }
 
-static saltus_status plan(Meter *meter, Arena *scratch, saltus_error *error) {
+static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
+  Meter *meter = self;
   System *system = meter->mover->system;
   const FlatAtoms *atoms = &system->atoms;
+  const Locals *locals = &system->locals;
   int *start = NULL;
   int *order = NULL;
   ALLOCATE(scratch, start, CLASSES + 1, error);
-  ALLOCATE(scratch, order, (size_t)atoms->count, error);
-  for (int atom = 0; atom < atoms->count; atom++) start[class_of(atoms, atom)]++;
+  ALLOCATE(scratch, order, (size_t)locals->home, error);
+  for (int place = 0; place < locals->home; place++) start[class_of(atoms, local_atom(locals, place))]++;
   for (int i = 0; i < CLASSES; i++) start[i + 1] += start[i];
-  for (int atom = atoms->count - 1; atom >= 0; atom--) order[--start[class_of(atoms, atom)]] = atom;
+  for (int place = locals->home - 1; place >= 0; place--)
+    order[--start[class_of(atoms, local_atom(locals, place))]] = place;
 
-  const int size = LEAST_CHUNK * (1 + atoms->count / (TARGET_CHUNKS * LEAST_CHUNK));
+  const int size = LEAST_CHUNK * (1 + locals->home / (TARGET_CHUNKS * LEAST_CHUNK));
   const int stress_count = meter->mover->stress_count;
   Chunk *chunks = NULL;
   ALLOCATE(scratch, chunks, (size_t)(CLASSES + TARGET_CHUNKS + stress_count / size + 1), error);
+  meter->atom_chunks = 0;
   for (int i = 0; i < CLASSES; i++) {
     const Chunk whole = {start[i], start[i + 1], i / DYNAMICS_MAX_GROUPS, i % DYNAMICS_MAX_GROUPS};
     meter->atom_chunks = add_chunks(chunks, meter->atom_chunks, whole, size);
   }
   meter->all_chunks = add_chunks(chunks, meter->atom_chunks, (Chunk){0, stress_count, -1, 0}, size);
-  TRY(system_upload(system, order, (size_t)atoms->count * sizeof *order, &meter->order, error));
-  return system_upload(system, chunks, (size_t)meter->all_chunks * sizeof *chunks, &meter->chunks, error);
+  TRY(locals_store(system, order, (size_t)locals->home * sizeof *order, &meter->order, error));
+  return locals_store(system, chunks, (size_t)meter->all_chunks * sizeof *chunks, &meter->chunks, error);
 }
 
 saltus_status meter_create(const Mover *mover, saltus_kernel *measure, Meter *meter, saltus_error *error) {
   *meter = (Meter){.mover = mover, .measure = measure};
   System *system = mover->system;
   TRY(saltus_buffer_create(system->device, sizeof(Totals), &meter->totals, error));
-  TRY(system_upload(system, mover->mass, (size_t)system->atoms.count * sizeof(float), &meter->mass, error));
-  Arena scratch = {0};
-  const saltus_status status = plan(meter, &scratch, error);
-  arena_release(&scratch);
-  return status;
+  TRY(locals_array(system, mover->mass, sizeof(float), &meter->mass, error));
+  return locals_add_tenant(system, (Tenant){.self = meter, .settle = settle}, error);
 }
 
 saltus_status meter_measure(const Meter *meter, Queue queue, int what, saltus_error *error) {

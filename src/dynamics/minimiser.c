@@ -10,17 +10,20 @@ static Queue queue_of(const Minimiser *minimiser) {
 
 static saltus_status copy_whole(const Minimiser *minimiser, saltus_buffer *to, const saltus_buffer *from,
                                 saltus_error *error) {
-  return saltus_copy(minimiser->system->stream, to, 0, from, 0, saltus_buffer_size(from), error);
+  /* Only the system's own buffers have a halo, which is left out. */
+  const size_t bytes = saltus_buffer_size(saltus_buffer_size(to) < saltus_buffer_size(from) ? to : from);
+  return saltus_copy(minimiser->system->stream, to, 0, from, 0, bytes, error);
 }
 
 /* Reads and clears the faults of the mover, which are kept apart from the system's. */
 static saltus_status take_status(Minimiser *minimiser, Status *status, saltus_error *error) {
   TRY(saltus_download(minimiser->system->stream, status, minimiser->mover.status, 0, sizeof *status, error));
+  TRY(system_agree_on_faults(minimiser->system, status, error));
   return saltus_clear(minimiser->system->stream, minimiser->mover.status, error);
 }
 
 static saltus_status constrain_start(Minimiser *minimiser, saltus_error *error) {
-  if (minimiser->system->input->parameters.continuation || minimiser->mover.stress_count == 0) return SALTUS_OK;
+  if (minimiser->system->input->parameters.continuation || !mover_constrains(&minimiser->mover)) return SALTUS_OK;
   TRY(mover_constrain_positions(&minimiser->mover, queue_of(minimiser), error));
   Status status;
   TRY(take_status(minimiser, &status, error));
@@ -31,7 +34,7 @@ static saltus_status constrain_start(Minimiser *minimiser, saltus_error *error) 
 }
 
 saltus_status search_new_field(Minimiser *minimiser, saltus_buffer **field, saltus_error *error) {
-  return saltus_buffer_create(minimiser->system->device, saltus_buffer_size(minimiser->system->xq), field, error);
+  return saltus_buffer_create(minimiser->system->device, minimiser->system->locals.home * sizeof(float4), field, error);
 }
 
 saltus_status minimiser_create(System *system, const SiteList *sites, Minimiser **minimiser, saltus_error *error) {
@@ -40,11 +43,11 @@ saltus_status minimiser_create(System *system, const SiteList *sites, Minimiser 
   made->system = system;
   made->search = system->input->parameters.integrator == INTEGRATOR_STEEP ? &steepest_search : &line_search;
   TRY(mover_create(system, sites, &made->mover, error));
-  made->survey_count = (max_int(system->atoms.count, made->mover.stress_count) + SURVEY_SHARE - 1) / SURVEY_SHARE;
-  ALLOCATE(&system->arena, made->host_surveys, (size_t)made->survey_count, error);
+  made->survey_count = (max_int(system->locals.home, made->mover.stress_count) + SURVEY_SHARE - 1) / SURVEY_SHARE;
+  ALLOCATE(&system->arena, made->host_surveys, (size_t)max_int(made->survey_count, ranks_count(system->ranks)), error);
   TRY(saltus_buffer_create(system->device, (size_t)made->survey_count * sizeof(Survey), &made->surveys, error));
   TRY(saltus_buffer_create(system->device, sizeof(Status), &made->mover.status, error));
-  TRY(saltus_buffer_create(system->device, saltus_buffer_size(system->force), &made->accepted_force, error));
+  TRY(saltus_buffer_create(system->device, sizeof(int64_t) * 3 * system->locals.home, &made->accepted_force, error));
   TRY(search_new_field(made, &made->accepted_xq, error));
   TRY(search_new_field(made, &made->downhill, error));
   const KernelName kernels[] = {
@@ -55,12 +58,9 @@ saltus_status minimiser_create(System *system, const SiteList *sites, Minimiser 
   return constrain_start(made, error);
 }
 
-static saltus_status sum_surveys(Minimiser *minimiser, Survey *total, saltus_error *error) {
-  TRY(saltus_download(minimiser->system->stream, minimiser->host_surveys, minimiser->surveys, 0,
-                      saltus_buffer_size(minimiser->surveys), error));
+static void add_surveys(const Survey *shares, int count, Survey *total) {
   *total = (Survey){0};
-  for (int i = 0; i < minimiser->survey_count; i++) {
-    const Survey *share = &minimiser->host_surveys[i];
+  for (const Survey *share = shares; share < shares + count; share++) {
     for (int column = 0; column < STRESS_COLUMNS; column++) total->stress[column] += share->stress[column];
     total->product += share->product;
     if (share->max_square > total->max_square) {
@@ -68,6 +68,16 @@ static saltus_status sum_surveys(Minimiser *minimiser, Survey *total, saltus_err
       total->max_atom = share->max_atom;
     }
   }
+}
+
+static saltus_status sum_surveys(Minimiser *minimiser, Survey *total, saltus_error *error) {
+  const System *system = minimiser->system;
+  TRY(saltus_download(system->stream, minimiser->host_surveys, minimiser->surveys, 0,
+                      saltus_buffer_size(minimiser->surveys), error));
+  add_surveys(minimiser->host_surveys, minimiser->survey_count, total);
+  total->max_atom = local_atom(&system->locals, total->max_atom);
+  TRY(ranks_share(system->ranks, total, sizeof *total, minimiser->host_surveys, error));
+  add_surveys(minimiser->host_surveys, ranks_count(system->ranks), total);
   return SALTUS_OK;
 }
 
@@ -77,7 +87,7 @@ saltus_status search_product(Minimiser *minimiser, saltus_buffer *a, saltus_buff
   Survey total;
   TRY(SALTUS_LAUNCH(system->stream, minimiser->survey_product,
                     saltus_config_items(minimiser->survey_product, minimiser->survey_count, SURVEY_BLOCK), error, a, b,
-                    minimiser->surveys, system->atoms.count, minimiser->survey_count));
+                    minimiser->surveys, system->locals.home, minimiser->survey_count));
   TRY(sum_surveys(minimiser, &total, error));
   *product = total.product;
   if (longest) *longest = sqrt((double)total.max_square);
@@ -88,8 +98,8 @@ saltus_status search_blend(Minimiser *minimiser, saltus_buffer *to, double keep,
                            saltus_error *error) {
   const System *system = minimiser->system;
   return SALTUS_LAUNCH(system->stream, minimiser->blend,
-                       saltus_config_items(minimiser->blend, system->atoms.count, BLEND_BLOCK), error, to, from,
-                       (float)keep, (float)add, system->atoms.count);
+                       saltus_config_items(minimiser->blend, system->locals.home, BLEND_BLOCK), error, to, from,
+                       (float)keep, (float)add, system->locals.home);
 }
 
 static saltus_status project_forces(Minimiser *minimiser, saltus_error *error) {
@@ -102,7 +112,7 @@ static saltus_status project_forces(Minimiser *minimiser, saltus_error *error) {
   TRY(saltus_clear(system->stream, mover->status, error));
   TRY(SALTUS_LAUNCH(system->stream, minimiser->survey_forces,
                     saltus_config_items(minimiser->survey_forces, minimiser->survey_count, SURVEY_BLOCK), error,
-                    mover->v, mover->stress, system->force, minimiser->surveys, system->atoms.count,
+                    mover->v, mover->stress, system->force, minimiser->surveys, system->locals.home,
                     mover->stress_count, minimiser->survey_count));
   return sum_surveys(minimiser, &minimiser->trial, error);
 }

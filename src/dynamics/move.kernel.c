@@ -24,11 +24,12 @@ typedef struct Atoms {
   GLOBAL const Drive *drives;
   GLOBAL const Scaling *scaling;
   GLOBAL const Bath *baths;
-  int64_t step_number; /* only with a bath */
+  GLOBAL const int *atom_at; /* see space/locals.h */
+  int64_t step_number;       /* only with a bath */
 } Atoms;
 
 FUNCTION Random stream_of(Atoms atoms, Move move, int atom) {
-  return random_start(move.seed, RANDOM_BATH, atoms.step_number, atom);
+  return random_start(move.seed, RANDOM_BATH, atoms.step_number, atoms.atom_at ? atoms.atom_at[atom] : atom);
 }
 
 FUNCTION float4 kicked(const MoveConstants *constants, Atoms atoms, Move move, int atom, float4 v, float4 retain,
@@ -198,9 +199,9 @@ FUNCTION void drift_tile(const MoveConstants *constants, Tile tile, Atoms atoms,
 /* Tile t has the Coupled from first_coupled[t] to first_coupled[t + 1]. Their stresses follow those of all units. */
 KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(float4, old_v), OUT(float4, unstirred_v),
                OUT(int64_t, force), IN(uint8_t, group), IN(Drive, drives), IN(Scaling, scaling), IN(Bath, baths),
-               IN(Cell, cell_in), IN(int, slots), IN(float4, units), IN(float2, site_weights), IN(int, first_coupled),
-               IN(Coupled, coupled), IN(int, links), OUT(Stress, stress), OUT(Status, status), OUT(int, expiring),
-               VALUE(Move, move)) {
+               IN(int, atom_at), IN(Cell, cell_in), IN(int, slots), IN(float4, units), IN(float2, site_weights),
+               IN(int, first_coupled), IN(Coupled, coupled), IN(int, links), OUT(Stress, stress), OUT(Status, status),
+               OUT(int, expiring), VALUE(Move, move)) {
   CONSTANTS(MoveConstants, constants);
   SHARED_ARRAY(int, tile_slots, TILE_ATOMS);
   SHARED_ARRAY(float4, tile_x, TILE_ATOMS);
@@ -209,7 +210,7 @@ KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(f
   const Tile tile = {tile_slots, tile_x, tile_v};
   const int64_t step_number =
       constants->has_friction || constants->has_collisions ? status->segment_start + move.offset : 0;
-  const Atoms atoms = {xq, v, old_v, unstirred_v, force, group, drives, scaling, baths, step_number};
+  const Atoms atoms = {xq, v, old_v, unstirred_v, force, group, drives, scaling, baths, atom_at, step_number};
 
   /* Fetched now, to arrive with the atoms. */
   const Cell cell = *cell_in;

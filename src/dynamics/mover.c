@@ -17,21 +17,21 @@ static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error
   System *system = mover->system;
   const size_t count = (size_t)tiles->count;
   const size_t coupled = (size_t)tiles->tile_coupled_count + (size_t)tiles->large_count;
-  TRY(system_upload(system, tiles->slots, count * TILE_ATOMS * sizeof(int), &mover->slots, error));
-  TRY(system_upload(system, tiles->units, count * TILE_UNITS * sizeof(float4), &mover->units, error));
+  TRY(locals_store(system, tiles->slots, count * TILE_ATOMS * sizeof(int), &mover->slots, error));
+  TRY(locals_store(system, tiles->units, count * TILE_UNITS * sizeof(float4), &mover->units, error));
   const size_t weights = mover->constants.has_water_sites ? count * TILE_UNITS : 1;
-  TRY(system_upload(system, tiles->site_weights, weights * sizeof(float2), &mover->site_weights, error));
-  TRY(system_upload(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
-  TRY(system_upload(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
-  TRY(system_upload(system, tiles->links, (size_t)tiles->link_count * sizeof(int), &mover->links, error));
-  TRY(saltus_buffer_create(system->device, (size_t)tiles->large_count * sizeof(LincsRow), &mover->large_rows, error));
+  TRY(locals_store(system, tiles->site_weights, weights * sizeof(float2), &mover->site_weights, error));
+  TRY(locals_store(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
+  TRY(locals_store(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
+  TRY(locals_store(system, tiles->links, (size_t)tiles->link_count * sizeof(int), &mover->links, error));
+  TRY(locals_store(system, NULL, (size_t)tiles->large_count * sizeof(LincsRow), &mover->large_rows, error));
   const size_t stresses = count * TILE_UNITS + coupled;
-  mover->stress_count = mover->water_count + mover->lincs_count > 0 ? (int)stresses : 0;
+  mover->stress_count = mover_constrains(mover) ? (int)stresses : 0;
   mover->tile_count = tiles->count;
   mover->most_coupled = tiles->most_coupled;
   mover->first_large = tiles->tile_coupled_count;
   mover->large_count = tiles->large_count;
-  return saltus_buffer_create(system->device, (size_t)mover->stress_count * sizeof(Stress), &mover->stress, error);
+  return locals_store(system, NULL, (size_t)mover->stress_count * sizeof(Stress), &mover->stress, error);
 }
 
 static saltus_status choose_lincs(const Parameters *p, MoveConstants *constants, saltus_error *error) {
@@ -59,8 +59,7 @@ static saltus_status take_inertia(Mover *mover, const Inertia *inertia, saltus_e
   for (size_t i = 0; i < count; i++) inverse_mass[i] = inertia->held_mass[i] > 0 ? 1 / inertia->held_mass[i] : 0;
   mover->mass = memcpy(mass, inertia->mass, count * sizeof *mass);
   mover->inverse_mass = inverse_mass;
-  return inertia->drives ? system_upload(system, inertia->drives, count * sizeof(Drive), &mover->drives, error)
-                         : SALTUS_OK;
+  return inertia->drives ? locals_array(system, inertia->drives, sizeof(Drive), &mover->drives, error) : SALTUS_OK;
 }
 
 /* Counts them, or with room for that, lists them. */
@@ -82,28 +81,48 @@ static void find_growing(Mover *mover, const ConstraintGraph *graph, const Tiles
   }
 }
 
+static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
+  Mover *mover = self;
+  System *system = mover->system;
+  Tiles tiles = *mover->whole_tiles;
+  if (system->ranks) TRY(move_tiles_create(mover->graph, mover->sites, &system->locals, scratch, &tiles, error));
+  find_growing(mover, mover->graph, &tiles);
+  TRY(upload_tiles(mover, &tiles, error));
+  const size_t bytes = (size_t)system->locals.home * sizeof(float4);
+  TRY(locals_store(system, NULL, bytes, &mover->v, error));
+  TRY(locals_store(system, NULL, bytes, &mover->old_v, error));
+  if (mover->constants.has_friction && mover->has_large_sets)
+    TRY(locals_store(system, NULL, bytes, &mover->unstirred_v, error));
+  return mover_set_velocities(mover, NULL, error);
+}
+
+/* The kernels are the same on all ranks, and so follow from the tiles of the whole system. */
 static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, saltus_error *error) {
   const RunInput *input = mover->system->input;
   const Parameters *p = &input->parameters;
   Inertia inertia;
-  ConstraintGraph graph;
-  Tiles tiles;
+  const Locals all = {.home = input->topology.atom_count, .count = input->topology.atom_count};
+  ALLOCATE(scratch, mover->graph, 1, error);
+  ALLOCATE(scratch, mover->whole_tiles, 1, error);
+  ConstraintGraph *graph = mover->graph;
+  Tiles *tiles = mover->whole_tiles;
   TRY(inertia_create(input, &mover->system->atoms, scratch, &inertia, error));
   TRY(take_inertia(mover, &inertia, error));
-  TRY(constraint_graph_create(input, inertia.held_mass, scratch, &graph, error));
-  TRY(move_tiles_create(&graph, sites, scratch, &tiles, error));
-  find_growing(mover, &graph, &tiles);
+  TRY(constraint_graph_create(input, inertia.held_mass, scratch, graph, error));
+  TRY(move_tiles_create(graph, sites, &all, scratch, tiles, error));
+  find_growing(mover, graph, tiles);
   ALLOCATE(&mover->system->arena, mover->growing, mover->growing_count, error);
-  find_growing(mover, &graph, &tiles);
-  mover->water_count = graph.waters.count;
-  mover->lincs_count = graph.count;
+  mover->can_grow = mover->growing_count > 0;
+  mover->has_large_sets = tiles->large_count > 0;
+  mover->water_count = graph->waters.count;
+  mover->lincs_count = graph->count;
 
   MoveConstants *constants = &mover->constants;
   *constants =
-      (MoveConstants){.has_waters = graph.waters.count > 0,
+      (MoveConstants){.has_waters = graph->waters.count > 0,
                       .has_water_sites = sites->rider_count > 0,
-                      .has_stars = tiles.star_count > 0,
-                      .has_coupled = tiles.tile_coupled_count > 0,
+                      .has_stars = tiles->star_count > 0,
+                      .has_coupled = tiles->tile_coupled_count > 0,
                       .has_drives = inertia.drives != NULL,
                       .has_shear = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC,
                       .can_keep_forces = p->integrator == INTEGRATOR_MD_VV || p->mts,
@@ -111,11 +130,12 @@ static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, s
                       .has_collisions = p->integrator == INTEGRATOR_BD || p->tcoupl == TCOUPL_ANDERSEN ||
                                         p->tcoupl == TCOUPL_ANDERSEN_MASSIVE,
                       .can_project = p->integrator == INTEGRATOR_MD_VV || !parameters_are_dynamical(p)};
-  if (graph.count > 0) TRY(choose_lincs(p, constants, error));
+  if (graph->count > 0) TRY(choose_lincs(p, constants, error));
   constants->shakes =
-      p->constraint_algorithm == CONSTRAINT_ALGORITHM_SHAKE && tiles.has_triangles && constants->has_coupled;
-  constants->triangle_order = tiles.has_triangles ? constants->order : 0;
-  return upload_tiles(mover, &tiles, error);
+      p->constraint_algorithm == CONSTRAINT_ALGORITHM_SHAKE && tiles->has_triangles && constants->has_coupled;
+  constants->triangle_order = tiles->has_triangles ? constants->order : 0;
+  TRY(saltus_buffer_create(mover->system->device, mover->system->locals.home * sizeof(float4), &mover->v, error));
+  return locals_add_tenant(mover->system, (Tenant){.self = mover, .settle = settle}, error);
 }
 
 static saltus_status build_kernels(Mover *mover, saltus_error *error) {
@@ -127,34 +147,31 @@ static saltus_status build_kernels(Mover *mover, saltus_error *error) {
     return FAIL(error, SALTUS_ERROR_DEVICE, "The device cannot run the integrator in blocks of %d threads.",
                 TILE_BLOCK);
   }
-  if (mover->large_count == 0) return SALTUS_OK;
+  if (!mover->has_large_sets) return SALTUS_OK;
   const KernelName large_kernels[] = {{"large_sets_phase", &mover->large_sets_phase}, {0}};
   return system_build(system, &large_sets_program, &mover->constants, sizeof mover->constants, NULL, large_kernels,
                       error);
 }
 
 saltus_status mover_create(System *system, const SiteList *sites, Mover *mover, saltus_error *error) {
-  *mover = (Mover){.system = system, .status = system->status};
+  *mover = (Mover){.system = system, .sites = sites, .status = system->status};
   Arena scratch = {0};
-  const saltus_status planned = plan(mover, sites, &scratch, error);
+  const saltus_status planned = plan(mover, sites, locals_arena(system, &scratch), error);
   arena_release(&scratch);
   TRY(planned);
-  TRY(build_kernels(mover, error));
-  const size_t bytes = (size_t)system->atoms.count * sizeof(float4);
-  TRY(saltus_buffer_create(system->device, bytes, &mover->v, error));
-  TRY(saltus_buffer_create(system->device, bytes, &mover->old_v, error));
-  if (mover->constants.has_friction && mover->large_count > 0)
-    TRY(saltus_buffer_create(system->device, bytes, &mover->unstirred_v, error));
-  return mover_set_velocities(mover, NULL, error);
+  return build_kernels(mover, error);
 }
 
 saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_error *error) {
-  const size_t count = (size_t)mover->system->atoms.count;
+  const Locals *locals = &mover->system->locals;
+  const size_t count = (size_t)locals->home;
   Arena scratch = {0};
   float4 *packed = NULL;
   ALLOCATE(&scratch, packed, count, error);
-  for (size_t i = 0; i < count; i++)
-    packed[i] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), mover->inverse_mass[i]);
+  for (int place = 0; place < locals->home; place++) {
+    const int i = local_atom(locals, place);
+    packed[place] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), mover->inverse_mass[i]);
+  }
   const saltus_status status = saltus_upload(mover->system->stream, mover->v, 0, packed, count * sizeof *packed, error);
   arena_release(&scratch);
   return status;
@@ -183,12 +200,15 @@ static saltus_status move_large_sets(Mover *mover, saltus_stream *stream, Move m
 
 static saltus_status move_tiles(Mover *mover, saltus_stream *stream, Move move, saltus_error *error) {
   const System *system = mover->system;
+  if (mover->tile_count == 0 && move.flags & MOVE_EXPIRE)
+    return saltus_fill(stream, mover->expiring, 0, sizeof(int), 0, error);
   const saltus_launch_config config = saltus_config_blocks(mover->move_tiles, mover->tile_count, TILE_BLOCK,
                                                            (size_t)mover->most_coupled * sizeof(LincsRow));
   return SALTUS_LAUNCH(stream, mover->move_tiles, config, error, system->xq, mover->v, mover->old_v, mover->unstirred_v,
-                       system->force, mover->group, mover->drives, mover->scaling, mover->baths, system->cell,
-                       mover->slots, mover->units, mover->site_weights, mover->first_coupled, mover->coupled,
-                       mover->links, mover->stress, mover->status, mover->expiring, SALTUS_STRUCT(move));
+                       system->force, mover->group, mover->drives, mover->scaling, mover->baths, system->atom_at,
+                       system->cell, mover->slots, mover->units, mover->site_weights, mover->first_coupled,
+                       mover->coupled, mover->links, mover->stress, mover->status, mover->expiring,
+                       SALTUS_STRUCT(move));
 }
 
 static saltus_status move_all(Mover *mover, Queue queue, Move move, saltus_error *error) {
@@ -200,7 +220,7 @@ static saltus_status move_all(Mover *mover, Queue queue, Move move, saltus_error
 
 /* Friction comes between two rounds of constraints, so with large sets it takes a move of its own. */
 saltus_status mover_move(Mover *mover, Queue queue, Move move, saltus_error *error) {
-  if (mover->large_count == 0 || !(move.flags & MOVE_FRICTION)) return move_all(mover, queue, move, error);
+  if (!mover->has_large_sets || !(move.flags & MOVE_FRICTION)) return move_all(mover, queue, move, error);
   Move kick = move;
   kick.drift = 0;
   kick.flags &= ~MOVE_FRICTION;

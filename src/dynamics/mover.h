@@ -3,8 +3,7 @@
 #define SALTUS_DYNAMICS_MOVER_H
 
 #include "dynamics/growth_layout.h"
-#include "dynamics/move.h"
-#include "dynamics/site_list.h"
+#include "dynamics/tiles.h"
 #include "space/system.h"
 
 typedef struct Mover {
@@ -13,14 +12,19 @@ typedef struct Mover {
   saltus_buffer *drives;    /* Drive; NULL if no atom has one */
   saltus_buffer *v, *old_v; /* float4: velocity and inverse mass, which is 0 for a massless particle */
   saltus_buffer *stress;    /* Stress, after a move with MOVE_STRESS */
-  int stress_count, water_count, lincs_count;
+  int stress_count;
+  int water_count, lincs_count; /* in the whole system */
 
   /* The owner may set these. */
   saltus_buffer *status;                  /* for faults; at first the system's */
   saltus_buffer *group, *scaling, *baths; /* for MOVE_SCALING, MOVE_FRICTION and MOVE_COLLISIONS */
   saltus_buffer *expiring;                /* for MOVE_EXPIRE */
 
+  const SiteList *sites;
+  ConstraintGraph *graph; /* these two are the whole system's, and for the tenant */
+  Tiles *whole_tiles;
   MoveConstants constants;
+  bool has_large_sets, can_grow; /* on any rank */
   int tile_count, most_coupled, first_large, large_count;
   saltus_buffer *slots, *units, *site_weights, *first_coupled, *coupled, *links, *large_rows, *unstirred_v;
   GrowingConstraint *growing; /* those Coupled that lambda changes */
@@ -33,7 +37,11 @@ typedef struct Mover {
  * moves only those that ride with a water. */
 saltus_status mover_create(System *system, const SiteList *sites, Mover *mover, saltus_error *error);
 
-/* NULL means zeros. Waits. */
+static inline bool mover_constrains(const Mover *mover) {
+  return mover->water_count + mover->lincs_count > 0;
+}
+
+/* Of the home atoms, among those of all. NULL means zeros. Waits. */
 saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_error *error);
 
 /* A move over `dt` that keeps the velocities, has no kick, and faults beyond a nanometre. */

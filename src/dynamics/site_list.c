@@ -219,3 +219,30 @@ saltus_status site_list_create(const RunInput *input, const FlatAtoms *atoms, Ar
   arena_release(&scratch);
   return status;
 }
+
+static void select_site(const SiteList *whole, const Locals *locals, Site site, SiteList *own) {
+  Site *copy = &own->sites[own->count++];
+  *copy = site;
+  copy->atom = local_place(locals, site.atom);
+  copy->first_parent = own->parent_count;
+  for (int k = site.first_parent; k < site.end_parent; k++) {
+    own->parents[own->parent_count] = whole->parents[k];
+    own->parents[own->parent_count++].atom = local_place(locals, whole->parents[k].atom);
+  }
+  copy->end_parent = own->parent_count;
+}
+
+saltus_status site_list_select(const SiteList *whole, const Locals *locals, Arena *arena, SiteList *own,
+                               saltus_error *error) {
+  *own = (SiteList){0};
+  ALLOCATE(arena, own->sites, min_int(whole->count, locals->home), error);
+  ALLOCATE(arena, own->families, min_int(whole->count, locals->home) + 1, error);
+  ALLOCATE(arena, own->parents, whole->parent_count, error);
+  for (int f = 0; f < whole->family_count; f++) {
+    if (home_place(locals, whole->sites[whole->families[f]].atom) < 0) continue;
+    for (int s = whole->families[f]; s < whole->families[f + 1]; s++) select_site(whole, locals, whole->sites[s], own);
+    own->families[++own->family_count] = own->count;
+    own->rider_count += f >= whole->family_count - whole->rider_count;
+  }
+  return SALTUS_OK;
+}

@@ -5,6 +5,7 @@
 #include "dynamics/site.h"
 #include "model/flat.h"
 #include "model/state.h"
+#include "space/locals.h"
 
 /* A rider is the site of a four-site water, which the integrator handles with that. Riders are the last families. */
 typedef struct SiteList {
@@ -17,6 +18,10 @@ typedef struct SiteList {
 
 /* Refuses a site that has mass or is built twice or from itself, and any other atom that has no mass. */
 saltus_status site_list_create(const RunInput *input, const FlatAtoms *atoms, Arena *arena, SiteList *list,
+                               saltus_error *error);
+
+/* The families that are at home, with places for atoms, and without `rider_of`. */
+saltus_status site_list_select(const SiteList *whole, const Locals *locals, Arena *arena, SiteList *own,
                                saltus_error *error);
 
 static inline const Site *site_list_rider(const SiteList *list, int oxygen) {

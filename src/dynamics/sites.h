@@ -7,7 +7,8 @@
 
 typedef struct Sites {
   System *system;
-  SiteList list;
+  SiteList list;                 /* the whole system's */
+  int family_count, rider_count; /* on the device */
   saltus_buffer *families, *sites, *parents;
   saltus_kernel *build, *spread;
 } Sites;

@@ -11,14 +11,14 @@ saltus_status slow_forces_create(System *system, SlowForces *slow, saltus_error 
   slow->factor = parameters->mts_level[1].factor;
   if (slow->factor < 1 || slow->factor > MAX_FACTOR)
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "mts-level2-factor must be from 1 to %d.", MAX_FACTOR);
-  TRY(saltus_buffer_create(system->device, saltus_buffer_size(system->force), &system->slow_force, error));
+  TRY(locals_array(system, NULL, 3 * sizeof(int64_t), &system->slow_force, error));
   const KernelName kernels[] = {{"add_slow_forces", &slow->add}, {0}};
   return system_build(system, &slow_forces_program, NULL, 0, NULL, kernels, error);
 }
 
 static saltus_status add(const SlowForces *slow, Queue queue, int times, bool is_last, saltus_error *error) {
   const System *system = slow->system;
-  const int64_t words = 3 * (int64_t)system->atoms.count;
+  const int64_t words = 3 * (int64_t)system->locals.home;
   ENQUEUE(queue, "slow forces", slow->add, saltus_config_items(slow->add, words, ADD_BLOCK), error, system->force,
           system->slow_force, words, times, (int)is_last);
   return SALTUS_OK;

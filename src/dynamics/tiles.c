@@ -11,10 +11,11 @@ typedef struct Set {
 typedef struct Packer {
   const ConstraintGraph *graph;
   const SiteList *sites;
+  const Locals *locals;
   Tiles *tiles;
-  bool *seen;
+  bool *seen; /* by place */
   int *set_atoms;
-  int *place_of;                                /* what a Coupled calls each atom */
+  int *name_of;                                 /* what a Coupled calls the atom at each place */
   int *index_of;                                /* what a link calls each constraint */
   int first_large;                              /* in tiles->coupled */
   int used_slots, used_units, used_constraints; /* of the last tile */
@@ -22,8 +23,9 @@ typedef struct Packer {
 } Packer;
 
 static void add_atom(Packer *packer, Set *set, int atom) {
-  if (packer->seen[atom]) return;
-  packer->seen[atom] = true;
+  bool *seen = &packer->seen[local_place(packer->locals, atom)];
+  if (*seen) return;
+  *seen = true;
   set->atoms[set->atom_count++] = atom;
 }
 
@@ -80,11 +82,12 @@ static void make_room(Packer *packer, int slots, int units, int constraints) {
 
 static void place_atom(Packer *packer, int atom, bool is_large) {
   const int at = packer->used_slots++;
-  packer->place_of[atom] = is_large ? atom : at;
+  const int place = local_place(packer->locals, atom);
+  packer->name_of[place] = is_large ? place : at;
   if (!packer->tiles->slots) return;
   int *slots = packer->tiles->slots + (size_t)(packer->tiles->count - 1) * TILE_ATOMS;
-  for (int i = 0; at == 0 && i < TILE_ATOMS; i++) slots[i] = INT32_MIN + atom;
-  slots[at] = is_large ? atom + SLOT_DRIFTS_LATER : atom;
+  for (int i = 0; at == 0 && i < TILE_ATOMS; i++) slots[i] = INT32_MIN + place;
+  slots[at] = is_large ? place + SLOT_DRIFTS_LATER : place;
 }
 
 static Vec unit_parameters(const ConstraintGraph *graph, const Set *set) {
@@ -103,7 +106,7 @@ static Vec unit_parameters(const ConstraintGraph *graph, const Set *set) {
 static void place_unit(Packer *packer, const Set *set) {
   Tiles *tiles = packer->tiles;
   const size_t at = (size_t)(tiles->count - 1) * TILE_UNITS + (size_t)packer->used_units++;
-  const int code = packer->place_of[set->atoms[0]] + set->unit_kind * TILE_ATOMS;
+  const int code = packer->name_of[local_place(packer->locals, set->atoms[0])] + set->unit_kind * TILE_ATOMS;
   if (tiles->slots) tiles->units[at] = vec_with(unit_parameters(packer->graph, set), (float)code);
   if (tiles->slots && set->unit_kind == UNIT_WATER_WITH_SITE) {
     const Parent *parents = packer->sites->parents + site_list_rider(packer->sites, set->atoms[0])->first_parent;
@@ -136,7 +139,7 @@ static void place_constraint(Packer *packer, int constraint, int first_coupled) 
   for (int side = 0; side < 2; side++) {
     const int end = 2 * constraint + side;
     const int atom = graph->atoms[end];
-    coupled.atom[side] = packer->place_of[atom];
+    coupled.atom[side] = packer->name_of[local_place(packer->locals, atom)];
     inverse_mass += 1.0 / graph->mass[atom];
     if (graph->ends[graph->first_end[atom]] == end) coupled.moves |= 1 << side;
     link_end(packer, end);
@@ -187,11 +190,12 @@ static void place_set(Packer *packer, const Set *set) {
 }
 
 static void pack(Packer *packer) {
-  const int atom_count = packer->graph->atom_count;
+  const int atom_count = packer->locals->home;
   memset(packer->seen, 0, (size_t)atom_count * sizeof *packer->seen);
   packer->link_count = 0;
-  for (int atom = 0; atom < atom_count; atom++) {
-    if (packer->seen[atom] || packer->graph->mass[atom] == 0) continue;
+  for (int place = 0; place < atom_count; place++) {
+    const int atom = local_atom(packer->locals, place);
+    if (packer->seen[place] || packer->graph->mass[atom] == 0) continue;
     const Set set = gather_set(packer, atom);
     place_set(packer, &set);
   }
@@ -210,13 +214,13 @@ static saltus_status allocate_tiles(const Tiles *sizes, Arena *arena, Tiles *til
   return SALTUS_OK;
 }
 
-saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *sites, Arena *arena, Tiles *tiles,
-                                saltus_error *error) {
+saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, Arena *arena,
+                                Tiles *tiles, saltus_error *error) {
   Tiles sizes = {0};
-  Packer packer = {.graph = graph, .sites = sites, .tiles = &sizes};
-  ALLOCATE(arena, packer.seen, (size_t)graph->atom_count, error);
-  ALLOCATE(arena, packer.set_atoms, (size_t)graph->atom_count, error);
-  ALLOCATE(arena, packer.place_of, (size_t)graph->atom_count, error);
+  Packer packer = {.graph = graph, .sites = sites, .locals = locals, .tiles = &sizes};
+  ALLOCATE(arena, packer.seen, (size_t)locals->home, error);
+  ALLOCATE(arena, packer.set_atoms, (size_t)locals->home, error);
+  ALLOCATE(arena, packer.name_of, (size_t)locals->home, error);
   ALLOCATE(arena, packer.index_of, (size_t)graph->count, error);
   pack(&packer);
   if (graph->atom_count > SLOT_ATOM || packer.link_count > INT32_MAX) {

@@ -5,6 +5,7 @@
 #include "dynamics/constraint_graph.h"
 #include "dynamics/move.h"
 #include "dynamics/site_list.h"
+#include "space/locals.h"
 
 typedef struct Tiles {
   int count;
@@ -20,8 +21,8 @@ typedef struct Tiles {
   bool has_triangles;
 } Tiles;
 
-/* Of the virtual sites, only those that ride with a water are in a tile. */
-saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *sites, Arena *arena, Tiles *tiles,
-                                saltus_error *error);
+/* Of the home atoms, by their places. Of the virtual sites, only those that ride with a water are in a tile. */
+saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, Arena *arena,
+                                Tiles *tiles, saltus_error *error);
 
 #endif

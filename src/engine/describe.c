@@ -14,7 +14,10 @@ void simulation_describe(const Simulation *simulation, FILE *out) {
     fprintf(out, "Threads: %d, with vector instructions: %s\n", device->compute_units,
             simd_name(simulation->system.simd));
   }
-  for (int t = forces->term_count - 1; t >= 0; t--) fprintf(out, "%s\n", forces->terms[t].description);
+  if (forces->domain) domain_describe(forces->domain, out);
+  for (int t = forces->term_count - 1; t >= 0; t--) {
+    if (forces->terms[t].description[0]) fprintf(out, "%s\n", forces->terms[t].description);
+  }
   if (!simulation->dynamics) {
     fprintf(out, "Pair list: built for each evaluation, to %.3f nm\n", plan->outer_radius);
     return;
@@ -43,8 +46,9 @@ saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltu
   if (simulation->audit) audit_describe(simulation->audit, simulation->forces.plan.tolerance, out);
   if (simulation->queue.profile) {
     TRY(profile_write_table(simulation->queue.profile, out, error));
-    TRY(describe_list(simulation->forces.list, out, error));
+    if (!simulation->system.ranks) TRY(describe_list(simulation->forces.list, out, error));
   }
+  if (simulation->forces.domain) domain_describe_costs(simulation->forces.domain, simulation->forces.step_count, out);
   const double bytes = (double)saltus_device_peak_bytes(simulation->system.device);
   fprintf(out, "Device memory: %.1f MB, %.0f bytes an atom\n", bytes / 1e6, bytes / simulation->system.atoms.count);
   return SALTUS_OK;

@@ -20,7 +20,7 @@ int64_t simulation_faulty_step(Simulation *simulation) {
   return status.faults ? status.segment_start + fault_offset(status.first_fault) : -1;
 }
 
-saltus_status simulation_last_frame(Simulation *simulation, Report *report, saltus_error *error) {
+saltus_status diagnosis_last_frame(Simulation *simulation, Report *report, saltus_error *error) {
   *report = (Report){.contents = REPORT_X | REPORT_V};
   TRY(frame_fetch(&simulation->camera, simulation->queue, report->contents, &simulation->frame, &simulation->still,
                   error));

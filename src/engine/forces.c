@@ -12,33 +12,39 @@
 #include "forces/groups/groups.h"
 #include "forces/perturbed/perturbed.h"
 #include "forces/walls/walls.h"
+#include "space/halo.h"
+
+enum { LONG_RANGE = 1, SPANS_RANKS = 2 };
 
 /* Beside the pairs, which come last: short launches should reach the device before the one that fills it. */
 static const struct {
   ForceTermCreate *create;
   Line line;
-  bool is_long_range;
-} TERMS[] = {{pme_create, LINE_MAIN, true},
-             {pme_state_a_create, LINE_MAIN, true},
-             {pme_state_b_create, LINE_EXTRA, true},
-             {pme_dispersion_create, LINE_EXTRA, true},
-             {soft_pairs_create, LINE_SIDE, false},
-             {perturbed_listed_create, LINE_SIDE, false},
-             {perturbed_masses_create, LINE_SIDE, false},
-             {bonded_create, LINE_SIDE, false},
-             {dispersion_create, LINE_SIDE, false},
-             {dipole_create, LINE_SIDE, false},
-             {field_create, LINE_SIDE, false},
-             {walls_create, LINE_SIDE, false},
-             {groups_create, LINE_SIDE, false},
-             {pull_create, LINE_EXTRA, false}};
+  int traits;
+} TERMS[] = {{pme_create, LINE_MAIN, LONG_RANGE | SPANS_RANKS},
+             {pme_state_a_create, LINE_MAIN, LONG_RANGE | SPANS_RANKS},
+             {pme_state_b_create, LINE_EXTRA, LONG_RANGE | SPANS_RANKS},
+             {pme_dispersion_create, LINE_EXTRA, LONG_RANGE | SPANS_RANKS},
+             {soft_pairs_create, LINE_SIDE, SPANS_RANKS},
+             {perturbed_listed_create, LINE_SIDE, SPANS_RANKS},
+             {perturbed_masses_create, LINE_SIDE, SPANS_RANKS},
+             {bonded_create, LINE_SIDE, SPANS_RANKS},
+             {dispersion_create, LINE_SIDE, SPANS_RANKS},
+             {dipole_create, LINE_SIDE, 0},
+             {field_create, LINE_SIDE, SPANS_RANKS},
+             {walls_create, LINE_SIDE, 0},
+             {groups_create, LINE_SIDE, 0},
+             {pull_create, LINE_EXTRA, SPANS_RANKS}};
 
-static const saltus_priority PRIORITIES[LINE_COUNT] = {
-    [LINE_BULK] = SALTUS_PRIORITY_LOW, [LINE_SIDE] = SALTUS_PRIORITY_NORMAL, [LINE_EXTRA] = SALTUS_PRIORITY_HIGH};
+static const saltus_priority PRIORITIES[LINE_COUNT] = {[LINE_BULK] = SALTUS_PRIORITY_LOW,
+                                                       [LINE_SIDE] = SALTUS_PRIORITY_NORMAL,
+                                                       [LINE_EXTRA] = SALTUS_PRIORITY_HIGH,
+                                                       [LINE_NON_LOCAL] = SALTUS_PRIORITY_HIGH};
 
 saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_error *error) {
   *forces = (Forces){.system = system, .streams[LINE_MAIN] = system->stream};
   for (int line = 0; line < LINE_COUNT; line++) {
+    if (line == LINE_NON_LOCAL && !system->ranks) continue;
     if (line != LINE_MAIN) TRY(saltus_stream_create(system->device, PRIORITIES[line], &forces->streams[line], error));
     TRY(saltus_event_create(system->device, &forces->events[line], error));
   }
@@ -49,55 +55,142 @@ saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_
     ForceTerm term = {0};
     TRY(TERMS[t].create(system, &term, error));
     if (!term.compute) continue;
+    if (system->ranks && !(TERMS[t].traits & SPANS_RANKS))
+      return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "This term does not work on several ranks. %s", term.description);
     if (term.pull_centres) forces->pull_centres = term.pull_centres;
     forces->terms[forces->term_count] = term;
-    forces->is_long_range[forces->term_count] = TERMS[t].is_long_range;
+    forces->is_long_range[forces->term_count] = TERMS[t].traits & LONG_RANGE;
     forces->lines[forces->term_count++] = TERMS[t].line;
   }
   forces->lines[forces->term_count] = LINE_BULK;
   return pairs_create(system, &forces->plan, &forces->terms[forces->term_count++], &forces->list, error);
 }
 
+saltus_status forces_share_out(Forces *forces, Split split, saltus_error *error) {
+  const int last = forces->term_count++;
+  ForceTerm *local = &forces->terms[last];
+  *local = forces->terms[last - 1];
+  forces->lines[last] = LINE_BULK;
+  forces->lines[last - 1] = LINE_NON_LOCAL;
+  TRY(pairs_create_non_local(local, &forces->terms[last - 1], &forces->non_local, error));
+  local->prepare = forces->terms[last - 1].prepare = NULL; /* see divide */
+  return domain_create(forces->system, split, &forces->list->whole, &forces->domain, error);
+}
+
+saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error) {
+  return forces->domain ? domain_load(forces->domain, box, x, error)
+                        : system_set_positions(forces->system, box, x, error);
+}
+
+/* Builds the lists, and grows them until they fit. Each attempt starts from the status `before`. */
+static saltus_status build_with_room(Forces *forces, Queue queue, const Status *before, saltus_error *error) {
+  const System *system = forces->system;
+  PairList *const lists[] = {forces->list, forces->non_local, NULL};
+  for (;;) {
+    Status status;
+    TRY(saltus_upload(queue.stream, system->status, 0, before, sizeof *before, error));
+    for (PairList *const *list = lists; *list; list++) {
+      TRY(pair_list_wrap(*list, queue, error));
+      TRY(pair_list_build(*list, queue, error));
+    }
+    TRY(saltus_download(queue.stream, &status, system->status, 0, sizeof status, error));
+    if (!(status.faults & FAULT_LIST_ROOM)) return SALTUS_OK;
+    for (PairList *const *list = lists; *list; list++) TRY(pair_list_grow(*list, error));
+  }
+}
+
+static saltus_status divide(Forces *forces, Queue queue, saltus_error *error) {
+  Status status;
+  TIMED(queue, "division of the box", error, domain_divide(forces->domain, !forces->atoms_stay, error));
+  TRY(saltus_download(queue.stream, &status, forces->system->status, 0, sizeof status, error));
+  TRY(build_with_room(forces, queue, &status, error));
+  return pair_list_check_empty(forces->non_local, error);
+}
+
+/* A step's work on the lines. */
+typedef struct Launches {
+  Forces *forces;
+  Queue main;
+  Step step;
+  Line start; /* whose event a line waits for before its first work */
+  bool forked[LINE_COUNT];
+} Launches;
+
+static saltus_status take_line(Launches *launches, Line line, Queue *queue, saltus_error *error) {
+  const Forces *forces = launches->forces;
+  *queue = launches->main;
+  if (line == LINE_MAIN || profile_is_serial(queue->profile)) return SALTUS_OK;
+  queue->stream = forces->streams[line];
+  if (launches->forked[line]) return SALTUS_OK;
+  launches->forked[line] = true;
+  return saltus_stream_wait_event(queue->stream, forces->events[line == LINE_BULK ? LINE_MAIN : launches->start],
+                                  error);
+}
+
+static saltus_status join_line(const Launches *launches, Line line, saltus_error *error) {
+  const Forces *forces = launches->forces;
+  if (!launches->forked[line]) return SALTUS_OK;
+  TRY(saltus_event_record(forces->streams[line], forces->events[line], error));
+  return saltus_stream_wait_event(launches->main.stream, forces->events[line], error);
+}
+
 /* A term adds to whichever buffer the system has for its forces when it is enqueued. */
-static saltus_status compute_slow(System *system, const ForceTerm *term, Queue queue, Step step, saltus_error *error) {
-  if (!slow_forces_are_needed(step)) return SALTUS_OK;
+static saltus_status launch_term(Launches *launches, int t, bool concludes, saltus_error *error) {
+  System *system = launches->forces->system;
+  const ForceTerm *term = &launches->forces->terms[t];
+  const Step step = launches->step;
+  const bool is_slow = launches->forces->is_long_range[t] && step.flags & STEP_SPLIT_FORCES;
+  const bool prepares = !concludes && step.offset == 0 && term->prepare;
+  const bool computes = (step.flags & term->only_with) == term->only_with && (!concludes || term->conclude);
+  if (!prepares && !computes) return SALTUS_OK;
+  Queue queue;
+  TRY(take_line(launches, launches->forces->lines[t], &queue, error));
+  if (prepares) TRY(term->prepare(term->self, queue, error));
+  if (!computes || (is_slow && !slow_forces_are_needed(step))) return SALTUS_OK;
   saltus_buffer *force = system->force;
-  system->force = system->slow_force;
-  const saltus_status status = term->compute(term->self, queue, step, error);
+  if (is_slow) system->force = system->slow_force;
+  const saltus_status status =
+      concludes ? term->conclude(term->self, queue, error) : term->compute(term->self, queue, step, error);
   system->force = force;
   return status;
 }
 
+/* The terms on the side lines need the halo too. A division has just brought it. */
+static saltus_status fetch_halo(Launches *launches, saltus_error *error) {
+  Queue queue;
+  TRY(take_line(launches, LINE_NON_LOCAL, &queue, error));
+  if (launches->step.offset > 0) TRY(halo_fetch_positions(launches->forces->system, queue, error));
+  launches->start = LINE_NON_LOCAL;
+  return saltus_event_record(queue.stream, launches->forces->events[LINE_NON_LOCAL], error);
+}
+
+/* A GPU starts on the local pairs, and has them to do while the host waits for other ranks. A CPU does one thing at a
+ * time, so there the terms that wait for others come first, while the ranks are still abreast. */
+static saltus_status launch_terms(Launches *launches, saltus_error *error) {
+  const Forces *forces = launches->forces;
+  int count = forces->term_count;
+  const bool pairs_lead = forces->domain && forces->system->simd == SIMD_NONE;
+  if (pairs_lead) TRY(launch_term(launches, --count, false, error));
+  if (forces->domain) TRY(fetch_halo(launches, error));
+  if (pairs_lead) TRY(launch_term(launches, --count, false, error));
+  for (int t = 0; t < count; t++) TRY(launch_term(launches, t, false, error));
+  for (int t = 0; t < count; t++) TRY(launch_term(launches, t, true, error));
+  return SALTUS_OK;
+}
+
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error) {
-  if (step.offset == 0) TRY(pair_list_wrap(forces->list, queue, error));
+  if (step.offset == 0) TRY(forces->domain ? divide(forces, queue, error) : pair_list_wrap(forces->list, queue, error));
   if (step.flags & STEP_VIRIAL) TRY(saltus_clear(queue.stream, forces->system->tally, error));
   if (step.flags & STEP_ENERGY && forces->system->readings)
     TRY(saltus_clear(queue.stream, forces->system->readings, error));
   TRY(saltus_event_record(queue.stream, forces->events[LINE_MAIN], error));
+  forces->step_count++;
 
-  bool forked[LINE_COUNT] = {false};
-  for (int t = 0; t < forces->term_count; t++) {
-    const ForceTerm *term = &forces->terms[t];
-    const bool prepares = step.offset == 0 && term->prepare;
-    const bool computes = (step.flags & term->only_with) == term->only_with;
-    if (!prepares && !computes) continue;
-    const Line line = profile_is_serial(queue.profile) ? LINE_MAIN : forces->lines[t];
-    const Queue own = {forces->streams[line], queue.profile};
-    if (line != LINE_MAIN && !forked[line]) {
-      TRY(saltus_stream_wait_event(own.stream, forces->events[LINE_MAIN], error));
-      forked[line] = true;
-    }
-    if (prepares) TRY(term->prepare(term->self, own, error));
-    if (!computes) continue;
-    const bool is_slow = forces->is_long_range[t] && step.flags & STEP_SPLIT_FORCES;
-    TRY(is_slow ? compute_slow(forces->system, term, own, step, error) : term->compute(term->self, own, step, error));
-  }
-  for (int line = 0; line < LINE_COUNT; line++) {
-    if (!forked[line]) continue;
-    TRY(saltus_event_record(forces->streams[line], forces->events[line], error));
-    TRY(saltus_stream_wait_event(queue.stream, forces->events[line], error));
-  }
-  return SALTUS_OK;
+  Launches launches = {forces, queue, step, LINE_MAIN, {false}};
+  TRY(launch_terms(&launches, error));
+  for (Line line = LINE_BULK + 1; line < LINE_COUNT; line++) TRY(join_line(&launches, line, error));
+  TRY(halo_return_forces(forces->system, queue, error));
+  return join_line(&launches, LINE_BULK, error);
 }
 
 saltus_status forces_load(Forces *forces, const State *state, saltus_error *error) {
@@ -115,15 +208,7 @@ saltus_status forces_begin(Forces *forces, Queue queue, int64_t step, saltus_err
 }
 
 saltus_status forces_make_room(Forces *forces, saltus_error *error) {
-  const System *system = forces->system;
-  const Queue queue = {system->stream, NULL};
-  for (;;) {
-    Status status;
-    TRY(saltus_clear(queue.stream, system->status, error));
-    TRY(pair_list_wrap(forces->list, queue, error));
-    TRY(pair_list_build(forces->list, queue, error));
-    TRY(saltus_download(queue.stream, &status, system->status, 0, sizeof status, error));
-    if (!(status.faults & FAULT_LIST_ROOM)) return saltus_clear(queue.stream, system->status, error);
-    TRY(pair_list_grow(forces->list, error));
-  }
+  const Queue queue = {forces->system->stream, NULL};
+  TRY(build_with_room(forces, queue, &(Status){0}, error));
+  return saltus_clear(queue.stream, forces->system->status, error);
 }

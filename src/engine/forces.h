@@ -2,17 +2,24 @@
 #ifndef SALTUS_ENGINE_FORCES_H
 #define SALTUS_ENGINE_FORCES_H
 
+#include "domain/domain.h"
 #include "forces/pairs/pairs.h"
 
 /* The main line is the system's stream, and has the longest chain of launches. */
-typedef enum Line { LINE_MAIN, LINE_BULK, LINE_SIDE, LINE_EXTRA, LINE_COUNT } Line;
+typedef enum Line { LINE_MAIN, LINE_BULK, LINE_SIDE, LINE_EXTRA, LINE_NON_LOCAL, LINE_COUNT } Line;
 
-enum { MAX_FORCE_TERMS = 16 };
+enum { MAX_FORCE_TERMS = 20 };
 
 typedef struct Forces {
   System *system;
   ListPlan plan;
   PairList *list;
+  /* With several ranks; the last two terms are then the pairs with the halo and the local pairs. */
+  Domain *domain;
+  PairList *non_local;
+  bool atoms_stay; /* on their ranks, at a list build */
+  int64_t step_count;
+
   saltus_buffer *pull_centres; /* see ForceTerm */
   int term_count;
   ForceTerm terms[MAX_FORCE_TERMS];
@@ -25,6 +32,12 @@ typedef struct Forces {
 /* `moving`: the atoms will move between list builds. */
 saltus_status forces_create(System *system, bool moving, Forces *forces, saltus_error *error);
 
+/* For a system that ranks share, after forces_create. */
+saltus_status forces_share_out(Forces *forces, Split split, saltus_error *error);
+
+/* Of all atoms. With several ranks, the velocities become zero. */
+saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error);
+
 /* Enqueues a step's forces, and at offset 0 the list build before them. Later work on the system's stream sees them. */
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error);
 
@@ -32,7 +45,8 @@ saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_erro
 saltus_status forces_load(Forces *forces, const State *state, saltus_error *error);
 saltus_status forces_begin(Forces *forces, Queue queue, int64_t step, saltus_error *error);
 
-/* Grows the lists until the present positions fit. Waits for the device. */
+/* Grows the lists until the present positions fit. Waits for the device. With several ranks, each list build does
+ * that for itself. */
 saltus_status forces_make_room(Forces *forces, saltus_error *error);
 
 #endif

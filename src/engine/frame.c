@@ -1,5 +1,7 @@
 #include "engine/frame.h"
 
+#include "device/sharing.h"
+#include "domain/gather.h"
 #include "model/perturbation.h"
 
 static bool has_part(int contents, int part) {
@@ -22,22 +24,33 @@ saltus_status frame_create(const Camera *camera, int contents, Frame *frame, sal
   for (int part = 0; part < FRAME_PARTS; part++) {
     const size_t bytes = part == FRAME_HEAD
                              ? sizeof(Cell) + coupling_bytes(camera) + centre_count(camera) * sizeof(double)
-                             : camera->system->atoms.count * sizeof(Vec);
+                             : camera->system->locals.home * sizeof(Vec);
     if (has_part(contents, part)) TRY(saltus_buffer_create(camera->system->device, bytes, &frame->parts[part], error));
+  }
+  if (camera->system->ranks) ALLOCATE(&camera->system->arena, frame->atoms, camera->system->atoms.count, error);
+  return SALTUS_OK;
+}
+
+static saltus_status follow_locals(const System *system, Frame *frame, saltus_error *error) {
+  frame->count = system->locals.home;
+  memcpy(frame->atoms, system->locals.atom_at, frame->count * sizeof *frame->atoms);
+  for (int part = 0; part < FRAME_HEAD; part++) {
+    if (frame->parts[part]) TRY(buffer_resize(frame->parts[part], frame->count * sizeof(Vec), error));
   }
   return SALTUS_OK;
 }
 
-saltus_status frame_take(const Camera *camera, Queue queue, int contents, const Frame *frame, saltus_error *error) {
+saltus_status frame_take(const Camera *camera, Queue queue, int contents, Frame *frame, saltus_error *error) {
   const System *system = camera->system;
   const DynamicsBuffers dynamics = buffers_of(camera);
   const int words = (int)(coupling_bytes(camera) / sizeof(int));
+  if (system->ranks) TRY(follow_locals(system, frame, error));
   saltus_buffer *wanted[FRAME_PARTS];
   for (int part = 0; part < FRAME_PARTS; part++) wanted[part] = has_part(contents, part) ? frame->parts[part] : NULL;
   ENQUEUE(
       queue, "copy within the device", camera->take_frame,
-      saltus_config_items(camera->take_frame, max_int(system->atoms.count, max_int(words, centre_count(camera))), 256),
-      error, system->atoms.count, words, centre_count(camera), camera->pull_centres, system->status, system->xq,
+      saltus_config_items(camera->take_frame, max_int(system->locals.home, max_int(words, centre_count(camera))), 256),
+      error, system->locals.home, words, centre_count(camera), camera->pull_centres, system->status, system->xq,
       dynamics.v, system->force, system->cell, dynamics.coupling, wanted[FRAME_X], wanted[FRAME_V], wanted[FRAME_F],
       wanted[FRAME_HEAD]);
   return SALTUS_OK;
@@ -47,10 +60,15 @@ saltus_status frame_fetch(const Camera *camera, Queue queue, int contents, const
                           saltus_error *error) {
   for (int part = 0; part < FRAME_PARTS; part++) {
     if (!has_part(contents, part)) continue;
-    const size_t bytes = saltus_buffer_size(frame->parts[part]);
-    if (!copy->parts[part]) TRY(saltus_pinned_create(camera->system->device, bytes, &copy->parts[part], error));
+    const System *system = camera->system;
+    const bool gathers = system->ranks && part != FRAME_HEAD;
+    const size_t bytes = !gathers               ? saltus_buffer_size(frame->parts[part])
+                         : system_leads(system) ? system->atoms.count * sizeof(Vec)
+                                                : 0;
+    if (!copy->parts[part]) TRY(saltus_pinned_create(system->device, bytes, &copy->parts[part], error));
     TIMED(queue, "copy to the host: frames", error,
-          saltus_download_async(queue.stream, copy->parts[part], frame->parts[part], 0, bytes, error));
+          gathers ? gather_vectors(system, frame->parts[part], frame->atoms, frame->count, copy->parts[part], error)
+                  : saltus_download_async(queue.stream, copy->parts[part], frame->parts[part], 0, bytes, error));
   }
   return SALTUS_OK;
 }

@@ -11,6 +11,9 @@ enum { FRAME_X, FRAME_V, FRAME_F, FRAME_HEAD, FRAME_PARTS };
 /* Three floats an atom; the head is a Cell, the dynamics' coupling buffer and any pull centres. */
 typedef struct Frame {
   saltus_buffer *parts[FRAME_PARTS];
+  /* With several ranks, the atoms that were at home when it was taken. */
+  int count;
+  int32_t *atoms;
 } Frame;
 
 /* Starts as zeros; a part gets its memory when first needed. */
@@ -29,9 +32,9 @@ typedef struct Camera {
 saltus_status frame_create(const Camera *camera, int contents, Frame *frame, saltus_error *error);
 
 /* Does nothing in a stale segment. */
-saltus_status frame_take(const Camera *camera, Queue queue, int contents, const Frame *frame, saltus_error *error);
+saltus_status frame_take(const Camera *camera, Queue queue, int contents, Frame *frame, saltus_error *error);
 
-/* Enqueues the copy on the system's stream. */
+/* Enqueues the copy on the system's stream. With several ranks it waits, and only the first gets the atoms. */
 saltus_status frame_fetch(const Camera *camera, Queue queue, int contents, const Frame *frame, HostFrame *copy,
                           saltus_error *error);
 

@@ -27,4 +27,24 @@ struct Simulation {
   Sum *reading_sums;
 };
 
+/* One rank's part in the function of engine/simulation.h with that verb. See crew.c. */
+saltus_status parts_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
+                           saltus_error *error);
+void parts_destroy(Simulation *simulation);
+saltus_status pipeline_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error);
+saltus_status pipeline_advance(Simulation *simulation, const Observer *observer, saltus_error *error);
+saltus_status pipeline_read_state(Simulation *simulation, const State **state, saltus_error *error);
+saltus_status pipeline_read_origin(Simulation *simulation, const State **state, saltus_error *error);
+saltus_status statics_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
+                               saltus_error *error);
+saltus_status statics_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum, saltus_error *error);
+saltus_status diagnosis_last_frame(Simulation *simulation, Report *report, saltus_error *error);
+
+/* Fails with several ranks. `action` completes "cannot ...". */
+static inline saltus_status crew_forbid(const Simulation *simulation, const char *action, saltus_error *error) {
+  return simulation->system.ranks
+             ? FAIL(error, SALTUS_ERROR_UNSUPPORTED, "A simulation on several ranks cannot %s.", action)
+             : SALTUS_OK;
+}
+
 #endif

@@ -135,7 +135,7 @@ static saltus_status report_flight(Simulation *simulation, const Flight *flight,
 
 static saltus_status load_state(Simulation *simulation, const State *state, saltus_error *error) {
   System *system = &simulation->system;
-  TRY(system_set_positions(system, &state->box, (const float(*)[3])state->x, error));
+  TRY(forces_set_positions(&simulation->forces, &state->box, (const float(*)[3])state->x, error));
   TRY(forces_load(&simulation->forces, state, error));
   TRY(dynamics_set_state(simulation->dynamics, state, error));
   TRY(saltus_clear(system->stream, system->force, error));
@@ -145,6 +145,7 @@ static saltus_status load_state(Simulation *simulation, const State *state, salt
 /* Gives the lists room for `state`. Trying moves the atoms into the box, so it is loaded anew. */
 static saltus_status load_with_room(Simulation *simulation, const State *state, saltus_error *error) {
   schedule_forget_graphs(&simulation->pipeline->schedule);
+  if (simulation->system.ranks) return load_state(simulation, state, error);
   TRY(load_state(simulation, state, error));
   TRY(dynamics_prepare_lists(simulation->dynamics, simulation->queue, error));
   TRY(forces_make_room(&simulation->forces, error));
@@ -161,6 +162,14 @@ static saltus_status fetch_origin(Simulation *simulation, Flight *flight, saltus
   return SALTUS_OK;
 }
 
+/* The device's status then names the first fault of any rank too. */
+static saltus_status agree_on_faults(const System *system, Status *status, saltus_error *error) {
+  TRY(system_agree_on_faults(system, status, error));
+  return system->ranks && status->faults
+             ? saltus_upload(system->stream, system->status, 0, status, sizeof *status, error)
+             : SALTUS_OK;
+}
+
 /* Flights are numbered through the run; those from `landed` to `launched` are in the air. */
 static saltus_status land_flight(Simulation *simulation, int64_t landed, int64_t launched, const Observer *observer,
                                  saltus_error *error) {
@@ -175,6 +184,7 @@ static saltus_status land_flight(Simulation *simulation, int64_t landed, int64_t
       TRY(launch_flight(simulation, &pipeline->flights[again % DEPTH], error));
     TRY(saltus_event_wait(flight->done, error));
   }
+  TRY(agree_on_faults(&simulation->system, flight->status, error));
   const Status status = *flight->status;
   if (!status.faults) return report_flight(simulation, flight, flight->batch.count, observer, error);
   const int good_steps =
@@ -188,8 +198,9 @@ static saltus_status fly(Simulation *simulation, const Observer *observer, saltu
                          saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
   int64_t launched = 0;
-  /* The host has done a flight when the launch returns, so more of them would only make its reports late. */
-  const int depth = simulation->system.simd == SIMD_NONE ? DEPTH : 1;
+  /* The host has done a flight when the launch returns, so more of them would only make its reports late. Ranks
+   * wait for each other within a flight. */
+  const int depth = simulation->system.simd == SIMD_NONE && !simulation->system.ranks ? DEPTH : 1;
   int64_t awaited = 0;
   bool ended = false;
   for (int64_t landed = 0; !ended || landed < launched; landed++) {
@@ -211,7 +222,7 @@ static saltus_status fly(Simulation *simulation, const Observer *observer, saltu
   return SALTUS_OK;
 }
 
-saltus_status simulation_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error) {
+saltus_status pipeline_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error) {
   if (!simulation->dynamics) return FAIL(error, SALTUS_ERROR_ARGUMENT, "This simulation was not made for dynamics.");
   if (!simulation->pipeline) TRY(pipeline_create(simulation, error));
   simulation->pipeline->step = state->step;
@@ -222,11 +233,12 @@ saltus_status simulation_load(Simulation *simulation, const State *state, bool f
   TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));
   TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
   TRY(saltus_download(simulation->queue.stream, &status, simulation->system.status, 0, sizeof status, error));
+  TRY(agree_on_faults(&simulation->system, &status, error));
   status.segment_start = state->step;
   return status.faults ? fault_explain(&simulation->system, &status, error) : SALTUS_OK;
 }
 
-saltus_status simulation_advance(Simulation *simulation, const Observer *observer, saltus_error *error) {
+saltus_status pipeline_advance(Simulation *simulation, const Observer *observer, saltus_error *error) {
   saltus_status refusal = SALTUS_OK;
   const saltus_status status = fly(simulation, observer, &refusal, error);
   /* After a failure, flights are still in the air. */
@@ -267,6 +279,7 @@ static saltus_status copy_carried(Simulation *simulation, bool back, saltus_erro
 
 saltus_status simulation_preview(Simulation *simulation, const Observer *observer, saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
+  TRY(crew_forbid(simulation, "preview a step", error));
   const int64_t step = pipeline->step;
   const int offset = pipeline->offset;
   TRY(copy_carried(simulation, false, error));
@@ -277,7 +290,7 @@ saltus_status simulation_preview(Simulation *simulation, const Observer *observe
   return status;
 }
 
-saltus_status simulation_read_state(Simulation *simulation, const State **state, saltus_error *error) {
+saltus_status pipeline_read_state(Simulation *simulation, const State **state, saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
   const Camera *camera = &simulation->camera;
   const Queue queue = simulation->queue;
@@ -290,7 +303,7 @@ saltus_status simulation_read_state(Simulation *simulation, const State **state,
   return SALTUS_OK;
 }
 
-saltus_status simulation_read_origin(Simulation *simulation, const State **state, saltus_error *error) {
+saltus_status pipeline_read_origin(Simulation *simulation, const State **state, saltus_error *error) {
   Flight *flight = simulation->pipeline->flights;
   TRY(saltus_download(simulation->queue.stream, flight->status, simulation->system.status, 0, sizeof(Status), error));
   *state = &simulation->pipeline->origin;
@@ -299,6 +312,7 @@ saltus_status simulation_read_origin(Simulation *simulation, const State **state
 
 saltus_status simulation_add_term(Simulation *simulation, const ForceTerm *term, saltus_error *error) {
   Forces *forces = &simulation->forces;
+  TRY(crew_forbid(simulation, "add forces", error));
   if (forces->term_count == MAX_FORCE_TERMS)
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "There are too many force terms.");
   TRY(saltus_stream_wait(simulation->queue.stream, error));

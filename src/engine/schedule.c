@@ -35,9 +35,11 @@ static saltus_status keep_record(Schedule *schedule, Step step, int record, salt
   const saltus_buffer *observables = dynamics_buffers(schedule->simulation->dynamics).observables;
   const size_t at = record * schedule->record_bytes;
   const size_t bytes = readings_bytes(system);
-  if (bytes)
-    TRY(saltus_copy(system->stream, schedule->records, at + schedule->record_bytes - bytes, system->readings, 0, bytes,
-                    error));
+  if (bytes) {
+    const SumRange readings = {schedule->records, at + schedule->record_bytes - bytes, bytes};
+    TRY(saltus_copy(system->stream, schedule->records, readings.offset, system->readings, 0, bytes, error));
+    TRY(post_sum(system, schedule->simulation->queue, &readings, 1, error));
+  }
   if (!(step.flags & STEP_ENERGY)) return SALTUS_OK;
   TRY(saltus_copy(system->stream, schedule->records, at, system->tally, 0, sizeof(Tally), error));
   return saltus_copy(system->stream, schedule->records, at + sizeof(Tally), observables, 0,
@@ -75,17 +77,11 @@ static saltus_status capture(Schedule *schedule, const Batch *batch, saltus_grap
   return status;
 }
 
-/* OpenCL's graphs are lists that run on one stream, and a GPU gains more from streams side by side. */
-static bool graphs_pay(const saltus_device *device) {
-  const saltus_device_info *info = saltus_device_get_info(device);
-  return info->backend != SALTUS_BACKEND_OPENCL || !info->is_gpu;
-}
-
 /* A graph costs more to make than its launches do, so only a batch that has come before gets one. A new batch takes the
  * place of the one unused for longest, which is no longer in flight. */
 saltus_status schedule_launch(Schedule *schedule, const Batch *batch, saltus_error *error) {
   const Queue queue = schedule->simulation->queue;
-  if (queue.profile || schedule->simulation->audit || !graphs_pay(schedule->simulation->system.device))
+  if (queue.profile || schedule->simulation->audit || schedule->simulation->system.ranks)
     return enqueue_batch(schedule, batch, error);
   int oldest = 0;
   for (int k = 0; k < MAX_GRAPHS; k++) {

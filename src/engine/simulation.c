@@ -15,13 +15,21 @@ static saltus_status create_dynamics(Simulation *simulation, saltus_error *error
   return SALTUS_OK;
 }
 
+static saltus_status share_out(Simulation *simulation, Split split, saltus_error *error) {
+  const State *start = &simulation->system.input->state;
+  TRY(forces_share_out(&simulation->forces, split, error));
+  TRY(forces_set_positions(&simulation->forces, &start->box, (const float(*)[3])start->x, error));
+  return forces_load(&simulation->forces, start, error);
+}
+
 static saltus_status set_up(const RunInput *input, const SimulationOptions *options, Simulation *simulation,
                             saltus_error *error) {
   System *system = &simulation->system;
   const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
-  TRY(system_create(input, options->device, options->host_threads, system, error));
+  TRY(system_create_among(options->ranks, input, options->device, options->host_threads, system, error));
+  system->mesh_ranks = options->split.mesh_ranks;
+  if (system->ranks) TRY(post_open(system, error));
   system->tuning = options->tuning;
-  system->max_temperature = options->max_temperature;
   system->builds_aside = true;
   simulation->queue.stream = system->stream;
   if (options->profile || options->timeline) {
@@ -43,30 +51,31 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   TRY(system_build(system, &segment_program, NULL, 0, NULL, kernels, error));
   TRY(builds_finish(&system->builds, error));
   system->builds_aside = false;
+  if (system->ranks) TRY(share_out(simulation, options->split, error));
   return frame_create(camera, REPORT_X | REPORT_F | (moving ? REPORT_V : 0), &simulation->frame, error);
 }
 
-saltus_status simulation_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
-                                saltus_error *error) {
+saltus_status parts_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
+                           saltus_error *error) {
   *simulation = NULL;
-  TRY(simulation_check(input, options->evaluate_only, error));
   Simulation *made = calloc(1, sizeof *made);
   if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
   const saltus_status status = set_up(input, options, made, error);
   if (status == SALTUS_OK) {
     *simulation = made;
   } else {
-    simulation_destroy(made);
+    parts_destroy(made);
   }
   return status;
 }
 
-void simulation_destroy(Simulation *simulation) {
+void parts_destroy(Simulation *simulation) {
   if (simulation) system_destroy(&simulation->system);
   free(simulation);
 }
 
 saltus_status simulation_retune(Simulation *simulation, saltus_error *error) {
+  TRY(crew_forbid(simulation, "change its temperature", error));
   return dynamics_retune(simulation->dynamics, error);
 }
 
@@ -76,8 +85,4 @@ System *simulation_system(Simulation *simulation) {
 
 int simulation_list_interval(const Simulation *simulation) {
   return simulation->forces.plan.interval;
-}
-
-saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error) {
-  return list_plan_check(&simulation->forces.plan, changed, error);
 }

@@ -4,7 +4,9 @@
 
 #include <stdio.h>
 
+#include "domain/split.h"
 #include "engine/report.h"
+#include "ranks/ranks.h"
 #include "space/tuning.h"
 
 typedef struct Simulation Simulation;
@@ -18,7 +20,8 @@ typedef struct SimulationOptions {
   bool timeline;      /* time each kernel on its own stream, for simulation_write_timeline */
   bool audit;         /* compare the pair list with an exact search now and then; much slower, with the same bits */
   Tuning tuning;
-  double max_temperature; /* see System */
+  Ranks *ranks; /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
+  Split split;
 } SimulationOptions;
 
 /* SALTUS_ERROR_UNSUPPORTED, with every reason on a line of its own, unless Saltus honours all that `input` asks for. */
@@ -32,11 +35,17 @@ saltus_status simulation_create(const RunInput *input, const SimulationOptions *
                                 saltus_error *error);
 void simulation_destroy(Simulation *simulation);
 
+/* For each rank of `options->ranks` but the first. It takes part in that one's simulations, one at a time, until it is
+ * dismissed. Of the options, only the ranks, the device and the threads count. `input` is the first rank's, with its
+ * tables, but for nsteps. A blow-up is the first rank's to report. Any other failure on any rank raises the alarm, so
+ * that this and the first rank's call both fail. With several ranks, an observer has no `before`, and nothing can be
+ * previewed, retuned or added. */
+saltus_status simulation_follow(const RunInput *input, const SimulationOptions *options, saltus_error *error);
+/* For the first rank, once it has no simulation left. NULL is allowed. */
+void simulation_dismiss(Ranks *ranks);
+
 /* Lists are built at the first step and at each multiple of this. */
 int simulation_list_interval(const Simulation *simulation);
-
-/* Fails if they would not keep the tolerances with the velocities and box of `changed`, a copy of the input. */
-saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error);
 
 /* Dynamics from state->step to the step for which the observer says REPORT_LAST. With `fresh`, the state is that of a
  * run input, to be constrained first unless `continuation` is set; otherwise it comes from a checkpoint. A blow-up is

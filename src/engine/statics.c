@@ -17,8 +17,11 @@ static saltus_status evaluate(Simulation *simulation, Tally *tally, Status *stat
     if (!(status->faults & FAULT_LIST_ROOM)) break;
     TRY(forces_make_room(&simulation->forces, error));
   }
+  TRY(system_agree_on_faults(system, status, error));
   status->segment_start = -1;
   TRY(sites_spread(&simulation->sites, simulation->queue, SITES_ALL, step, error));
+  const SumRange sums[] = {{system->tally, 0, sizeof *tally}, {system->readings, 0, readings_bytes(system)}};
+  TRY(post_sum(system, simulation->queue, sums, system->readings ? 2 : 1, error));
   if (system->readings)
     TRY(saltus_download(system->stream, simulation->reading_sums, system->readings, 0, readings_bytes(system), error));
   return saltus_download(system->stream, tally, system->tally, 0, sizeof *tally, error);
@@ -37,12 +40,11 @@ static saltus_status make_report(Simulation *simulation, int64_t step, int conte
   return SALTUS_OK;
 }
 
-saltus_status simulation_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
-                                  saltus_error *error) {
+saltus_status statics_evaluate(Simulation *simulation, const Box *box, const float (*x)[3], Report *report,
+                               saltus_error *error) {
   Tally tally;
   Status status;
-  TRY(box_check(box, 3, error));
-  TRY(system_set_positions(&simulation->system, box, x, error));
+  TRY(forces_set_positions(&simulation->forces, box, x, error));
   TRY(evaluate(simulation, &tally, &status, error));
   if (status.faults) return fault_explain(&simulation->system, &status, error);
   energies_at_rest(&tally, box, NULL, &simulation->energies);
@@ -71,13 +73,16 @@ static saltus_status judge_trial(Simulation *simulation, Minimiser *minimiser, i
   return SALTUS_OK;
 }
 
-saltus_status simulation_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum,
-                                  saltus_error *error) {
+saltus_status statics_minimise(Simulation *simulation, const Observer *observer, Minimum *minimum,
+                               saltus_error *error) {
   System *system = &simulation->system;
   const State *start = &system->input->state;
   Minimiser *minimiser = NULL;
   MinimiserProgress progress = {0};
-  TRY(system_set_positions(system, &start->box, (const float(*)[3])start->x, error));
+  TRY(forces_set_positions(&simulation->forces, &start->box, (const float(*)[3])start->x, error));
+  /* A search keeps fields from step to step, so atoms are given to their ranks once. */
+  if (system->ranks) TRY(domain_divide(simulation->forces.domain, true, error));
+  simulation->forces.atoms_stay = true;
   TRY(minimiser_create(system, &simulation->sites.list, &minimiser, error));
   for (int64_t trial = 0;; trial++) {
     TRY(judge_trial(simulation, minimiser, trial, &progress, error));

@@ -88,11 +88,14 @@ static bool has_negative_c6(const Topology *topology) {
   return found;
 }
 
+static bool has_dipole_term(const Parameters *p) {
+  return coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0);
+}
+
 static void check_forces(const Parameters *p, const Topology *topology, bool evaluate_only, const Judge *judge) {
   const bool restrained = topology_term_count(topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
   const bool switched = p->vdw_modifier == MODIFIER_FORCE_SWITCH || p->vdw_modifier == MODIFIER_POTENTIAL_SWITCH;
-  const bool has_dipole =
-      coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0);
+  const bool has_dipole = has_dipole_term(p);
   const bool meshed = p->vdwtype == VDW_PME;
   bool group_flags = false;
   bool pulsed = false;
@@ -266,6 +269,19 @@ void support_go_through(const RunInput *input, bool evaluate_only, const Judge *
   check_topology(topology, judge);
 }
 
+void support_go_through_ranks(const RunInput *input, const Judge *judge) {
+  const Parameters *p = &input->parameters;
+  const Limit limits[] = {
+      {"coulombtype = Ewald", p->coulombtype == COULOMB_EWALD},
+      {"ewald-geometry = 3dc or epsilon-surface", has_dipole_term(p)},
+      {"walls or pbc = xy", p->nwall > 0 || p->pbc == PBC_XY},
+      {"deform", parameters_deform(p)},
+      {"several energygrps", p->energy_group_count - p->nwall > 1},
+      {"distance restraints", topology_term_count(&input->topology, INTERACTION_DISTANCE_RESTRAINT) > 0},
+  };
+  SHOW(judge, "Several ranks", limits, true);
+}
+
 typedef struct Reasons {
   const RunInput *input;
   int count;
@@ -296,6 +312,15 @@ static void refuse_interaction(void *self, InteractionType type, bool supported,
   if (!supported && topology_term_count(&input->topology, type) > 0)
     refuse(self, info->topology_name, ": ", info->energy_name);
   if (supported && perturbed && !perturbable) refuse(self, "perturbed ", info->topology_name, "");
+}
+
+saltus_status support_check_ranks(const RunInput *input, bool audit, saltus_error *error) {
+  Reasons reasons = {.input = input};
+  support_go_through_ranks(input, &(Judge){.self = &reasons, .limit = refuse_limit});
+  if (audit) refuse(&reasons, "-audit", "", "");
+  if (reasons.count == 0) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "On several ranks, Saltus does not support %s. Use one rank.",
+              reasons.text);
 }
 
 saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {

@@ -32,6 +32,10 @@ typedef struct Judge {
 /* Shows the judge every rule, whatever the input. */
 void support_go_through(const RunInput *input, bool evaluate_only, const Judge *judge);
 
+/* The limits that only a system on several ranks has. */
+void support_go_through_ranks(const RunInput *input, const Judge *judge);
+saltus_status support_check_ranks(const RunInput *input, bool audit, saltus_error *error);
+
 /* The page docs/support.md. */
 void support_print_page(FILE *out);
 

@@ -113,6 +113,7 @@ void support_print_page(FILE *out) {
       "This page is written from the rules in `src/engine/support.c`, by `test_support_page --print`.\n\n"
       "## Options with named values\n\n| Option | Supported | Refused |\n|---|---|---|\n",
       out);
-  support_go_through(&(RunInput){0}, false,
-                     &(Judge){&(Page){.out = out}, print_choice, print_limit, print_interaction});
+  const Judge judge = {&(Page){.out = out}, print_choice, print_limit, print_interaction};
+  support_go_through(&(RunInput){0}, false, &judge);
+  support_go_through_ranks(&(RunInput){0}, &judge);
 }

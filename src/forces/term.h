@@ -1,5 +1,6 @@
 /* What the schedule knows of a force term. Terms run side by side: each reads the system's positions and cell, and
- * adds to its forces and, as the step's flags ask, to its tally. The hooks only enqueue, so graphs can capture them. */
+ * adds to its forces and, as the step's flags ask, to its tally. The hooks only enqueue, so graphs can capture them.
+ * With several ranks there are no graphs, and all ranks call the same hooks, which may wait for each other. */
 #ifndef SALTUS_FORCES_TERM_H
 #define SALTUS_FORCES_TERM_H
 
@@ -11,6 +12,8 @@ typedef struct ForceTerm {
   saltus_status (*prepare)(void *self, Queue queue, saltus_error *error);
   /* NULL if the input has no use for the term. */
   saltus_status (*compute)(void *self, Queue queue, Step step, saltus_error *error);
+  /* May be NULL. The rest of `compute`, after that of all terms: it waits for other ranks. */
+  saltus_status (*conclude)(void *self, Queue queue, saltus_error *error);
   /* These three may be NULL too. The first comes after the positions of a run's state are on the device, the second
    * before the first step of a run input, and the third after each step's atoms have moved. */
   saltus_status (*load)(void *self, const State *state, saltus_error *error);

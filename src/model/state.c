@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* Points the arrays at zeroed memory of the sizes that the state's counts give. */
-static saltus_status allocate_arrays(State *state, Arena *arena, saltus_error *error) {
+saltus_status state_allocate_arrays(State *state, Arena *arena, saltus_error *error) {
   const size_t groups = state->temperature_group_count;
   ALLOCATE(arena, state->x, state->atom_count, error);
   ALLOCATE(arena, state->v, state->atom_count, error);
@@ -24,28 +23,34 @@ saltus_status state_create(State *state, int atom_count, int temperature_group_c
                            saltus_error *error) {
   *state = (State){
       .atom_count = atom_count, .temperature_group_count = temperature_group_count, .chain_length = chain_length};
-  return allocate_arrays(state, arena, error);
+  return state_allocate_arrays(state, arena, error);
+}
+
+void state_list_arrays(const State *state, StateArray arrays[STATE_ARRAYS]) {
+  const size_t groups = state->temperature_group_count;
+  const size_t chain = state->chain_length * sizeof(double);
+  const StateArray all[STATE_ARRAYS] = {{state->x, state->atom_count * sizeof *state->x},
+                                        {state->v, state->atom_count * sizeof *state->v},
+                                        {state->thermostat_integral, groups * sizeof(double)},
+                                        {state->xi, groups * chain},
+                                        {state->vxi, groups * chain},
+                                        {state->kinetics, groups * sizeof *state->kinetics},
+                                        {state->barostat_xi, chain},
+                                        {state->barostat_vxi, chain},
+                                        {state->pull_com, state->pull_com_count * sizeof(double)}};
+  memcpy(arrays, all, sizeof all);
 }
 
 /* A state made by hand may leave out arrays. */
-static void copy_array(void *to, const void *from, size_t size) {
-  if (from) memcpy(to, from, size);
-}
-
 saltus_status state_clone(const State *state, Arena *arena, State *copy, saltus_error *error) {
-  const State from = *state;
-  const size_t groups = from.temperature_group_count;
-  const size_t chain = from.chain_length * sizeof(double);
-  *copy = from;
-  TRY(allocate_arrays(copy, arena, error));
-  copy_array(copy->x, from.x, from.atom_count * sizeof *from.x);
-  copy_array(copy->v, from.v, from.atom_count * sizeof *from.v);
-  copy_array(copy->thermostat_integral, from.thermostat_integral, groups * sizeof(double));
-  copy_array(copy->xi, from.xi, groups * chain);
-  copy_array(copy->vxi, from.vxi, groups * chain);
-  copy_array(copy->kinetics, from.kinetics, groups * sizeof *from.kinetics);
-  copy_array(copy->barostat_xi, from.barostat_xi, chain);
-  copy_array(copy->barostat_vxi, from.barostat_vxi, chain);
-  copy_array(copy->pull_com, from.pull_com, from.pull_com_count * sizeof(double));
+  StateArray from[STATE_ARRAYS];
+  StateArray to[STATE_ARRAYS];
+  state_list_arrays(state, from);
+  *copy = *state;
+  TRY(state_allocate_arrays(copy, arena, error));
+  state_list_arrays(copy, to);
+  for (int a = 0; a < STATE_ARRAYS; a++) {
+    if (from[a].data) memcpy(to[a].data, from[a].data, from[a].bytes);
+  }
   return SALTUS_OK;
 }

@@ -53,6 +53,19 @@ typedef struct State {
 saltus_status state_create(State *state, int atom_count, int temperature_group_count, int chain_length, Arena *arena,
                            saltus_error *error);
 
+/* Points the arrays at zeroed memory of the sizes that the state's counts give. */
+saltus_status state_allocate_arrays(State *state, Arena *arena, saltus_error *error);
+
+typedef struct StateArray {
+  void *data;
+  size_t bytes;
+} StateArray;
+
+enum { STATE_ARRAYS = 9 };
+
+/* The positions come first. */
+void state_list_arrays(const State *state, StateArray arrays[STATE_ARRAYS]);
+
 /* Makes `copy` a state with arrays of its own and the values of `state`. */
 saltus_status state_clone(const State *state, Arena *arena, State *copy, saltus_error *error);
 

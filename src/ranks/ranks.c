@@ -133,6 +133,12 @@ saltus_status ranks_transpose(Ranks *ranks, const int64_t *to, int64_t *from, sa
   return complete(ranks, error);
 }
 
+size_t parcels_lay_out(const Ranks *ranks, Parcel *parcels) {
+  size_t end = 0;
+  for (int rank = 0; rank < ranks_count(ranks); end += parcels[rank++].bytes) parcels[rank].offset = end;
+  return end;
+}
+
 saltus_status ranks_exchange(Ranks *ranks, const void *outbox, const Parcel *sent, void *inbox, const Parcel *received,
                              saltus_error *error) {
   if (!ranks) {

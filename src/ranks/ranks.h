@@ -47,6 +47,9 @@ typedef struct Parcel {
   size_t offset, bytes;
 } Parcel;
 
+/* Puts the parcels one after the other, and returns where they end. */
+size_t parcels_lay_out(const Ranks *ranks, Parcel *parcels);
+
 saltus_status ranks_exchange(Ranks *ranks, const void *outbox, const Parcel *sent, void *inbox, const Parcel *received,
                              saltus_error *error);
 

@@ -55,6 +55,7 @@ saltus_status clusters_create(const System *system, const uint16_t *tags, Arena 
   int *first_of = NULL;
   *clusters = (Clusters){0};
   ALLOCATE(arena, first_of, atom_count, error);
+  ALLOCATE(arena, clusters->cluster_of, atom_count, error);
   ALLOCATE(arena, clusters->clusters, atom_count, error);
   ALLOCATE(arena, clusters->mask_start, atom_count + 1, error);
   ALLOCATE(arena, clusters->masks, most_masks, error);
@@ -65,6 +66,7 @@ saltus_status clusters_create(const System *system, const uint16_t *tags, Arena 
     uint32_t tag[CLUSTER_SIZE] = {0};
     for (int k = 0; k < size; k++) {
       first_of[first + k] = first;
+      clusters->cluster_of[first + k] = clusters->count;
       tag[k] = tags[first + k];
     }
     clusters->clusters[clusters->count++] = make_int4(first, size, (int)(tag[0] | tag[1] << 16), (int)tag[2]);
@@ -79,6 +81,41 @@ saltus_status clusters_create(const System *system, const uint16_t *tags, Arena 
       clusters->mask_count += count;
     }
     for (int k = 1; k <= size; k++) clusters->mask_start[cluster->x + k] = clusters->mask_count;
+  }
+  return SALTUS_OK;
+}
+
+/* Returns how many there are. */
+static int select_masks(const Clusters *whole, const Locals *locals, int atom, int2 *masks) {
+  int count = 0;
+  for (int m = whole->mask_start[atom]; m < whole->mask_start[atom + 1]; m++) {
+    const int partner = local_place(locals, whole->masks[m].x);
+    if (partner < 0) continue;
+    int at = count++;
+    for (; at > 0 && masks[at - 1].x > partner; at--) masks[at] = masks[at - 1];
+    masks[at] = make_int2(partner, whole->masks[m].y);
+  }
+  return count;
+}
+
+saltus_status clusters_select(const Clusters *whole, const Locals *locals, int first, int end, Arena *arena,
+                              Clusters *clusters, saltus_error *error) {
+  int most_masks = 0;
+  for (int place = first; place < min_int(end, locals->home); place++)
+    most_masks += whole->mask_start[local_atom(locals, place) + 1] - whole->mask_start[local_atom(locals, place)];
+  *clusters = (Clusters){0};
+  ALLOCATE(arena, clusters->clusters, end - first, error);
+  ALLOCATE(arena, clusters->mask_start, locals->home + 1, error);
+  ALLOCATE(arena, clusters->masks, most_masks, error);
+  for (int place = first, size = 0; place < end; place += size) {
+    int4 cluster = whole->clusters[whole->cluster_of[local_atom(locals, place)]];
+    size = cluster_size(cluster);
+    if (place < locals->home) {
+      clusters->mask_count += select_masks(whole, locals, cluster.x, clusters->masks + clusters->mask_count);
+      for (int k = 1; k <= size; k++) clusters->mask_start[place + k] = clusters->mask_count;
+    }
+    cluster.x = place;
+    clusters->clusters[clusters->count++] = cluster;
   }
   return SALTUS_OK;
 }

@@ -14,11 +14,17 @@ typedef struct Clusters {
   int *mask_start;
   int2 *masks;
   int mask_count;
+  int *cluster_of; /* for each atom */
 } Clusters;
 
 /* `tags` has a value for each atom. */
 saltus_status clusters_create(const System *system, const uint16_t *tags, Arena *arena, Clusters *clusters,
                               saltus_error *error);
+
+/* Those at the places from `first` to `end`, with places for atoms. Only home clusters have masks, and those leave out
+ * the clusters that have no place. The result has no `cluster_of`. */
+saltus_status clusters_select(const Clusters *whole, const Locals *locals, int first, int end, Arena *arena,
+                              Clusters *clusters, saltus_error *error);
 
 bool are_excluded(const Exclusions *exclusions, int a, int b);
 

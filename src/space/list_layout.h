@@ -35,6 +35,12 @@ FUNCTION Vec cluster_shift(int4 cluster) {
   return vec((float)(signed char)(cluster.y >> 8), (float)(signed char)(cluster.y >> 16), (float)(cluster.y >> 24));
 }
 
+/* Between two ranges, or 0 if they overlap. */
+FUNCTION float gap_between(float low, float high, float other_low, float other_high) {
+  const float gap = low - other_high > other_low - high ? low - other_high : other_low - high;
+  return 0.5F * (gap + fabsf(gap)); /* its positive part, without a call or a branch on a CPU */
+}
+
 /* An outer entry has a staged cluster in its low 16 bits. Above them, bit 3 k + i is set if the pair of that cluster's
  * atom k and the owner's atom i does not count. An inner entry has a slot, and above it that atom's three bits. */
 #define MASK_SHIFT 16
@@ -79,6 +85,8 @@ typedef struct ListShape {
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius, inner_radius;
   int prune_interval;
+  int is_non_local;    /* the tiles are another list's, and this one's clusters are their partners, on all sides */
+  int zone_strides[3]; /* see space/locals.h */
 } ListShape;
 
 #endif

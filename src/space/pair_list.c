@@ -1,6 +1,7 @@
 #include "space/pair_list.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "space/list_shape.h"
 #include "space/staging.h"
@@ -9,15 +10,50 @@ extern const saltus_program_source sort_program, tiles_program, search_program, 
 SIMD_PROGRAMS(prune);
 SIMD_PROGRAMS(returns);
 
-static saltus_status upload_clusters(PairList *list, const uint16_t *tags, Arena *scratch, saltus_error *error) {
+static saltus_status store_masks(PairList *list, const Clusters *clusters, saltus_error *error) {
   System *system = list->system;
-  Clusters clusters;
-  TRY(clusters_create(system, tags, scratch, &clusters, error));
-  TRY(list_shape_choose(system, &clusters, scratch, &list->shape, error));
-  list->cluster_count = clusters.count;
-  TRY(system_upload(system, clusters.clusters, clusters.count * sizeof(int4), &list->clusters, error));
-  TRY(system_upload(system, clusters.mask_start, (system->atoms.count + 1) * sizeof(int), &list->mask_start, error));
-  return system_upload(system, clusters.masks, clusters.mask_count * sizeof(int2), &list->masks, error);
+  TRY(locals_store(system, NULL, system->locals.count * sizeof(float4), &list->spheres, error));
+  TRY(locals_store(system, clusters->mask_start, (system->locals.home + 1) * sizeof(int), &list->mask_start, error));
+  return locals_store(system, clusters->masks, clusters->mask_count * sizeof(int2), &list->masks, error);
+}
+
+static saltus_status store_zones(PairList *list, saltus_error *error) {
+  const Locals *locals = &list->system->locals;
+  memcpy(list->shape.zone_strides, locals->zone_strides, sizeof locals->zone_strides);
+  return locals->zones ? locals_store(list->system, locals->zones, locals->count * sizeof(int), &list->zones, error)
+                       : SALTUS_OK;
+}
+
+static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
+  PairList *list = self;
+  System *system = list->system;
+  const Locals *locals = &system->locals;
+  Clusters own = list->whole;
+  if (list->local) {
+    TRY(clusters_select(&list->local->whole, locals, locals->home, locals->count, scratch, &own, error));
+  } else if (locals->home < system->atoms.count || system->ranks) {
+    TRY(clusters_select(&list->whole, locals, 0, locals->home, scratch, &own, error));
+  }
+  TRY(list->local ? store_zones(list, error) : store_masks(list, &own, error));
+  const size_t clusters = (size_t)own.count;
+  list->cluster_count = own.count;
+  list->is_empty = own.count == 0 || locals->home == 0;
+  list->bin_count = list->shape.bins_x * list->shape.bins_y * list->shape.bins_z;
+  list->most_tiles = min_int(list->bin_count, own.count) + own.count / list->shape.tile_clusters;
+  const struct {
+    saltus_buffer **buffer;
+    size_t bytes;
+  } buffers[] = {{&list->counts, sizeof(ListCounts)},
+                 {&list->places, clusters * sizeof(int4)},
+                 {&list->bins, list->bin_count * sizeof(int2)},
+                 {&list->tiles, list->most_tiles * sizeof(int4)},
+                 {&list->copy_start, system->simd == SIMD_NONE ? 0 : (locals->count + 1) * sizeof(int)},
+                 {&list->keys, clusters * sizeof(int64_t)},
+                 {&list->sorted, clusters * sizeof(int4)},
+                 {&list->sorted_spheres, clusters * sizeof(float4)}};
+  for (size_t b = 0; b < COUNT_OF(buffers); b++)
+    TRY(locals_store(system, NULL, buffers[b].bytes, buffers[b].buffer, error));
+  return locals_store(system, own.clusters, clusters * sizeof(int4), &list->clusters, error);
 }
 
 static saltus_status build_kernels(PairList *list, saltus_error *error) {
@@ -37,33 +73,32 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   return system_build(list->system, prune_programs[simd], NULL, 0, NULL, prune, error);
 }
 
+static saltus_status form_clusters(PairList *list, const uint16_t *tags, Arena *scratch, saltus_error *error) {
+  System *system = list->system;
+  TRY(clusters_create(system, tags, locals_arena(system, scratch), &list->whole, error));
+  TRY(list_shape_choose(system, &list->whole, scratch, &list->shape, error));
+  return locals_add_tenant(system, (Tenant){.self = list, .settle = settle}, error);
+}
+
 saltus_status pair_list_create(System *system, ListShape radii, const uint16_t *tags, PairList *list,
                                saltus_error *error) {
   *list = (PairList){.system = system, .shape = radii};
   Arena scratch = {0};
-  const saltus_status uploaded = upload_clusters(list, tags, &scratch, error);
+  const saltus_status formed = form_clusters(list, tags, &scratch, error);
   arena_release(&scratch);
-  TRY(uploaded);
-
-  const size_t clusters = (size_t)list->cluster_count;
-  list->bin_count = list->shape.bins_x * list->shape.bins_y * list->shape.bins_z;
-  list->most_tiles = min_int(list->bin_count, list->cluster_count) + list->cluster_count / list->shape.tile_clusters;
-  const struct {
-    saltus_buffer **buffer;
-    size_t bytes;
-  } buffers[] = {{&list->counts, sizeof(ListCounts)},
-                 {&list->spheres, system->atoms.count * sizeof(float4)},
-                 {&list->places, clusters * sizeof(int4)},
-                 {&list->bins, list->bin_count * sizeof(int2)},
-                 {&list->tiles, list->most_tiles * sizeof(int4)},
-                 {&list->copy_start, system->simd == SIMD_NONE ? 0 : (system->atoms.count + 1) * sizeof(int)},
-                 {&list->keys, clusters * sizeof(int64_t)},
-                 {&list->sorted, clusters * sizeof(int4)},
-                 {&list->sorted_spheres, clusters * sizeof(float4)}};
-  for (size_t b = 0; b < COUNT_OF(buffers); b++) {
-    TRY(saltus_buffer_create(system->device, buffers[b].bytes, buffers[b].buffer, error));
-  }
+  TRY(formed);
   return build_kernels(list, error);
+}
+
+saltus_status pair_list_create_non_local(const PairList *local, PairList *list, saltus_error *error) {
+  *list = (PairList){.system = local->system, .local = local, .shape = local->shape};
+  list->shape.is_non_local = true;
+  return locals_add_tenant(list->system, (Tenant){.self = list, .settle = settle}, error);
+}
+
+/* The list that has the tiles, the spheres, the masks and the kernels. */
+static const PairList *base_of(const PairList *list) {
+  return list->local ? list->local : list;
 }
 
 saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel) {
@@ -75,66 +110,87 @@ saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel 
 }
 
 saltus_status pair_list_wrap(PairList *list, Queue queue, saltus_error *error) {
+  const PairList *base = base_of(list);
   const System *system = list->system;
-  TRY(SALTUS_LAUNCH(queue.stream, list->clear_bins, saltus_config_items(list->clear_bins, list->bin_count, 128), error,
+  if (list->is_empty) return SALTUS_OK;
+  TRY(SALTUS_LAUNCH(queue.stream, base->clear_bins, saltus_config_items(base->clear_bins, list->bin_count, 128), error,
                     list->bin_count, system->status, list->bins, list->counts));
-  ENQUEUE(queue, "list build: wrap", list->wrap_clusters,
-          saltus_config_items(list->wrap_clusters, list->cluster_count, 128), error, SALTUS_STRUCT(list->shape),
-          list->cluster_count, list->clusters, system->cell, system->xq, list->spheres, list->places, list->bins,
-          list->counts, system->status);
+  ENQUEUE(queue, LOCALITY(list, "list build: wrap"), base->wrap_clusters,
+          saltus_config_items(base->wrap_clusters, list->cluster_count, 128), error, SALTUS_STRUCT(list->shape),
+          list->cluster_count, (int)!system->ranks, list->clusters, system->cell, system->xq, base->spheres,
+          list->places, list->bins, list->counts, system->status);
   return SALTUS_OK;
 }
 
 static saltus_status sort_clusters(PairList *list, saltus_stream *stream, saltus_error *error) {
-  TRY(SALTUS_LAUNCH(stream, list->place_bins, saltus_config_items(list->place_bins, list->bin_count, 128), error,
+  const PairList *base = base_of(list);
+  TRY(SALTUS_LAUNCH(stream, base->place_bins, saltus_config_items(base->place_bins, list->bin_count, 128), error,
                     list->bin_count, list->shape.tile_clusters, list->bins, list->tiles, list->counts,
                     list->system->status));
-  TRY(SALTUS_LAUNCH(stream, list->scatter_keys, saltus_config_items(list->scatter_keys, list->cluster_count, 128),
+  TRY(SALTUS_LAUNCH(stream, base->scatter_keys, saltus_config_items(base->scatter_keys, list->cluster_count, 128),
                     error, list->counts, list->places, list->bins, list->keys));
-  return SALTUS_LAUNCH(stream, list->rank_clusters, saltus_config_items(list->rank_clusters, list->cluster_count, 128),
-                       error, list->counts, list->keys, list->places, list->bins, list->clusters, list->spheres,
+  return SALTUS_LAUNCH(stream, base->rank_clusters, saltus_config_items(base->rank_clusters, list->cluster_count, 128),
+                       error, list->counts, list->keys, list->places, list->bins, list->clusters, base->spheres,
                        list->sorted, list->sorted_spheres);
 }
 
 static saltus_status prune(PairList *list, Queue queue, const char *name, int offset, saltus_error *error) {
-  ENQUEUE(queue, name, list->prune_parts, pair_list_launch(list, list->prune_parts), error, SALTUS_STRUCT(list->shape),
+  const PairList *base = base_of(list);
+  ENQUEUE(queue, name, base->prune_parts, pair_list_launch(list, base->prune_parts), error, SALTUS_STRUCT(list->shape),
           offset, list->counts, list->parts, list->staged, list->system->cell, list->system->xq, list->outer,
           list->heads, list->inner);
   return SALTUS_OK;
 }
 
 saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) {
+  const PairList *base = base_of(list);
   const System *system = list->system;
-  TIMED(queue, "list build: sort", error, sort_clusters(list, queue.stream, error));
+  if (list->is_empty) return SALTUS_OK;
+  TIMED(queue, LOCALITY(list, "list build: sort"), error, sort_clusters(list, queue.stream, error));
+  const size_t tile_count = offsetof(ListCounts, tiles);
+  if (list->local)
+    TRY(saltus_copy(queue.stream, list->counts, tile_count, base->counts, tile_count, sizeof(int), error));
   /* Each warp walks over all the bins near its tile, which pays only while the card is not full. */
   const int tile_threads = list->bin_count > 1000 ? 64 : 256;
-  ENQUEUE(queue, "list build: tiles", list->make_parts,
-          saltus_config_lane_blocks(list->make_parts, list->most_tiles, tile_threads, 0), error,
-          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->tiles, list->bins, list->sorted,
-          list->sorted_spheres, list->staged, list->parts, list->counts, system->status);
+  ENQUEUE(queue, LOCALITY(list, "list build: tiles"), base->make_parts,
+          saltus_config_lane_blocks(base->make_parts, base->most_tiles, tile_threads, 0), error,
+          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, base->tiles, base->sorted,
+          base->sorted_spheres, list->bins, list->sorted, list->sorted_spheres, list->staged, list->parts, list->counts,
+          system->status);
   const size_t search_bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
-  ENQUEUE(queue, "list build: search", list->search_parts,
-          saltus_config_lane_blocks(list->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
-          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, list->spheres,
-          list->mask_start, list->masks, list->parts, list->heads, list->outer, list->counts, system->status);
+  ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts,
+          saltus_config_lane_blocks(base->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
+          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres,
+          base->mask_start, base->masks, list->zones, list->parts, list->heads, list->outer, list->counts,
+          system->status);
   if (system->simd != SIMD_NONE) {
-    ENQUEUE(queue, "list build: copies", list->index_copies, saltus_config_blocks(list->index_copies, 1, 1, 0), error,
-            system->atoms.count, SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged, list->part_order,
-            list->copy_start, list->copies);
+    ENQUEUE(queue, LOCALITY(list, "list build: copies"), base->index_copies,
+            saltus_config_blocks(base->index_copies, 1, 1, 0), error, system->locals.count, SALTUS_STRUCT(list->room),
+            list->counts, list->parts, list->staged, list->part_order, list->copy_start, list->copies);
   }
-  return prune(list, queue, "first prune", 0, error);
+  return prune(list, queue, LOCALITY(list, "first prune"), 0, error);
 }
 
 saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, saltus_error *error) {
-  ENQUEUE(queue, "pairs: forces back to atoms", list->return_forces,
-          saltus_config_items(list->return_forces, list->cluster_count, 128), error, SALTUS_STRUCT(step),
-          list->clusters, list->copy_start, list->copies, list->staged_force, list->system->force,
-          list->system->status);
+  const PairList *base = base_of(list);
+  for (const PairList *side = list; side; side = side->local) {
+    ENQUEUE(queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_forces,
+            saltus_config_items(base->return_forces, side->cluster_count, 128), error, SALTUS_STRUCT(step),
+            side->clusters, list->copy_start, list->copies, list->staged_force, list->system->force,
+            list->system->status);
+  }
   return SALTUS_OK;
 }
 
 saltus_status pair_list_rolling_prune(PairList *list, Queue queue, int offset, saltus_error *error) {
-  return offset > 0 ? prune(list, queue, "rolling prune", offset, error) : SALTUS_OK;
+  return offset > 0 && !list->is_empty ? prune(list, queue, LOCALITY(list, "rolling prune"), offset, error) : SALTUS_OK;
+}
+
+saltus_status pair_list_check_empty(PairList *list, saltus_error *error) {
+  ListCounts counts;
+  TRY(saltus_download(list->system->stream, &counts, list->counts, 0, sizeof counts, error));
+  list->is_empty = counts.wanted.parts == 0;
+  return SALTUS_OK;
 }
 
 /* A negative count has wrapped. */

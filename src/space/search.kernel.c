@@ -38,7 +38,22 @@ FUNCTION int first_partner(const Part *part, int own) {
   return part->is_first ? own + 1 : part->own_count;
 }
 
-FUNCTION void list_cluster(Lanes lanes, const Part *part, int own, int flags, float4 wide, Spheres spheres,
+/* See space/locals.h. */
+typedef struct Zones {
+  GLOBAL const int *of_atom; /* null: all pairs are this list's */
+  GLOBAL const int4 *staged;
+  Vec strides;
+} Zones;
+
+FUNCTION bool zone_is_above(Zones zones, int c, int self) {
+  const int4 cluster = zones.staged[c];
+  const Vec shift = cluster_shift(cluster);
+  const int steps =
+      (int)(shift.x * zones.strides.x) + (int)(shift.y * zones.strides.y) + (int)(shift.z * zones.strides.z);
+  return zones.of_atom[cluster.x] + steps > zones.of_atom[self];
+}
+
+FUNCTION void list_cluster(Lanes lanes, const Part *part, int own, int flags, float4 wide, Spheres spheres, Zones zones,
                            GLOBAL const int *mask_start, GLOBAL const int2 *masks, GLOBAL uint32_t *list,
                            GLOBAL int4 *head, int unit) {
   const int self = spheres.first_atom[own];
@@ -56,6 +71,7 @@ FUNCTION void list_cluster(Lanes lanes, const Part *part, int own, int flags, fl
       const int lane = LANE_COUNT > 1 ? LANE : lowest_bit(left);
       const int partner = spheres.first_atom[start + lane];
       bool near = left >> lane & 1 && partner != self;
+      if (zones.of_atom && near) near = zone_is_above(zones, start + lane, self);
       int mask = missing;
       if (near && (uint32_t)(partner - lowest) <= (uint32_t)(highest - lowest)) {
         int m = first_mask;
@@ -73,8 +89,9 @@ FUNCTION void list_cluster(Lanes lanes, const Part *part, int own, int flags, fl
 
 /* A block for each part, and a warp for each of its own clusters in turn. A first pass counts. */
 KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells),
-               IN(int4, staged), IN(float4, cluster_spheres), IN(int, mask_start), IN(int2, masks), OUT(Part, parts),
-               OUT(int4, heads), OUT(uint32_t, outer), OUT(ListCounts, counts), OUT(Status, status)) {
+               IN(int4, staged), IN(float4, cluster_spheres), IN(int, mask_start), IN(int2, masks),
+               IN(int, zone_of_atom), OUT(Part, parts), OUT(int4, heads), OUT(uint32_t, outer), OUT(ListCounts, counts),
+               OUT(Status, status)) {
   DYNAMIC_SHARED(float, memory);
   SHARED_ARRAY(int, unit, TILE_MAX_CLUSTERS + 1); /* the last is the part's own start */
   const Lanes lanes = LANES();
@@ -124,12 +141,14 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
   }
   barrier_block();
 
+  const Zones zones = {zone_of_atom, staged + part.first_staged,
+                       vec((float)shape.zone_strides[0], (float)shape.zone_strides[1], (float)shape.zone_strides[2])};
   const int own_count = unit[TILE_MAX_CLUSTERS] < 0 ? 0 : part.own_count;
   for (int own = WARP; own < own_count; own += BLOCK_SIZE / LANE_COUNT) {
     float4 wide = sphere_at(spheres, own);
     wide.w += shape.outer_radius;
     const int start = unit[TILE_MAX_CLUSTERS] + unit[own]; /* NOLINT(clang-analyzer-core.Undefined*) */
-    list_cluster(lanes, &part, own, staged[part.first_staged + own].y, wide, spheres, mask_start, masks,
+    list_cluster(lanes, &part, own, staged[part.first_staged + own].y, wide, spheres, zones, mask_start, masks,
                  outer + (int64_t)start * ENTRY_UNIT, heads + part.first_head + own, start);
   }
 }

@@ -1,7 +1,7 @@
 /* Moves the clusters into the box and sorts them by bin, then along a Z-curve, then by index. Where a bin lies in
  * memory varies from run to run; the order inside it does not. */
-#include "space/list_layout.h"
 #include "space/step.h"
+#include "space/wrap.h"
 
 #define CURVE_BITS 4
 
@@ -33,43 +33,20 @@ KERNEL(clear_bins, VALUE(int, bin_count), IN(Status, status), OUT(int2, bins), O
 }
 
 /* Leaves each cluster's bounding sphere, and its place: bin, order of arrival there, and position on the curve. */
-KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), IN(int4, clusters), IN(Cell, cells),
-       OUT(float4, xq), OUT(float4, spheres), OUT(int4, places), OUT(int2, bins), OUT(ListCounts, counts),
-       OUT(Status, status)) {
+KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(int, moves), IN(int4, clusters),
+       IN(Cell, cells), OUT(float4, xq), OUT(float4, spheres), OUT(int4, places), OUT(int2, bins),
+       OUT(ListCounts, counts), OUT(Status, status)) {
   const int c = GLOBAL_THREAD;
   if (c >= cluster_count || status->stale) return;
   const Cell cell = *cells;
   if (c == 0 && !box_fits(&cell, shape.cutoff)) fault_raise(status, FAULT_BOX, 0, -1);
   const int first = clusters[c].x;
-  const int size = cluster_size(clusters[c]);
-
-  const Vec lead = vec_of(xq[first]);
-  Vec turns[CLUSTER_SIZE];
-  Vec centre = lead;
-  UNROLL
-  for (int k = 0; k < CLUSTER_SIZE; k++) {
-    const Vec d = k < size ? vec_sub(vec_of(xq[first + k]), lead) : vec(0, 0, 0);
-    turns[k] = cell_turns(&cell, d);
-    centre = vec_add_scaled(centre, 1.0F / (float)size, cell_translate(&cell, d, turns[k]));
-  }
-  const Vec middle = vec(0.5F * cell.a.x, 0.5F * cell.b.y, 0.5F * cell.c.z);
-  const Vec home = cell_turns(&cell, vec_sub(centre, middle));
-  centre = cell_translate(&cell, centre, home);
-
-  float radius = 0;
-  UNROLL
-  for (int k = 0; k < CLUSTER_SIZE; k++) {
-    if (k >= size) continue;
-    const float4 atom = xq[first + k];
-    const Vec x = cell_translate(&cell, vec_of(atom), vec_add(turns[k], home));
-    xq[first + k] = vec_with(x, atom.w);
-    radius = fmaxf(radius, sqrtf(vec_square(vec_sub(x, centre))));
-  }
-  if (!(vec_square(vec_sub(centre, middle)) + radius * radius <= 4 * vec_square(middle))) {
-    fault_raise(status, FAULT_FORCE, 0, first);
-  }
+  const float4 sphere = wrap_cluster(&cell, xq + first, cluster_size(clusters[c]), moves);
+  const Vec centre = vec_of(sphere);
+  const float radius = sphere.w;
+  if (!sphere_is_sound(&cell, sphere)) fault_raise(status, FAULT_FORCE, 0, first);
   if ((int)float_bits(radius) > counts->widest) atomic_max_int(&counts->widest, (int)float_bits(radius));
-  spheres[first] = vec_with(centre, radius);
+  spheres[first] = sphere;
 
   const int x = fine_bin(centre.x * cell.inverse_height.x, shape.bins_x);
   const int y = fine_bin(centre.y * cell.inverse_height.y, shape.bins_y);

@@ -1,9 +1,9 @@
 /* The atoms on a device: what every force term and the integrator share.
  *
- * Atoms stay in the order of the input. At each list build they are moved back to about the brick
- * [0, a.x) x [0, b.y) x [0, c.z), a few bonded neighbours at a time, so molecules are not whole.
- * Modules take their host memory from `arena` and the rest from `device`. Both end with the system, so no module has
- * anything to destroy. */
+ * Atoms stay in the order of the input, unless ranks share them: see space/locals.h. At each list build they are moved
+ * back to about the brick [0, a.x) x [0, b.y) x [0, c.z), a few bonded neighbours at a time, so molecules are not
+ * whole. Modules take their host memory from `arena` and the rest from `device`. Both end with the system, so no module
+ * has anything to destroy. */
 #ifndef SALTUS_SPACE_SYSTEM_H
 #define SALTUS_SPACE_SYSTEM_H
 
@@ -13,7 +13,8 @@
 #include "simd/choice.h"
 #include "space/builds.h"
 #include "space/cell.h"
-#include "space/queue.h"
+#include "space/locals.h"
+#include "space/post.h"
 #include "space/step.h"
 #include "space/sums.h"
 #include "space/tuning.h"
@@ -23,13 +24,21 @@ typedef struct System {
   FlatAtoms atoms;
   Exclusions exclusions;
   Tuning tuning;
-  double max_temperature; /* the lists serve up to this, or to the input's if that is higher */
   Arena arena;
   bool builds_aside;
   Builds builds;
   saltus_device *device;
   SimdSet simd;
   saltus_stream *stream; /* for set-up, and the step's main line */
+
+  Locals locals;
+  /* These are NULL on a rank that is alone. */
+  Ranks *ranks;
+  Tenant *tenants;
+  struct Post *post;
+  struct Halo *halo;
+  saltus_buffer *atom_at; /* as in `locals` */
+  int mesh_ranks;         /* the last so many have no atoms, and do PME's convolution; with 0, all share it */
 
   saltus_buffer *xq;         /* float4: position, and charge in e */
   saltus_buffer *force;      /* see space/sums.h; whoever uses the forces up leaves zeros */
@@ -48,9 +57,21 @@ typedef struct System {
  * outlive the system. Destroy it after a failure too. */
 saltus_status system_create(const RunInput *input, const char *choice, int host_threads, System *system,
                             saltus_error *error);
+/* The same for one of several ranks, which has no atoms until the box is divided. */
+saltus_status system_create_among(Ranks *ranks, const RunInput *input, const char *choice, int host_threads,
+                                  System *system, saltus_error *error);
 void system_destroy(System *system);
 
+/* What is added to the tally once for the whole system is added on this rank. */
+static inline bool system_leads(const System *system) {
+  return ranks_index(system->ranks) == 0;
+}
+
+/* Of the home atoms, among those of all. */
 saltus_status system_set_positions(System *system, const Box *box, const float (*x)[3], saltus_error *error);
+
+/* For a copy of a Status on each rank: turns it into that of all ranks, with an atom in place of a place. */
+saltus_status system_agree_on_faults(const System *system, Status *status, saltus_error *error);
 
 /* A new buffer with these contents. */
 saltus_status system_upload(System *system, const void *data, size_t bytes, saltus_buffer **buffer,

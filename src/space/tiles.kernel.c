@@ -1,7 +1,8 @@
 /* Finds the clusters that each tile must stage, and divides them into parts.
  *
  * Of two bins, the pairs belong to the one that comes first by layer, then row, then column, counted on through the
- * periodic images. The box is lower triangular, so layers line up between images, and rows do within a layer. */
+ * periodic images; a non-local list takes all. The box is lower triangular, so layers line up between images, and rows
+ * do within a layer. */
 #include "space/list_layout.h"
 #include "space/step.h"
 
@@ -16,6 +17,7 @@ typedef struct Neighbourhood {
   float radius;  /* of the outer list */
   float reach;   /* from `low` and `high` to the centre of any cluster that may count */
   int x, y, z;   /* the tile's bin */
+  int first_z;   /* the lowest layer that may count */
   int own_end;   /* in the sorted arrays */
 } Neighbourhood;
 
@@ -31,11 +33,6 @@ FUNCTION int floor_divide(int a, int b) {
 FUNCTION int bin_at(float position, float size, int bins, float margin) {
   const float most = (float)(MAX_SHIFT * bins);
   return (int)floorf(fminf(fmaxf(position / size + margin, -most), most));
-}
-
-FUNCTION float gap_between(float low, float high, float other_low, float other_high) {
-  const float gap = low - other_high > other_low - high ? low - other_high : other_low - high;
-  return 0.5F * (gap + fabsf(gap)); /* its positive part, without a call or a branch on a CPU */
 }
 
 FUNCTION float gap_squared(const Neighbourhood *around, Vec low, Vec high) {
@@ -58,15 +55,16 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
   const bool slab = cell_is_slab(cell);
   const int reached_z = bin_at(around->high.z + reach, size.z, shape.bins_z, ROUNDING_MARGIN);
   const int last_z = slab ? min_int(max_int(reached_z, 0), shape.bins_z - 1) : reached_z;
-  for (int z = around->z; z <= last_z; z++) {
+  for (int z = around->first_z; z <= last_z; z++) {
     const int c = floor_divide(z, shape.bins_z);
     const float offset_y = (float)c * cell->c.y;
+    const bool own_layer = z == around->z && !shape.is_non_local;
     const int first_y =
-        z == around->z ? around->y : bin_at(around->low.y - reach - offset_y, size.y, shape.bins_y, -ROUNDING_MARGIN);
+        own_layer ? around->y : bin_at(around->low.y - reach - offset_y, size.y, shape.bins_y, -ROUNDING_MARGIN);
     const int last_y = bin_at(around->high.y + reach - offset_y, size.y, shape.bins_y, ROUNDING_MARGIN);
     for (int y = first_y; y <= last_y; y++) {
       const int b = floor_divide(y, shape.bins_y);
-      const bool own_row = z == around->z && y == around->y;
+      const bool own_row = own_layer && y == around->y;
       const float offset_x = (float)c * cell->c.x + (float)b * cell->b.x;
       const int first_x =
           own_row ? around->x : bin_at(around->low.x - reach - offset_x, size.x, shape.bins_x, -ROUNDING_MARGIN);
@@ -124,20 +122,23 @@ FUNCTION Neighbourhood neighbourhood_of(Lanes lanes, int4 tile, ListShape shape,
   }
   around.low = vec(lane_min_float(lanes, low.x), lane_min_float(lanes, low.y), lane_min_float(lanes, low.z));
   around.high = vec(lane_max_float(lanes, high.x), lane_max_float(lanes, high.y), lane_max_float(lanes, high.z));
+  around.first_z = shape.is_non_local
+                       ? bin_at(around.low.z - around.reach, around.bin_size.z, shape.bins_z, -ROUNDING_MARGIN)
+                       : around.z;
   return around;
 }
 
 /* A block for each tile. */
-KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells), IN(int4, tiles), IN(int2, bins),
-       IN(int4, sorted), IN(float4, spheres), OUT(int4, staged), OUT(Part, parts), OUT(ListCounts, counts),
-       OUT(Status, status)) {
+KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells), IN(int4, tiles),
+       IN(int4, own_sorted), IN(float4, own_spheres), IN(int2, bins), IN(int4, sorted), IN(float4, spheres),
+       OUT(int4, staged), OUT(Part, parts), OUT(ListCounts, counts), OUT(Status, status)) {
   SHARED_ARRAY(int, found, MAX_WARPS);
   SHARED_ARRAY(int, first, 3); /* part, staged cluster and head */
   const Lanes lanes = LANES();
   if (BLOCK >= counts->tiles || status->stale || status->faults & (FAULT_BOX | FAULT_FORCE)) return;
   const int4 tile = tiles[BLOCK];
   const Neighbourhood around =
-      neighbourhood_of(lanes, tile, shape, *cells, bits_float((uint32_t)counts->widest), spheres);
+      neighbourhood_of(lanes, tile, shape, *cells, bits_float((uint32_t)counts->widest), own_spheres);
   Division division = {0, tile.z, 1};
   const int found_here = visit_neighbours(lanes, &around, shape, bins, sorted, spheres, 0, division, (GLOBAL int4 *)0);
   if (LANE == 0) found[WARP] = found_here;
@@ -149,6 +150,7 @@ KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cell
     before += warp < WARP ? found[warp] : 0;
     total += found[warp];
   }
+  if (total == 0 && shape.is_non_local) return;
   const int space = shape.part_clusters - tile.z;
   const int part_count = max_int(1, (total + space - 1) / space);
   const int head_count = part_count * tile.z;
@@ -168,7 +170,7 @@ KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cell
   for (int p = THREAD; p < part_count && first[0] + p < room.parts; p += BLOCK_SIZE) {
     Part part;
     part.origin = vec_scale(vec_add(around.low, around.high), 0.5F);
-    part.is_first = p == 0;
+    part.is_first = p == 0 && !shape.is_non_local;
     part.first_staged = first[1] + p * (tile.z + division.each);
     part.staged_count = fits ? tile.z + max_int(0, min_int(division.each, total - p * division.each)) : 0;
     part.first_head = first[2] + p * tile.z;
@@ -180,7 +182,7 @@ KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cell
     return;
   }
   for (int own = THREAD; own < head_count; own += BLOCK_SIZE) {
-    staged[first[1] + own / tile.z * division.each + own] = sorted[tile.y + own % tile.z];
+    staged[first[1] + own / tile.z * division.each + own] = own_sorted[tile.y + own % tile.z];
   }
   visit_neighbours(lanes, &around, shape, bins, sorted, spheres, before, division, staged);
 }

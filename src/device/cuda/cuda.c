@@ -69,6 +69,23 @@ static void buffer_destroy(void *context, void *buffer) {
   cuda_enter(context)->api.MemFree((uintptr_t)buffer);
 }
 
+static saltus_status export_buffer(void *context, void *buffer, PeerKey *key, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  return CUDA_CALL(cuda, error, IpcGetMemHandle, key, (uintptr_t)buffer);
+}
+
+static saltus_status import_buffer(void *context, const PeerKey *key, void **buffer, saltus_error *error) {
+  const Cuda *cuda = cuda_enter(context);
+  CudaAddress start = 0;
+  TRY(CUDA_CALL(cuda, error, IpcOpenMemHandle, &start, *key, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+  memcpy(buffer, &start, sizeof start);
+  return SALTUS_OK;
+}
+
+static void import_destroy(void *context, void *buffer) {
+  cuda_enter(context)->api.IpcCloseMemHandle((uintptr_t)buffer);
+}
+
 static saltus_status pinned_create(void *context, size_t bytes, void **pinned, void **memory, saltus_error *error) {
   const Cuda *cuda = cuda_enter(context);
   TRY(CUDA_CALL(cuda, error, MemHostAlloc, memory, bytes, 0));
@@ -151,6 +168,9 @@ const Backend cuda_backend = {
     .program_create = cuda_program_create,
     .program_destroy = cuda_program_destroy,
     .launch = cuda_launch,
+    .buffer_export = export_buffer,
+    .buffer_import = import_buffer,
+    .import_destroy = import_destroy,
     .fft_create = cuda_fft_create,
     .fft_destroy = cuda_fft_destroy,
     .transform = cuda_transform,

@@ -37,7 +37,8 @@ saltus_status cuda_program_create(void *context, const Build *build, saltus_kern
 void cuda_program_destroy(void *context, void *program);
 saltus_status cuda_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
 
-saltus_status cuda_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+saltus_status cuda_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                              saltus_error *error);
 void cuda_fft_destroy(void *context, void *fft);
 saltus_status cuda_transform(void *context, void *stream, const Transform *transform, saltus_error *error);
 

@@ -3,7 +3,7 @@
 #ifndef SALTUS_DEVICE_CUDA_DRIVER_H
 #define SALTUS_DEVICE_CUDA_DRIVER_H
 
-#include <stddef.h>
+#include "device/sharing.h"
 
 typedef unsigned long long CudaAddress;
 
@@ -24,6 +24,7 @@ enum {
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   CU_STREAM_NON_BLOCKING = 1,
   CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
+  CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
   CU_EVENT_DEFAULT = 0,
   CU_EVENT_DISABLE_TIMING = 2,
   CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
@@ -57,6 +58,9 @@ enum {
   X(EventElapsedTime, "", float *milliseconds, void *start, void *end)                                       \
   X(MemAlloc, "_v2", CudaAddress *address, size_t bytes)                                                     \
   X(MemFree, "_v2", CudaAddress address)                                                                     \
+  X(IpcGetMemHandle, "", PeerKey *key, CudaAddress address)                                                  \
+  X(IpcOpenMemHandle, "_v2", CudaAddress *address, PeerKey key, unsigned flags)                              \
+  X(IpcCloseMemHandle, "", CudaAddress address)                                                              \
   X(MemHostAlloc, "", void **memory, size_t bytes, unsigned flags)                                           \
   X(MemFreeHost, "", void *memory)                                                                           \
   X(MemcpyHtoDAsync, "_v2", CudaAddress to, const void *from, size_t bytes, void *stream)                    \

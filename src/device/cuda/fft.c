@@ -6,16 +6,26 @@
 #include "device/cuda/cuda.h"
 #include "device/support.h"
 
-enum { CUFFT_ALLOC_FAILED = 2, CUFFT_R2C = 0x2a, CUFFT_C2R = 0x2c };
+enum {
+  CUFFT_ALLOC_FAILED = 2,
+  CUFFT_R2C = 0x2a,
+  CUFFT_C2R = 0x2c,
+  CUFFT_C2C = 0x29,
+  CUFFT_FORWARD = -1,
+  CUFFT_INVERSE = 1
+};
 
-#define CUFFT_FUNCTIONS(X)                                                      \
-  X(Create, int *plan)                                                          \
-  X(Destroy, int plan)                                                          \
-  X(SetAutoAllocation, int plan, int automatic)                                 \
-  X(MakePlan3d, int plan, int nx, int ny, int nz, int type, size_t *work_bytes) \
-  X(SetWorkArea, int plan, void *work)                                          \
-  X(SetStream, int plan, void *stream)                                          \
-  X(ExecR2C, int plan, void *real, void *spectrum)                              \
+#define CUFFT_FUNCTIONS(X)                                                                                    \
+  X(Create, int *plan)                                                                                        \
+  X(Destroy, int plan)                                                                                        \
+  X(SetAutoAllocation, int plan, int automatic)                                                               \
+  X(MakePlan3d, int plan, int nx, int ny, int nz, int type, size_t *work_bytes)                               \
+  X(MakePlanMany, int plan, int rank, int *size, int *in_size, int in_stride, int in_distance, int *out_size, \
+    int out_stride, int out_distance, int type, int batch, size_t *work_bytes)                                \
+  X(ExecC2C, int plan, void *from, void *to, int direction)                                                   \
+  X(SetWorkArea, int plan, void *work)                                                                        \
+  X(SetStream, int plan, void *stream)                                                                        \
+  X(ExecR2C, int plan, void *real, void *spectrum)                                                            \
   X(ExecC2R, int plan, void *spectrum, void *real)
 
 #define CUFFT_POINTER(name, ...) int (*(name))(__VA_ARGS__);
@@ -23,6 +33,7 @@ typedef struct CudaFft {
   CUFFT_FUNCTIONS(CUFFT_POINTER)
   int plans[2]; /* backward, forward */
   int plan_count;
+  FftAxes axes;
   void *work; /* shared by the two */
 } CudaFft;
 
@@ -46,18 +57,33 @@ static saltus_status load_cufft(const Cuda *cuda, CudaFft *fft, saltus_error *er
               "cuFFT (%s) was not found. Install the CUDA toolkit, or add its libraries to LD_LIBRARY_PATH.", matching);
 }
 
-saltus_status cuda_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error) {
+static saltus_status make_plan(const CudaFft *self, const int size[3], bool forward, size_t *bytes,
+                               saltus_error *error) {
+  const int plan = self->plans[forward];
+  const int type = forward ? CUFFT_R2C : CUFFT_C2R;
+  const int lines = size[1] * (size[2] / 2 + 1);
+  int edges[3] = {size[0], size[1], size[2]};
+  if (self->axes == FFT_PLANES)
+    return CUFFT_CALL(self, error, MakePlanMany, plan, 2, edges + 1, NULL, 1, 0, NULL, 1, 0, type, size[0], bytes);
+  if (self->axes == FFT_LINES)
+    return CUFFT_CALL(self, error, MakePlanMany, plan, 1, edges, edges, lines, 1, edges, lines, 1, CUFFT_C2C, lines,
+                      bytes);
+  return CUFFT_CALL(self, error, MakePlan3d, plan, size[0], size[1], size[2], type, bytes);
+}
+
+saltus_status cuda_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                              saltus_error *error) {
   const Cuda *cuda = cuda_enter(context);
   CudaFft *self = *fft = device_allocate(sizeof *self, error);
   if (!self) return SALTUS_ERROR_MEMORY;
+  self->axes = axes;
   TRY(load_cufft(cuda, self, error));
   for (int forward = 0; forward < 2; forward++) {
     size_t bytes = 0;
     TRY(CUFFT_CALL(self, error, Create, &self->plans[forward]));
     self->plan_count++;
     TRY(CUFFT_CALL(self, error, SetAutoAllocation, self->plans[forward], 0));
-    TRY(CUFFT_CALL(self, error, MakePlan3d, self->plans[forward], size[0], size[1], size[2],
-                   forward ? CUFFT_R2C : CUFFT_C2R, &bytes));
+    TRY(make_plan(self, size, forward, &bytes, error));
     if (bytes > *work_bytes) *work_bytes = bytes;
   }
   TRY(cuda_backend.buffer_create(context, *work_bytes ? *work_bytes : 1, &self->work, error));
@@ -78,6 +104,10 @@ saltus_status cuda_transform(void *context, void *stream, const Transform *trans
   const int plan = self->plans[transform->forward];
   cuda_enter(context);
   TRY(CUFFT_CALL(self, error, SetStream, plan, stream));
+  if (self->axes == FFT_LINES) {
+    return CUFFT_CALL(self, error, ExecC2C, plan, transform->spectrum, transform->spectrum,
+                      transform->forward ? CUFFT_FORWARD : CUFFT_INVERSE);
+  }
   if (transform->forward) return CUFFT_CALL(self, error, ExecR2C, plan, transform->real, transform->spectrum);
   return CUFFT_CALL(self, error, ExecC2R, plan, transform->spectrum, transform->real);
 }

@@ -13,6 +13,7 @@ enum { MIN_PARALLEL_POINTS = 4096 };
 
 typedef struct HostFft {
   int nx, ny, threads;
+  FftAxes axes;
   size_t plane_reals, row; /* `row` counts the complex numbers along z */
   fftwf_plan to_spectrum, to_real, forward_x, backward_x;
   void *scratch; /* two halves for each thread */
@@ -29,9 +30,11 @@ static fftwf_plan plan_along_x(const HostFft *fft, int sign) {
                              FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
 }
 
-saltus_status host_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error) {
+saltus_status host_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                              saltus_error *error) {
   HostFft *self = *fft = device_allocate(sizeof *self, error);
   if (!self) return SALTUS_ERROR_MEMORY;
+  self->axes = axes;
   self->nx = size[0];
   self->ny = size[1];
   self->row = (size_t)size[2] / 2 + 1;
@@ -88,6 +91,7 @@ saltus_status host_transform(void *context, void *stream, const Transform *trans
 #pragma omp parallel num_threads(fft->threads)
   for (int pass = 0; pass < 2; pass++) {
     const bool planes = (pass == 0) == transform->forward;
+    if (!(fft->axes & (planes ? FFT_PLANES : FFT_LINES))) continue;
     void *from = scratch(fft, omp_get_thread_num(), 0), *to = scratch(fft, omp_get_thread_num(), 1);
 #pragma omp for schedule(static)
     for (int slab = 0; slab < (planes ? fft->nx : fft->ny); slab++)

@@ -23,7 +23,8 @@ saltus_status host_program_create(void *context, const Build *build, saltus_kern
                                   saltus_error *error);
 saltus_status host_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
 
-saltus_status host_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+saltus_status host_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                              saltus_error *error);
 void host_fft_destroy(void *context, void *fft);
 saltus_status host_transform(void *context, void *stream, const Transform *transform, saltus_error *error);
 

@@ -51,7 +51,8 @@ static saltus_status check(VkFFTResult result, saltus_error *error) {
                                  : FAIL(error, SALTUS_ERROR_DEVICE, "VkFFT failed with error %d.", (int)result);
 }
 
-saltus_status opencl_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error) {
+saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                                saltus_error *error) {
   Opencl *cl = context;
   OpenclFft *self = *fft = device_allocate(sizeof *self, error);
   if (!self) return SALTUS_ERROR_MEMORY;
@@ -59,7 +60,7 @@ saltus_status opencl_fft_create(void *context, const int size[3], void **fft, si
   self->real_bytes = nx * ny * nz * sizeof(float);
   self->spectrum_bytes = nx * ny * row * 2 * sizeof(float);
   /* VkFFT's first index is the fastest. Its own sines are less accurate than a table. */
-  const VkFFTConfiguration configuration = {
+  VkFFTConfiguration configuration = {
       .FFTdim = 3,
       .size = {nz, ny, nx},
       .performR2C = 1,
@@ -74,6 +75,22 @@ saltus_status opencl_fft_create(void *context, const int size[3], void **fft, si
       .bufferSize = &self->spectrum_bytes,
       .bufferStride = {row, row * ny, row * ny * nx},
   };
+  if (axes == FFT_PLANES) {
+    configuration.FFTdim = 2;
+    configuration.size[2] = 1;
+    configuration.numberBatches = nx;
+    configuration.inputBufferStride[2] = configuration.inputBufferStride[1];
+    configuration.bufferStride[2] = configuration.bufferStride[1];
+  } else if (axes == FFT_LINES) {
+    configuration = (VkFFTConfiguration){.FFTdim = 2,
+                                         .size = {row * ny, nx, 1},
+                                         .omitDimension = {1},
+                                         .useLUT = 1,
+                                         .platform = &cl->platform,
+                                         .device = &cl->device,
+                                         .context = &cl->context,
+                                         .bufferSize = &self->spectrum_bytes};
+  }
   locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
   if (!plain) return FAIL(error, SALTUS_ERROR_MEMORY, "There is not enough host memory for a locale.");
   locale_t before = uselocale(plain);
@@ -104,7 +121,7 @@ saltus_status opencl_transform(void *context, void *stream, const Transform *tra
       .commandQueue = &((OpenclStream *)stream)->queue, .inputBuffer = &self->real, .buffer = &self->spectrum};
   lent = &cl->api;
   TRY(check(VkFFTAppend(&self->application, transform->forward ? -1 : 1, &parameters), error));
-  return opencl_enqueued(stream, CL_SUCCESS, "VkFFT", error);
+  return opencl_mark(cl, stream, error);
 }
 
 #else
@@ -114,7 +131,8 @@ static saltus_status refuse(saltus_error *error) {
               "Saltus was built without VkFFT. Install libvkfft-dev and build it again, or use another device.");
 }
 
-saltus_status opencl_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error) {
+saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                                saltus_error *error) {
   return refuse(error);
 }
 

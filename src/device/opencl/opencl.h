@@ -4,9 +4,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <CL/cl_ext.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "device/backend.h"
 
@@ -32,8 +30,7 @@ typedef struct Opencl {
   cl_device_id device;
   cl_context context;
   cl_command_queue mapping; /* maps pinned memory */
-  int nvidia;               /* NVIDIA_ARCH of saltus/kernel.h */
-  bool exact_division;
+  bool nvidia, exact_division;
   bool loads_constants; /* from a hidden buffer: a CPU's compiler is slow, so each program is compiled only once */
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */
@@ -44,12 +41,9 @@ typedef struct OpenclEvent {
   cl_event latest;
 } OpenclEvent;
 
-/* OpenCL cannot ask a queue whether it is done. An event for each command would cost NVIDIA's driver 3 us a launch, so
- * a marker is enqueued only for whoever asks. */
 typedef struct OpenclStream {
   cl_command_queue queue;
-  OpenclEvent tail;     /* the last marker */
-  atomic_bool unmarked; /* commands have followed it */
+  OpenclEvent tail; /* of its last command, since OpenCL cannot ask a queue whether it is done */
 } OpenclStream;
 
 /* Without PTX, the prelude takes this much of the hidden shared argument for each thread's lane operations. */
@@ -59,8 +53,11 @@ saltus_status opencl_check(cl_int code, const char *call, saltus_error *error);
 /* Calls cl<name> through the table of `cl`, an Opencl *, and evaluates to a saltus_status. */
 #define OPENCL_CALL(cl, error, name, ...) opencl_check((cl)->api.name(__VA_ARGS__), "cl" #name, error)
 
-/* Checks the result of an enqueue, and notes that the stream has more work. */
-saltus_status opencl_enqueued(OpenclStream *stream, cl_int code, const char *call, saltus_error *error);
+/* Checks the result of an enqueue, and makes its event the stream's tail. */
+saltus_status opencl_enqueued(Opencl *cl, OpenclStream *stream, cl_int code, cl_event event, const char *call,
+                              saltus_error *error);
+/* Enqueues a marker as the stream's tail. */
+saltus_status opencl_mark(Opencl *cl, OpenclStream *stream, saltus_error *error);
 
 saltus_status opencl_survey(Survey *survey, saltus_error *error);
 saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,
@@ -72,7 +69,8 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
 void opencl_program_destroy(void *context, void *program);
 saltus_status opencl_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
 
-saltus_status opencl_fft_create(void *context, const int size[3], void **fft, size_t *work_bytes, saltus_error *error);
+saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
+                                saltus_error *error);
 void opencl_fft_destroy(void *context, void *fft);
 saltus_status opencl_transform(void *context, void *stream, const Transform *transform, saltus_error *error);
 

@@ -31,8 +31,8 @@ bool field_is_on(const Parameters *parameters) {
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const FieldTerm *self = state;
   const System *system = self->system;
-  ENQUEUE(queue, "Electric field", self->kernel, saltus_config_items(self->kernel, system->atoms.count, 256), error,
-          SALTUS_STRUCT(self->field), SALTUS_STRUCT(step), system->atoms.count, system->status, self->charges,
+  ENQUEUE(queue, "Electric field", self->kernel, saltus_config_items(self->kernel, system->locals.home, 256), error,
+          SALTUS_STRUCT(self->field), SALTUS_STRUCT(step), system->locals.home, system->status, self->charges,
           system->force);
   return SALTUS_OK;
 }
@@ -44,7 +44,7 @@ saltus_status field_create(System *system, ForceTerm *term, saltus_error *error)
   ALLOCATE(&system->arena, self, 1, error);
   *self = (FieldTerm){.system = system, .field = {.tinit = p->tinit, .dt = p->dt}};
   for (int axis = 0; axis < 3; axis++) self->field.along[axis] = pulse_of(&p->electric_field[axis]);
-  TRY(system_upload(system, system->atoms.charge_a, system->atoms.count * sizeof(float), &self->charges, error));
+  TRY(locals_array(system, system->atoms.charge_a, sizeof(float), &self->charges, error));
   TRY(system_build(system, &field_program, NULL, 0, NULL, (KernelName[]){{"apply_field", &self->kernel}, {0}}, error));
   *term = (ForceTerm){.self = self, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Electric field: up to (%g, %g, %g) V/nm",

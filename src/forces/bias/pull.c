@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "forces/bias/pull_layout.h"
 #include "model/readings.h"
+#include "space/halo.h"
 
 extern const saltus_program_source pull_program;
 
@@ -18,7 +19,10 @@ typedef struct Pulling {
   System *system;
   PullSettings settings;
   int first_reading;
-  int chunk_count[USE_COUNT];
+  int chunk_count[USE_COUNT], member_count;
+  PullBody *whole_bodies; /* these two name atoms; the device's name places */
+  PullMember *whole_members;
+  saltus_buffer *tally, *readings; /* the system's on its first rank; the others work out the same, and drop it */
   saltus_buffer *chunks[USE_COUNT];
   saltus_buffer *members, *bodies, *rows, *sums, *cylinder_sums, *actions, *shifts;
   saltus_buffer *previous; /* NULL without pull-pbc-ref-prev-step-com */
@@ -27,12 +31,16 @@ typedef struct Pulling {
 
 #define CHUNKS(self, use) (self)->chunk_count[use], (self)->chunks[use], (self)->members
 
+static saltus_status sum_over_ranks(const Pulling *self, Queue queue, saltus_buffer *sums, saltus_error *error) {
+  return post_sum(self->system, queue, &(SumRange){sums, 0, saltus_buffer_size(sums)}, 1, error);
+}
+
 static saltus_status sum_groups(const Pulling *self, Queue queue, Use use, const saltus_buffer *previous,
                                 const saltus_buffer *v, saltus_error *error) {
   ENQUEUE(queue, "Pull, sums", self->sum_groups,
           saltus_config_warps(self->sum_groups, self->chunk_count[use], THREADS, 0), error, CHUNKS(self, use),
           self->bodies, self->system->xq, previous, v, self->system->cell, self->sums);
-  return SALTUS_OK;
+  return sum_over_ranks(self, queue, self->sums, error);
 }
 
 /* Applies the forces of `chunks` chunks, and ends the use of the sums. */
@@ -54,12 +62,12 @@ static saltus_status measure(const Pulling *self, Queue queue, PullSettings sett
             saltus_config_warps(self->sum_cylinders, self->chunk_count[USE_CYLINDER], THREADS, 0), error,
             CHUNKS(self, USE_CYLINDER), SALTUS_STRUCT(settings), SALTUS_STRUCT(step), self->bodies, self->rows,
             system->xq, self->previous, system->cell, system->status, self->sums, self->cylinder_sums);
+    TRY(sum_over_ranks(self, queue, self->cylinder_sums, error));
   }
   ENQUEUE(queue, "Pull, coordinates", self->coordinates,
           saltus_config_items(self->coordinates, settings.coordinate_count, 32), error, SALTUS_STRUCT(settings),
           SALTUS_STRUCT(step), self->first_reading, self->bodies, self->rows, system->xq, self->previous, system->cell,
-          system->lambdas, self->sums, self->cylinder_sums, self->actions, system->readings, system->tally,
-          system->status);
+          system->lambdas, self->sums, self->cylinder_sums, self->actions, self->readings, self->tally, system->status);
   return SALTUS_OK;
 }
 
@@ -75,7 +83,7 @@ static saltus_status constrain(const Pulling *self, Queue queue, PullSettings se
   TRY(sum_groups(self, queue, USE_CONSTRAINT, NULL, system->v, error));
   ENQUEUE(queue, "Pull, constraints", self->solve, saltus_config_blocks(self->solve, 1, 1, 0), error,
           SALTUS_STRUCT(settings), SALTUS_STRUCT(correction), SALTUS_STRUCT(step), self->first_reading, self->bodies,
-          self->rows, self->sums, self->actions, self->shifts, system->readings, system->tally, system->status);
+          self->rows, self->sums, self->actions, self->shifts, self->readings, self->tally, system->status);
   ENQUEUE(queue, "Pull, constraints", self->shift,
           saltus_config_items(self->shift, (int64_t)self->chunk_count[USE_CONSTRAINT] * PULL_CHUNK_SIZE, THREADS),
           error, CHUNKS(self, USE_CONSTRAINT), SALTUS_STRUCT(correction), self->shifts, system->xq, system->v);
@@ -95,6 +103,7 @@ static saltus_status begin(void *state, Queue queue, int64_t step, saltus_error 
   settings.tinit += settings.dt * (double)step;
   const PullCorrection corrections[] = {{0, 1, 0}, {-settings.dt, 0, (float)(-1 / settings.dt)}};
   for (size_t c = 0; c < COUNT_OF(corrections); c++) {
+    TRY(halo_fetch_positions(self->system, queue, error));
     TRY(measure(self, queue, settings, (Step){0}, error));
     TRY(apply(self, queue, 0, false, error));
     TRY(constrain(self, queue, settings, corrections[c], (Step){0}, error));
@@ -192,6 +201,32 @@ static saltus_status check_constrained_atoms(const System *system, const Chunker
   return SALTUS_OK;
 }
 
+static void want(void *state, Wants wants) {
+  const Pulling *self = state;
+  for (int g = 0; g < self->settings.group_count; g++) {
+    if (self->whole_bodies[g].anchor >= 0) wants.add(wants.self, self->whole_bodies[g].anchor);
+  }
+}
+
+static saltus_status settle(void *state, Arena *scratch, saltus_error *error) {
+  Pulling *self = state;
+  const Locals *locals = &self->system->locals;
+  PullBody *bodies = NULL;
+  PullMember *members = NULL;
+  ALLOCATE(scratch, bodies, self->settings.group_count, error);
+  ALLOCATE(scratch, members, self->member_count, error);
+  for (int g = 0; g < self->settings.group_count; g++) {
+    bodies[g] = self->whole_bodies[g];
+    if (bodies[g].anchor >= 0) bodies[g].anchor = local_place(locals, bodies[g].anchor);
+  }
+  for (int m = 0; m < self->member_count; m++) {
+    members[m] = self->whole_members[m];
+    members[m].atom = home_place(locals, members[m].atom);
+  }
+  TRY(locals_store(self->system, bodies, self->settings.group_count * sizeof *bodies, &self->bodies, error));
+  return locals_store(self->system, members, self->member_count * sizeof *members, &self->members, error);
+}
+
 static saltus_status upload_groups(Pulling *self, const Pull *pull, Arena *scratch, saltus_error *error) {
   System *system = self->system;
   int *first = NULL;
@@ -200,9 +235,9 @@ static saltus_status upload_groups(Pulling *self, const Pull *pull, Arena *scrat
   PullMember *members = NULL;
   ALLOCATE(scratch, first, (size_t)pull->ngroups + 1, error);
   ALLOCATE(scratch, listed, pull->ngroups, error);
-  ALLOCATE(scratch, bodies, pull->ngroups, error);
+  ALLOCATE(locals_arena(system, scratch), bodies, pull->ngroups, error);
   for (int g = 0; g < pull->ngroups; g++) first[g + 1] = first[g] + pull->groups[g].atom_count;
-  ALLOCATE(scratch, members, first[pull->ngroups], error);
+  ALLOCATE(locals_arena(system, scratch), members, first[pull->ngroups], error);
   for (int g = 0; g < pull->ngroups; g++)
     TRY(weigh_group(&system->atoms, &pull->groups[g], &bodies[g], members + first[g], error));
   for (Use use = 0; use < USE_COUNT; use++) {
@@ -214,8 +249,10 @@ static saltus_status upload_groups(Pulling *self, const Pull *pull, Arena *scrat
     self->chunk_count[use] = chunker.count;
     TRY(system_upload(system, chunker.chunks, chunker.count * sizeof(PullChunk), &self->chunks[use], error));
   }
-  TRY(system_upload(system, bodies, pull->ngroups * sizeof *bodies, &self->bodies, error));
-  return system_upload(system, members, first[pull->ngroups] * sizeof *members, &self->members, error);
+  self->whole_bodies = bodies;
+  self->whole_members = members;
+  self->member_count = first[pull->ngroups];
+  return locals_add_tenant(system, (Tenant){.self = self, .want = want, .settle = settle}, error);
 }
 
 static PullRow row_of(const PullCoord *given) {
@@ -250,6 +287,12 @@ static saltus_status set_up(Pulling *self, const Pull *pull, Arena *scratch, sal
   TRY(saltus_buffer_create(system->device, coordinates * CYLINDER_SUMS * sizeof(Sum), &self->cylinder_sums, error));
   TRY(saltus_buffer_create(system->device, coordinates * sizeof(PullAction), &self->actions, error));
   TRY(saltus_buffer_create(system->device, components * sizeof(double), &self->shifts, error));
+  self->tally = system->tally;
+  self->readings = system->readings;
+  if (!system_leads(system)) {
+    TRY(saltus_buffer_create(system->device, sizeof(Tally), &self->tally, error));
+    TRY(saltus_buffer_create(system->device, saltus_buffer_size(system->readings), &self->readings, error));
+  }
   const KernelName kernels[] = {{"pull_sum_groups", &self->sum_groups},
                                 {"pull_sum_cylinders", &self->sum_cylinders},
                                 {"pull_coordinates", &self->coordinates},
@@ -260,7 +303,7 @@ static saltus_status set_up(Pulling *self, const Pull *pull, Arena *scratch, sal
   TRY(system_build(system, &pull_program, NULL, 0, NULL, kernels, error));
   if (!pull->pbc_ref_prev_step_com) return SALTUS_OK;
   TRY(saltus_buffer_create(system->device, components * sizeof(double), &self->previous, error));
-  return load(self, &system->input->state, error);
+  return system->ranks ? SALTUS_OK : load(self, &system->input->state, error);
 }
 
 saltus_status pull_create(System *system, ForceTerm *term, saltus_error *error) {

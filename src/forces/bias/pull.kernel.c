@@ -55,6 +55,7 @@ KERNEL(pull_sum_groups, CHUNK_PARAMETERS, IN(PullBody, rows), IN(float4, xq), IN
   double own[3] = {0, 0, 0};
   for (int m = chunk.first + LANE; m < chunk.end && GLOBAL_WARP < chunk_count; m += LANE_COUNT) {
     const PullMember member = members[m];
+    if (member.atom < 0) continue;
     const Vec d = v ? vec_of(v[member.atom]) : shortest_difference(&cell, vec_of(xq[member.atom]), anchor);
     UNROLL for (int axis = 0; axis < 3; axis++) own[axis] += (double)member.share * vec_at(d, axis);
   }
@@ -73,6 +74,7 @@ KERNEL(pull_sum_cylinders, CHUNK_PARAMETERS, VALUE(PullSettings, settings), VALU
   double own[CYLINDER_SUMS] = {0, 0, 0, 0, 0, 0, 0, 0};
   for (int m = chunk.first + LANE; m < chunk.end && GLOBAL_WARP < chunk_count; m += LANE_COUNT) {
     const PullMember member = members[m];
+    if (member.atom < 0) continue;
     const InCylinder at =
         in_cylinder(&cell, base, vec_rounded(row.axis), settings.cylinder_radius, vec_of(xq[member.atom]));
     own[CYLINDER_WEIGHT] += member.share * at.weight;
@@ -213,6 +215,7 @@ KERNEL(pull_apply, CHUNK_PARAMETERS, VALUE(PullSettings, settings), VALUE(int, a
   const PullChunk chunk = chunks[GLOBAL_THREAD / PULL_CHUNK_SIZE];
   if (chunk.first + GLOBAL_THREAD % PULL_CHUNK_SIZE >= chunk.end) return;
   const PullMember member = members[chunk.first + GLOBAL_THREAD % PULL_CHUNK_SIZE];
+  if (member.atom < 0) return;
   GLOBAL const PullAction *action = actions + chunk.coordinate;
   GLOBAL const PullRow *row = coordinates + chunk.coordinate;
   Vec f = action->force[chunk.slot];
@@ -296,6 +299,7 @@ KERNEL(pull_shift, CHUNK_PARAMETERS, VALUE(PullCorrection, correction), IN(doubl
   const PullChunk chunk = chunks[GLOBAL_THREAD / PULL_CHUNK_SIZE];
   if (chunk.first + GLOBAL_THREAD % PULL_CHUNK_SIZE >= chunk.end) return;
   const PullMember member = members[chunk.first + GLOBAL_THREAD % PULL_CHUNK_SIZE];
+  if (member.atom < 0) return;
   GLOBAL const double *of_centre = shifts + 3 * (int64_t)chunk.group;
   const Vec shift = vec_scale(vec((float)of_centre[0], (float)of_centre[1], (float)of_centre[2]), member.mobility);
   xq[member.atom] = vec_with(vec_add_scaled(vec_of(xq[member.atom]), correction.to_position, shift), xq[member.atom].w);

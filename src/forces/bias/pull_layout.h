@@ -9,7 +9,7 @@ enum { PULL_SLOTS = 6, PULL_CHUNK_SIZE = 128 };
 /* An atom of a group. With weights w, `share` is w m / sum(w m), and `mobility` is how far a constraint moves the atom
  * when it moves the centre by 1. */
 typedef struct PullMember {
-  int atom;
+  int atom; /* -1 if it is at home on another rank */
   float share, mobility;
 } PullMember;
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "forces/bonded/owned.h"
 #include "forces/bonded/tiles.h"
 #include "forces/nonbonded.h"
 
@@ -11,6 +12,7 @@ extern const saltus_program_source bonded_program;
 
 typedef struct Bonded {
   System *system;
+  OwnedTerms owned;
   saltus_kernel *forces, *tally;
   saltus_buffer *headers, *atoms, *terms, *parameters, *cmap, *row_types;
   int tile_count, needed_tile_count, row_count;
@@ -43,7 +45,7 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
   config.shared_bytes = (size_t)self->row_count * (size_t)(config.block_size + 1) * sizeof(float);
   ENQUEUE(queue, "Bonded, with virial", self->tally, config, error, self->headers, self->atoms, self->terms,
           self->parameters, self->cmap, system->xq, system->cell, system->force, system->tally, self->row_types,
-          energy ? self->row_count : VIRIAL_ROWS, energy ? self->self_energy : 0.0);
+          energy ? self->row_count : VIRIAL_ROWS, energy && system_leads(system) ? self->self_energy : 0.0);
   return SALTUS_OK;
 }
 
@@ -65,41 +67,50 @@ static saltus_status upload_row_types(Bonded *self, const BondedModel *model, sa
   return system_upload(self->system, types, sizeof types, &self->row_types, error);
 }
 
-static saltus_status upload_tiles(Bonded *self, const Listing *listing, const BondedModel *model, Arena *scratch,
-                                  saltus_error *error) {
+static void want(void *state, Wants wants) {
+  owned_terms_want(&((const Bonded *)state)->owned, wants);
+}
+
+static saltus_status settle(void *state, Arena *scratch, saltus_error *error) {
+  Bonded *self = state;
   System *system = self->system;
+  Listing own;
   Tiles tiles;
-  TRY(tiles_create(listing, model, system->atoms.count, scratch, &tiles, error));
+  TRY(owned_terms_select(&self->owned, scratch, &own, NULL, error));
+  TRY(tiles_create(&own, &own.model, system->locals.count, scratch, &tiles, error));
   self->tile_count = tiles.count;
   self->needed_tile_count = tiles.needed_count;
-  const size_t header_words = (size_t)tiles.count * (size_t)model->header_size;
-  TRY(system_upload(system, tiles.headers, header_words * sizeof(int), &self->headers, error));
-  TRY(system_upload(system, tiles.atoms, tiles.atom_count * sizeof(int), &self->atoms, error));
-  TRY(system_upload(system, tiles.terms, tiles.term_count * sizeof(uint2), &self->terms, error));
-  return system_upload(system, listing->pool.words, listing->pool.count * sizeof(float), &self->parameters, error);
+  const size_t header_words = (size_t)tiles.count * (size_t)own.model.header_size;
+  TRY(locals_store(system, tiles.headers, header_words * sizeof(int), &self->headers, error));
+  TRY(locals_store(system, tiles.atoms, tiles.atom_count * sizeof(int), &self->atoms, error));
+  return locals_store(system, tiles.terms, tiles.term_count * sizeof(uint2), &self->terms, error);
 }
 
 static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, saltus_error *error) {
   Bonded *self = NULL;
   Listing *listing = NULL;
   ALLOCATE(&system->arena, self, 1, error);
-  ALLOCATE(scratch, listing, 1, error);
-  TRY(listing_create(system, LISTING_FIXED, scratch, listing, error));
+  ALLOCATE(locals_arena(system, scratch), listing, 1, error);
+  TRY(listing_create(system, LISTING_FIXED, locals_arena(system, scratch), listing, error));
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   *self = (Bonded){.system = system, .self_energy = self_energy(&system->atoms, &coulomb)};
   if (listing->count == 0 && self->self_energy == 0) return SALTUS_OK;
 
   const BondedModel model = listing->model;
-  TRY(upload_tiles(self, listing, &model, scratch, error));
+  int needed = 0;
+  for (int t = 0; t < listing->count; t++) needed += !listing->terms[t].cancelled;
+  TRY(owned_terms_create(system, listing, &self->owned, error));
+  TRY(locals_add_tenant(system, (Tenant){.self = self, .want = want, .settle = settle}, error));
+  TRY(system_upload(system, listing->pool.words, listing->pool.count * sizeof(float), &self->parameters, error));
   TRY(system_upload(system, listing->cmap, listing->cmap_points * sizeof(float4), &self->cmap, error));
   TRY(upload_row_types(self, &model, error));
   const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
   TRY(system_build_aside(system, &bonded_program, &model, sizeof model, kernels, error));
 
-  *term = (ForceTerm){.self = self, .compute = compute, .only_with = self->needed_tile_count ? 0 : STEP_TRUE_FORCES};
+  *term = (ForceTerm){.self = self, .compute = compute, .only_with = needed ? 0 : STEP_TRUE_FORCES};
   (void)snprintf(term->description, sizeof term->description,
-                 "Bonded terms and excluded pairs: %d of %d forms, in %d tiles of which every step needs %d",
-                 listing->count, model.header_size - HEADER_ENDS, self->tile_count, self->needed_tile_count);
+                 "Bonded terms and excluded pairs: %d of %d forms, of which every step needs %d", listing->count,
+                 model.header_size - HEADER_ENDS, needed);
   return SALTUS_OK;
 }
 

@@ -81,7 +81,7 @@ static void add_power(Correction *self, double atoms, const VdwShape *shape, int
 
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const Dispersion *self = state;
-  if (!(step.flags & STEP_VIRIAL)) return SALTUS_OK;
+  if (!(step.flags & STEP_VIRIAL) || !system_leads(self->system)) return SALTUS_OK;
   ENQUEUE(queue, "Dispersion correction", self->kernel, saltus_config_blocks(self->kernel, 1, 1, 0), error,
           SALTUS_STRUCT(self->states[0]), SALTUS_STRUCT(self->states[1]), SALTUS_STRUCT(step), self->system->cell,
           self->system->lambdas, self->system->status, self->system->tally);

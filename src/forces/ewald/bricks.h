@@ -14,6 +14,7 @@ typedef struct Bricks {
   int edge[3], count[3];  /* a brick's cells, and the bricks, along each axis */
   int tile[3], margin[3]; /* a tile's points, and how far it starts before its brick */
   int slots;
+  int is_sparse;      /* most bricks are empty, as on one of several ranks */
   float charge_scale; /* units of the integer grid in 1 e */
 } Bricks;
 
@@ -144,6 +145,10 @@ FUNCTION Roster roster_of(const Bricks *bricks, int brick, GLOBAL const int *cou
   roster.listed_count = min_int(counts[(int64_t)(brick + 1) * BRICK_COUNT_STRIDE], bricks->slots);
   roster.count = roster.listed_count + min_int(share, spilled - first);
   return roster;
+}
+
+FUNCTION bool brick_is_skipped(const Bricks *bricks, int brick, GLOBAL const int *counts, GLOBAL const int *slots) {
+  return bricks->is_sparse && roster_of(bricks, brick, counts, slots).count == 0;
 }
 
 /* A thread's way through a roster, every BLOCK_SIZE places. It loads from the brick's list ahead of need, and without

@@ -1,4 +1,4 @@
-/* From a mesh's charge to its potential, with the energy and the virial, by either of two ways. */
+/* From a mesh's charge to its potential, with the energy and the virial, by one of three ways. */
 #ifndef SALTUS_FORCES_EWALD_CONVOLUTION_H
 #define SALTUS_FORCES_EWALD_CONVOLUTION_H
 
@@ -8,14 +8,17 @@
 typedef struct Convolution {
   void *self;
   saltus_status (*run)(void *self, Queue queue, Step step, saltus_error *error);
+  /* NULL, or the rest of `run`, which waits for other ranks. */
+  saltus_status (*conclude)(void *self, Queue queue, saltus_error *error);
 } Convolution;
 
 /* `mesh` must outlive the convolution. */
 saltus_status library_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 saltus_status fused_convolution_create(const Mesh *mesh, const PmePlan *plan, Convolution *convolution,
                                        saltus_error *error);
+saltus_status slab_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 
-/* The influence function's constants and tables, which both ways share. Each k is an index in [0, size). */
+/* The influence function's constants and tables, which all ways share. Each k is an index in [0, size). */
 Ewald ewald_of(const Mesh *mesh);
 WaveX wave_x(const Mesh *mesh, int kx);
 WaveLine wave_line(const Mesh *mesh, int ky, int kz);

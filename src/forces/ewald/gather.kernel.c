@@ -98,6 +98,7 @@ KERNEL_BOUNDED(pme_gather, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell
   CONSTANTS(Bricks, bricks);
   DYNAMIC_SHARED(float, tile);
   const Lanes lanes = LANES();
+  if (brick_is_skipped(bricks, BLOCK, counts, slots)) return;
   SHARED int *stage = (SHARED int *)(tile + tile_points(bricks) + (int64_t)4 * (THREAD - LANE));
   const Point origin = tile_origin(bricks, BLOCK);
   start_loading_tile(bricks, origin, grid, tile);

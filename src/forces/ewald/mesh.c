@@ -19,6 +19,7 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
   const Parameters *parameters = &system->input->parameters;
   Bricks bricks = {.order = parameters->pme_order,
                    .slots = plan->slots,
+                   .is_sparse = system->ranks != NULL,
                    .charge_scale = charge_scale(charges, system->atoms.count, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
     bricks.size[d] = parameters->fourier_n[d];
@@ -62,8 +63,10 @@ saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan
 saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
   const System *system = mesh->system;
   TRY(saltus_clear(queue.stream, mesh->counts, error));
-  ENQUEUE(queue, "PME bin", mesh->bin, saltus_config_items(mesh->bin, system->atoms.count, BIN_THREADS), error,
-          mesh->source.spread, system->cell, mesh->counts, mesh->slots, system->atoms.count);
+  /* Positions that have blown up may have left charge outside the rank's window. */
+  if (system->ranks) TRY(saltus_clear(queue.stream, mesh->charge, error));
+  ENQUEUE(queue, "PME bin", mesh->bin, saltus_config_items(mesh->bin, system->locals.home, BIN_THREADS), error,
+          mesh->source.spread, system->cell, mesh->counts, mesh->slots, system->locals.home);
   return SALTUS_OK;
 }
 
@@ -71,7 +74,7 @@ static saltus_status spread_through_tiles(const Mesh *mesh, saltus_stream *strea
   TRY(SALTUS_LAUNCH(stream, mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
                     mesh->counts, mesh->slots, mesh->charge, mesh->tiles));
   return SALTUS_LAUNCH(stream, mesh->collect, saltus_config_blocks(mesh->collect, mesh->bricks.size[0], 1, 0), error,
-                       mesh->tiles, mesh->charge);
+                       mesh->counts, mesh->slots, mesh->tiles, mesh->charge);
 }
 
 saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error) {

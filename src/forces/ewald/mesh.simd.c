@@ -95,6 +95,7 @@ FUNCTION void spread_rows(const Batch *batch, int lane, float charge, int *first
 /* A block for each brick. */
 KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), OUT(int, grid), OUT(int, tiles)) {
   CONSTANTS(Bricks, bricks);
+  if (brick_is_skipped(bricks, BLOCK, counts, slots)) return;
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
   const Point origin = tile_origin(bricks, BLOCK);
   int *tile = tiles + (int64_t)BLOCK * tile_points(bricks);
@@ -134,7 +135,7 @@ FUNCTION void add_tile_plane(const Bricks *bricks, Point origin, const uint32_t 
 }
 
 /* A block for each plane of constant x. */
-KERNEL(pme_collect, IN(uint32_t, tiles), OUT(uint32_t, grid)) {
+KERNEL(pme_collect, IN(int, counts), IN(int, slots), IN(uint32_t, tiles), OUT(uint32_t, grid)) {
   CONSTANTS(Bricks, constants);
   const Bricks bricks = *constants;
   const int layer = bricks.count[1] * bricks.count[2];
@@ -143,6 +144,7 @@ KERNEL(pme_collect, IN(uint32_t, tiles), OUT(uint32_t, grid)) {
     const int lowest = (BLOCK + bricks.size[0] - tile_origin(&bricks, first).at[0]) % bricks.size[0];
     for (int i = lowest; i < bricks.tile[0]; i += bricks.size[0]) {
       for (int brick = first; brick < first + layer; brick++) {
+        if (brick_is_skipped(&bricks, brick, counts, slots)) continue;
         const int64_t at = (int64_t)brick * tile_points(&bricks) + (int64_t)i * bricks.tile[1] * bricks.tile[2];
         add_tile_plane(&bricks, tile_origin(&bricks, brick), tiles + at, plane);
       }

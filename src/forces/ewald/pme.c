@@ -12,6 +12,7 @@ enum { MAX_GRID_POINTS = 1 << 30, MAX_GRID_EDGE = 1 << 14 };
 typedef struct Pme {
   Mesh mesh;
   Convolution convolution;
+  bool is_pending; /* between `compute` and `conclude` */
 } Pme;
 
 static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
@@ -20,9 +21,18 @@ static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
 }
 
 static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
-  const Pme *pme = self;
+  Pme *pme = self;
   TRY(mesh_spread(&pme->mesh, queue, error));
   TRY(pme->convolution.run(pme->convolution.self, queue, step, error));
+  pme->is_pending = pme->convolution.conclude != NULL;
+  return pme->is_pending ? SALTUS_OK : mesh_gather(&pme->mesh, queue, error);
+}
+
+static saltus_status conclude(void *self, Queue queue, saltus_error *error) {
+  Pme *pme = self;
+  if (!pme->is_pending) return SALTUS_OK;
+  pme->is_pending = false;
+  TRY(pme->convolution.conclude(pme->convolution.self, queue, error));
   return mesh_gather(&pme->mesh, queue, error);
 }
 
@@ -59,15 +69,19 @@ saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *p
   Pme *pme = NULL;
   ALLOCATE(&system->arena, pme, 1, error);
   TRY(mesh_create(system, source, &chosen, &pme->mesh, error));
-  TRY(chosen.fused ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
-                   : library_convolution_create(&pme->mesh, &pme->convolution, error));
-  *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute};
+  TRY(system->ranks  ? slab_convolution_create(&pme->mesh, &pme->convolution, error)
+      : chosen.fused ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
+                     : library_convolution_create(&pme->mesh, &pme->convolution, error));
+  *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute, .conclude = system->ranks ? conclude : NULL};
   const int *size = parameters->fourier_n;
   (void)snprintf(term->description, sizeof term->description,
                  "PME: grid %d x %d x %d, order %d, beta %.5f / nm, bricks of %d x %d x %d cells, %s FFT", size[0],
                  size[1], size[2], parameters->pme_order,
                  source.dispersion ? mesh_beta(parameters) : coulomb_shape(parameters).beta, chosen.brick[0],
-                 chosen.brick[1], chosen.brick[2], chosen.fused ? "fused" : "library");
+                 chosen.brick[1], chosen.brick[2],
+                 system->ranks  ? "distributed"
+                 : chosen.fused ? "fused"
+                                : "library");
   return SALTUS_OK;
 }
 

@@ -1,9 +1,10 @@
 /* The steps before and between the FFT library's transforms. Each block takes `share` consecutive elements. */
 #include "forces/ewald/influence.h"
 
-KERNEL(pme_convert, OUT(int, charge), OUT(float, real), OUT(Status, status), VALUE(int, share), VALUE(Step, step_now)) {
+KERNEL(pme_convert, OUT(int, charge), OUT(float, real), OUT(Status, status), VALUE(int, count), VALUE(int, share),
+       VALUE(Step, step_now)) {
   CONSTANTS(Ewald, ewald);
-  const int end = min_int((BLOCK + 1) * share, ewald->size[0] * ewald->size[1] * ewald->size[2]);
+  const int end = min_int((BLOCK + 1) * share, count);
   const float unit = ewald->charge_unit;
   int largest = 0;
   for (int i = BLOCK * share + THREAD; i < end; i += BLOCK_SIZE) {
@@ -22,16 +23,16 @@ FUNCTION bool cell_is_same(const Cell *a, const Cell *b) {
 
 /* A CPU keeps each wave's response in `kept`, and in `kept_for` the cell that each block's are for. */
 KERNEL(pme_solve, OUT(float, kept), OUT(Cell, kept_for), OUT(float2, spectrum), IN(WaveX, along_x), IN(WaveLine, lines),
-       IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(int, share), VALUE(Step, step_now)) {
+       IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(int, line_count), VALUE(int, has_first_line),
+       VALUE(int, share), VALUE(Step, step_now)) {
   CONSTANTS(Ewald, ewald);
   SHARED_ARRAY(PartialSum, partial, WAVE_SUM_ROOM);
   const Lanes lanes = LANES();
   const Influence influence = influence_of(ewald, *cell);
   const bool tallied = step_now.flags & STEP_VIRIAL;
-  const int line_count = ewald->size[1] * (ewald->size[2] / 2 + 1);
   const int end = min_int((BLOCK + 1) * share, ewald->size[0] * line_count);
   WaveSums sums = no_wave_sums();
-  if (GLOBAL_THREAD == 0) check_total_charge(ewald, spectrum[0].x, step_now, status);
+  if (GLOBAL_THREAD == 0 && has_first_line) check_total_charge(ewald, spectrum[0].x, step_now, status);
 #if TARGET_HOST
   if (!tallied && cell_is_same(kept_for + BLOCK, cell)) {
     for (int i = BLOCK * share; i < end; i++)
@@ -47,7 +48,7 @@ KERNEL(pme_solve, OUT(float, kept), OUT(Cell, kept_for), OUT(float2, spectrum), 
     if (TARGET_HOST) kept[i] = response;
     spectrum[i] = make_float2(response * amplitude.x, response * amplitude.y);
   }
-  if (tallied) tally_waves(ewald, influence, lanes, sums, BLOCK == 0, partial, step_now, tally);
+  if (tallied) tally_waves(ewald, influence, lanes, sums, BLOCK == 0 && has_first_line, partial, step_now, tally);
 }
 
 PROGRAM(pme_solving, pme_convert, pme_solve)

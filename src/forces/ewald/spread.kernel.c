@@ -123,6 +123,7 @@ KERNEL_BOUNDED(pme_spread, STENCIL_MAX_THREADS, 1, IN(float4, xq), IN(Cell, cell
                OUT(int, grid)) {
   CONSTANTS(Bricks, bricks);
   DYNAMIC_SHARED(int4, tile);
+  if (brick_is_skipped(bricks, BLOCK, counts, slots)) return;
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
   const Point origin = tile_origin(bricks, BLOCK);

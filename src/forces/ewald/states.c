@@ -21,7 +21,7 @@ typedef struct MeshState {
   (self)->at_zero, (self)->slope, SALTUS_STRUCT(step), (self)->system->lambdas, (self)->system->status
 
 static saltus_status stage(const MeshState *self, Queue queue, Step step, saltus_error *error) {
-  const int count = self->system->atoms.count;
+  const int count = self->system->locals.home;
   ENQUEUE(queue, "PME states", self->stage, saltus_config_items(self->stage, count, 256), error,
           WEIGHT_ARGUMENTS(self, step), count, self->system->xq, self->charges, self->source.spread,
           self->source.gather);
@@ -50,23 +50,28 @@ static saltus_status compute(void *state, Queue queue, Step step, saltus_error *
   return SALTUS_OK;
 }
 
+static saltus_status conclude(void *state, Queue queue, saltus_error *error) {
+  const MeshState *self = state;
+  return self->mesh.conclude(self->mesh.self, queue, error);
+}
+
 /* `state` has its charges and weight. */
 static saltus_status create(System *system, MeshState state, const char *name, ForceTerm *term, saltus_error *error) {
-  const FlatAtoms *atoms = &system->atoms;
   const float *charges = state.source.charges;
   MeshState *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
   *self = state;
   self->system = system;
-  TRY(system_upload(system, charges, atoms->count * sizeof *charges, &self->charges, error));
-  TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.spread, error));
-  TRY(saltus_buffer_create(system->device, atoms->count * sizeof(float4), &self->source.gather, error));
+  TRY(locals_array(system, charges, sizeof *charges, &self->charges, error));
+  TRY(locals_array(system, NULL, sizeof(float4), &self->source.spread, error));
+  TRY(locals_array(system, NULL, sizeof(float4), &self->source.gather, error));
   TRY(saltus_buffer_create(system->device, sizeof(Tally), &self->source.tally, error));
   TRY(pme_create_for(system, self->source, NULL, &self->mesh, error));
   const KernelName kernels[] = {{"stage_state", &self->stage}, {"tally_state", &self->tally}, {0}};
   TRY(system_build(system, &pme_states_program, NULL, 0, NULL, kernels, error));
 
-  *term = (ForceTerm){.self = self, .prepare = prepare, .compute = compute};
+  *term = (ForceTerm){
+      .self = self, .prepare = prepare, .compute = compute, .conclude = self->mesh.conclude ? conclude : NULL};
   (void)snprintf(term->description, sizeof term->description, "%.200s; for %s", self->mesh.description, name);
   return SALTUS_OK;
 }

@@ -16,7 +16,7 @@ typedef struct Pass {
 
 /* With LJ-PME, a second pass over the list takes out what the mesh has of each pair. */
 typedef struct Pairs {
-  PairList list;
+  PairList list, non_local;
   Pass whole, mesh_share;
 } Pairs;
 
@@ -30,8 +30,9 @@ static saltus_status run_pass(PairList *list, const Pass *pass, Queue queue, Ste
   const bool with_energy = step.flags & STEP_ENERGY;
   const bool on_cpu = system->simd != SIMD_NONE;
   const saltus_kernel *kernel = with_energy && !on_cpu ? pass->energies : pass->forces;
-  static const char *const names[2][2] = {{"pairs, pruned list", "pairs, fresh list"},
-                                          {"pairs with energies, pruned list", "pairs with energies, fresh list"}};
+  const char *const names[2][2] = {
+      {LOCALITY(list, "pairs, pruned list"), LOCALITY(list, "pairs, fresh list")},
+      {LOCALITY(list, "pairs with energies, pruned list"), LOCALITY(list, "pairs with energies, fresh list")}};
   ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel), error,
           SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
           pass->table, list->outer, list->heads, list->inner, on_cpu ? list->staged_force : system->force,
@@ -39,15 +40,28 @@ static saltus_status run_pass(PairList *list, const Pass *pass, Queue queue, Ste
   return on_cpu ? pair_list_return_forces(list, queue, step, error) : SALTUS_OK;
 }
 
-static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
-  Pairs *pairs = self;
-  PairList *list = &pairs->list;
+static saltus_status compute_list(const Pairs *pairs, PairList *list, Queue queue, Step step, saltus_error *error) {
+  if (list->is_empty) return SALTUS_OK;
   /* The pair kernel prunes too, unless the two are to be timed apart. */
   const bool apart = profile_is_serial(queue.profile);
   if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
   const int prune_offset = apart ? 0 : step.offset;
   TRY(run_pass(list, &pairs->whole, queue, step, prune_offset, error));
   return pairs->mesh_share.table ? run_pass(list, &pairs->mesh_share, queue, step, 0, error) : SALTUS_OK;
+}
+
+static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
+  return compute_list(self, &((Pairs *)self)->list, queue, step, error);
+}
+
+static saltus_status prepare_non_local(void *self, Queue queue, saltus_error *error) {
+  PairList *list = &((Pairs *)self)->non_local;
+  TRY(pair_list_wrap(list, queue, error));
+  return pair_list_build(list, queue, error);
+}
+
+static saltus_status compute_non_local(void *self, Queue queue, Step step, saltus_error *error) {
+  return compute_list(self, &((Pairs *)self)->non_local, queue, step, error);
 }
 
 static saltus_status build_pass(System *system, const PairModel *model, const float2 *table, Pass *pass,
@@ -98,4 +112,11 @@ saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term
            parameters->rvdw, modifier_names[parameters->vdw_modifier], parameters->rcoulomb,
            coulombtype_names[parameters->coulombtype]);
   return status;
+}
+
+saltus_status pairs_create_non_local(const ForceTerm *local, ForceTerm *term, PairList **list, saltus_error *error) {
+  Pairs *pairs = local->self;
+  *list = &pairs->non_local;
+  *term = (ForceTerm){.self = pairs, .prepare = prepare_non_local, .compute = compute_non_local};
+  return pair_list_create_non_local(&pairs->list, *list, error);
 }

@@ -9,4 +9,8 @@
 /* The term's `prepare` builds `*list`; the schedule calls pair_list_wrap before that, and pair_list_grow at need. */
 saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term, PairList **list, saltus_error *error);
 
+/* That term has the pairs among the home atoms, and this one those with the halo. Its `prepare` needs no wrap, and
+ * comes after the other's. */
+saltus_status pairs_create_non_local(const ForceTerm *local, ForceTerm *term, PairList **list, saltus_error *error);
+
 #endif

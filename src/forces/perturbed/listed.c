@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "forces/bonded/listing.h"
+#include "forces/bonded/owned.h"
 #include "forces/perturbed/perturbed.h"
 #include "forces/perturbed/slopes.h"
 #include "model/readings.h"
@@ -12,7 +12,9 @@ extern const saltus_program_source perturbed_listed_program;
 enum { THREADS = 64 };
 
 typedef struct PerturbedListed {
-  const System *system;
+  System *system;
+  OwnedTerms owned;
+  PerturbedTerm *whole;
   int count, foreign_count;
   ReadingLayout readings;
   saltus_buffer *terms, *points, *words;
@@ -38,6 +40,7 @@ bool perturbed_supports(InteractionType type) {
 
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const PerturbedListed *self = state;
+  if (self->count == 0) return SALTUS_OK;
   saltus_launch_config config = saltus_config_lane_blocks(self->forces, 1, THREADS, 0);
   config =
       saltus_config_lane_blocks(self->forces, (self->count + config.block_size - 1) / config.block_size, THREADS, 0);
@@ -61,6 +64,27 @@ static void fill_state(const Listing *listing, int index, const float *charges, 
   if (term->form == FORM_LJ_14) words[2] = listing->model.fudge_qq * product;
 }
 
+static void want(void *state, Wants wants) {
+  owned_terms_want(&((const PerturbedListed *)state)->owned, wants);
+}
+
+static saltus_status settle(void *state, Arena *scratch, saltus_error *error) {
+  PerturbedListed *self = state;
+  Listing own;
+  int *numbers = NULL;
+  PerturbedTerm *terms = NULL;
+  TRY(owned_terms_select(&self->owned, scratch, &own, &numbers, error));
+  ALLOCATE(scratch, terms, own.count, error);
+  self->count = own.count;
+  for (int t = 0; t < own.count; t++) {
+    terms[t] = self->whole[numbers ? numbers[t] : t];
+    memcpy(terms[t].atoms, own.terms[t].atoms, sizeof terms->atoms);
+  }
+  TRY(locals_store(self->system, terms, self->count * sizeof *terms, &self->terms, error));
+  const size_t threads = (size_t)self->count * max_int(self->foreign_count, 1);
+  return locals_store(self->system, NULL, threads * PERTURBED_WORDS * sizeof(float), &self->words, error);
+}
+
 static saltus_status set_up(System *system, PerturbedListed *self, Arena *scratch, saltus_error *error) {
   Listing *states = NULL;
   PerturbedTerm *terms = NULL;
@@ -73,7 +97,6 @@ static saltus_status set_up(System *system, PerturbedListed *self, Arena *scratc
   for (int t = 0; t < self->count; t++) {
     const ListedTerm *listed = &states[0].terms[t];
     PerturbedTerm *term = &terms[t];
-    memcpy(term->atoms, listed->atoms, sizeof term->atoms);
     term->atom_count = listed->atom_count;
     term->type = forms[listed->form].type;
     term->component = forms[listed->form].component;
@@ -81,10 +104,10 @@ static saltus_status set_up(System *system, PerturbedListed *self, Arena *scratc
     fill_state(&states[1], t, system->atoms.charge_b, term->b);
     for (int w = 0; w < PERTURBED_WORDS; w++) term->slope[w] = term->b[w] - term->a[w];
   }
-  TRY(system_upload(system, terms, self->count * sizeof *terms, &self->terms, error));
+  self->whole = terms;
+  TRY(owned_terms_create(system, states, &self->owned, error));
+  TRY(locals_add_tenant(system, (Tenant){.self = self, .want = want, .settle = settle}, error));
   TRY(system_upload(system, states[0].cmap, states[0].cmap_points * sizeof(float4), &self->points, error));
-  const size_t threads = (size_t)self->count * max_int(self->foreign_count, 1);
-  TRY(saltus_buffer_create(system->device, threads * PERTURBED_WORDS * sizeof(float), &self->words, error));
   const PerturbedModel model = {states[0].model, soft_core_of(&system->input->parameters, true)};
   const KernelName kernels[] = {{"perturbed_forces", &self->forces}, {"perturbed_foreign", &self->foreign}, {0}};
   return system_build_aside(system, &perturbed_listed_program, &model, sizeof model, kernels, error);
@@ -98,7 +121,7 @@ saltus_status perturbed_listed_create(System *system, ForceTerm *term, saltus_er
   self->readings = reading_layout(system->input);
   self->foreign_count = self->readings.groups - self->readings.foreign;
   Arena scratch = {0};
-  const saltus_status status = set_up(system, self, &scratch, error);
+  const saltus_status status = set_up(system, self, locals_arena(system, &scratch), error);
   arena_release(&scratch);
   *term = (ForceTerm){.self = self, .compute = self->count > 0 ? compute : NULL};
   (void)snprintf(term->description, sizeof term->description, "Perturbed bonded terms and excluded pairs: %d",

@@ -3,8 +3,9 @@
 #include "forces/own_sums.h"
 #include "forces/perturbed/soft_list.h"
 
-FUNCTION bool may_pair(SoftOwner owner, int atom, GLOBAL const uint8_t *detached, GLOBAL const int *barred) {
-  if (detached[atom] && atom <= owner.atom) return false;
+/* An atom's turn is its number among the owners, from 1, or 0 if it is not perturbed. */
+FUNCTION bool may_pair(SoftOwner owner, int atom, GLOBAL const int *turns, GLOBAL const int *barred) {
+  if (turns[atom] > 0 && turns[atom] <= turns[owner.atom]) return false;
   for (int b = owner.first_barred; b < owner.end_barred; b++) {
     if (barred[b] == atom) return false;
   }
@@ -12,15 +13,15 @@ FUNCTION bool may_pair(SoftOwner owner, int atom, GLOBAL const uint8_t *detached
 }
 
 /* A thread for each atom. */
-KERNEL(soft_search, VALUE(SoftList, list), IN(SoftOwner, owners), IN(uint8_t, detached), IN(int, barred),
-       IN(float4, xq), IN(Cell, cells), OUT(int, counts), OUT(int, rows)) {
+KERNEL(soft_search, VALUE(SoftList, list), IN(SoftOwner, owners), IN(int, turns), IN(int, barred), IN(float4, xq),
+       IN(Cell, cells), OUT(int, counts), OUT(int, rows)) {
   const int atom = GLOBAL_THREAD;
   if (atom >= list.atom_count) return;
   const Cell cell = *cells;
   const Vec x = vec_of(xq[atom]);
   for (int o = 0; o < list.owner_count; o++) {
     const Vec d = difference_within(&cell, x, vec_of(xq[owners[o].atom]), list.radius);
-    if (!(vec_square(d) < list.radius * list.radius) || !may_pair(owners[o], atom, detached, barred)) continue;
+    if (!(vec_square(d) < list.radius * list.radius) || !may_pair(owners[o], atom, turns, barred)) continue;
     const int place = atomic_add_int(counts + o, 1);
     if (place < list.room) rows[(int64_t)o * list.room + place] = atom;
   }
@@ -33,7 +34,7 @@ typedef struct Walk {
   Cell cell;
   int next, count;
   GLOBAL const int *row, *barred;
-  GLOBAL const uint8_t *detached;
+  GLOBAL const int *turns;
   GLOBAL const float4 *xq;
   GLOBAL const SoftAtom *atoms;
   GLOBAL const float2 *table;
@@ -54,7 +55,7 @@ FUNCTION bool walk_on(const SoftCore *core, Walk *walk, Partner *partner) {
     partner->d =
         difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]), walk->list.radius);
     if (!(vec_square(partner->d) < core->forms.cutoff_squared)) continue;
-    if (!listed && !may_pair(walk->owner, atom, walk->detached, walk->barred)) continue;
+    if (!listed && !may_pair(walk->owner, atom, walk->turns, walk->barred)) continue;
     const SoftAtom own = walk->atoms[walk->owner.atom];
     const SoftAtom other = walk->atoms[atom];
     partner->a.charges = own.charge[0] * other.charge[0];
@@ -66,10 +67,10 @@ FUNCTION bool walk_on(const SoftCore *core, Walk *walk, Partner *partner) {
   return false;
 }
 
-#define WALK_PARAMETERS                                                                                        \
-  VALUE(SoftList, list), VALUE(Step, when), IN(SoftOwner, owners), IN(uint8_t, detached), IN(int, barred),     \
-      IN(int, counts), IN(int, rows), IN(SoftAtom, atoms), IN(float2, table), IN(float4, xq), IN(Cell, cells), \
-      IN(Lambdas, lambdas), IN(Status, status)
+#define WALK_PARAMETERS                                                                                              \
+  VALUE(SoftList, list), VALUE(Step, when), IN(SoftOwner, owners), IN(int, turns), IN(int, barred), IN(int, counts), \
+      IN(int, rows), IN(SoftAtom, atoms), IN(float2, table), IN(float4, xq), IN(Cell, cells), IN(Lambdas, lambdas),  \
+      IN(Status, status)
 
 /* For warp `warp` of those that share out the rows. One that is `idle` finds nothing. */
 #define DECLARE_WALK(walk, warp, idle)                                                         \
@@ -81,7 +82,7 @@ FUNCTION bool walk_on(const SoftCore *core, Walk *walk, Partner *partner) {
                (idle) ? 0 : counts[owner],                                                     \
                rows + (int64_t)owner * list.room,                                              \
                barred,                                                                         \
-               detached,                                                                       \
+               turns,                                                                          \
                xq,                                                                             \
                atoms,                                                                          \
                table};                                                                         \

@@ -1,0 +1,137 @@
+/* Borders that give each domain the same work. The work is counted in integers, and no clock enters it. */
+#include "base/units.h"
+#include "domain/parts.h"
+
+enum { STRIPS_A_DOMAIN = 256 }; /* borders lie between strips */
+
+/* In units of a pair's time on a CPU. An atom's exclusions stand for its bonded terms. */
+enum { ATOM_WORK = 60, EXCLUSION_WORK = 12 };
+
+/* A resident counts where its unit's leader is. */
+typedef struct Burden {
+  Vec at; /* as shares of the box's heights */
+  int64_t work;
+} Burden;
+
+static int strip_of(float share, int count) {
+  return min_int((int)(saturate(share) * (float)count), count - 1);
+}
+
+static Vec shares_of(const Division *division, int r) {
+  const float4 centre = division->residents[r].sphere;
+  const Vec inverse = division->cell.inverse_height;
+  return vec(centre.x * inverse.x, centre.y * inverse.y, centre.z * inverse.z);
+}
+
+static int cell_of(const int cells[3], Vec at) {
+  return (strip_of(at.z, cells[2]) * cells[1] + strip_of(at.y, cells[1])) * cells[0] + strip_of(at.x, cells[0]);
+}
+
+static int leader_among(const Division *division, int r) {
+  const int leader = division->domain->leader_of[division->residents[r].cluster];
+  int low = division->residents[r].cluster == leader ? r : 0;
+  for (int high = r; low < high;) {
+    const int middle = low + (high - low) / 2;
+    if (division->residents[middle].cluster < leader) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+/* An atom's pairs follow from the atoms in its cell of a coarse grid. */
+static saltus_status count_work(Division *division, Burden *burdens, saltus_error *error) {
+  const System *system = division->domain->system;
+  const double radius = system->list_radius;
+  const double edge = fmax(radius, cbrt(cell_volume(&division->cell) / system->atoms.count));
+  int cells[3];
+  for (int axis = 0; axis < 3; axis++)
+    cells[axis] = (int)fmin(fmax(1 / (edge * vec_at(division->cell.inverse_height, axis)), 1), 1024);
+  const size_t cell_count = (size_t)cells[0] * cells[1] * cells[2];
+  int64_t *atoms = NULL;
+  ALLOCATE(&division->scratch, atoms, cell_count, error);
+  for (int r = 0; r < division->count; r++)
+    atoms[cell_of(cells, shares_of(division, r))] += cluster_size(resident_cluster(division, r));
+  TRY(ranks_sum(system->ranks, atoms, cell_count, error));
+  const double pairs_an_atom =
+      fmin(2 * PI / 3 * pow(radius, 3) * (double)cell_count / cell_volume(&division->cell), 100);
+  for (int r = 0; r < division->count; r++) {
+    const int4 cluster = resident_cluster(division, r);
+    const int64_t size = cluster_size(cluster);
+    const int64_t pairs = (int64_t)(pairs_an_atom * (double)atoms[cell_of(cells, shares_of(division, r))]);
+    const int64_t exclusions = system->exclusions.start[cluster.x + size] - system->exclusions.start[cluster.x];
+    burdens[r] = (Burden){shares_of(division, leader_among(division, r)),
+                          size * (ATOM_WORK + pairs) + EXCLUSION_WORK * (exclusions - size * (size - 1))};
+  }
+  return SALTUS_OK;
+}
+
+/* Turns each strip's work into its piece. Returns the most work of one. */
+static int64_t cut_strips(int64_t *strips, int pieces, bool evenly) {
+  const int count = pieces * STRIPS_A_DOMAIN;
+  int64_t work[MOST_DOMAINS_AN_AXIS] = {0};
+  int64_t total = 0;
+  int64_t before = 0;
+  int64_t most = 0;
+  for (int s = 0; s < count; s++) total += strips[s];
+  for (int s = 0; s < count; s++) {
+    const int64_t piece = evenly || total == 0 ? s / STRIPS_A_DOMAIN : (before + strips[s] / 2) * pieces / (total + 1);
+    before += strips[s];
+    work[piece] += strips[s];
+    most = work[piece] > most ? work[piece] : most;
+    strips[s] = piece;
+  }
+  return most;
+}
+
+static float middle_of(const int64_t *strips, int count, int piece) {
+  int low = 0;
+  int high = 0;
+  for (int s = 0; s < count; s++) {
+    low += strips[s] < piece;
+    high += strips[s] <= piece;
+  }
+  return (float)(low + high) / (float)(2 * count);
+}
+
+/* The residents' ranks name one of `groups` parts of the box, and then one of those that it is cut into. */
+static saltus_status cut_along(Division *division, const Burden *burdens, int axis, int groups, float *middle,
+                               saltus_error *error) {
+  Domain *domain = division->domain;
+  const int pieces = domain->split.grid[axis];
+  const int count = pieces * STRIPS_A_DOMAIN;
+  int64_t *strips = NULL;
+  ALLOCATE(&division->scratch, strips, (size_t)groups * count, error);
+  for (int r = 0; r < division->count; r++)
+    strips[division->residents[r].rank * count + strip_of(vec_at(burdens[r].at, axis), count)] += burdens[r].work;
+  TRY(ranks_sum(domain->system->ranks, strips, (size_t)groups * count, error));
+  double total = 0;
+  double most = 0;
+  for (int s = 0; s < groups * count; s++) total += (double)strips[s];
+  for (size_t g = 0; g < (size_t)groups; g++)
+    most = fmax(most, (double)cut_strips(strips + g * count, pieces, domain->split.fixed_borders));
+  if (axis == 0) domain->imbalance += most * domain->count / total;
+  for (int r = 0; r < division->count; r++) {
+    int *rank = &division->residents[r].rank;
+    *rank = *rank * pieces + (int)strips[*rank * count + strip_of(vec_at(burdens[r].at, axis), count)];
+  }
+  const int own = ranks_index(domain->system->ranks) % domain->count;
+  *middle =
+      middle_of(strips + (size_t)(own / (domain->count / groups)) * count, count, domain_coordinate(domain, own, axis));
+  return SALTUS_OK;
+}
+
+saltus_status borders_assign(Division *division, saltus_error *error) {
+  Domain *domain = division->domain;
+  Burden *burdens = NULL;
+  float middle[3];
+  ALLOCATE(&division->scratch, burdens, division->count, error);
+  TRY(count_work(division, burdens, error));
+  for (int axis = 2, groups = 1; axis >= 0; groups *= domain->split.grid[axis--])
+    TRY(cut_along(division, burdens, axis, groups, &middle[axis], error));
+  domain->middle = vec(middle[0], middle[1], middle[2]);
+  domain->divisions++;
+  return SALTUS_OK;
+}

@@ -1,0 +1,63 @@
+/* What a Domain is made of, and the stages of a division. Private to this folder. */
+#ifndef SALTUS_DOMAIN_PARTS_H
+#define SALTUS_DOMAIN_PARTS_H
+
+#include "domain/domain.h"
+#include "domain/runs.h"
+
+/* Clusters that constraints or virtual sites join form a unit, which is at home on one rank. */
+struct Domain {
+  System *system;
+  const Clusters *clusters;
+  Split split;
+  int count;      /* of domains; the ranks after those have no atoms */
+  int *leader_of; /* for each cluster, the first of its unit */
+  bool *wanted;   /* for each cluster; all false between divisions */
+  Vec middle;     /* of this rank's domain, as shares of the box's heights */
+
+  int64_t divisions;
+  double imbalance; /* the sum, over those, of the most work on a rank over the mean */
+};
+
+/* A home cluster, on the host. */
+typedef struct Resident {
+  float4 xq[CLUSTER_SIZE], v[CLUSTER_SIZE];
+  float4 sphere;
+  int cluster;
+  int rank; /* that it goes to */
+} Resident;
+
+typedef struct Division {
+  Domain *domain;
+  Arena scratch;
+  Cell cell;
+  Resident *residents; /* ascending */
+  int count;
+} Division;
+
+static inline int4 resident_cluster(const Division *division, int r) {
+  return division->domain->clusters->clusters[division->residents[r].cluster];
+}
+
+/* Of a domain along an axis. */
+static inline int domain_coordinate(const Domain *domain, int rank, int axis) {
+  for (int lower = 0; lower < axis; lower++) rank /= domain->split.grid[lower];
+  return rank % domain->split.grid[axis];
+}
+
+saltus_status units_create(Domain *domain, saltus_error *error);
+
+/* Places the borders, and gives each resident its rank. */
+saltus_status borders_assign(Division *division, saltus_error *error);
+
+/* Sends the residents to their ranks, and takes in this rank's. */
+saltus_status migrate(Division *division, saltus_error *error);
+
+/* Once the residents have their places, gives places to the halo, and plans its traffic. Without `by_distance`, it has
+ * only what tenants want. */
+saltus_status imports_arrange(Division *division, bool by_distance, saltus_error *error);
+
+/* Appends a cluster to the places. */
+void locals_admit(Locals *locals, int4 cluster, int zone);
+
+#endif

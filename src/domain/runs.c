@@ -1,0 +1,20 @@
+#include "domain/runs.h"
+
+saltus_status runs_exchange(Ranks *ranks, const void *elements, const int64_t *counts, size_t each, Arena *arena,
+                            Runs *received, saltus_error *error) {
+  Parcel *to = NULL;
+  Parcel *from = NULL;
+  ALLOCATE(arena, to, ranks_count(ranks), error);
+  ALLOCATE(arena, from, ranks_count(ranks), error);
+  ALLOCATE(arena, received->counts, ranks_count(ranks), error);
+  TRY(ranks_transpose(ranks, counts, received->counts, error));
+  for (int rank = 0; rank < ranks_count(ranks); rank++) {
+    to[rank].bytes = counts[rank] * each;
+    from[rank].bytes = received->counts[rank] * each;
+  }
+  parcels_lay_out(ranks, to);
+  received->total = (int)(parcels_lay_out(ranks, from) / each);
+  received->elements = arena_take(arena, received->total, each, error);
+  return received->elements ? ranks_exchange(ranks, elements, to, received->elements, from, error)
+                            : SALTUS_ERROR_MEMORY;
+}

@@ -1,0 +1,37 @@
+#include "domain/parts.h"
+
+static int find_leader(int *leader_of, int c) {
+  while (leader_of[c] != c) c = leader_of[c] = leader_of[leader_of[c]];
+  return c;
+}
+
+static saltus_status join_terms(Domain *domain, InteractionType type, Arena *scratch, saltus_error *error) {
+  const size_t width = (size_t)interaction_info[type].atom_count;
+  TermList terms;
+  TRY(topology_expand_terms(&domain->system->input->topology, type, scratch, &terms, error));
+  for (size_t at = 0; at < terms.count * width; at++) {
+    const int a = find_leader(domain->leader_of, domain->clusters->cluster_of[terms.atoms[at - at % width]]);
+    const int b = find_leader(domain->leader_of, domain->clusters->cluster_of[terms.atoms[at]]);
+    domain->leader_of[max_int(a, b)] = min_int(a, b);
+  }
+  return SALTUS_OK;
+}
+
+static bool joins(InteractionType type) {
+  return type == INTERACTION_CONSTRAINT || type == INTERACTION_CONSTRAINT_NO_EXCLUSION || type == INTERACTION_SETTLE ||
+         (type >= INTERACTION_VSITE_1 && type <= INTERACTION_VSITE_N);
+}
+
+saltus_status units_create(Domain *domain, saltus_error *error) {
+  const int count = domain->clusters->count;
+  ALLOCATE(&domain->system->arena, domain->leader_of, count, error);
+  for (int c = 0; c < count; c++) domain->leader_of[c] = c;
+  for (InteractionType type = 0; type < INTERACTION_COUNT; type++) {
+    Arena scratch = {0};
+    const saltus_status status = joins(type) ? join_terms(domain, type, &scratch, error) : SALTUS_OK;
+    arena_release(&scratch);
+    TRY(status);
+  }
+  for (int c = 0; c < count; c++) domain->leader_of[c] = find_leader(domain->leader_of, c);
+  return SALTUS_OK;
+}

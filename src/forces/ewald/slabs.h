@@ -1,0 +1,40 @@
+/* PME across ranks. Each spreads its home atoms' charges within a window of the grid, whose pieces go to the mesh
+ * ranks. A mesh rank has a slab of planes of constant x, which it transforms; then, after a transposition, some rows
+ * along y of all planes, which it transforms along x. The potential takes the same way back. */
+#ifndef SALTUS_FORCES_EWALD_SLABS_H
+#define SALTUS_FORCES_EWALD_SLABS_H
+
+#include "base/vec.h"
+
+/* Points that may wrap round. Its planes travel in the order of the grid's, so the wrapped ones come first. */
+typedef struct Window {
+  int start[3], extent[3];
+} Window;
+
+/* What the device finds out about the home atoms' cells, counted from `origin`. Zero without atoms. */
+typedef struct Reach {
+  int origin[3];
+  int before_end[3]; /* the grid's size, less the lowest */
+  int end[3];        /* one past the highest */
+} Reach;
+
+/* Some of a window's planes, in a tray and in a grid that starts at the plane `grid_start`. */
+typedef struct Piece {
+  Window window;
+  int first_plane, grid_start;
+  int tray_start;
+  int move;
+} Piece;
+
+enum { PIECE_TAKE, PIECE_ADD, PIECE_GET, PIECE_PUT }; /* the first two for charge, the others for the potential */
+
+FUNCTION int window_wrapped_planes(const Window *window, int size) {
+  return max_int(window->start[0] + window->extent[0] - size, 0);
+}
+
+/* Where share `index` of `count` starts. */
+FUNCTION int share_start(int size, int count, int index) {
+  return index * size / count;
+}
+
+#endif

@@ -1,0 +1,79 @@
+#include "space/peers.h"
+
+#include "space/system.h"
+
+/* CUDA shares whole blocks of this size. */
+enum { LEAST_SHELF_BYTES = 2 << 20 };
+
+/* A shelf only grows, so its size names it. */
+typedef struct Notice {
+  PeerKey key;
+  size_t shelf_bytes, offset;
+} Notice;
+
+struct Peers {
+  System *system;
+  Notice own;
+  saltus_buffer **shelves; /* of each rank */
+  Notice *sent, *received;
+  Parcel *to, *from;
+};
+
+/* Others may still have the smaller shelf open, so that lasts as long as the device. */
+static saltus_status make_shelf(Peers *peers, size_t bytes, saltus_error *error) {
+  saltus_buffer **shelf = &peers->shelves[ranks_index(peers->system->ranks)];
+  if (*shelf && bytes <= peers->own.shelf_bytes) return SALTUS_OK;
+  peers->own.shelf_bytes = LEAST_SHELF_BYTES;
+  while (peers->own.shelf_bytes < bytes) peers->own.shelf_bytes *= 2;
+  TRY(saltus_buffer_create(peers->system->device, peers->own.shelf_bytes, shelf, error));
+  return buffer_export(*shelf, &peers->own.key, error);
+}
+
+static saltus_status open_shelf(Peers *peers, int rank, saltus_error *error) {
+  const Notice *notice = &peers->received[rank];
+  if (peers->shelves[rank] && saltus_buffer_size(peers->shelves[rank]) == notice->shelf_bytes) return SALTUS_OK;
+  saltus_buffer_destroy(peers->shelves[rank]);
+  return buffer_import(peers->system->device, &notice->key, notice->shelf_bytes, &peers->shelves[rank], error);
+}
+
+saltus_status peers_create(System *system, Peers **peers, bool *can, saltus_error *error) {
+  const int count = ranks_count(system->ranks);
+  Peers *self = NULL;
+  ALLOCATE(&system->arena, self, 1, error);
+  self->shelves = (saltus_buffer **)arena_take(&system->arena, count, sizeof(saltus_buffer *), error);
+  if (!self->shelves) return SALTUS_ERROR_MEMORY;
+  ALLOCATE(&system->arena, self->sent, count, error);
+  ALLOCATE(&system->arena, self->received, count, error);
+  ALLOCATE(&system->arena, self->to, count, error);
+  ALLOCATE(&system->arena, self->from, count, error);
+  self->system = system;
+  *peers = self;
+  *can = make_shelf(self, 0, NULL) == SALTUS_OK;
+  TRY(ranks_share(system->ranks, &self->own, sizeof self->own, self->received, error));
+  for (int rank = 0; rank < count && *can; rank++) *can = open_shelf(self, rank, NULL) == SALTUS_OK;
+  return SALTUS_OK;
+}
+
+saltus_status peers_exchange(Peers *peers, saltus_stream *stream, const saltus_buffer *outbox, const Parcel *sent,
+                             saltus_buffer *inbox, const Parcel *received, saltus_error *error) {
+  Ranks *ranks = peers->system->ranks;
+  TRY(make_shelf(peers, saltus_buffer_size(outbox), error));
+  TRY(saltus_copy(stream, peers->shelves[ranks_index(ranks)], 0, outbox, 0, saltus_buffer_size(outbox), error));
+  for (int rank = 0; rank < ranks_count(ranks); rank++) {
+    peers->sent[rank] = peers->own;
+    peers->sent[rank].offset = sent[rank].offset;
+    peers->to[rank] = (Parcel){rank * sizeof(Notice), sent[rank].bytes ? sizeof(Notice) : 0};
+    peers->from[rank] = (Parcel){rank * sizeof(Notice), received[rank].bytes ? sizeof(Notice) : 0};
+  }
+  TRY(saltus_stream_wait(stream, error));
+  TRY(ranks_exchange(ranks, peers->sent, peers->to, peers->received, peers->from, error));
+  for (int rank = 0; rank < ranks_count(ranks); rank++) {
+    if (received[rank].bytes == 0) continue;
+    TRY(open_shelf(peers, rank, error));
+    TRY(saltus_copy(stream, inbox, received[rank].offset, peers->shelves[rank], peers->received[rank].offset,
+                    received[rank].bytes, error));
+  }
+  /* The notices go back, to say that the shelf may be used again. */
+  TRY(saltus_stream_wait(stream, error));
+  return ranks_exchange(ranks, peers->received, peers->from, peers->sent, peers->to, error);
+}

@@ -1,0 +1,17 @@
+/* The route of space/post.h between CUDA devices on one machine. Each rank puts what it sends on a shelf in its own
+ * device's memory, from which the others copy. MPI carries only word of that. */
+#ifndef SALTUS_SPACE_PEERS_H
+#define SALTUS_SPACE_PEERS_H
+
+#include "device/sharing.h"
+#include "space/post.h"
+
+typedef struct Peers Peers;
+
+/* `can`: whether this rank's device reaches all the others. */
+saltus_status peers_create(struct System *system, Peers **peers, bool *can, saltus_error *error);
+
+saltus_status peers_exchange(Peers *peers, saltus_stream *stream, const saltus_buffer *outbox, const Parcel *sent,
+                             saltus_buffer *inbox, const Parcel *received, saltus_error *error);
+
+#endif
