@@ -8,6 +8,12 @@ enum { NO_DEVICE = 77 };
 
 static const char *device = "cpu";
 
+static SimulationOptions sharing;
+
+void film_share(Ranks *ranks, Split split) {
+  sharing = (SimulationOptions){.ranks = ranks, .split = split};
+}
+
 const char *film_device(void) {
   return device;
 }
@@ -69,7 +75,9 @@ Film film_run(Arena *arena, const RunInput *input, Script script) {
   if (script.contents == 0) script.contents = REPORT_ENERGIES | REPORT_F;
   const SimulationOptions options = {.device = device,
                                      .host_threads = script.threads ? script.threads : 1,
-                                     .tuning.list_interval = script.list_interval};
+                                     .tuning.list_interval = script.list_interval,
+                                     .ranks = sharing.ranks,
+                                     .split = sharing.split};
   Simulation *simulation = NULL;
   OK(simulation_create(input, &options, &simulation, error));
   Crew crew = {arena, script, start->step + script.steps,
@@ -85,7 +93,8 @@ Film film_run(Arena *arena, const RunInput *input, Script script) {
 
 Shot film_still(Arena *arena, const RunInput *input, const Box *box, const float (*x)[3]) {
   saltus_error *error = &(saltus_error){0};
-  const SimulationOptions options = {.device = device, .host_threads = 1, .evaluate_only = true};
+  const SimulationOptions options = {
+      .device = device, .host_threads = 1, .evaluate_only = true, .ranks = sharing.ranks, .split = sharing.split};
   Simulation *simulation = NULL;
   Report report;
   OK(simulation_create(input, &options, &simulation, error));

@@ -49,6 +49,9 @@ Film film_run_repeatably(Arena *arena, const RunInput *input, Script script);
 
 const char *film_device(void);
 
+/* From now on, simulations are led by this rank, or with NULL are alone again. */
+void film_share(Ranks *ranks, Split split);
+
 /* A test program's main: `program [DEVICE [PATTERN]]` runs the tests whose names match, by default all on cpu.
  * Returns 77 if the device cannot be opened. */
 int film_main(int argc, char **argv, const struct CMUnitTest *tests, size_t count);

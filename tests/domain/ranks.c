@@ -1,0 +1,223 @@
+/* A system on all the ranks that mpirun starts, against exact sums and against one rank. Each rank makes each input. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "formats/tpr.h"
+#include "support/all_pairs.h"
+
+static const Box BRICK = {{{2.4, 0, 0}, {0, 2.6, 0}, {0, 0, 2.8}}};
+static const Box SKEWED = {{{2.9, 0, 0}, {-1.4, 2.6, 0}, {1.3, -1.2, 2.3}}};
+static const Box LONG_SKEWED = {{{7, 0, 0}, {0.9, 2.4, 0}, {-1.1, 1.1, 2.2}}};
+
+static Ranks *world;
+
+typedef void Check(Arena *arena, const RunInput *input, Split split, saltus_error *error);
+
+static void across(Arena *arena, const RunInput *input, Split split, Check *check, saltus_error *error) {
+  if (ranks_index(world) > 0) {
+    OK(simulation_follow(input, &(SimulationOptions){.device = film_device(), .host_threads = 1, .ranks = world},
+                         error));
+    return;
+  }
+  check(arena, input, split, error);
+  simulation_dismiss(world);
+}
+
+/* Its own choice, slices along each axis, which are thinner than the cut-off, and domains that may be empty. */
+static Split some_split(int which) {
+  Split split = {.fixed_borders = which % 5 == 4};
+  if (which % 5 < 3) split.grid[which % 5] = ranks_count(world);
+  return split;
+}
+
+static void has_exact_forces(Arena *arena, const RunInput *input, Split split, saltus_error *error) {
+  (void)error;
+  film_share(world, split);
+  const Shot shot = film_still(arena, input, &input->state.box, (const float(*)[3])input->state.x);
+  assert_true(all_pairs_expect(input, &shot) > 0);
+}
+
+TEST(plain_each_pair_and_bond_counts_once) {
+  const Box boxes[] = {BRICK, SKEWED, LONG_SKEWED};
+  for (int seed = 0; seed < 15; seed++) {
+    const Recipe recipe = {.seed = seed,
+                           .box = boxes[seed % 3],
+                           .waters = 25,
+                           .chains = 20,
+                           .longest = 9,
+                           .charge = 0.5,
+                           .links = seed % 2 ? LINKS_CONSTRAINED : LINKS_HARMONIC,
+                           .net_charge = seed % 4 == 0};
+    RunInput *input = mixture_create(arena, recipe);
+    if (seed % 4 != 3) mixture_use_pme(input);
+    across(arena, input, some_split(seed), has_exact_forces, error);
+  }
+}
+
+TEST(ranks_may_have_no_atoms) {
+  const Box roomy = {{{9, 0, 0}, {0, 5, 0}, {0, 0, 5}}};
+  RunInput *input = mixture_create(arena, (Recipe){.box = roomy, .waters = 12, .charge = 0.5, .radius = 0.9});
+  mixture_use_pme(input);
+  across(arena, input, (Split){.grid = {ranks_count(world)}, .fixed_borders = true}, has_exact_forces, error);
+  across(arena, input, (Split){.mesh_ranks = ranks_count(world) / 2}, has_exact_forces, error);
+}
+
+static void expect_alike(const Shot *a, const Shot *b, int count) {
+  for (int i = 0; i < count; i++) {
+    double d[3];
+    nearest_image(&a->box, (double[]){a->x[i][0], a->x[i][1], a->x[i][2]},
+                  (double[]){b->x[i][0], b->x[i][1], b->x[i][2]}, d);
+    for (int axis = 0; axis < 3; axis++) {
+      NEAR(d[axis], 0, 1e-4);
+      NEAR(a->v[i][axis], b->v[i][axis], 1e-2);
+    }
+  }
+  for (int term = 0; term < INTERACTION_COUNT; term++) {
+    const double scale = term == INTERACTION_PRESSURE ? 2e4 : 500;
+    NEAR(a->energies.term[term], b->energies.term[term], 1e-4 * (scale + fabs(b->energies.term[term])));
+  }
+  NEAR(box_volume(&a->box), box_volume(&b->box), 1e-4);
+}
+
+static void moves_as_alone_and_repeats(Arena *arena, const RunInput *input, Split split, saltus_error *error) {
+  (void)error;
+  const Script script = {.steps = 24, .every = 6, .list_interval = 5};
+  film_share(NULL, (Split){0});
+  const Film alone = film_run(arena, input, script);
+  film_share(world, split);
+  const Film shared = film_run_repeatably(arena, input, script);
+  for (int s = 0; s < alone.count; s++) expect_alike(&shared.shots[s], &alone.shots[s], alone.atom_count);
+}
+
+static RunInput *warm_liquid(Arena *arena, Box box) {
+  RunInput *input = mixture_smooth_liquid(arena, box);
+  Parameters *p = &input->parameters;
+  mixture_divide(arena, input, GROUP_TEMPERATURE, 2, 15);
+  p->comm_mode = COMM_LINEAR;
+  p->nstcomm = 4;
+  p->nsttcouple = 3;
+  p->continuation = false;
+  return input;
+}
+
+TEST(plain_couplings_act_on_the_whole) {
+  RunInput *input = warm_liquid(arena, SKEWED);
+  input->parameters.tcoupl = TCOUPL_V_RESCALE;
+  mixture_use_pme(input);
+  mixture_use_barostat(input, PCOUPL_C_RESCALE, PCOUPLTYPE_ISOTROPIC, 4);
+  across(arena, input, (Split){0}, moves_as_alone_and_repeats, error);
+  across(arena, input, (Split){.mesh_ranks = 1}, moves_as_alone_and_repeats, error);
+}
+
+TEST(an_atom_keeps_its_random_numbers_wherever_it_is) {
+  RunInput *input = warm_liquid(arena, BRICK);
+  input->parameters.integrator = INTEGRATOR_SD;
+  across(arena, input, (Split){0}, moves_as_alone_and_repeats, error);
+}
+
+TEST(velocity_verlet_and_a_chain_through_all_domains) {
+  RunInput *input = mixture_long_chain(arena);
+  input->parameters.integrator = INTEGRATOR_MD_VV;
+  across(arena, input, (Split){0}, moves_as_alone_and_repeats, error);
+}
+
+TEST(virtual_sites_go_with_their_parents) {
+  RunInput *input =
+      mixture_create(arena, (Recipe){.waters = 70, .water_sites = true, .charge = 0.3, .temperature = 300});
+  mixture_use_pme(input);
+  across(arena, input, (Split){0}, moves_as_alone_and_repeats, error);
+}
+
+TEST(free_energy_and_pulling) {
+  RunInput input;
+  OK(tpr_read(TEST_SOURCE_DIR "/../forces/data/perturbed.tpr", arena, &input, error));
+  across(arena, &input, (Split){0}, moves_as_alone_and_repeats, error);
+  OK(tpr_read(TEST_SOURCE_DIR "/../forces/data/pulled.tpr", arena, &input, error));
+  input.parameters.energy_group_count = input.topology.groups[GROUP_ENERGY].count = 1;
+  across(arena, &input, (Split){0}, moves_as_alone_and_repeats, error);
+}
+
+static int wants_nothing(void *self, int64_t step) {
+  (void)self;
+  return step >= 200 ? REPORT_LAST : 0;
+}
+
+static saltus_status hear(void *self, const Report *report, saltus_error *error) {
+  (void)self, (void)report, (void)error;
+  return SALTUS_OK;
+}
+
+static const Observer IDLE = {.wants = wants_nothing, .report = hear};
+
+static Simulation *create(const RunInput *input, Ranks *ranks, saltus_error *error) {
+  Simulation *simulation = NULL;
+  OK(simulation_create(input, &(SimulationOptions){.device = film_device(), .host_threads = 1, .ranks = ranks},
+                       &simulation, error));
+  return simulation;
+}
+
+static void minimises_as_alone(Arena *arena, const RunInput *input, Split split, saltus_error *error) {
+  (void)arena, (void)split;
+  Minimum minima[2];
+  for (int shared = 0; shared < 2; shared++) {
+    Simulation *simulation = create(input, shared ? world : NULL, error);
+    OK(simulation_minimise(simulation, &IDLE, &minima[shared], error));
+    simulation_destroy(simulation);
+  }
+  NEAR(minima[1].potential, minima[0].potential, 0.05);
+  NEAR(minima[1].max_force, minima[0].max_force, 1e-2 * minima[0].max_force);
+  assert_int_equal(minima[1].max_force_atom, minima[0].max_force_atom);
+}
+
+TEST(minimisers_search_as_one) {
+  RunInput *input = mixture_smooth_liquid(arena, SKEWED);
+  Parameters *p = &input->parameters;
+  p->nsteps = 6;
+  p->emstep = 0.01;
+  p->emtol = 1e-3;
+  p->integrator = INTEGRATOR_STEEP;
+  across(arena, input, (Split){0}, minimises_as_alone, error);
+  p->integrator = INTEGRATOR_CG;
+  across(arena, input, (Split){0}, minimises_as_alone, error);
+}
+
+static void names_the_fast_atom(Arena *arena, const RunInput *input, Split split, saltus_error *error) {
+  (void)arena, (void)split;
+  Simulation *simulation = create(input, world, error);
+  FAILS(simulation_run(simulation, &input->state, true, &IDLE, error), UNSTABLE, "at atom 78 ");
+  assert_int_equal(simulation_faulty_step(simulation), 0);
+  simulation_destroy(simulation);
+}
+
+TEST(a_blow_up_on_any_rank_reaches_the_first) {
+  RunInput *input = mixture_create(arena, (Recipe){.chains = 90, .links = LINKS_NONE, .charge = 0.2});
+  mixture_use_pme(input);
+  input->state.x[77][0] = input->state.x[77][1] = input->state.x[77][2] = 2.5F;
+  input->state.v[77][1] = 1e30F;
+  across(arena, input, (Split){0}, names_the_fast_atom, error);
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(plain_each_pair_and_bond_counts_once),
+      cmocka_unit_test(ranks_may_have_no_atoms),
+      cmocka_unit_test(plain_couplings_act_on_the_whole),
+      cmocka_unit_test(an_atom_keeps_its_random_numbers_wherever_it_is),
+      cmocka_unit_test(velocity_verlet_and_a_chain_through_all_domains),
+      cmocka_unit_test(virtual_sites_go_with_their_parents),
+      cmocka_unit_test(free_energy_and_pulling),
+      cmocka_unit_test(minimisers_search_as_one),
+      cmocka_unit_test(a_blow_up_on_any_rank_reaches_the_first),
+  };
+  saltus_error error = {.message = "Start this with mpirun, on several ranks."};
+  if (ranks_join(&world, &error) != SALTUS_OK || !world) {
+    (void)fprintf(stderr, "%s\n", error.message);
+    return 1;
+  }
+  /* After a failure, the ranks would be at different inputs. */
+  setenv("CMOCKA_TEST_ABORT", "1", 1);
+  if (ranks_index(world) > 0 && !freopen("/dev/null", "w", stdout)) return 1;
+  const int failed = film_main(argc, argv, tests, COUNT_OF(tests));
+  ranks_leave(world);
+  return failed;
+}
