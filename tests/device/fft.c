@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "device/bench.h"
+#include "device/sharing.h"
 
 static size_t points(const int size[3]) {
   return (size_t)size[0] * (size_t)size[1] * (size_t)size[2];
@@ -33,9 +34,29 @@ static double complex direct_sum(const float *grid, const int size[3], int mode)
   return sum;
 }
 
+static void expect_spectrum(const float2 *values, const float *grid, const int size[3]) {
+  enum { SAMPLES = 60 };
+  for (size_t sample = 0; sample < SAMPLES; sample++) {
+    const size_t mode = modes(size) - 1 - sample * 7919 % modes(size);
+    const double miss = cabs(values[mode].x + I * values[mode].y - direct_sum(grid, size, (int)mode));
+    if (!(miss < 2e-6 * sqrt((double)points(size))))
+      fail_msg("%d x %d x %d: mode %zu is off by %g", size[0], size[1], size[2], mode, miss);
+  }
+}
+
+static void expect_return(const float *returned, const float *grid, const int size[3]) {
+  for (size_t i = 0; i < points(size); i++)
+    if (!(fabs(returned[i] / (double)points(size) - grid[i]) < 3e-6))
+      fail_msg("%d x %d x %d: point %zu does not come back", size[0], size[1], size[2], i);
+}
+
+/* A CPU's OpenCL takes many seconds to compile each size. */
+static bool is_slow(const Bench *bench) {
+  return bench->info->backend == SALTUS_BACKEND_OPENCL && !bench->info->is_gpu && !getenv("SALTUS_TEST_THOROUGH");
+}
+
 static void check_size(Bench *bench, const int size[3]) {
   saltus_error *error = bench->error;
-  enum { SAMPLES = 60 };
   const float *grid = random_grid(bench, size);
   const size_t grid_bytes = points(size) * sizeof(float);
   saltus_buffer *real = bench_buffer(bench, grid, grid_bytes), *back = bench_buffer(bench, NULL, grid_bytes);
@@ -44,13 +65,7 @@ static void check_size(Bench *bench, const int size[3]) {
   OK(saltus_fft_create(bench->device, size, &fft, error));
   OK(saltus_fft_forward(bench->stream, fft, real, spectrum, error));
   assert_memory_equal(bench_read(bench, real), grid, grid_bytes);
-  const float2 *values = bench_read(bench, spectrum);
-  for (size_t sample = 0; sample < SAMPLES; sample++) {
-    const size_t mode = modes(size) - 1 - sample * 7919 % modes(size);
-    const double miss = cabs(values[mode].x + I * values[mode].y - direct_sum(grid, size, (int)mode));
-    if (!(miss < 2e-6 * sqrt((double)points(size))))
-      fail_msg("%d x %d x %d: mode %zu is off by %g", size[0], size[1], size[2], mode, miss);
-  }
+  expect_spectrum(bench_read(bench, spectrum), grid, size);
 
   saltus_graph *graph = NULL;
   OK(saltus_clear(bench->stream, spectrum, error));
@@ -59,10 +74,7 @@ static void check_size(Bench *bench, const int size[3]) {
   OK(saltus_fft_backward(bench->stream, fft, spectrum, back, error));
   OK(saltus_graph_end(bench->stream, &graph, error));
   for (int round = 0; round < 2; round++) OK(saltus_graph_launch(bench->stream, graph, error));
-  const float *returned = bench_read(bench, back);
-  for (size_t i = 0; i < points(size); i++)
-    if (!(fabs(returned[i] / (double)points(size) - grid[i]) < 3e-6))
-      fail_msg("%d x %d x %d: point %zu does not come back", size[0], size[1], size[2], i);
+  expect_return(bench_read(bench, back), grid, size);
   REFUSED(saltus_fft_forward(bench->stream, fft, real, bench_buffer(bench, NULL, 4), error), "separate spectrum");
   saltus_graph_destroy(graph);
   saltus_fft_destroy(fft);
@@ -73,13 +85,32 @@ static void transforms_match_direct_sums(void **state) {
   saltus_error *error = bench->error;
   static const int sizes[][3] = {{6, 5, 9},    {20, 28, 24}, {25, 15, 21}, {17, 19, 23}, {13, 11, 34},
                                  {52, 52, 52}, {4, 1, 6},    {1, 3, 2},    {3, 4, 1},    {1, 1, 1}};
-  /* A CPU's OpenCL takes many seconds to compile each size. */
-  const bool slow =
-      bench->info->backend == SALTUS_BACKEND_OPENCL && !bench->info->is_gpu && !getenv("SALTUS_TEST_THOROUGH");
-  for (size_t i = 0; i < (slow ? 1 : COUNT_OF(sizes)); i++) check_size(bench, sizes[i]);
+  for (size_t i = 0; i < (is_slow(bench) ? 1 : COUNT_OF(sizes)); i++) check_size(bench, sizes[i]);
   saltus_fft *fft = NULL;
   REFUSED(saltus_fft_create(bench->device, (int[]){8, 0, 8}, &fft, error), "impossible");
   REFUSED(saltus_fft_create(bench->device, (int[]){2048, 2048, 2048}, &fft, error), "impossible");
+}
+
+static void planes_and_then_lines_make_the_whole(void **state) {
+  Bench *bench = *state;
+  saltus_error *error = bench->error;
+  static const int sizes[][3] = {{6, 5, 9}, {1, 20, 24}, {28, 1, 20}, {17, 19, 23}, {13, 52, 52}};
+  if (is_slow(bench)) skip();
+  for (const int(*size)[3] = sizes; size < sizes + COUNT_OF(sizes); size++) {
+    const float *grid = random_grid(bench, *size);
+    saltus_buffer *real = bench_buffer(bench, grid, points(*size) * sizeof(float));
+    saltus_buffer *spectrum = bench_buffer(bench, NULL, modes(*size) * sizeof(float2));
+    saltus_fft *planes = NULL, *lines = NULL;
+    OK(fft_create_along(bench->device, *size, FFT_PLANES, &planes, error));
+    OK(fft_create_along(bench->device, *size, FFT_LINES, &lines, error));
+    OK(saltus_fft_forward(bench->stream, planes, real, spectrum, error));
+    OK(saltus_fft_forward(bench->stream, lines, spectrum, spectrum, error));
+    expect_spectrum(bench_read(bench, spectrum), grid, *size);
+    OK(saltus_clear(bench->stream, real, error));
+    OK(saltus_fft_backward(bench->stream, lines, spectrum, spectrum, error));
+    OK(saltus_fft_backward(bench->stream, planes, spectrum, real, error));
+    expect_return(bench_read(bench, real), grid, *size);
+  }
 }
 
 static void bits_do_not_depend_on_the_thread_count(void **state) {
@@ -108,5 +139,6 @@ static void bits_do_not_depend_on_the_thread_count(void **state) {
 }
 
 static const struct CMUnitTest tests[] = {cmocka_unit_test(transforms_match_direct_sums),
+                                          cmocka_unit_test(planes_and_then_lines_make_the_whole),
                                           cmocka_unit_test(bits_do_not_depend_on_the_thread_count)};
 const Suite fft_suite = {tests, COUNT_OF(tests)};
