@@ -11,9 +11,13 @@ typedef struct Pinned {
   bool is_mirror;
 } Pinned;
 
+static size_t whole_words(size_t bytes) {
+  return (bytes + 3) / 4 * 4;
+}
+
 /* Whole words and at least a float4, so that a fill can reach every byte and a handle is never NULL. */
 static size_t padded(size_t bytes) {
-  return bytes > 16 ? (bytes + 3) / 4 * 4 : 16;
+  return bytes > 16 ? whole_words(bytes) : 16;
 }
 
 static saltus_status check_size(const saltus_device *device, size_t bytes, saltus_error *error) {
@@ -221,7 +225,7 @@ saltus_status saltus_copy(saltus_stream *stream, saltus_buffer *to, size_t to_of
 
 static saltus_status submit_fill(saltus_stream *stream, saltus_buffer *buffer, size_t offset, size_t bytes,
                                  uint32_t word, saltus_error *error) {
-  Command command = {.kind = COMMAND_FILL, .fill = {.bytes = padded(bytes), .word = word}};
+  Command command = {.kind = COMMAND_FILL, .fill = {.bytes = whole_words(bytes), .word = word}};
   TRY(locate(stream, buffer, offset, bytes, &command.fill.to, error));
   return bytes ? command_submit(stream, &command, error) : SALTUS_OK;
 }
