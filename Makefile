@@ -6,6 +6,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD_PACKAGES = cmake gcc libc6-dev libfftw3-dev libmd-dev
 # Without these the build has no OpenCL back end. CUDA needs nothing at build time.
 OPENCL_PACKAGES = opencl-c-headers libvkfft-dev
+# Without these a run has one rank.
+MPI_PACKAGES = libopenmpi-dev openmpi-bin
 TEST_PACKAGES = libcmocka-dev ocl-icd-libopencl1 pocl-opencl-icd
 
 CONFIGURE = cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
@@ -19,7 +21,7 @@ all:
 	$(COMPILE)
 
 test:
-	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) $(TEST_PACKAGES)
+	@cmake/install-packages.sh $(BUILD_PACKAGES) $(OPENCL_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DSALTUS_TESTS=ON
 	$(COMPILE)
 	OMP_WAIT_POLICY=passive ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)

@@ -1,5 +1,4 @@
 /* `saltus mdrun`: from flags to the options of a run. */
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +8,7 @@
 #include "base/arena.h"
 #include "base/paths.h"
 #include "commands.h"
-#include "mdrun_flags.h"
-#include "saltus/device.h"
+#include "hardware.h"
 #include "signals.h"
 #include "terminal.h"
 
@@ -33,7 +31,11 @@ static const struct {
              {MDRUN_FIELD, SALTUS_RUN_FIELD, true},
              {MDRUN_CPO, SALTUS_RUN_CHECKPOINT, false},
              {MDRUN_TABLEB, SALTUS_RUN_TABLE, true},
-             {MDRUN_STEPOUT, SALTUS_RUN_PROGRESS_INTERVAL, true},
+             {MDRUN_MULTIDIR, SALTUS_RUN_FOLDER, true},
+{MDRUN_REPLEX, SALTUS_RUN_EXCHANGE_INTERVAL, true},
+{MDRUN_NEX, SALTUS_RUN_EXCHANGE_PAIRS, true},
+{MDRUN_RESEED, SALTUS_RUN_EXCHANGE_SEED, true},
+{MDRUN_STEPOUT, SALTUS_RUN_PROGRESS_INTERVAL, true},
              {MDRUN_NSTEPS, SALTUS_RUN_STEPS, true},
              {MDRUN_MAXH, SALTUS_RUN_MAX_HOURS, true},
              {MDRUN_CPT, SALTUS_RUN_CHECKPOINT_MINUTES, true},
@@ -51,6 +53,7 @@ static const struct {
 typedef struct Command {
   FlagValue values[MDRUN_MAX_FLAGS];
   saltus_run *run;
+  int rank, rank_count;
 } Command;
 
 static int print_help(void) {
@@ -101,63 +104,8 @@ static saltus_status name_file(const Command *command, MdrunFlag index, Path *fi
   return path_check(file->text, error);
 }
 
-/* -gpu_id takes "01", or "0,1" where a number has two digits. */
-static saltus_status first_gpu(const char *list, int *index, saltus_error *error) {
-  if (!isdigit((unsigned char)list[0]) || list[strspn(list, "0123456789,")] != '\0' || strspn(list, "0123456789") > 9) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-gpu_id takes numbers, as in 0, 01 or 0,1, not '%s'.", list);
-  }
-  *index = strchr(list, ',') ? (int)strtol(list, NULL, 10) : list[0] - '0';
-  return SALTUS_OK;
-}
-
-static saltus_status choose_device(Command *command, saltus_error *error) {
-  const FlagValue *values = command->values;
-  const char *device = values[MDRUN_DEVICE].text;
-  const Placement placement = (Placement)values[MDRUN_NB].integer;
-  saltus_device_choice choice;
-  if (saltus_device_parse(device, &choice, error) != SALTUS_OK) {
-    error_prefix(error, "-device: ");
-    return SALTUS_ERROR_ARGUMENT;
-  }
-  int gpu = -1;
-  if (values[MDRUN_GPU_ID].given) TRY(first_gpu(values[MDRUN_GPU_ID].text, &gpu, error));
-
-  const bool asks_cpu = choice.backend == SALTUS_BACKEND_HOST;
-  const bool asks_other = choice.gpu_only || (choice.backend >= 0 && !asks_cpu);
-  if ((asks_cpu && placement == PLACEMENT_GPU) || (asks_other && placement == PLACEMENT_CPU)) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-device %s contradicts -nb %s.", device, values[MDRUN_NB].text);
-  }
-  if (asks_other && gpu >= 0 && choice.index >= 0 && gpu != choice.index) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-device %s contradicts -gpu_id %s.", device, values[MDRUN_GPU_ID].text);
-  }
-  const char *kind = placement == PLACEMENT_GPU || gpu >= 0 || choice.gpu_only ? "gpu" : "auto";
-  if (choice.backend >= 0) kind = saltus_backend_name((saltus_backend)choice.backend);
-  int index = choice.index >= 0 ? choice.index : gpu;
-  if (asks_cpu || placement == PLACEMENT_CPU) { /* as in GROMACS, -gpu_id then has nothing to choose from */
-    kind = "cpu";
-    index = -1;
-  }
-  return saltus_run_set_text(command->run, SALTUS_RUN_DEVICE, path_format(index < 0 ? "%s" : "%s:%d", kind, index).text,
-                             error);
-}
-
-static saltus_status count_threads(const Command *command, saltus_error *error) {
-  const FlagValue *values = command->values;
-  const int64_t ranks = values[MDRUN_NTMPI].integer > 0 ? values[MDRUN_NTMPI].integer : 1;
-  const int64_t total = values[MDRUN_NT].integer > 0 ? values[MDRUN_NT].integer : ranks * values[MDRUN_NTOMP].integer;
-  if (total <= mdrun_flags[MDRUN_NT].most)
-    return saltus_run_set_integer(command->run, SALTUS_RUN_HOST_THREADS, total, error);
-  return FAIL(error, SALTUS_ERROR_ARGUMENT, "-ntmpi times -ntomp is more than %d.", (int)mdrun_flags[MDRUN_NT].most);
-}
-
-/* Saltus never leaves the CPUs that it was given, so inherit is on. */
-static saltus_status choose_pinning(const Command *command, saltus_error *error) {
-  static const int of_choice[] = {2, 1, 0, 1}; /* auto, on, off, inherit */
-  return saltus_run_set_integer(command->run, SALTUS_RUN_PIN, of_choice[command->values[MDRUN_PIN].integer], error);
-}
-
 static saltus_status count_backups(const Command *command, saltus_error *error) {
-  const char *limit = getenv("GMX_MAXBACKUP"); /* NOLINT(concurrency-mt-unsafe): no other thread exists yet */
+  const char *limit = getenv("GMX_MAXBACKUP"); /* NOLINT(concurrency-mt-unsafe): nothing sets one any more */
   char *end = NULL;
   const long number = limit ? strtol(limit, &end, 10) : 0;
   if ((end && *end) || number > INT_MAX) {
@@ -177,7 +125,8 @@ static saltus_status write_preamble(const Command *command, int count, char **wo
   for (int i = 0; i < count; i++) (void)fprintf(out, " %s", words[i]);
   const char *opening = "\nFlags without effect in Saltus:";
   for (int i = 0; i < mdrun_flag_count; i++) {
-    if (!command->values[i].given || mdrun_flags[i].use == FLAG_HONOURED) continue;
+    const bool honoured = mdrun_flags[i].use == FLAG_HONOURED && !hardware_ignores(command->values, command->rank_count, (MdrunFlag)i);
+    if (!command->values[i].given || honoured) continue;
     (void)fprintf(out, "%s -%s", opening, mdrun_flags[i].name);
     opening = "";
   }
@@ -207,38 +156,55 @@ static saltus_status pass_on(const Command *command, MdrunFlag index, saltus_run
   }
 }
 
+static saltus_status check_ensemble(const FlagValue *values, saltus_error *error) {
+  if (values[MDRUN_MULTIDIR].given && values[MDRUN_MULTIDIR].word_count == 0)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-multidir needs the folders of the simulations.");
+  if (values[MDRUN_NEX].integer > 0 && values[MDRUN_REPLEX].integer == 0)
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-nex needs -replex.");
+  return SALTUS_OK;
+}
+
 static saltus_status execute(Command *command, int count, char **words, saltus_outcome *outcome, saltus_error *error) {
   const FlagValue *values = command->values;
-  TRY(saltus_run_create(&command->run, error));
+  TRY(check_ensemble(values, error));
   TRY(write_preamble(command, count, words, error));
   for (size_t i = 0; i < COUNT_OF(PLAIN); i++) {
     if (values[PLAIN[i].flag].given || !PLAIN[i].only_if_given)
       TRY(pass_on(command, PLAIN[i].flag, PLAIN[i].option, error));
   }
-  TRY(choose_device(command, error));
-  TRY(count_threads(command, error));
-  TRY(choose_pinning(command, error));
+  TRY(hardware_choose(values, command->rank_count, command->run, error));
   TRY(count_backups(command, error));
   Terminal terminal = terminal_open(values[MDRUN_STEPOUT].given);
   saltus_run_set_console(command->run, terminal_say, values[MDRUN_V].integer ? terminal_progress : NULL, &terminal);
-  signals_send_to(command->run);
+  signals_send_to(command->run, command->rank == 0);
   const saltus_status status = saltus_run_execute(command->run, outcome, error);
-  signals_send_to(NULL);
+  signals_send_to(NULL, command->rank == 0);
   terminal_say(&terminal, "");
   return status;
+}
+
+/* Every rank reads the same flags, so only the first speaks of them. `refusal` is that of the flags, or NULL. */
+static int obey(Command *command, int count, char **words, const saltus_error *refusal) {
+  saltus_error error;
+  if (saltus_run_join(command->run, &command->rank, &command->rank_count, &error) != SALTUS_OK) return complain(&error);
+  const bool speaks = command->rank == 0;
+  if (refusal) return speaks ? complain(refusal) : EXIT_FAILURE;
+  if (command->values[MDRUN_H].integer) return speaks ? print_help() : EXIT_SUCCESS;
+  if (command->values[MDRUN_VERSION].integer) return speaks ? print_version() : EXIT_SUCCESS;
+  saltus_outcome outcome = SALTUS_OUTCOME_FAILED;
+  if (execute(command, count, words, &outcome, &error) != SALTUS_OK) return speaks ? complain(&error) : EXIT_FAILURE;
+  return outcome == SALTUS_OUTCOME_STOPPED ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int command_mdrun(int count, char **words) {
   Command command = {0};
   saltus_error error;
-  if (flags_parse(mdrun_flags, mdrun_flag_count, count, words, command.values, NULL, &error) != SALTUS_OK) {
-    return complain(&error);
-  }
-  if (command.values[MDRUN_H].integer) return print_help();
-  if (command.values[MDRUN_VERSION].integer) return print_version();
-  saltus_outcome outcome = SALTUS_OUTCOME_FAILED;
-  const saltus_status status = execute(&command, count, words, &outcome, &error);
+  if (saltus_run_create(&command.run, &error) != SALTUS_OK) return complain(&error);
+  const saltus_status parsed = flags_parse(mdrun_flags, mdrun_flag_count, count, words, command.values, NULL, &error);
+  /* CUDA has eight queues for all streams unless it is told otherwise before it starts, which MPI may make it do.
+   * NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet */
+  if (command.values[MDRUN_MULTIDIR].given) (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+  const int status = obey(&command, count, words, parsed == SALTUS_OK ? NULL : &error);
   saltus_run_destroy(command.run);
-  if (status != SALTUS_OK) return complain(&error);
-  return outcome == SALTUS_OUTCOME_STOPPED ? EXIT_FAILURE : EXIT_SUCCESS;
+  return status;
 }

@@ -4,7 +4,7 @@
 
 #include "flags.h"
 
-/* Positions in mdrun_flags. The flags that are ignored or refused follow these. */
+/* Positions in mdrun_flags. The other flags that are ignored or refused follow these. */
 typedef enum MdrunFlag {
   MDRUN_DEFFNM,
   MDRUN_S,
@@ -21,6 +21,10 @@ typedef enum MdrunFlag {
   MDRUN_FIELD,
   MDRUN_CPO,
   MDRUN_TABLEB,
+  MDRUN_MULTIDIR,
+  MDRUN_REPLEX,
+  MDRUN_NEX,
+  MDRUN_RESEED,
   MDRUN_V,
   MDRUN_STEPOUT,
   MDRUN_NSTEPS,
@@ -38,6 +42,9 @@ typedef enum MdrunFlag {
   MDRUN_PIN,
   MDRUN_PINOFFSET,
   MDRUN_PINSTRIDE,
+  MDRUN_DD,
+  MDRUN_NPME,
+  MDRUN_DLB,
   MDRUN_REPROD,
   MDRUN_CONFOUT,
   MDRUN_RESETSTEP,
@@ -46,7 +53,8 @@ typedef enum MdrunFlag {
   MDRUN_PROFILE_TRACE,
   MDRUN_AUDIT,
   MDRUN_H,
-  MDRUN_VERSION
+  MDRUN_VERSION,
+  MDRUN_GPUTASKS
 } MdrunFlag;
 
 /* Positions among the choices of -nb. */

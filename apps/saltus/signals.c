@@ -9,6 +9,7 @@
 
 /* NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): a handler can reach nothing else */
 static atomic_int stop_requests;
+static atomic_bool answering;
 static saltus_run *_Atomic receiver;
 /* NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables) */
 
@@ -21,7 +22,7 @@ static void request_stop(int number) {
   if (receiver) saltus_run_request_stop(receiver);
   const char *reply = replies[earlier < ABORTING ? earlier : ABORTING];
   const int saved = errno;
-  if (write(STDERR_FILENO, reply, strlen(reply)) < 0) errno = saved; /* a hang-up takes the terminal with it */
+  if (answering && write(STDERR_FILENO, reply, strlen(reply)) < 0) errno = saved; /* a hang-up takes the terminal with it */
   if (earlier >= ABORTING) _exit(EXIT_FAILURE);
 }
 
@@ -37,7 +38,8 @@ static void handle(int number, void (*handler)(int)) {
   sigaction(number, &action, NULL);
 }
 
-void signals_send_to(saltus_run *run) {
+void signals_send_to(saltus_run *run, bool answers) {
+  answering = answers;
   receiver = run;
   handle(SIGTERM, request_stop);
   handle(SIGINT, request_stop);

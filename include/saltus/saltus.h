@@ -202,6 +202,7 @@ typedef enum saltus_run_option {
   SALTUS_RUN_PROFILE_TRACE = 14, /* -profile-trace */
   SALTUS_RUN_PREAMBLE = 15,      /* lines for the top of the log */
   SALTUS_RUN_TABLE = 16,         /* -tableb; each call adds one */
+  SALTUS_RUN_FOLDER = 17, /* -multidir; likewise */
   /* Integers; a switch is 0 or 1: */
   SALTUS_RUN_STEPS = 100,              /* -nsteps */
   SALTUS_RUN_HOST_THREADS = 101,       /* -nt */
@@ -217,6 +218,15 @@ typedef enum saltus_run_option {
   SALTUS_RUN_PIN = 111,                /* -pin: 0 is off, and the default here; 1 on; 2 auto */
   SALTUS_RUN_PIN_OFFSET = 112,         /* -pinoffset */
   SALTUS_RUN_PIN_STRIDE = 113,         /* -pinstride */
+  SALTUS_RUN_GPU = 114, /* -gpu_id; each call adds one. A device with a number overrides them */
+  SALTUS_RUN_EXCHANGE_INTERVAL = 115, /* -replex */
+  SALTUS_RUN_EXCHANGE_PAIRS = 116, /* -nex */
+  SALTUS_RUN_EXCHANGE_SEED = 117, /* -reseed */
+  SALTUS_RUN_DOMAINS_X = 118, /* -dd */
+  SALTUS_RUN_DOMAINS_Y = 119,
+  SALTUS_RUN_DOMAINS_Z = 120,
+  SALTUS_RUN_PME_RANKS = 121, /* -npme */
+  SALTUS_RUN_BALANCE = 122, /* -dlb, as a switch */
   /* Real numbers: */
   SALTUS_RUN_MAX_HOURS = 200,         /* -maxh */
   SALTUS_RUN_CHECKPOINT_MINUTES = 201 /* -cpt */
@@ -242,10 +252,16 @@ typedef struct saltus_progress {
 saltus_status saltus_run_create(saltus_run **run, saltus_error *error);
 void saltus_run_destroy(saltus_run *run);
 
+/* Shares the run with the other processes that an MPI launcher started, if any; once in a process. All then set the
+ * same options, execute and destroy it. Rank 0 gets the outcome and the error, and should report them before it
+ * destroys the run. After a failure, all should exit. */
+saltus_status saltus_run_join(saltus_run *run, int *rank, int *rank_count, saltus_error *error);
+
 saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, const char *value, saltus_error *error);
 saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, int64_t value, saltus_error *error);
 saltus_status saltus_run_set_real(saltus_run *run, saltus_run_option option, double value, saltus_error *error);
-/* `say` gets whole lines. Either may be NULL. Both are called on the thread that executes the run. */
+/* `say` gets whole lines. Either may be NULL. Both are called on the thread that executes the run; with several
+ * folders, on their threads, one call at a time. */
 void saltus_run_set_console(saltus_run *run, void (*say)(void *self, const char *text),
                             void (*progress)(void *self, const saltus_progress *progress), void *self);
 

@@ -8,6 +8,7 @@
 #include "api/sized.h"
 #include "api/text.h"
 #include "formats/tpr.h"
+#include "run/job.h"
 #include "run/log.h"
 #include "run/status.h"
 #include "run/warnings.h"
@@ -16,13 +17,17 @@
 struct saltus_run {
   RunOptions options;
   Arena texts;
+  bool joined;
+  Ranks *world;
   atomic_int stop_requests, checkpoint_requests;
   void (*say)(void *self, const char *text);
   void (*progress)(void *self, const saltus_progress *progress);
   void *self;
 };
 
-typedef enum Kind { KIND_TEXT, KIND_SWITCH, KIND_INT, KIND_LONG, KIND_APPENDING, KIND_REAL } Kind;
+typedef enum Kind { KIND_TEXT, KIND_SWITCH, KIND_OPPOSITE, KIND_INT, KIND_LONG, KIND_GPU, KIND_APPENDING, KIND_REAL } Kind;
+
+enum { MAX_DOMAINS = 1024 }; /* along an axis; the product fits an int */
 
 typedef struct Option {
   saltus_run_option number;
@@ -54,6 +59,7 @@ static const Option OPTIONS[] = {
     TEXT(PROFILE_TRACE, timeline),
     TEXT(PREAMBLE, preamble),
     TEXT(TABLE, tables),
+    TEXT(FOLDER, folders),
     OPTION(STEPS, KIND_LONG, steps, STEPS_FROM_INPUT, INT64_MAX),
     OPTION(HOST_THREADS, KIND_INT, simulation.host_threads, 0, 4096),
     OPTION(APPEND, KIND_APPENDING, appending, 0, 1),
@@ -68,6 +74,15 @@ static const Option OPTIONS[] = {
     OPTION(PIN, KIND_INT, pin.mode, PIN_OFF, PIN_AUTO),
     OPTION(PIN_OFFSET, KIND_INT, pin.offset, 0, INT_MAX),
     OPTION(PIN_STRIDE, KIND_INT, pin.stride, 0, INT_MAX),
+    OPTION(GPU, KIND_GPU, gpus, 0, INT_MAX),
+    OPTION(EXCHANGE_INTERVAL, KIND_INT, exchange.interval, 0, INT_MAX),
+    OPTION(EXCHANGE_PAIRS, KIND_INT, exchange.random_pairs, 0, INT_MAX),
+    OPTION(EXCHANGE_SEED, KIND_LONG, exchange.seed, INT64_MIN, INT64_MAX),
+    OPTION(DOMAINS_X, KIND_INT, simulation.split.grid[0], 0, MAX_DOMAINS),
+    OPTION(DOMAINS_Y, KIND_INT, simulation.split.grid[1], 0, MAX_DOMAINS),
+    OPTION(DOMAINS_Z, KIND_INT, simulation.split.grid[2], 0, MAX_DOMAINS),
+    OPTION(PME_RANKS, KIND_INT, simulation.split.mesh_ranks, -1, INT_MAX),
+    OPTION(BALANCE, KIND_OPPOSITE, simulation.split.fixed_borders, 0, 1),
     OPTION(MAX_HOURS, KIND_REAL, max_hours, 0, 0),
     OPTION(CHECKPOINT_MINUTES, KIND_REAL, checkpoint_minutes, 0, 0),
 };
@@ -93,8 +108,18 @@ saltus_status saltus_run_create(saltus_run **run, saltus_error *error) {
 }
 
 void saltus_run_destroy(saltus_run *run) {
-  if (run) arena_release(&run->texts);
+  if (!run) return;
+  ranks_leave(run->world);
+  arena_release(&run->texts);
   free(run);
+}
+
+saltus_status saltus_run_join(saltus_run *run, int *rank, int *rank_count, saltus_error *error) {
+  const saltus_status status = run->joined ? SALTUS_OK : ranks_join(&run->world, error);
+  run->joined = status == SALTUS_OK;
+  if (rank) *rank = ranks_index(run->world);
+  if (rank_count) *rank_count = ranks_count(run->world);
+  return status;
 }
 
 /* An option whose kind is from `first` to `last`, or NULL. */
@@ -110,14 +135,24 @@ static void *member(saltus_run *run, const Option *option) {
   return (char *)&run->options + option->offset;
 }
 
-static saltus_status add_table(saltus_run *run, const char *name, saltus_error *error) {
+static saltus_status add_text(saltus_run *run, const char *const **list, int *count, const char *text,
+                              saltus_error *error) {
+  const char **longer = NULL;
+  ALLOCATE(&run->texts, longer, *count + 1, error);
+  for (int i = 0; i < *count; i++) longer[i] = (*list)[i];
+  TRY(arena_copy_text(&run->texts, text, &longer[*count], error));
+  *list = longer;
+  ++*count;
+  return SALTUS_OK;
+}
+
+static saltus_status add_gpu(saltus_run *run, int gpu, saltus_error *error) {
   RunOptions *options = &run->options;
-  const char **tables = NULL;
-  ALLOCATE(&run->texts, tables, options->table_count + 1, error);
-  for (int t = 0; t < options->table_count; t++) tables[t] = options->tables[t];
-  TRY(arena_copy_text(&run->texts, name, &tables[options->table_count], error));
-  options->tables = tables;
-  options->table_count++;
+  int *longer = NULL;
+  ALLOCATE(&run->texts, longer, options->gpu_count + 1, error);
+  for (int i = 0; i < options->gpu_count; i++) longer[i] = options->gpus[i];
+  longer[options->gpu_count++] = gpu;
+  options->gpus = longer;
   return SALTUS_OK;
 }
 
@@ -125,8 +160,10 @@ saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, con
   const Option *found = find(option, KIND_TEXT, KIND_TEXT, error);
   if (!found) return SALTUS_ERROR_ARGUMENT;
   if (!value) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The text of option %d is NULL.", (int)option);
-  if (option == SALTUS_RUN_TABLE) return add_table(run, value, error);
-  run->options.write_field |= option == SALTUS_RUN_FIELD;
+  RunOptions *options = &run->options;
+  if (option == SALTUS_RUN_TABLE) return add_text(run, &options->tables, &options->table_count, value, error);
+  if (option == SALTUS_RUN_FOLDER) return add_text(run, &options->folders, &options->folder_count, value, error);
+  options->write_field |= option == SALTUS_RUN_FIELD;
   return arena_copy_text(&run->texts, value, member(run, found), error);
 }
 
@@ -138,6 +175,8 @@ saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, 
                 (long long)found->least, (long long)found->most, (long long)value);
   }
   if (found->kind == KIND_SWITCH) *(bool *)member(run, found) = value;
+  if (found->kind == KIND_OPPOSITE) *(bool *)member(run, found) = !value;
+  if (found->kind == KIND_GPU) return add_gpu(run, (int)value, error);
   if (found->kind == KIND_INT) *(int *)member(run, found) = (int)value;
   if (found->kind == KIND_LONG) *(int64_t *)member(run, found) = value;
   if (found->kind == KIND_APPENDING) run->options.appending = value ? APPEND_ALWAYS : APPEND_NEVER;
@@ -191,7 +230,7 @@ saltus_status saltus_run_execute(saltus_run *run, saltus_outcome *outcome, saltu
   const saltus_status status =
       run->options.rerun && run->options.steps != STEPS_FROM_INPUT
           ? FAIL(error, SALTUS_ERROR_ARGUMENT, "-nsteps does not go with -rerun, which evaluates every frame.")
-          : run_execute(&run->options, &own, error);
+          : job_execute(&run->options, run->world, &own, error);
   if (outcome) *outcome = outcomes[own];
   atomic_store(&run->stop_requests, 0);
   atomic_store(&run->checkpoint_requests, 0);

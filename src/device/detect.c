@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "device/objects.h"
 #include "device/support.h"
+#include "device/twins.h"
 
 enum { BACKEND_COUNT = 3, ANY = -1 };
 
@@ -140,6 +141,27 @@ static int faster_first(const void *left, const void *right) {
   if (a->info.is_gpu != b->info.is_gpu) return a->info.is_gpu ? -1 : 1;
   if (a->speed != b->speed) return a->speed > b->speed ? -1 : 1;
   return a->info.index - b->info.index;
+}
+
+saltus_status device_find_twins(saltus_device_choice choice, Twins *twins, saltus_error *error) {
+  saltus_device_list *list = device_allocate(sizeof *list, error);
+  if (!list) return SALTUS_ERROR_MEMORY;
+  twins->count = 0;
+  for (int b = 0; b < BACKEND_COUNT && twins->count == 0; b++) {
+    twins->backend = fastest_first[b];
+    if (choice.backend != ANY && choice.backend != (int)twins->backend) continue;
+    Survey *survey = take_survey(list, twins->backend);
+    qsort(survey->candidates, (size_t)survey->count, sizeof(Candidate), faster_first);
+    const char *model = NULL;
+    for (int i = 0; i < survey->count; i++) {
+      const saltus_device_info *info = &survey->candidates[i].info;
+      if (!info->is_gpu || info->status != SALTUS_DEVICE_COMPATIBLE) continue;
+      if (!model) model = info->name;
+      if (strcmp(info->name, model) == 0) twins->indices[twins->count++] = info->index;
+    }
+  }
+  free(list);
+  return SALTUS_OK;
 }
 
 static saltus_device *search_backend(Search *search, saltus_backend backend) {

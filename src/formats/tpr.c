@@ -96,6 +96,13 @@ static void take_identity(const uint8_t *body, Reader parameters, RunInput *inpu
   MD5Final(input->identity, &context);
 }
 
+static void take_topology_identity(const uint8_t *start, const uint8_t *end, RunInput *input) {
+  MD5_CTX context;
+  MD5Init(&context);
+  MD5Update(&context, start, (size_t)(end - start));
+  MD5Final(input->topology_identity, &context);
+}
+
 static saltus_status decode(Reader *reader, RunInput *input) {
   Header header;
   TRY(read_header(reader, input, &header));
@@ -107,7 +114,9 @@ static saltus_status decode(Reader *reader, RunInput *input) {
   Reader boxes = *reader;
   read_bytes(reader, 27 + (size_t)header.temperature_group_count, reader->real_size);
   input->topology.atom_count = header.atom_count;
+  const uint8_t *topology = reader->at;
   TRY(tpr_read_topology(&file, &input->topology));
+  take_topology_identity(topology, reader->at, input);
   Reader vectors = *reader;
   read_bytes(reader, header.atom_count, vector_size * (1 + input->has_velocities + header.has_forces));
   const Parameters *parameters = &input->parameters;

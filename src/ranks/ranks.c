@@ -46,6 +46,10 @@ int ranks_index_on_node(const Ranks *ranks) {
   return ranks ? ranks->job->index_on_node : 0;
 }
 
+int ranks_node(const Ranks *ranks) {
+  return ranks ? (int)ranks->job->node : 0;
+}
+
 bool ranks_share_node(const Ranks *ranks) {
   return !ranks || ranks->share_node;
 }

@@ -26,6 +26,8 @@ int ranks_index(const Ranks *ranks);
 /* Among all the job's ranks on this machine. */
 int ranks_count_on_node(const Ranks *ranks);
 int ranks_index_on_node(const Ranks *ranks);
+/* A number for this machine. */
+int ranks_node(const Ranks *ranks);
 /* Whether the whole group is on one machine. */
 bool ranks_share_node(const Ranks *ranks);
 /* Whether ranks_exchange takes CUDA's device addresses. */

@@ -9,17 +9,26 @@
 /* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */
 static const double history_pause = 20;
 
+enum { STEPS_BETWEEN_VOTES = 50 };
+/* After a bit for each Outcome that is a reason to stop. */
+enum { VOTE_CHECKPOINT = 1 << OUTCOME_COUNT, VOTE_WRITING = VOTE_CHECKPOINT << 1 };
+
 typedef struct Watch {
   Run *run;
   int list_interval;
   int64_t first_step; /* before run->start.step while the steps since the origin are replayed */
+  int64_t first_new_step; /* those before it have been written, and are only done again */
   bool replaying, strayed;
+  saltus_error failure; /* of a vote; the steps under way are then not written */
 
   int64_t last_step;  /* moves forward when the run is stopped */
   int64_t reset_step; /* or -1 */
   int64_t last_asked; /* the latest step that will be reported */
   double checkpoint_due;
   int checkpoint_requests; /* those that have been served */
+  int64_t checkpoint_step; /* the latest that was planned */
+  int64_t exchange_step;   /* the one that the steps under way end with, or -1 */
+  bool exchange_is_saved;  /* its state is wanted for a checkpoint or the history too */
 
   History *history;
   double history_due;
@@ -49,36 +58,52 @@ static double expected_time(const Watch *watch, int64_t step) {
   return fmax(wall_seconds(), latest->wall + seconds_per_step(watch) * (double)(step - latest->steps));
 }
 
-static bool checkpoint_is_due(Watch *watch, int64_t step) {
-  const RunOptions *options = watch->run->options;
-  const int requests = atomic_load(options->console.checkpoint_requests);
+static int own_vote(const Watch *watch, double when) {
+  const Run *run = watch->run;
+  const RunOptions *options = run->options;
+  const bool due = atomic_load(options->console.checkpoint_requests) != watch->checkpoint_requests ||
+                   (options->checkpoint_minutes >= 0 && when >= watch->checkpoint_due);
+  /* While one replica still writes, none starts another: their checkpoints are never more than one apart. */
+  const bool writing = run->exchange && atomic_load(&run->recorder.saved_step) < watch->checkpoint_step;
+  return 1 << run_reason_to_stop(run, when) | (due ? VOTE_CHECKPOINT : 0) | (writing ? VOTE_WRITING : 0);
+}
+
+/* Makes `step` the last if anyone wants to stop, and says whether it gets a checkpoint otherwise. */
+static bool decide(Watch *watch, int64_t step, bool may_checkpoint) {
+  Run *run = watch->run;
   const double when = expected_time(watch, step);
-  if (requests == watch->checkpoint_requests && (options->checkpoint_minutes < 0 || when < watch->checkpoint_due)) {
-    return false;
-  }
+  const int requests = atomic_load(run->options->console.checkpoint_requests);
+  int votes = own_vote(watch, when);
+  watch->failure.status = meeting_vote(run->exchange ? run->exchange->member : NULL, &votes, &watch->failure);
+  if (votes & 1 << OUTCOME_OUT_OF_TIME) run->outcome = OUTCOME_OUT_OF_TIME;
+  if (votes & 1 << OUTCOME_SIGNALLED) run->outcome = OUTCOME_SIGNALLED;
+  if (run->outcome != OUTCOME_FINISHED || watch->failure.status != SALTUS_OK) watch->last_step = step;
+  if (!may_checkpoint || (votes & (VOTE_CHECKPOINT | VOTE_WRITING)) != VOTE_CHECKPOINT) return false;
   watch->checkpoint_requests = requests;
-  watch->checkpoint_due = when + options->checkpoint_minutes * SECONDS_PER_MINUTE;
+  watch->checkpoint_due = when + run->options->checkpoint_minutes * SECONDS_PER_MINUTE;
+  watch->checkpoint_step = step;
   return true;
 }
 
-/* What clocks and signals decide. It happens at list builds, where a checkpoint needs no replay. */
+/* What clocks and signals decide. It happens at list builds, where a checkpoint needs no replay; but replicas differ in
+ * those, and must all decide at once. */
 static int plan(Watch *watch, int64_t step) {
-  Run *run = watch->run;
+  const Run *run = watch->run;
   const RunOptions *options = run->options;
   const bool builds_list = step % watch->list_interval == 0;
-  const bool may_stop = builds_list || atomic_load(options->console.stop_requests) > 1;
-  if (step < watch->last_step && may_stop && run_should_stop(run, expected_time(watch, step))) watch->last_step = step;
+  const bool regular = run->exchange ? step % STEPS_BETWEEN_VOTES == 0 : builds_list;
+  const bool urgent = !run->exchange && atomic_load(options->console.stop_requests) > 1;
+  const bool checkpoints = step < watch->last_step && (regular || urgent) && decide(watch, step, regular);
   if (step == watch->last_step) {
     const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED;
     return worth_keeping && options->checkpoint_minutes >= 0 ? REPORT_STATE : 0;
   }
-  if (!builds_list) return 0;
-  if (options->reset_halfway && (watch->reset_step < 0 || watch->reset_step > step) &&
+  if (builds_list && options->reset_halfway && (watch->reset_step < 0 || watch->reset_step > step) &&
       run_time_used(run, expected_time(watch, step)) >= 0.5) {
     watch->reset_step = step;
   }
-  if (checkpoint_is_due(watch, step)) return REPORT_STATE;
-  if (watch->history_step >= 0 || wall_seconds() < watch->history_due) return 0;
+  if (checkpoints) return REPORT_STATE;
+  if (!builds_list || watch->history_step >= 0 || wall_seconds() < watch->history_due) return 0;
   watch->history_step = step;
   return REPORT_STATE;
 }
@@ -90,17 +115,26 @@ static bool progress_is_overdue(const Watch *watch, int64_t step) {
          step - watch->last_asked >= options->progress_interval;
 }
 
+static bool is_for_exchange(const Watch *watch, int64_t step) {
+  return step > 0 && is_due(step, watch->run->options->exchange.interval);
+}
+
 /* Those of a step's wishes that change bits, which any replay must have too. */
 static int lasting_wishes(void *self, int64_t step) {
-  return record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F);
+  return (record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F)) | (is_for_exchange(self, step) ? REPORT_ENERGIES : 0);
 }
 
 static int wants(void *self, int64_t step) {
   Watch *watch = self;
   const int64_t start = watch->run->start.step;
-  if (step < start) return lasting_wishes(watch, step);
+  if (step < watch->first_new_step) return lasting_wishes(watch, step);
   int wishes = step > start ? plan(watch, step) : 0;
-  wishes |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS);
+  if (is_for_exchange(watch, step) && step < watch->last_step) {
+    watch->exchange_step = step;
+    watch->exchange_is_saved = wishes & REPORT_STATE;
+    wishes |= REPORT_STATE | REPORT_LAST;
+  }
+  wishes |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS) | lasting_wishes(watch, step);
   if (step == start && watch->first_step < start) wishes |= REPORT_STATE;
   if (step == watch->reset_step || progress_is_overdue(watch, step)) wishes |= REPORT_STEP;
   if (step == watch->last_step) wishes |= REPORT_STEP | REPORT_LAST;
@@ -135,11 +169,18 @@ static void show_progress(Watch *watch, int64_t step) {
   console->progress(console->self, &progress);
 }
 
+/* With several ranks, these states are also what is left if one fails, so the first come sooner. */
+static double next_history_time(const Watch *watch) {
+  const double now = wall_seconds();
+  const double running = watch->first_report.wall > 0 ? now - watch->first_report.wall : 0;
+  return now + (watch->run->recorder.stop_requests ? fmin(history_pause, running / 2) : history_pause);
+}
+
 static saltus_status report(void *self, const Report *report, saltus_error *error) {
   Watch *watch = self;
   Run *run = watch->run;
   const int64_t step = report->step;
-  if (step < run->start.step) return SALTUS_OK;
+  if (step < watch->first_new_step || watch->failure.status != SALTUS_OK) return SALTUS_OK;
   if (watch->replaying) TRY(end_replay(watch, report->state, error));
 
   run->step = step;
@@ -153,10 +194,12 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
   Record record = {.actions = scheduled_actions(watch, step),
                    .time = parameters_time_of(&run->input.parameters, step),
                    .report = *report};
-  if (report->state && step > run->start.step) {
+  if (step == watch->exchange_step) TRY(exchange_offer(run->exchange, report, error));
+  if (report->state && step > run->start.step && (step != watch->exchange_step || watch->exchange_is_saved)) {
     if (step != watch->history_step) record.actions |= RECORD_CHECKPOINT;
+    if (step == watch->history_step && run->recorder.stop_requests) record.actions |= RECORD_RESERVE;
     if (step == watch->history_step) watch->history_step = -1;
-    watch->history_due = wall_seconds() + history_pause;
+    watch->history_due = next_history_time(watch);
     TRY(history_keep(watch->history, report->origin, error));
   }
   if (step == watch->reset_step && step < watch->last_step) {
@@ -175,24 +218,43 @@ static int64_t planned_reset(const Run *run) {
   return options->reset_halfway && run->start.last_step != INT64_MAX ? run->start.step + steps / 2 : -1;
 }
 
+static saltus_status exchange_and_go_on(Watch *watch, const Observer *observer, saltus_error *error) {
+  Run *run = watch->run;
+  const int64_t step = watch->exchange_step;
+  const State *state = NULL;
+  Record note = {.report.step = step};
+  watch->exchange_step = -1;
+  TRY(exchange_attempt(run->exchange, step, &state, &note.remark, error));
+  TRY(writer_submit(run->writer, &note, error));
+  if (!state) return simulation_advance(run->simulation, observer, error);
+  history_start(watch->history, state, false);
+  watch->first_new_step = step + 1;
+  return simulation_run(run->simulation, state, false, observer, error);
+}
+
 static saltus_status run_from(Run *run, const State *state, History *history, Watch *watch, saltus_error *error) {
   history_start(history, state, !run->start.resumed);
   *watch = (Watch){.run = run,
                    .list_interval = simulation_list_interval(run->simulation),
                    .first_step = state->step,
+                   .first_new_step = run->start.step,
+                   .exchange_step = -1,
                    .replaying = state->step < run->start.step,
                    .last_step = run->start.last_step,
                    .reset_step = planned_reset(run),
                    .last_asked = run->start.step,
                    .checkpoint_due = wall_seconds() + run->options->checkpoint_minutes * SECONDS_PER_MINUTE,
                    .history = history,
-                   .history_due = wall_seconds() + history_pause,
                    .history_step = -1,
                    .last_shown = -1};
+  watch->history_due = next_history_time(watch);
   const Observer observer = {.self = watch, .wants = wants, .report = report};
   run->outcome = OUTCOME_FINISHED;
   run->timed_from = run_mark(state->step);
-  return simulation_run(run->simulation, state, !run->start.resumed, &observer, error);
+  TRY(simulation_run(run->simulation, state, !run->start.resumed, &observer, error));
+  while (watch->exchange_step >= 0) TRY(exchange_and_go_on(watch, &observer, error));
+  if (watch->failure.status != SALTUS_OK) *error = watch->failure;
+  return watch->failure.status;
 }
 
 static saltus_status run_from_start(Run *run, History *history, Watch *watch, saltus_error *error) {

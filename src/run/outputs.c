@@ -41,11 +41,16 @@ static saltus_status continue_file(Output *output, const CheckpointFile *listed,
   return SALTUS_OK;
 }
 
+Path outputs_listed_name(const char *folder, const CheckpointFile *listed) {
+  return path_format("%s%s", listed->name[0] == '/' ? "" : folder, listed->name);
+}
+
 static saltus_status continue_files(Outputs *outputs, const Checkpoint *checkpoint, saltus_error *error) {
   for (int i = 0; i < checkpoint->file_count; i++) {
     const CheckpointFile *listed = &checkpoint->files[i];
+    const Path name = outputs_listed_name(outputs->folder, listed);
     int kind = 0;
-    while (kind < OUTPUT_GROWING_COUNT && !path_same_file(listed->name, outputs->of[kind].file.name.text)) kind++;
+    while (kind < OUTPUT_GROWING_COUNT && !path_same_file(name.text, outputs->of[kind].file.name.text)) kind++;
     if (kind == OUTPUT_GROWING_COUNT || outputs->of[kind].continued) {
       return FAIL(error, SALTUS_ERROR_FILE, "the checkpoint's run wrote %s, which is not among this run's outputs.",
                   listed->name);
@@ -91,6 +96,7 @@ static saltus_status claim_new(Output *output, OutputKind kind, const RunOptions
 saltus_status outputs_claim(Outputs *outputs, const RunOptions *options, int part, const Checkpoint *appended,
                             const Buffer *energy_header, saltus_error *error) {
   outputs->max_backups = options->max_backups;
+  outputs->folder = options->folder;
   for (int kind = 0; kind < OUTPUT_COUNT; kind++) {
     TRY(path_check(options->output[kind], error));
     outputs->of[kind].file.name = path_of_part(options->output[kind], kind == OUTPUT_CHECKPOINT ? 0 : part);
@@ -162,7 +168,7 @@ saltus_status outputs_vouch(const Outputs *outputs, CheckpointFile files[OUTPUT_
     const File *file = &outputs->of[kind].file;
     if (!file->is_open) continue;
     CheckpointFile *listed = &files[(*count)++];
-    listed->name = file->name.text;
+    listed->name = file->name.text + strlen(outputs->folder);
     listed->length = file->length;
     listed->digest_span = file->length < CHECKPOINT_DIGEST_SPAN ? (int)file->length : CHECKPOINT_DIGEST_SPAN;
     TRY(take_digest(file, file->length, listed->digest_span, listed->digest, error));

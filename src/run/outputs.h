@@ -18,6 +18,7 @@ typedef struct Output {
 typedef struct Outputs {
   Output of[OUTPUT_COUNT];
   int max_backups;
+  const char *folder; /* see RunOptions; may be NULL while no file is open */
 } Outputs;
 
 /* Names and locks the outputs. `part` goes into their names unless it is 0. If they go on from `appended`, they must be
@@ -36,6 +37,9 @@ saltus_status outputs_sync(const Outputs *outputs, saltus_error *error);
 /* Syncs the open files and lists them for a checkpoint. */
 saltus_status outputs_vouch(const Outputs *outputs, CheckpointFile files[OUTPUT_GROWING_COUNT], int *count,
                             saltus_error *error);
+
+/* The name by which this process reaches a file that a checkpoint in `folder` lists. */
+Path outputs_listed_name(const char *folder, const CheckpointFile *listed);
 
 void outputs_close(Outputs *outputs);
 

@@ -48,22 +48,27 @@ static bool fits(const Machine *machine, int threads, int offset, int stride) {
   return offset + (int64_t)(threads - 1) * stride < machine->allowed_count;
 }
 
-static const char *objection(const Machine *machine, int mode, int threads, int offset, int stride) {
-  if (mode == PIN_OFF) return "-pin is off";
-  if (machine->openmp_decides) return "the environment sets OpenMP's own binding";
-  if (mode == PIN_AUTO && (threads != machine->online || machine->allowed_count != machine->online)) {
-    return "-pin auto pins only a run with one thread for each CPU of the machine";
+static const char *objection(const Machine *machine, PinRequest request, int threads, int stride) {
+  const int sharing = threads * (request.other_teams + 1);
+  const int all = sharing + threads * request.teams_apart;
+  if (!(machine->openmp_decides && request.beside_others)) {
+    if (request.mode == PIN_OFF) return "-pin is off";
+    if (machine->openmp_decides) return "the environment sets OpenMP's own binding";
+    if (request.mode == PIN_AUTO && (all != machine->online || sharing != machine->allowed_count))
+      return "-pin auto pins only a run with one thread for each CPU of the machine";
   }
-  return fits(machine, threads, offset, stride) ? NULL : "with this offset and stride they do not fit the allowed CPUs";
+  if (fits(machine, sharing, request.offset, stride)) return NULL;
+  return "with this offset and stride they do not fit the allowed CPUs";
 }
 
 void pinning_plan(Pinning *pinning, PinRequest request, int threads) {
   const Machine *machine = &pinning->machine;
-  const int spread = fits(machine, threads, request.offset, machine->threads_per_core) ? machine->threads_per_core : 1;
-  pinning->offset = request.offset;
+  const bool spreads = fits(machine, threads * (request.other_teams + 1), request.offset, machine->threads_per_core);
+  const int spread = spreads ? machine->threads_per_core : 1;
   pinning->stride = request.stride > 0 ? request.stride : spread;
-  pinning->why_not = objection(machine, request.mode, threads, pinning->offset, pinning->stride);
+  pinning->why_not = objection(machine, request, threads, pinning->stride);
   pinning->threads = pinning->why_not ? 0 : threads;
+  pinning->offset = request.offset + request.teams_before * pinning->threads * pinning->stride;
 }
 
 static const int *cpu_of(const Pinning *pinning, int thread) {

@@ -15,6 +15,10 @@ typedef enum PinMode { PIN_OFF, PIN_ON, PIN_AUTO } PinMode;
 typedef struct PinRequest {
   int mode;           /* a PinMode */
   int offset, stride; /* in Machine.allowed; a stride of 0 spreads the threads over the cores if they fit */
+  /* The other simulations and ranks of the job on this machine, with as many threads each. */
+  int teams_before, other_teams; /* on the same CPUs */
+  int teams_apart;               /* bound to other CPUs */
+  bool beside_others;            /* some are in this process, and OpenMP would bind all to the same places */
 } PinRequest;
 
 typedef struct Machine {

@@ -18,7 +18,7 @@ int record_needs(int actions, RunMode mode) {
   return (actions & (RECORD_XTC | RECORD_TRR_X | RECORD_STRUCTURE) ? REPORT_X : 0) |
          (actions & with_velocities ? REPORT_V : 0) | (actions & RECORD_TRR_F ? REPORT_F : 0) |
          (actions & (ANY_ENERGIES | RECORD_DHDL) ? REPORT_ENERGIES : 0) |
-         (actions & RECORD_SERIES ? REPORT_READINGS : 0) | (actions & RECORD_CHECKPOINT ? REPORT_STATE : 0);
+         (actions & RECORD_SERIES ? REPORT_READINGS : 0) | (actions & (RECORD_CHECKPOINT | RECORD_RESERVE) ? REPORT_STATE : 0);
 }
 
 int record_schedule(const Parameters *p, int64_t step, bool last) {
@@ -45,6 +45,7 @@ saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *ar
 void recorder_release(Recorder *recorder) {
   buffer_release(&recorder->bytes);
   buffer_release(&recorder->trailer);
+  buffer_release(&recorder->reserve);
 }
 
 static Buffer *begin(Recorder *recorder) {
@@ -117,12 +118,14 @@ static saltus_status write_log(Recorder *recorder, const Record *record, saltus_
   return flush(recorder, OUTPUT_LOG, error);
 }
 
-saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error) {
+static saltus_status announce_checkpoint(Recorder *recorder, int64_t step, saltus_error *error) {
+  buffer_printf(begin(recorder), LOG_CHECKPOINT_MARK "%" PRId64 " at %s\n\n", step, date_in(0).text);
+  return recorder->outputs->of[OUTPUT_LOG].used ? flush(recorder, OUTPUT_LOG, error) : SALTUS_OK;
+}
+
+static saltus_status encode_checkpoint(Recorder *recorder, const Record *record, Buffer *out, saltus_error *error) {
   const Report *report = &record->report;
   const Date date = date_in(0);
-  buffer_printf(begin(recorder), LOG_CHECKPOINT_MARK "%" PRId64 " at %s\n\n", report->step, date.text);
-  if (recorder->outputs->of[OUTPUT_LOG].used) TRY(flush(recorder, OUTPUT_LOG, error));
-
   count_steps_before(recorder, report->step);
   recorder->trailer.size = 0;
   TRY(trailer_encode(recorder->input, report->origin, report->step, &recorder->trailer, error));
@@ -141,13 +144,39 @@ saltus_status recorder_save(Recorder *recorder, const Record *record, const char
   /* GROMACS aborts unless a log is listed. Nothing can be appended to this one. */
   if (checkpoint.file_count == 0)
     files[checkpoint.file_count++] = (CheckpointFile){.name = "(none).log", .digest_span = -1};
-  TRY(checkpoint_encode(&checkpoint, &recorder->input->parameters, begin(recorder), error));
+  return checkpoint_encode(&checkpoint, &recorder->input->parameters, out, error);
+}
 
+static saltus_status store_checkpoint(Recorder *recorder, const Buffer *bytes, int64_t step, const char *name,
+                                      saltus_error *error) {
   if (recorder->number_checkpoints) {
-    const Path numbered = path_with_suffix(name, path_format("_step%" PRId64, report->step).text);
-    return file_replace(numbered.text, &recorder->bytes, NULL, error);
+    TRY(file_replace(path_with_suffix(name, path_format("_step%" PRId64, step).text).text, bytes, NULL, error));
+  } else {
+    TRY(file_replace(name, bytes, path_with_suffix(name, "_prev").text, error));
   }
-  return file_replace(name, &recorder->bytes, path_with_suffix(name, "_prev").text, error);
+  atomic_store(&recorder->saved_step, step);
+  return SALTUS_OK;
+}
+
+saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error) {
+  TRY(announce_checkpoint(recorder, record->report.step, error));
+  TRY(encode_checkpoint(recorder, record, begin(recorder), error));
+  return store_checkpoint(recorder, &recorder->bytes, record->report.step, name, error);
+}
+
+static saltus_status keep_reserve(Recorder *recorder, const Record *record, saltus_error *error) {
+  recorder->reserve_step = 0;
+  recorder->reserve.size = 0;
+  TRY(encode_checkpoint(recorder, record, &recorder->reserve, error));
+  recorder->reserve_step = record->report.step;
+  return SALTUS_OK;
+}
+
+saltus_status recorder_save_reserve(Recorder *recorder, saltus_error *error) {
+  if (recorder->reserve_step <= recorder->saved_step) return SALTUS_OK;
+  TRY(announce_checkpoint(recorder, recorder->reserve_step, error));
+  return store_checkpoint(recorder, &recorder->reserve, recorder->reserve_step,
+                          recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text, error);
 }
 
 static saltus_status make_whole(const RunInput *input, const Frame *frame, saltus_error *error) {
@@ -199,6 +228,7 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
   count_steps_before(recorder, step);
   const char *checkpoint = recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text;
   if (record->actions & RECORD_CHECKPOINT) TRY(recorder_save(recorder, record, checkpoint, error));
+  if (record->actions & RECORD_RESERVE) TRY(keep_reserve(recorder, record, error));
   if (record->actions & RECORD_SUM) add_to_sums(recorder, step);
   if (record->actions) count_steps_before(recorder, step + 1);
 

@@ -21,6 +21,7 @@ enum {
   RECORD_PULL_X = 1024,
   RECORD_PULL_F = 2048,
   RECORD_FIELD = 4096,
+  RECORD_RESERVE = 8192, /* a checkpoint that stays in memory until recorder_save_reserve */
   RECORD_SERIES = RECORD_DHDL | RECORD_PULL_X | RECORD_PULL_F | RECORD_FIELD
 };
 
@@ -39,7 +40,7 @@ typedef struct Record {
   int actions;
   double time;
   Report report;
-  const char *remark; /* a line for the log that outlives the run, or NULL */
+  const char *remark; /* lines for the log, or NULL */
 } Record;
 
 typedef struct Recorder {
@@ -49,15 +50,18 @@ typedef struct Recorder {
   RunMode mode;
   int part;
   bool number_checkpoints;
+  const atomic_int *stop_requests; /* NULL unless it gets reserves */
 
   EnergySums sums;
   int64_t next_step; /* the first that `sums` has not counted */
   double *values, *summed_values;
   float (*positions)[3]; /* room for all atoms */
-  Buffer bytes, trailer;
+  Buffer bytes, trailer, reserve;
+  int64_t reserve_step;
+  _Atomic int64_t saved_step; /* of the last checkpoint on disk; any thread may read it */
 } Recorder;
 
-/* The caller fills in the fields down to number_checkpoints, and zeroes the rest. */
+/* The caller fills in the fields down to stop_requests, and zeroes the rest. */
 saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *arena, saltus_error *error);
 void recorder_release(Recorder *recorder);
 
@@ -66,5 +70,8 @@ saltus_status recorder_write(Recorder *recorder, const Record *record, saltus_er
 
 /* Only the checkpoint, under this name. It needs no other output. */
 saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error);
+
+/* Writes the reserve, if it is newer than the last checkpoint. */
+saltus_status recorder_save_reserve(Recorder *recorder, saltus_error *error);
 
 #endif

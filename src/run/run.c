@@ -36,6 +36,8 @@ RunOptions run_default_options(void) {
                       .reset_step = -1,
                       .progress_interval = 100,
                       .preamble = "",
+                      .exchange.seed = SEED_FROM_INPUT,
+                      .folder = "",
                       .console.say = say_nothing};
 }
 
@@ -90,11 +92,13 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
                              .mode = run->mode,
                              .part = start->part,
                              .number_checkpoints = options->number_checkpoints};
+  /* Replicas would need theirs of one step. */
+  if (options->simulation.ranks && !run->exchange && options->checkpoint_minutes >= 0)
+    run->recorder.stop_requests = options->console.stop_requests;
   return recorder_prepare(&run->recorder, start, arena, error);
 }
 
-static saltus_status pin_threads(Run *run, saltus_error *error) {
-  const saltus_device_info *device = saltus_device_get_info(simulation_system(run->simulation)->device);
+saltus_status run_pin_threads(Run *run, const saltus_device_info *device, saltus_error *error) {
   if (device->backend != SALTUS_BACKEND_HOST) return SALTUS_OK;
   ALLOCATE(&run->arena, run->pinning, 1, error);
   machine_survey(&run->pinning->machine);
@@ -105,19 +109,40 @@ static saltus_status pin_threads(Run *run, saltus_error *error) {
   return SALTUS_OK;
 }
 
+static saltus_status join_replicas(Run *run, saltus_error *error) {
+  ALLOCATE(&run->arena, run->exchange, 1, error);
+  return exchange_join(run->exchange, run->options, &run->input, &run->arena, &run->start, &run->remarks, error);
+}
+
+/* The first member of an ensemble goes ahead, so that the others find its kernels in the cache. None starts unless all
+ * can, and after that only replicas have to do with each other. */
+static saltus_status create_simulation(Run *run, saltus_error *error) {
+  Member *member = run->options->member;
+  TRY(meeting_wait(member, error));
+  if (member && member->index > 0) TRY(meeting_wait(member, error));
+  run->has_followers = true;
+  TRY(run_call_followers(run->options, true, error));
+  TRY(run_renew_simulation(run, error));
+  if (member && member->index == 0) TRY(meeting_wait(member, error));
+  TRY(run_pin_threads(run, saltus_device_get_info(simulation_system(run->simulation)->device), error));
+  TRY(meeting_wait(member, error));
+  if (member && !run->exchange) member->released = true;
+  return SALTUS_OK;
+}
+
 /* Everything that can refuse a run, the quick things first. It changes no file. */
 static saltus_status prepare(Run *run, saltus_error *error) {
   const RunOptions *options = run->options;
   TRY(run_read_input(run, error));
   TRY(start_find(options, &run->input, &run->arena, &run->start, &run->remarks, error));
+  if (options->exchange.interval > 0) TRY(join_replicas(run, error));
   run->step = run->start.step;
   if (options->steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->steps;
   if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);
   if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
   if (options->timeline) TRY(file_check_writable(options->timeline, error));
   TRY(run_claim_outputs(run, &run->arena, error));
-  TRY(run_renew_simulation(run, error));
-  return pin_threads(run, error);
+  return create_simulation(run, error);
 }
 
 typedef saltus_status Describer(Simulation *simulation, FILE *out, saltus_error *error);
@@ -171,11 +196,13 @@ static void describe_start(const Run *run, Buffer *out) {
 
 static saltus_status open_files(Run *run, Buffer *text, saltus_error *error) {
   TRY(outputs_open(&run->outputs, error));
+  TRY(start_settle(run->options, &run->start, error));
   buffer_printf(text, "Saltus " SALTUS_VERSION ", started on %s\n%s", date_in(0).text, run->options->preamble);
   log_input(text, run->options->input, &run->input);
   buffer_printf(text, "\n");
   TRY(describe_simulation(run->simulation, describe_plan, text, error));
   if (run->pinning && run->options->pin.mode != PIN_ON) pinning_describe(run->pinning, text);
+  if (run->exchange) ladder_log_start(&run->exchange->ladder, text);
   const size_t shown_from = text->size;
   TRY(buffer_status(&run->remarks, error));
   if (run->remarks.size > 0) buffer_append(text, run->remarks.data, run->remarks.size);
@@ -207,6 +234,7 @@ static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
   const int64_t steps = run->timed_to.steps - run->timed_from.steps;
   TRY(outputs_sync(&run->outputs, error));
   log_averages(text, &run->table, &run->recorder.sums);
+  if (run->exchange) ladder_log_statistics(&run->exchange->ladder, text);
   TRY(describe_simulation(run->simulation, simulation_describe_costs, text, error));
   if (run->options->timeline) TRY(write_timeline(run, error));
   const size_t shown_from = text->size;
@@ -233,6 +261,7 @@ saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *er
   const saltus_status written = writer_finish(run->writer, error);
   run->writer = NULL;
   if (written != SALTUS_OK) status = written;
+  if (written == SALTUS_OK && ranks_are_alarmed(run->options->simulation.ranks)) (void)recorder_save_reserve(&run->recorder, NULL);
   Buffer text = {0};
   if (status == SALTUS_OK) status = close_log(run, &text, error);
   if (status != SALTUS_OK) {
@@ -248,6 +277,7 @@ void run_release(Run *run) {
   if (run->pinning) pinning_undo(run->pinning);
   outputs_close(&run->outputs);
   simulation_destroy(run->simulation);
+  if (run->exchange) exchange_release(run->exchange);
   trajectory_close(run->trajectory);
   recorder_release(&run->recorder);
   buffer_release(&run->summary);
@@ -265,5 +295,10 @@ saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_er
   if (status == SALTUS_OK) status = run_close_outputs(&run, simulate(&run, error), error);
   *outcome = status == SALTUS_OK || run.outcome == OUTCOME_BLOWN_UP ? run.outcome : OUTCOME_FAILED;
   run_release(&run);
+  if (run.has_followers) {
+    simulation_dismiss(options->simulation.ranks);
+  } else {
+    (void)run_call_followers(options, false, NULL);
+  }
   return status;
 }

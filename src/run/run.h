@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "engine/simulation.h"
+#include "run/meeting.h"
 #include "run/pinning.h"
 
 /* The outputs that grow as the run goes come first, in a checkpoint's order. */
@@ -55,6 +56,14 @@ typedef struct Console {
   const atomic_int *stop_requests, *checkpoint_requests;
 } Console;
 
+enum { SEED_FROM_INPUT = -1 };
+
+typedef struct ExchangeOptions {
+  int interval;     /* steps; 0: no exchanges */
+  int random_pairs; /* see run/ladder.h */
+  int64_t seed;
+} ExchangeOptions;
+
 typedef struct RunOptions {
   const char *input;
   const char *resume_from;   /* a checkpoint, which need not exist; or NULL */
@@ -81,6 +90,15 @@ typedef struct RunOptions {
   PinRequest pin;
   const char *preamble; /* lines for the top of the log, such as the command */
   Console console;
+
+  const char *const *folders; /* one for each simulation of an ensemble */
+  const int *gpus;            /* to divide among ranks and simulations, unless the device has a number */
+  int folder_count, gpu_count;
+  ExchangeOptions exchange;
+
+  /* job_execute fills these in, and the simulation's ranks. */
+  Member *member;     /* or NULL, outside an ensemble */
+  const char *folder; /* "", or what relative names start with. A checkpoint lists its files without it. */
 } RunOptions;
 
 /* Those of mdrun without flags. The console has no counts yet. */

@@ -14,12 +14,14 @@ double run_time_used(const Run *run, double when) {
   return hours > 0 ? (when - run->began) / (usable_time * hours * SECONDS_PER_HOUR) : 0;
 }
 
+Outcome run_reason_to_stop(const Run *run, double when) {
+  if (atomic_load(run->options->console.stop_requests) > 0) return OUTCOME_SIGNALLED;
+  return run_time_used(run, when) >= 1 ? OUTCOME_OUT_OF_TIME : OUTCOME_FINISHED;
+}
+
 bool run_should_stop(Run *run, double when) {
-  if (atomic_load(run->options->console.stop_requests) > 0) {
-    run->outcome = OUTCOME_SIGNALLED;
-  } else if (run_time_used(run, when) >= 1) {
-    run->outcome = OUTCOME_OUT_OF_TIME;
-  }
+  const Outcome reason = run_reason_to_stop(run, when);
+  if (reason != OUTCOME_FINISHED) run->outcome = reason;
   return run->outcome != OUTCOME_FINISHED;
 }
 

@@ -3,7 +3,9 @@
 #define SALTUS_RUN_RUNNING_H
 
 #include "formats/trajectory.h"
+#include "run/exchange.h"
 #include "run/writer.h"
+#include "saltus/device.h"
 
 /* A moment of the run: `steps` were done by then. */
 typedef struct Mark {
@@ -24,6 +26,8 @@ typedef struct Run {
   Writer *writer;
   Simulation *simulation;
   Pinning *pinning;       /* or NULL, unless run_execute runs it on the CPU */
+  bool has_followers;
+  Exchange *exchange;     /* or NULL */
   Trajectory *trajectory; /* of a rerun */
   const Frame *frame;     /* its next frame */
 
@@ -42,8 +46,13 @@ saltus_status run_open_outputs(Run *run, saltus_error *error);
 saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *error);
 void run_release(Run *run);
 
+/* Does nothing unless the device is the CPU. */
+saltus_status run_pin_threads(Run *run, const saltus_device_info *device, saltus_error *error);
+
 Mark run_mark(int64_t steps);
 
+/* Why a run that could stop at wall time `when` should, or OUTCOME_FINISHED. */
+Outcome run_reason_to_stop(const Run *run, double when);
 /* Whether a run that could stop at wall time `when` should; if so, the outcome says why. */
 bool run_should_stop(Run *run, double when);
 
@@ -52,6 +61,11 @@ double run_time_used(const Run *run, double when);
 
 /* Gives the run a new simulation, which has no trace of any earlier one. */
 saltus_status run_renew_simulation(Run *run, saltus_error *error);
+
+/* The first of several ranks tells the others once whether there will be a simulation. */
+saltus_status run_call_followers(const RunOptions *options, bool wanted, saltus_error *error);
+/* What those others do instead of run_execute. */
+saltus_status run_follow(const RunOptions *options, Outcome *outcome, saltus_error *error);
 
 /* Each sets the outcome, unless the run finishes, and the two marks. */
 saltus_status run_dynamics(Run *run, saltus_error *error);

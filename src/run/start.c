@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "run/outputs.h"
 #include "run/trailer.h"
 
 /* Leaves room to add list intervals to any step. */
@@ -59,7 +60,7 @@ static saltus_status resume(const RunOptions *options, const RunInput *input, Ar
   start->part = checkpoint->simulation_part + 1;
   start->appending = options->appending != APPEND_NEVER;
   if (start->appending && checkpoint->file_count > 0) {
-    start->file_part = path_part_number(options->output[OUTPUT_LOG], checkpoint->files[0].name);
+    start->file_part = path_part_number(options->output[OUTPUT_LOG], outputs_listed_name(options->folder, checkpoint->files).text);
   }
   return read_origin(name, input, arena, start, remarks, error);
 }
@@ -93,6 +94,28 @@ saltus_status start_find(const RunOptions *options, const RunInput *input, Arena
   }
   if (options->appending == APPEND_NEVER) start->file_part = start->part;
   return find_last_step(options, parameters, start, error);
+}
+
+saltus_status start_go_back(const RunOptions *options, const RunInput *input, int64_t step, Arena *arena, Start *start,
+                            Buffer *remarks, saltus_error *error) {
+  const Path previous = path_with_suffix(options->resume_from, "_prev");
+  if (!path_exists(previous.text)) return SALTUS_OK;
+  RunOptions other = *options;
+  other.resume_from = previous.text;
+  Start earlier;
+  TRY(start_find(&other, input, arena, &earlier, remarks, error));
+  if (earlier.step != step) return SALTUS_OK;
+  buffer_printf(remarks, "Note: not all replicas have a checkpoint of step %" PRId64 ", so this one goes on from %s.\n",
+                start->step, previous.text);
+  *start = earlier;
+  start->went_back = true;
+  return SALTUS_OK;
+}
+
+saltus_status start_settle(const RunOptions *options, const Start *start, saltus_error *error) {
+  const char *name = options->resume_from;
+  if (!start->went_back || !path_same_file(name, options->output[OUTPUT_CHECKPOINT])) return SALTUS_OK;
+  return file_rename(path_with_suffix(name, "_prev").text, name, error);
 }
 
 bool start_is_reached(const Start *start, const State *state) {

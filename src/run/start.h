@@ -8,6 +8,7 @@
 typedef struct Start {
   int64_t step, last_step; /* last_step is INT64_MAX in an endless run */
   bool resumed, appending;
+  bool went_back; /* to the checkpoint before the one that was named */
   int part;      /* how many runs there have been, with this one */
   int file_part; /* the number in the outputs' names, or 0 */
 
@@ -19,6 +20,12 @@ typedef struct Start {
 /* Adds to `remarks` what the user must know, such as that the checkpoint is missing. */
 saltus_status start_find(const RunOptions *options, const RunInput *input, Arena *arena, Start *start, Buffer *remarks,
                          saltus_error *error);
+
+/* Starts from NAME_prev.cpt instead, if that is at `step`. */
+saltus_status start_go_back(const RunOptions *options, const RunInput *input, int64_t step, Arena *arena, Start *start,
+                            Buffer *remarks, saltus_error *error);
+/* Once the outputs are cut back: the later checkpoint, which they no longer fit, gives way to that one. */
+saltus_status start_settle(const RunOptions *options, const Start *start, saltus_error *error);
 
 /* Whether a replay from the origin has led to the very bits of the checkpoint. */
 bool start_is_reached(const Start *start, const State *state);

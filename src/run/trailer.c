@@ -7,7 +7,7 @@
 #include "formats/reader.h"
 #include "formats/writer.h"
 
-enum { MAX_REPLAYED_STEPS = 1 << 20 };
+enum { MAX_REPLAYED_STEPS = 1 << 20, NO_STEP = -1 };
 
 /* Moves values to `out` or, if that is NULL, from `in`, so that the layout is spelt out once. */
 typedef struct Cursor {
@@ -92,15 +92,30 @@ static void move_body(Cursor *cursor, State *origin, int64_t checkpoint_step) {
   move_vectors(cursor, origin->v, origin->atom_count);
 }
 
-saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
-                             saltus_error *error) {
+static saltus_status encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error) {
   Cursor cursor = {.out = out, .finite = true};
   State state = *origin;
-  buffer_append(out, input->identity, sizeof input->identity);
   move_head(&cursor, &state);
   move_body(&cursor, &state, checkpoint_step);
   if (!cursor.finite) return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up: its state is not finite.");
   return buffer_status(out, error);
+}
+
+saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
+                             saltus_error *error) {
+  buffer_append(out, input->identity, sizeof input->identity);
+  return encode(origin, checkpoint_step, out, error);
+}
+
+saltus_status trailer_pack(const State *state, Buffer *out, saltus_error *error) {
+  return encode(state, NO_STEP, out, error);
+}
+
+saltus_status trailer_unpack(const void *bytes, size_t size, State *state, saltus_error *error) {
+  Cursor cursor = {.in = reader_over(bytes, size, NULL, error)};
+  move_head(&cursor, state);
+  move_body(&cursor, state, NO_STEP);
+  return cursor.in.status;
 }
 
 bool trailer_is_of(const Checkpoint *checkpoint, const RunInput *input) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "model/readings.h"
 
@@ -27,11 +28,32 @@ struct Writer {
   saltus_error failure;
 };
 
+/* A launcher that has lost a rank asks the others to stop, and kills them a second later. They are waiting for that
+ * rank, so only this thread can act. A signal handler cannot wake it. */
+static saltus_status watch_for_stop(Writer *writer, saltus_error *error) {
+  enum { PAUSE = 50000000, SECOND = 1000000000 };
+  struct timespec until;
+  (void)clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_sec += (until.tv_nsec + PAUSE) / SECOND;
+  until.tv_nsec = (until.tv_nsec + PAUSE) % SECOND;
+  pthread_cond_timedwait(&writer->changed, &writer->mutex, &until);
+  if (atomic_load(writer->recorder->stop_requests) == 0) return SALTUS_OK;
+  pthread_mutex_unlock(&writer->mutex);
+  const saltus_status status = recorder_save_reserve(writer->recorder, error);
+  pthread_mutex_lock(&writer->mutex);
+  if (status != SALTUS_OK) writer->failure = *error;
+  return status;
+}
+
 static void *work(void *self) {
   Writer *writer = self;
   saltus_error error = {0};
   pthread_mutex_lock(&writer->mutex);
   while (writer->count > 0 || !writer->finishing) {
+    if (writer->count == 0 && writer->recorder->stop_requests && error.status == SALTUS_OK) {
+      error.status = watch_for_stop(writer, &error);
+      continue;
+    }
     if (writer->count == 0) {
       pthread_cond_wait(&writer->changed, &writer->mutex);
       continue;
@@ -95,6 +117,8 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   const int needs = record_needs(record->actions, recorder->mode);
   const size_t size = (size_t)recorder->input->topology.atom_count * sizeof from->x[0];
   job->record = *record;
+  if (record->remark) job->record.remark = duplicate(job, record->remark, strlen(record->remark) + 1, error);
+  if (record->remark && !job->record.remark) return SALTUS_ERROR_MEMORY;
   *to = (Report){.step = from->step, .contents = needs, .box = from->box};
   if (needs & REPORT_X) to->x = duplicate(job, from->x, size, error);
   if (needs & REPORT_V) to->v = duplicate(job, from->v, size, error);

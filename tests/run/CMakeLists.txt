@@ -1,9 +1,11 @@
 saltus_add_library(shell SOURCES shell.c DEPENDS samples)
 target_compile_definitions(saltus_shell PRIVATE _GNU_SOURCE SALTUS_PROGRAM="$<TARGET_FILE:saltus>"
                                                 DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_definitions(saltus_shell PRIVATE SALTUS_MPI_MODULE="${PROJECT_BINARY_DIR}/libsaltus-mpi.so"
+                                                MPIEXEC="${MPIEXEC_EXECUTABLE}")
 add_dependencies(saltus_shell saltus)
 
-foreach(name commands restarts stops blowups results damaged_inputs)
+foreach(name commands restarts stops blowups results damaged_inputs ensembles replicas)
   saltus_add_test(test_run_${name} SOURCES ${name}.c DEPENDS shell)
 endforeach()
 saltus_add_test(test_run_support SOURCES support.c DEPENDS samples run)

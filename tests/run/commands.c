@@ -47,7 +47,7 @@ TEST(a_refused_command_says_why_and_writes_nothing) {
       {"-deffnm md -pin maybe", "-pin takes one of"},
       {"-deffnm md -maxh", "-maxh needs a value"},
       {"-deffnm md -nb gpu", "-device cpu contradicts -nb gpu"},
-      {"-deffnm md -replex 100", "does not support -replex"},
+      {"-deffnm md -replex 100", "-replex needs two or more simulations"},
       {"-deffnm md -plumed", "does not support -plumed"},
       {"-deffnm md -x md.tng", "does not support .tng"},
       {"-deffnm md -cpi -append", "md.cpt does not exist"},

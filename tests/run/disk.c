@@ -65,6 +65,7 @@ static saltus_status run_with_checkpoints(const char *stem, saltus_error *error)
                         .reset_step = -1,
                         .simulation = {.device = "cpu", .host_threads = 1},
                         .preamble = "",
+                        .folder = "",
                         .console = {.say = say_nothing, .stop_requests = &never, .checkpoint_requests = &never}};
   for (int kind = 0; kind < OUTPUT_COUNT; kind++)
     options.output[kind] = text_of("%s.%s", stem, extensions[kind] ? extensions[kind] : "xvg");

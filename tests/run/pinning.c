@@ -50,16 +50,20 @@ TEST(threads_are_placed_core_by_core) {
     PinRequest request;
     int threads, online;
     const char *words;
-  } cases[] = {{{PIN_AUTO, 0, 0}, 8, 8, "CPUs 0 4 1 5 2 6 3 7."},
-               {{PIN_AUTO, 0, 0}, 4, 8, "not pinned: -pin auto"},
-               {{PIN_AUTO, 0, 0}, 8, 16, "not pinned: -pin auto"},
-               {{PIN_OFF, 0, 0}, 8, 8, "not pinned: -pin is off"},
-               {{PIN_ON, 0, 0}, 4, 16, "CPUs 0 1 2 3."},
-               {{PIN_ON, 0, 0}, 5, 8, "CPUs 0 4 1 5 2."},
-               {{PIN_ON, 4, 0}, 2, 8, "CPUs 2 3."},
-               {{PIN_ON, 4, 1}, 2, 8, "CPUs 2 6."},
-               {{PIN_ON, 7, 0}, 2, 8, "do not fit"},
-               {{PIN_ON, INT_MAX, INT_MAX}, 3, 8, "do not fit"}};
+  } cases[] = {{{.mode = PIN_AUTO}, 8, 8, "CPUs 0 4 1 5 2 6 3 7."},
+               {{.mode = PIN_AUTO}, 4, 8, "not pinned: -pin auto"},
+               {{.mode = PIN_AUTO}, 8, 16, "not pinned: -pin auto"},
+               {{.mode = PIN_OFF}, 8, 8, "not pinned: -pin is off"},
+               {{.mode = PIN_ON}, 4, 16, "CPUs 0 1 2 3."},
+               {{.mode = PIN_ON}, 5, 8, "CPUs 0 4 1 5 2."},
+               {{.mode = PIN_ON, .offset = 4}, 2, 8, "CPUs 2 3."},
+               {{.mode = PIN_ON, .offset = 4, .stride = 1}, 2, 8, "CPUs 2 6."},
+               {{.mode = PIN_ON, .offset = 7}, 2, 8, "do not fit"},
+               {{.mode = PIN_ON, .offset = INT_MAX, .stride = INT_MAX}, 3, 8, "do not fit"},
+ {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 3}, 2, 8, "CPUs 1 5."},
+ {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 1, .teams_apart = 2}, 4, 16, "CPUs 2 6 3 7."},
+ {{.mode = PIN_ON, .teams_before = 1, .other_teams = 1}, 2, 8, "CPUs 2 3."},
+ {{.mode = PIN_ON, .other_teams = 2}, 3, 8, "do not fit"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     Buffer text = {0};
     pinning.machine.online = cases[i].online;
@@ -113,7 +117,7 @@ TEST(the_library_pins_only_when_asked_and_undoes_it) {
   Pinning pinning;
   machine_survey(&pinning.machine);
   if (pinning.machine.openmp_decides) skip();
-  pinning_plan(&pinning, (PinRequest){PIN_ON, cpus - 1, 0}, 1);
+  pinning_plan(&pinning, (PinRequest){.mode = PIN_ON, .offset = cpus - 1}, 1);
   pinning_apply(&pinning);
   assert_int_equal(cpus_of(0), 1);
   assert_int_equal(sched_getcpu(), pinning.machine.allowed[cpus - 1]);

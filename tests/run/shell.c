@@ -78,6 +78,25 @@ static pid_t *slot_of(pid_t id) {
   return slot;
 }
 
+void need_ranks(void) {
+  if (access(SALTUS_MPI_MODULE, F_OK) != 0 || access(MPIEXEC, X_OK) != 0) skip();
+}
+
+/* These are Open MPI's settings, which other launchers pass over. It leaks by design. */
+static void become_launcher(char **words, int count) {
+  static char *const settings[] = {"OMPI_ALLOW_RUN_AS_ROOT=1",
+                                   "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                                   "OMPI_MCA_rmaps_base_oversubscribe=1",
+                                   "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+                                   "OMPI_MCA_pml=ob1",
+                                   "OMPI_MCA_btl=^tcp,ofi,openib,uct",
+                                   "ASAN_OPTIONS=detect_leaks=0"};
+  for (size_t i = 0; i < COUNT_OF(settings); i++) putenv(settings[i]);
+  char *launch[MAX_WORDS + 3] = {MPIEXEC, "-n", getenv("RANKS")};
+  for (int i = 0; i < count; i++) launch[3 + i] = words[i];
+  execv(launch[0], launch);
+}
+
 static void become_saltus(char *command, int output, int64_t file_limit) {
   char *words[MAX_WORDS] = {SALTUS_PROGRAM};
   int count = 1;
@@ -94,7 +113,11 @@ static void become_saltus(char *command, int output, int64_t file_limit) {
   if (file_limit > 0) setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_limit, file_limit});
   signal(SIGHUP, SIG_DFL); /* the tests may run under nohup */
   alarm(PATIENCE_SECONDS);
-  execv(words[0], words);
+  if (getenv("RANKS")) {
+    become_launcher(words, count);
+  } else {
+    execv(words[0], words);
+  }
   _exit(127);
 }
 
@@ -191,6 +214,13 @@ static void add_fingerprint(const char *name, void *self) {
   checkpoint_digest(bytes.data, bytes.size, digest);
   const char **text = self;
   *text = text_of("%s%s %zu %02x%02x%02x%02x\n", *text, name, bytes.size, digest[0], digest[1], digest[2], digest[3]);
+}
+
+void make_member(const char *folder, const char *input) {
+  (void)mkdir(folder, 0700);
+  const char *name = text_of("%s/md.tpr", folder);
+  unlink(name);
+  assert_int_equal(symlink(text_of("%s/%s.tpr", DATA_DIR, input), name), 0);
 }
 
 const char *fingerprint(void) {

@@ -27,7 +27,9 @@ typedef struct Process {
   long peak_kilobytes;
 } Process;
 
-/* The words of a command are separated by spaces. Those before the first without "=" go into its environment. */
+/* The words of a command are separated by spaces. Those before the first without "=" go into its environment.
+ * RANKS=N starts it under mpirun, for a test that has called need_ranks, which skips it in a build without MPI. */
+void need_ranks(void);
 Process start(const char *command);
 /* `output` may be -1. With `file_limit` above 0, no file can grow past that many bytes. */
 Process start_with(const char *command, int output, int64_t file_limit);
@@ -51,6 +53,8 @@ Bytes bytes_of(const char *name);
 const char *contents_of(const char *name);
 void write_file(const char *name, const void *bytes, size_t size);
 Checkpoint checkpoint_of(const char *name);
+/* A folder with a link, md.tpr, to data/INPUT.tpr. */
+void make_member(const char *folder, const char *input);
 /* Names, sizes and checksums of all files in the folder. */
 const char *fingerprint(void);
 

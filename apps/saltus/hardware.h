@@ -1,0 +1,13 @@
+/* The flags of mdrun that choose devices, threads and the division among ranks. */
+#ifndef SALTUS_APP_HARDWARE_H
+#define SALTUS_APP_HARDWARE_H
+
+#include "mdrun_flags.h"
+#include "saltus/saltus.h"
+
+saltus_status hardware_choose(const FlagValue *values, int ranks, saltus_run *run, saltus_error *error);
+
+/* Whether the flag concerns only the ranks of one simulation, which has no more than one. */
+bool hardware_ignores(const FlagValue *values, int ranks, MdrunFlag flag);
+
+#endif

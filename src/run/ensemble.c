@@ -1,0 +1,223 @@
+#include "run/ensemble.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/paths.h"
+#include "run/running.h"
+
+typedef struct Result {
+  Outcome outcome;
+  bool dragged;
+  saltus_error error;
+} Result;
+
+typedef struct Ensemble {
+  const RunOptions *options;
+  Meeting meeting;
+  Arena arena;
+  pthread_mutex_t mutex; /* guards the console, and holds the threads back until all exist */
+  bool cancelled;
+} Ensemble;
+
+typedef struct Worker {
+  Ensemble *ensemble;
+  pthread_t thread;
+  RunOptions options;
+  Result result;
+} Worker;
+
+static saltus_status check_name(const char *folder, const char *name, bool written, saltus_error *error) {
+  if (!name) return SALTUS_OK;
+  if (written && *name == '/') {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "With -multidir, every simulation would write %s. Give a name within its folder.", name);
+  }
+  return path_check(*name == '/' ? name : path_format("%s/%s", folder, name).text, error);
+}
+
+saltus_status ensemble_check_names(const RunOptions *options, saltus_error *error) {
+  for (int f = 0; f < options->folder_count; f++) {
+    const char *folder = options->folders[f];
+    if (!*folder) return FAIL(error, SALTUS_ERROR_ARGUMENT, "A folder of -multidir has no name.");
+    for (int kind = 0; kind < OUTPUT_COUNT; kind++) TRY(check_name(folder, options->output[kind], true, error));
+    TRY(check_name(folder, options->timeline, true, error));
+    TRY(check_name(folder, options->input, false, error));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status move_name(const char *folder, const char **name, Arena *arena, saltus_error *error) {
+  if (!*name || **name == '/') return SALTUS_OK;
+  const size_t size = strlen(folder) + strlen(*name) + 1;
+  char *moved = NULL;
+  ALLOCATE(arena, moved, size, error);
+  (void)snprintf(moved, size, "%s%s", folder, *name);
+  *name = moved;
+  return SALTUS_OK;
+}
+
+saltus_status ensemble_enter_folder(RunOptions *options, int index, Arena *arena, saltus_error *error) {
+  const char *given = options->folders[index];
+  options->folder = "";
+  TRY(move_name(path_format("%s%s", given, given[strlen(given) - 1] == '/' ? "" : "/").text, &options->folder, arena,
+                error));
+  const char **tables = NULL;
+  ALLOCATE(arena, tables, options->table_count, error);
+  for (int t = 0; t < options->table_count; t++) {
+    tables[t] = options->tables[t];
+    TRY(move_name(options->folder, &tables[t], arena, error));
+  }
+  options->tables = tables;
+  for (int kind = 0; kind < OUTPUT_COUNT; kind++) TRY(move_name(options->folder, &options->output[kind], arena, error));
+  const char **const others[] = {&options->input, &options->resume_from, &options->rerun, &options->timeline};
+  for (size_t i = 0; i < COUNT_OF(others); i++) TRY(move_name(options->folder, others[i], arena, error));
+  return SALTUS_OK;
+}
+
+/* A folder may be named twice, or an output may lead out of it. */
+static saltus_status check_folder(const RunOptions *given, int index, saltus_error *error) {
+  const char *folder = given->folders[index];
+  struct stat facts;
+  if (stat(folder, &facts) != 0 || !S_ISDIR(facts.st_mode))
+    return FAIL(error, SALTUS_ERROR_FILE, "There is no such folder.");
+  for (int kind = 0; kind < OUTPUT_COUNT; kind++) {
+    const char *name = given->output[kind];
+    if (kind != OUTPUT_LOG && !strchr(name, '/')) continue;
+    const Path own = path_folder(path_format("%s/%s", folder, name).text);
+    for (int other = 0; other < index; other++) {
+      if (!path_same_file(own.text, path_folder(path_format("%s/%s", given->folders[other], name).text).text)) continue;
+      return FAIL(error, SALTUS_ERROR_ARGUMENT, "Its %s would be that of the simulation in %s too.", name,
+                  given->folders[other]);
+    }
+  }
+  return SALTUS_OK;
+}
+
+/* Each line gets the member's folder. */
+static void say(void *self, const char *text) {
+  const Worker *worker = self;
+  const RunOptions *given = worker->ensemble->options;
+  Buffer lines = {0};
+  for (const char *line = text; *line; line += strspn(line, "\n")) {
+    const int length = (int)strcspn(line, "\n");
+    if (length > 0) buffer_printf(&lines, "%s: %.*s\n", given->folders[worker->options.member->index], length, line);
+    line += length;
+  }
+  buffer_append(&lines, "", 1);
+  pthread_mutex_lock(&worker->ensemble->mutex);
+  given->console.say(given->console.self, lines.failed ? text : (const char *)lines.data);
+  pthread_mutex_unlock(&worker->ensemble->mutex);
+  buffer_release(&lines);
+}
+
+static void show_progress(void *self, const Progress *progress) {
+  Ensemble *ensemble = ((const Worker *)self)->ensemble;
+  pthread_mutex_lock(&ensemble->mutex);
+  ensemble->options->console.progress(ensemble->options->console.self, progress);
+  pthread_mutex_unlock(&ensemble->mutex);
+}
+
+static void *work(void *self) {
+  Worker *worker = self;
+  Ensemble *ensemble = worker->ensemble;
+  Member *member = worker->options.member;
+  Result *result = &worker->result;
+  pthread_mutex_lock(&ensemble->mutex);
+  const bool cancelled = ensemble->cancelled;
+  pthread_mutex_unlock(&ensemble->mutex);
+  if (cancelled) return NULL;
+
+  result->outcome = OUTCOME_FAILED;
+  saltus_status status = check_folder(ensemble->options, member->index, &result->error);
+  if (status == SALTUS_OK) {
+    status = run_execute(&worker->options, &result->outcome, &result->error);
+  } else {
+    (void)run_call_followers(&worker->options, false, NULL);
+  }
+  result->error.status = status;
+  result->dragged = member->dragged;
+  if (status != SALTUS_OK && member->released && !member->dragged && member->meeting->count > 1 &&
+      !ranks_are_alarmed(member->meeting->leaders)) {
+    say(worker, "This simulation has failed, as its log explains. The others go on.\n");
+  }
+  meeting_leave(member);
+  member->own = result;
+  member->own_bytes = sizeof *result;
+  return NULL;
+}
+
+static saltus_status equip(Ensemble *ensemble, const Seats *seats, int slot, Worker *worker, saltus_error *error) {
+  RunOptions *options = &worker->options;
+  *worker = (Worker){.ensemble = ensemble, .options = *ensemble->options};
+  options->member = &ensemble->meeting.members[slot];
+  options->console.self = worker;
+  options->console.say = say;
+  options->console.progress = options->member->index == 0 && options->console.progress ? show_progress : NULL;
+  options->pin.beside_others = ensemble->meeting.present > 1;
+  TRY(ensemble_enter_folder(options, options->member->index, &ensemble->arena, error));
+  return seats_take(seats, slot, &ensemble->arena, options, error);
+}
+
+static saltus_status run_workers(Ensemble *ensemble, const Seats *seats, saltus_error *error) {
+  const int count = ensemble->meeting.present;
+  Worker *workers = NULL;
+  ALLOCATE(&ensemble->arena, workers, count, error);
+  for (int slot = 0; slot < count; slot++) TRY(equip(ensemble, seats, slot, &workers[slot], error));
+  int started = 1;
+  pthread_mutex_lock(&ensemble->mutex);
+  while (started < count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0) started++;
+  ensemble->cancelled = started < count;
+  pthread_mutex_unlock(&ensemble->mutex);
+  work(workers);
+  for (int slot = 1; slot < started; slot++) pthread_join(workers[slot].thread, NULL);
+  if (!ensemble->cancelled) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_MEMORY, "Only %d of %d threads for the simulations could be started.", started, count);
+}
+
+static bool fail_alike(const Result *a, const Result *b) {
+  return a->error.status == b->error.status && strcmp(a->error.message, b->error.message) == 0;
+}
+
+/* Each different failure is told once, after the folders that had it. */
+static saltus_status sum_up(const RunOptions *options, const Result *results, Outcome *outcome, saltus_error *error) {
+  const int count = options->folder_count;
+  *outcome = OUTCOME_FINISHED;
+  error_set(error, SALTUS_OK, "%s", "");
+  for (const Result *result = results; result < results + count; result++) {
+    if (result->dragged) continue;
+    if (result->outcome > *outcome) *outcome = result->outcome;
+    int earlier = 0;
+    int alike = 0;
+    for (const Result *other = results; other < results + count; other++) {
+      earlier += other < result && fail_alike(other, result);
+      alike += fail_alike(other, result);
+    }
+    if (result->error.status == SALTUS_OK || earlier > 0) continue;
+    if (error->status != SALTUS_OK) error_append(error, "\n");
+    for (int m = 0, left = alike; m < count && alike < count; m++) {
+      if (fail_alike(&results[m], result)) error_append(error, "%s%s ", options->folders[m], --left > 0 ? "," : ":");
+    }
+    error_append(error, "%s", result->error.message);
+    if (error->status == SALTUS_OK) error->status = result->error.status;
+  }
+  return error->status;
+}
+
+saltus_status ensemble_execute(const RunOptions *options, Ranks *leaders, const Seats *seats, Outcome *outcome,
+                               saltus_error *error) {
+  Ensemble ensemble = {.options = options};
+  saltus_status status = meeting_create(&ensemble.meeting, options->folder_count, leaders, &ensemble.arena, error);
+  if (status == SALTUS_OK) {
+    const void *results = NULL;
+    pthread_mutex_init(&ensemble.mutex, NULL);
+    status = run_workers(&ensemble, seats, error);
+    if (status == SALTUS_OK) status = meeting_pool(&ensemble.meeting, sizeof(Result), &results, error);
+    if (status == SALTUS_OK) status = sum_up(options, results, outcome, error);
+    pthread_mutex_destroy(&ensemble.mutex);
+    meeting_release(&ensemble.meeting);
+  }
+  arena_release(&ensemble.arena);
+  return status;
+}

@@ -1,0 +1,90 @@
+/* -multidir without exchanges. */
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "run/shell.h"
+
+#define ENSEMBLE MDRUN "-deffnm md -multidir a b/ c "
+
+static const char *const INPUTS[] = {"md", "nose", "late"};
+
+static void make_members(void) {
+  for (int m = 0; m < 3; m++) make_member(text_of("%c", 'a' + m), INPUTS[m]);
+}
+
+static void expect_as_alone(int member, int64_t steps) {
+  SUCCEEDS(MDRUN "-s %s -deffnm alone -nobackup -nsteps %" PRId64, INPUTS[member], steps);
+  SAME_OUTPUTS(text_of("%c/md", 'a' + member), "alone");
+}
+
+TEST(each_simulation_gives_the_bits_that_it_does_alone) {
+  make_members();
+  CONTAINS(SUCCEEDS(ENSEMBLE "-nsteps 33"), "\nb/: Performance: ");
+  /* A folder can go on by itself, and then with the others again. */
+  assert_int_equal(chdir("b"), 0);
+  SUCCEEDS(MDRUN "-deffnm md -cpi -nsteps 10");
+  assert_int_equal(chdir(".."), 0);
+  SUCCEEDS("OMP_WAIT_POLICY=passive mdrun -device cpu -ntomp 2 -deffnm md -multidir a b c -cpi -nsteps 20");
+  CONTAINS(contents_of("c/md.log"), "Threads: 2,");
+  for (int m = 0; m < 3; m++) expect_as_alone(m, m == 1 ? 63 : 53);
+}
+
+TEST(ranks_share_the_folders) {
+  need_ranks();
+  make_members();
+  SUCCEEDS("RANKS=2 " ENSEMBLE "-nsteps 33");
+  for (int m = 0; m < 3; m++) expect_as_alone(m, 33);
+}
+
+TEST(one_refusal_stops_all_before_any_file_is_written) {
+  make_members();
+  make_member("d", "unsupported");
+  static const char *const cases[][2] = {{"a d", "d: "},
+                                         {"d a", "integrator = nm"},
+                                         {"a none", "none: There is no such folder"},
+                                         {"a b ./a", "would be that of the simulation in a"},
+                                         {"a b -e ../all.edr", "b: Its ../all.edr"},
+                                         {"a b -g /md.log", "every simulation would write /md.log"},
+                                         {"a b -s none", "a/none.tpr: Cannot open"},
+                                         {"a b -ntmpi 3", "-ntmpi starts no ranks"},
+                                         {"a b -gputasks 00", "does not support -gputasks"},
+                                         {"a b -nex 10", "-nex needs -replex"},
+                                         {"", "-multidir needs the folders"}};
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    assert_null(strstr(REFUSES(cases[i][1], MDRUN "-deffnm md -multidir %s", cases[i][0]), "Another simulation"));
+    assert_true(size_of("a/md.log") < 0 && size_of("b/md.log") < 0);
+  }
+}
+
+TEST(the_others_outlive_a_blow_up) {
+  make_members();
+  make_member("b", "unstable");
+  const char *said = REFUSES("saltus: b/: The system blew up", ENSEMBLE "-nsteps 60");
+  CONTAINS(said, "The others go on.");
+  assert_true(size_of("b/md_blowup.trr") > 0);
+  expect_as_alone(2, 60);
+}
+
+TEST(signals_and_maxh_reach_every_simulation) {
+  make_members();
+  const Process process = start(ENSEMBLE "-nsteps -1");
+  WAIT_UNTIL(process, size_of("c/md.xtc") > 0);
+  send_signal(process, SIGUSR1);
+  WAIT_UNTIL(process, size_of("a/md.cpt") > 0 && size_of("b/md.cpt") > 0 && size_of("c/md.cpt") > 0);
+  send_signal(process, SIGTERM);
+  ENDS(process, 1);
+  for (int m = 0; m < 3; m++) CONTAINS(SUCCEEDS("status %c/md", 'a' + m), "stopped by a signal");
+  SUCCEEDS(ENSEMBLE "-nsteps -1 -cpi -maxh 1e-6");
+  for (int m = 0; m < 3; m++) CONTAINS(SUCCEEDS("status %c/md", 'a' + m), "out of time");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone),
+                                     IN_FOLDER(ranks_share_the_folders),
+                                     IN_FOLDER(one_refusal_stops_all_before_any_file_is_written),
+                                     IN_FOLDER(the_others_outlive_a_blow_up),
+                                     IN_FOLDER(signals_and_maxh_reach_every_simulation)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,191 @@
+/* Replica exchange. data/replicas/make-inputs.sh describes the ladders. */
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "run/shell.h"
+
+enum { REPLICAS = 3 };
+
+#define LADDER MDRUN "-deffnm md -multidir a0 a1 a2 "
+#define OTHER MDRUN "-deffnm md -multidir b0 b1 b2 "
+
+static void make_ladders(const char *name) {
+  for (int r = 0; r < 2 * REPLICAS; r++)
+    make_member(text_of("%c%d", 'a' + r / REPLICAS, r % REPLICAS), text_of("replicas/%s%d", name, r % REPLICAS));
+}
+
+/* Those that demux.pl reads. */
+static const char *exchange_lines(const char *log) {
+  const char *lines = "";
+  for (const char *at = contents_of(log); (at = strstr(at + 1, "\nRepl ex"));)
+    lines = text_of("%s%.*s", lines, 1 + (int)strcspn(at + 1, "\n"), at);
+  return lines;
+}
+
+static void expect_same_ladders(void) {
+  for (int r = 0; r < REPLICAS; r++) SAME_OUTPUTS(text_of("a%d/md", r), text_of("b%d/md", r));
+  assert_string_equal(exchange_lines("a0/md.log"), exchange_lines("b2/md.log"));
+}
+
+/* `term` over `scale` has the weight y^(n - 1) exp(-y), and so n as its mean and its variance. The bath and the barostat
+ * make it forget in 0.5 ps, which gives the standard error. */
+static void expect_mean(int replica, const char *term, double scale, int n) {
+  enum { SETTLING_FRAMES = 25 };
+  const double memory = 0.5;
+  const double between_frames = 0.2;
+  const EnergyFile file = energies_of(text_of("a%d/md.edr", replica));
+  int column = 0;
+  while (strcmp(file.names[column], term) != 0) assert_true(++column < file.term_count);
+  const int frames = file.frame_count - SETTLING_FRAMES;
+  double mean = 0;
+  for (int f = SETTLING_FRAMES; f < file.frame_count; f++)
+    mean += file.values[f * file.term_count + column] / scale / frames;
+  const double standard_error = sqrt(n * 2 * memory / (frames * between_frames));
+  print_message("Replica %d, %s: %.3f, for %d +- %.3f\n", replica, term, mean, n, standard_error);
+  NEAR(mean, n, 3.5 * standard_error);
+}
+
+/* Two replicas with weights y^(n - 1) exp(-c y) accept twice as often as the steeper one has the larger y, which is an
+ * incomplete beta function and so, for a whole n, a binomial tail. */
+static double known_acceptance(int n, double steepness, double other) {
+  const double x = fmin(steepness, other) / (steepness + other);
+  double tail = 0;
+  for (int k = n; k < 2 * n; k++)
+    tail += tgamma(2 * n) / tgamma(k + 1) / tgamma(2 * n - k) * pow(x, k) * pow(1 - x, 2 * n - 1 - k);
+  return 2 * tail;
+}
+
+static void expect_acceptance(int n, const double steepness[REPLICAS]) {
+  const char *statistics = strstr(contents_of("a0/md.log"), "Replica exchange statistics\nRepl ");
+  assert_non_null(statistics);
+  const double attempts = strtod(strchr(statistics, '\n') + strlen("\nRepl"), NULL) / 2;
+  static const char heading[] = "number of exchanges:\nRepl     0    1    2\nRepl";
+  char *at = strstr(statistics, heading) + strlen(heading);
+  for (int r = 1; r < REPLICAS; r++) {
+    const double share = strtod(at, &at) / attempts;
+    const double known = known_acceptance(n, steepness[r - 1], steepness[r]);
+    print_message("Replicas %d and %d, acceptance: %.3f of %.0f, for %.3f\n", r - 1, r, share, attempts, known);
+    /* Successive attempts are correlated, which about doubles the variance. */
+    NEAR(share, known, 4 * sqrt(2 * known * (1 - known) / attempts));
+  }
+}
+
+/* SALTUS_TEST_STEPS makes the statistics finer. */
+static const char *sampling_steps(void) {
+  return getenv("SALTUS_TEST_STEPS") ? getenv("SALTUS_TEST_STEPS") : "6000";
+}
+
+/* Exchanges come faster than the thermostat can mend what wrong ones would do. */
+TEST(springs_keep_their_distributions_in_temperature_and_lambda) {
+  static const double temperatures[REPLICAS] = {300, 400, 450};
+  static const double steepness[REPLICAS] = {1000 / 300.0, 2000 / 400.0, 1500 / 450.0};
+  make_ladders("springs");
+  for (int pairs = 0; pairs <= 20; pairs += 20) {
+    SUCCEEDS(LADDER "-replex 10 -nex %d -nsteps %s", pairs, sampling_steps());
+    for (int r = 0; r < REPLICAS; r++) {
+      expect_mean(r, "Potential", BOLTZMANN * temperatures[r], 6);
+      expect_mean(r, "Kinetic En.", BOLTZMANN * temperatures[r], 6);
+    }
+    if (pairs == 0) expect_acceptance(6, steepness);
+  }
+  CONTAINS(contents_of("a1/md.log"), "\nOrder After Exchange: 2 0 1 \n");
+}
+
+TEST(a_gas_keeps_its_distributions_in_temperature_and_pressure) {
+  static const double steepness[REPLICAS] = {10 / 300.0, 10 / 360.0, 8 / 360.0};
+  make_ladders("gas");
+  SUCCEEDS(LADDER "-replex 10 -nsteps %s", sampling_steps());
+  for (int r = 0; r < REPLICAS; r++) expect_mean(r, "Volume", BOLTZMANN * BAR_PER_ENERGY_DENSITY / steepness[r], 32);
+  expect_acceptance(32, steepness);
+}
+
+TEST(restarts_are_exact_at_and_between_exchanges) {
+  make_ladders("water");
+  SUCCEEDS(OTHER "-replex 14 -nsteps 100");
+  CONTAINS(contents_of("b0/md.log"), "\nRepl  There are 3 replicas:\n");
+  CONTAINS(contents_of("b0/md.log"), "\nReplica exchange at step 14 time 0.02800\nRepl 0 <-> 1  dE_term = ");
+  CONTAINS(exchange_lines("b0/md.log"), "\nRepl ex  0 x  1    2\nRepl ex  0    1 x  2\n");
+  static const int parts[] = {14, 1, 13, 17, 55};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) SUCCEEDS(LADDER "-replex 14 -cpi -nsteps %d", parts[i]);
+  expect_same_ladders();
+
+  SUCCEEDS(OTHER "-replex 14 -nsteps 14 -nobackup");
+  assert_string_equal(exchange_lines("b0/md.log"), "");
+}
+
+TEST(replicas_stop_together_and_find_a_common_checkpoint) {
+  make_ladders("water");
+  for (int round = 0; round < 3; round++) {
+    const int64_t enough = size_of("a1/md.xtc") + 8000;
+    const Process process = start(LADDER "-replex 14 -cpi -nsteps -1 -cpt 0 -nobackup");
+    WAIT_UNTIL(process, size_of("a1/md.xtc") > enough);
+    send_signal(process, round == 1 ? SIGKILL : SIGTERM);
+    ENDS(process, round == 1 ? -SIGKILL : 1);
+  }
+  assert_int_equal(checkpoint_of("a0/md.cpt").state.step, checkpoint_of("a2/md.cpt").state.step);
+  /* As if the job had died before this one's last checkpoint. */
+  assert_int_equal(rename("a1/md_prev.cpt", "a1/md.cpt"), 0);
+  const int64_t step = checkpoint_of("a1/md.cpt").state.step;
+  CONTAINS(SUCCEEDS(LADDER "-replex 14 -cpi -nsteps 20"), "goes on from a0/md_prev.cpt");
+  SUCCEEDS(OTHER "-replex 14 -nsteps %" PRId64, step + 20);
+  expect_same_ladders();
+  assert_int_equal(remove("a1/md.cpt"), 0);
+  REFUSES("they start at steps", LADDER "-replex 14 -cpi");
+}
+
+TEST(ranks_exchange_as_threads_do) {
+  need_ranks();
+  make_ladders("water");
+  SUCCEEDS(OTHER "-replex 14 -nex 9 -reseed 5 -nsteps 100");
+  SUCCEEDS("RANKS=2 " LADDER "-replex 14 -nex 9 -reseed 5 -nsteps 100");
+  expect_same_ladders();
+}
+
+TEST(a_blow_up_ends_all_replicas) {
+  make_member("a0", "unstable");
+  make_member("a1", "unstable");
+  REFUSES("nothing to exchange", MDRUN "-deffnm md -multidir a0 a1 -replex 10");
+  make_ladders("gas");
+  make_member("a2", "replicas/crushed");
+  const char *said = REFUSES("saltus: a2: The system blew up", LADDER "-replex 1000 -nsteps -1");
+  assert_null(strstr(said, "Another simulation"));
+  CONTAINS(contents_of("a0/md.log"), "Error: Another simulation of the ensemble has failed.");
+}
+
+TEST(replicas_that_do_not_fit_are_refused) {
+  static const char *const cases[][3] = {
+      {"md", "nose", "a0 and a1 cannot exchange: they differ in tcoupl; "},
+      {"replicas/gas0", "replicas/springs1", "they differ in the topology"},
+      {"replicas/blinkered", "replicas/springs2", "Set calc-lambda-neighbors = -1"},
+      {"hot", "late", "they start at steps 0 and 4294967203"},
+      {"md", "unwise", "a1: -replex needs a canonical distribution"},
+      {"snap", "md", "a0: -replex needs a thermostat"},
+      {"steep", "steep", "saltus: -replex is for dynamics"},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    make_member("a0", cases[i][0]);
+    make_member("a1", cases[i][1]);
+    REFUSES(cases[i][2], MDRUN "-deffnm md -multidir a0 a1 -replex 10");
+    assert_true(size_of("a0/md.log") < 0 && size_of("a1/md.log") < 0);
+  }
+  make_member("a0", "md");
+  make_member("a1", "hot");
+  CONTAINS(SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 10 -nsteps 1"), "have the same ld-seed");
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  const struct CMUnitTest tests[] = {IN_FOLDER(springs_keep_their_distributions_in_temperature_and_lambda),
+                                     IN_FOLDER(a_gas_keeps_its_distributions_in_temperature_and_pressure),
+                                     IN_FOLDER(restarts_are_exact_at_and_between_exchanges),
+                                     IN_FOLDER(replicas_stop_together_and_find_a_common_checkpoint),
+                                     IN_FOLDER(ranks_exchange_as_threads_do),
+                                     IN_FOLDER(a_blow_up_ends_all_replicas),
+                                     IN_FOLDER(replicas_that_do_not_fit_are_refused)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
