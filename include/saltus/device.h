@@ -293,7 +293,7 @@ void saltus_profiler_enable(saltus_device *device, bool enabled);
 /* ---- 3D real FFT ----
  * Single precision, out of place, unnormalised, last index fastest, any size. `real` holds size[0] * size[1] * size[2]
  * floats, and `spectrum` size[0] * size[1] * (size[2] / 2 + 1) pairs. Forward has exp(-i...); backward may destroy
- * the spectrum. A plan runs on one stream at a time. */
+ * the spectrum. A plan runs on one stream at a time. On OpenCL, size[2] must be at least 2. */
 saltus_status saltus_fft_create(saltus_device *device, const int size[3], saltus_fft **fft, saltus_error *error);
 void saltus_fft_destroy(saltus_fft *fft);
 saltus_status saltus_fft_forward(saltus_stream *stream, saltus_fft *fft, saltus_buffer *real, saltus_buffer *spectrum,

@@ -61,6 +61,8 @@ typedef struct saltus_nonbonded_model {
   const char *device;
   int32_t host_threads;
   int32_t timed; /* whether to fill in the seconds of the results */
+
+  int64_t halo_count; /* the last so many atoms are the halo, and the others are at home; see the end of this file */
 } saltus_nonbonded_model;
 
 /* The model's positions are uploaded and searched. */
@@ -93,6 +95,20 @@ saltus_status saltus_nonbonded_wait(saltus_nonbonded *nonbonded, const saltus_no
                                     saltus_error *error);
 saltus_status saltus_nonbonded_poll(saltus_nonbonded *nonbonded, const saltus_nonbonded_results **results,
                                     saltus_error *error);
+
+/* ---- With a halo ----
+ * The calls above then upload the home atoms, and compute the local part: the pairs among those, and forces on those
+ * only. These do the same for the non-local part, the pairs of a home atom with one in the halo, on a stream of higher
+ * priority. Its forces are on all atoms, and its results are to be added to the local ones. Pairs within the halo are
+ * left out. A search serves both parts, so it follows both uploads. */
+
+/* Three floats for each atom of the halo, before or after the home atoms'. */
+saltus_status saltus_nonbonded_upload_halo(saltus_nonbonded *nonbonded, const float *positions, saltus_error *error);
+saltus_status saltus_nonbonded_launch_non_local(saltus_nonbonded *nonbonded, int flags, saltus_error *error);
+saltus_status saltus_nonbonded_wait_non_local(saltus_nonbonded *nonbonded, const saltus_nonbonded_results **results,
+                                              saltus_error *error);
+saltus_status saltus_nonbonded_poll_non_local(saltus_nonbonded *nonbonded, const saltus_nonbonded_results **results,
+                                              saltus_error *error);
 
 #ifdef __cplusplus
 }

@@ -2,12 +2,13 @@
 #include "space/sums.h"
 
 /* The lists know each atom in one image, so it takes that nearest to where it was. */
-KERNEL(follow_atoms, VALUE(int, atom_count), IN(Vec, x), IN(Cell, cells), OUT(float4, xq)) {
-  const int atom = GLOBAL_THREAD;
-  if (atom >= atom_count) return;
+KERNEL(follow_atoms, VALUE(int, first), VALUE(int, end), IN(Vec, x), IN(Cell, cells), OUT(float4, xq)) {
+  const int atom = first + GLOBAL_THREAD;
+  if (atom >= end) return;
+  const Vec given = x[GLOBAL_THREAD];
   const Cell cell = *cells;
   const float4 old = xq[atom];
-  const Vec near_old = cell_translate(&cell, x[atom], cell_turns(&cell, vec_sub(x[atom], vec_of(old))));
+  const Vec near_old = cell_translate(&cell, given, cell_turns(&cell, vec_sub(given, vec_of(old))));
   xq[atom] = make_float4(near_old.x, near_old.y, near_old.z, old.w);
 }
 

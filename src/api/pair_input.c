@@ -113,6 +113,8 @@ saltus_status pair_input_create(const saltus_nonbonded_model *model, Arena *aren
                                 saltus_error *error) {
   DEMAND(model->atom_count >= 1 && model->atom_count <= INT32_MAX / 4 && model->types, error,
          "There must be from 1 to %d atoms, with types.", INT32_MAX / 4);
+  DEMAND(model->halo_count >= 0 && model->halo_count < model->atom_count, error, "halo_count must be from 0 to %d.",
+         model->atom_count - 1);
   DEMAND(model->host_threads >= 0 && model->host_threads <= MAX_HOST_THREADS, error,
          "There can be from 0 to %d host threads.", MAX_HOST_THREADS);
   TRY(read_forms(model, &input->parameters, error));

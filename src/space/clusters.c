@@ -15,6 +15,7 @@ bool are_excluded(const Exclusions *exclusions, int a, int b) {
 
 static bool can_join(const System *system, const Cell *cell, int first, int atom) {
   float(*x)[3] = system->input->state.x;
+  if (!system->ranks && atom == system->locals.home) return false; /* a halo that a caller gave starts here */
   for (int member = first; member < atom; member++) {
     const Vec d =
         cell_difference(cell, vec(x[atom][0], x[atom][1], x[atom][2]), vec(x[member][0], x[member][1], x[member][2]));

@@ -35,7 +35,7 @@ saltus_status locals_settle(System *system, saltus_error *error) {
 }
 
 Arena *locals_arena(System *system, Arena *scratch) {
-  return system->ranks ? &system->arena : scratch;
+  return system->ranks || system->locals.home < system->locals.count ? &system->arena : scratch;
 }
 
 saltus_status locals_store(System *system, const void *data, size_t bytes, saltus_buffer **buffer,

@@ -65,6 +65,14 @@ static double vdw_at(const saltus_nonbonded_model *model, int pair, double r) {
   return plain * (1 - u * u * u * (10 - 15 * u + 6 * u * u));
 }
 
+static bool are_excluded(const Gas *gas, int i, int j) {
+  for (int e = 0; e < EXCLUSIONS; e++) {
+    const int32_t *pair = gas->exclusions[e];
+    if ((pair[0] == i && pair[1] == j) || (pair[0] == j && pair[1] == i)) return true;
+  }
+  return false;
+}
+
 static void expect_all_pairs(const Gas *gas, const saltus_nonbonded_results *got) {
   const saltus_nonbonded_model *model = &gas->model;
   double f[ATOMS][3] = {0};
@@ -80,7 +88,7 @@ static void expect_all_pairs(const Gas *gas, const saltus_nonbonded_results *got
         for (int k = 0; k <= row; k++) d[k] -= turns * box[3 * row + k];
       }
       const double r = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-      if (r >= model->cutoff || i - j == 2 || i - j == ATOMS - 2) continue;
+      if (r >= model->cutoff || j >= ATOMS - model->halo_count || are_excluded(gas, i, j)) continue;
       const int pair = gas->types[i] * TYPES + gas->types[j];
       const double qq = (double)gas->charges[i] * gas->charges[j];
       const double h = 1e-6;
@@ -155,6 +163,85 @@ static void forces_energies_and_virial_are_those_of_all_pairs(void **state) {
   }
 }
 
+/* Local and non-local results, as one. Atom `home` and the later ones are the halo. */
+static void add_parts(saltus_nonbonded *nonbonded, int home, saltus_nonbonded_results *sum, float *forces) {
+  const saltus_nonbonded_results *local = NULL;
+  const saltus_nonbonded_results *other = NULL;
+  do {
+    OK(saltus_nonbonded_poll_non_local(nonbonded, &other, error));
+  } while (!other);
+  OK(saltus_nonbonded_wait(nonbonded, &local, error));
+  *sum = (saltus_nonbonded_results){.forces = forces,
+                                    .vdw_energy = local->vdw_energy + other->vdw_energy,
+                                    .coulomb_energy = local->coulomb_energy + other->coulomb_energy};
+  for (int n = 0; n < 3 * ATOMS; n++) forces[n] = other->forces[n] + (n < 3 * home ? local->forces[n] : 0);
+  for (int n = 0; n < 9; n++) sum->virial[n / 3][n % 3] = local->virial[n / 3][n % 3] + other->virial[n / 3][n % 3];
+  assert_true(local->force_seconds > 0 && other->search_seconds > 0);
+}
+
+static void local_and_non_local_parts_have_all_pairs_but_those_within_the_halo(void **state) {
+  (void)state;
+  static const int homes[] = {1, 100, ATOMS - 1};
+  for (const int *home = homes; home < homes + COUNT_OF(homes); home++) {
+    Random random = random_start(*home, 0, 0, 0);
+    Gas gas;
+    make_gas(&gas, &random);
+    /* The two atoms at the border would otherwise share a cluster. */
+    for (int d = 0; d < 3; d++) gas.x[*home][d] = gas.x[*home - 1][d] + 0.14F;
+    gas.exclusions[*home][0] = *home - 1;
+    gas.exclusions[*home][1] = *home;
+    saltus_nonbonded_model *model = &gas.model;
+    model->halo_count = ATOMS - *home;
+    model->list_radius = 0.95;
+    model->pruned_radius = 0.85;
+    model->prune_interval = 2;
+    model->timed = true;
+    saltus_nonbonded *nonbonded = NULL;
+    OK(saltus_nonbonded_create(model, &nonbonded, error));
+    for (int launch = 0; launch < 9; launch++) {
+      const bool searches = launch == 6;
+      const bool halo_first = launch % 2 == 0;
+      move(&gas, &random, launch);
+      if (halo_first) OK(saltus_nonbonded_upload_halo(nonbonded, gas.x[*home], error));
+      OK(saltus_nonbonded_upload(nonbonded, model->positions, box, error));
+      if (searches) OK(saltus_nonbonded_search(nonbonded, error));
+      OK(saltus_nonbonded_launch(nonbonded, SALTUS_NONBONDED_ENERGIES, error));
+      if (!halo_first) OK(saltus_nonbonded_upload_halo(nonbonded, gas.x[*home], error));
+      OK(saltus_nonbonded_launch_non_local(nonbonded, SALTUS_NONBONDED_ENERGIES, error));
+      saltus_nonbonded_results sum;
+      float forces[3 * ATOMS];
+      add_parts(nonbonded, *home, &sum, forces);
+      expect_all_pairs(&gas, &sum);
+    }
+    saltus_nonbonded_destroy(nonbonded);
+  }
+}
+
+static void a_halo_may_come_into_reach_and_leave(void **state) {
+  (void)state;
+  Random random = random_start(0, 0, 0, 0);
+  Gas gas;
+  make_gas(&gas, &random);
+  const float x[2][3] = {{0.1F, 0.1F, 0.1F}, {1.1F, 1.1F, 1.2F}};
+  const float near[3] = {0.6F, 0.1F, 0.1F};
+  gas.model.positions = *x;
+  gas.model.atom_count = 2;
+  gas.model.halo_count = 1;
+  gas.model.exclusion_count = 0;
+  saltus_nonbonded *nonbonded = NULL;
+  OK(saltus_nonbonded_create(&gas.model, &nonbonded, error));
+  for (int turn = 0; turn < 4; turn++) {
+    const saltus_nonbonded_results *results = NULL;
+    OK(saltus_nonbonded_upload_halo(nonbonded, turn % 2 ? near : x[1], error));
+    OK(saltus_nonbonded_search(nonbonded, error));
+    OK(saltus_nonbonded_launch_non_local(nonbonded, SALTUS_NONBONDED_ENERGIES, error));
+    OK(saltus_nonbonded_wait_non_local(nonbonded, &results, error));
+    NEAR(results->coulomb_energy, turn % 2 ? -0.32 * COULOMB_FACTOR * (1 / 0.5 - 1 / 0.8) : 0, 1e-3);
+    assert_true(results->forces[0] == -results->forces[3] && (results->forces[0] > 0) == turn % 2);
+  }
+  saltus_nonbonded_destroy(nonbonded);
+}
+
 #define REFUSED(change, words)                                                      \
   do {                                                                              \
     make_gas(&gas, &random);                                                        \
@@ -171,6 +258,7 @@ static void bad_models_and_overlaps_are_refused(void **state) {
   REFUSED(gas.exclusions[4][1] = ATOMS, "Exclusion 4");
   REFUSED(gas.x[5][2] = NAN, "Row 5");
   REFUSED(gas.model.cutoff = 1.04, "too small");
+  REFUSED(gas.model.halo_count = ATOMS, "halo_count");
   REFUSED(gas.model.cutoff = 0, "cutoff");
   REFUSED(gas.model.list_radius = 0.7, "list_radius");
   REFUSED((gas.model.list_radius = 1, gas.model.pruned_radius = 0.9), "prune_interval");
@@ -184,6 +272,7 @@ static void bad_models_and_overlaps_are_refused(void **state) {
   memcpy(gas.x[1], gas.x[2], sizeof gas.x[1]);
   OK(saltus_nonbonded_create(&gas.model, &nonbonded, error));
   FAILS(saltus_nonbonded_wait(nonbonded, &results, error), ARGUMENT, "launched");
+  FAILS(saltus_nonbonded_launch_non_local(nonbonded, 0, error), ARGUMENT, "no halo");
   OK(saltus_nonbonded_launch(nonbonded, 0, error));
   FAILS(saltus_nonbonded_wait(nonbonded, &results, error), UNSTABLE, "overlapping");
   FAILS(saltus_nonbonded_launch(nonbonded, 0, error), ARGUMENT, "Search again");
@@ -196,7 +285,9 @@ static void bad_models_and_overlaps_are_refused(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(forces_energies_and_virial_are_those_of_all_pairs),
-                                     cmocka_unit_test(bad_models_and_overlaps_are_refused)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(forces_energies_and_virial_are_those_of_all_pairs),
+      cmocka_unit_test(local_and_non_local_parts_have_all_pairs_but_those_within_the_halo),
+      cmocka_unit_test(a_halo_may_come_into_reach_and_leave), cmocka_unit_test(bad_models_and_overlaps_are_refused)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

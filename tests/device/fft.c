@@ -83,10 +83,16 @@ static void check_size(Bench *bench, const int size[3]) {
 static void transforms_match_direct_sums(void **state) {
   Bench *bench = *state;
   saltus_error *error = bench->error;
-  static const int sizes[][3] = {{6, 5, 9},    {20, 28, 24}, {25, 15, 21}, {17, 19, 23}, {13, 11, 34},
-                                 {52, 52, 52}, {4, 1, 6},    {1, 3, 2},    {3, 4, 1},    {1, 1, 1}};
-  for (size_t i = 0; i < (is_slow(bench) ? 1 : COUNT_OF(sizes)); i++) check_size(bench, sizes[i]);
+  static const int sizes[][3] = {{6, 5, 9}, {20, 28, 24}, {25, 15, 21}, {17, 19, 23}, {13, 11, 34}, {52, 52, 52},
+                                 {4, 1, 6}, {1, 3, 2},    {1, 1, 8},    {3, 4, 1},    {1, 1, 1}};
   saltus_fft *fft = NULL;
+  for (size_t i = 0; i < (is_slow(bench) ? 1 : COUNT_OF(sizes)); i++) {
+    if (bench->info->backend == SALTUS_BACKEND_OPENCL && sizes[i][2] == 1) {
+      assert_int_equal(saltus_fft_create(bench->device, sizes[i], &fft, error), SALTUS_ERROR_UNSUPPORTED);
+    } else {
+      check_size(bench, sizes[i]);
+    }
+  }
   REFUSED(saltus_fft_create(bench->device, (int[]){8, 0, 8}, &fft, error), "impossible");
   REFUSED(saltus_fft_create(bench->device, (int[]){2048, 2048, 2048}, &fft, error), "impossible");
 }

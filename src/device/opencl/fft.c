@@ -75,7 +75,15 @@ saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, 
       .bufferSize = &self->spectrum_bytes,
       .bufferStride = {row, row * ny, row * ny * nx},
   };
-  if (axes == FFT_PLANES) {
+  /* VkFFT takes no axis of one point. */
+  if (nz == 1) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "On OpenCL, the last size must be at least 2.");
+  if (axes == FFT_WHOLE && (nx == 1 || ny == 1)) {
+    configuration.FFTdim = nx * ny == 1 ? 1 : 2;
+    configuration.size[1] = nx * ny;
+    configuration.size[2] = 1;
+    configuration.inputBufferStride[1] = configuration.inputBufferStride[2];
+    configuration.bufferStride[1] = configuration.bufferStride[2];
+  } else if (axes == FFT_PLANES) {
     configuration.FFTdim = 2;
     configuration.size[2] = 1;
     configuration.numberBatches = nx;
