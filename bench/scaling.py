@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""The parallel efficiency of one system on CPU cores, beside GROMACS's: scaling.py TPR SALTUS
+
+Efficiency is the speed of N ranks with a core each, over N times that of one rank on one core. Each program's best
+way to split counts. The two runs on one core take longest, so they go side by side. Speeds are in ns/day.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# Whole list intervals of both programs: (warm-up steps, timed steps).
+ALONE_STEPS = (0, 49)
+SHARED_STEPS = (50, 100)
+GROMACS = "gmx mdrun -nb cpu -pme cpu -notunepme -nstlist 50 -ntomp 1"
+
+
+def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int]) -> float:
+    warm, timed = steps
+    words = [program if word == "SALTUS" else word for word in command.split()]
+    words += ["-s", str(tpr), "-deffnm", "run", "-noconfout", "-nsteps", str(warm + timed), "-resetstep", str(warm)]
+    with tempfile.TemporaryDirectory() as work:
+        done = subprocess.run(words, cwd=work, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stderr[-1000:]}")
+        log = Path(work, "run.log").read_text()
+    speed = float(re.findall(r"^Performance:\s+([\d.]+)", log, re.M)[0])
+    notes = "".join(f"\n           {line}" for line in re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log, re.M))
+    print(f"{speed:9.3f}  {command}{notes}", flush=True)
+    return speed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tpr", type=Path)
+    parser.add_argument("saltus", type=os.path.abspath)
+    parser.add_argument("--ranks", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    count, tpr = options.ranks, options.tpr.resolve()
+    own = "SALTUS mdrun -nb cpu -ntomp 1"
+    alone = {"Saltus": own, "GROMACS": f"{GROMACS} -ntmpi 1"}
+    shared = {
+        "Saltus": [f"mpirun -np {count} {own}"],
+        "GROMACS": [f"{GROMACS} -ntmpi {count} -pin on -npme {mesh}" for mesh in sorted({0, count // 4})],
+    }
+    with ThreadPoolExecutor() as pool:
+        singles = list(pool.map(lambda command: speed_of(command, options.saltus, tpr, ALONE_STEPS), alone.values()))
+    for (name, commands), single in zip(shared.items(), singles):
+        best = max(speed_of(command, options.saltus, tpr, SHARED_STEPS) for command in commands)
+        print(f"{name}: {single:.3f} on one core, {best:.3f} on {count} ranks, efficiency {best / single / count:.0%}")
+
+
+if __name__ == "__main__":
+    main()
