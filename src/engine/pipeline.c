@@ -1,5 +1,6 @@
 /* Running dynamics: a few batches are in flight while the host reports on the oldest. */
 #include <string.h>
+#include <time.h>
 
 #include "engine/energies.h"
 #include "engine/faults.h"
@@ -170,12 +171,22 @@ static saltus_status agree_on_faults(const System *system, Status *status, saltu
              : SALTUS_OK;
 }
 
+/* A driver spins while it waits, and an ensemble may have more members than the host has cores. */
+static saltus_status await_flight(const Simulation *simulation, const Flight *flight, saltus_error *error) {
+  bool done = !simulation->system.tuning.shares_device;
+  while (!done) {
+    TRY(saltus_event_query(flight->done, &done, error));
+    if (!done) (void)nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+  }
+  return saltus_event_wait(flight->done, error);
+}
+
 /* Flights are numbered through the run; those from `landed` to `launched` are in the air. */
 static saltus_status land_flight(Simulation *simulation, int64_t landed, int64_t launched, const Observer *observer,
                                  saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
   Flight *flight = &pipeline->flights[landed % DEPTH];
-  TRY(saltus_event_wait(flight->done, error));
+  TRY(await_flight(simulation, flight, error));
   /* Lists run out of room at a segment's first step, so nothing of it has been reported. */
   while (flight->status->faults && fault_kind(flight->status->first_fault) == FAULT_LIST_ROOM) {
     TRY(fetch_origin(simulation, flight, error));

@@ -155,7 +155,7 @@ static saltus_status equip(Ensemble *ensemble, const Seats *seats, int slot, Wor
   options->console.self = worker;
   options->console.say = say;
   options->console.progress = options->member->index == 0 && options->console.progress ? show_progress : NULL;
-  options->pin.beside_others = ensemble->meeting.present > 1;
+  options->simulation.tuning.shares_device = options->pin.beside_others = ensemble->meeting.present > 1;
   TRY(ensemble_enter_folder(options, options->member->index, &ensemble->arena, error));
   return seats_take(seats, slot, &ensemble->arena, options, error);
 }

@@ -73,6 +73,7 @@ static saltus_status take_device(int seat, int total, Arena *arena, RunOptions *
                  choice.backend < 0 ? "gpu" : saltus_backend_name((saltus_backend)choice.backend),
                  gpus[(int64_t)seat * count / total]);
   options->simulation.device = label;
+  if (total <= count) options->simulation.tuning.shares_device = false;
   return SALTUS_OK;
 }
 

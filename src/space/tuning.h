@@ -1,13 +1,16 @@
-/* Choices that concern speed alone, for the benchmark program to try. Zero leaves a choice to Saltus, as all runs do.
- */
+/* Choices that concern speed alone, for the benchmark program to try. Zero leaves a choice to Saltus, as all runs do
+ * with the numbers. */
 #ifndef SALTUS_SPACE_TUNING_H
 #define SALTUS_SPACE_TUNING_H
+
+#include <stdbool.h>
 
 typedef struct Tuning {
   int list_interval, prune_interval; /* steps */
   int tile_clusters;                 /* on average */
   int stage_kilobytes;               /* the most shared memory for a part */
   int pair_threads;                  /* of a block */
+  bool shares_device; /* with others of this process; unlike the above, it changes no bit */
 } Tuning;
 
 static inline int tuned(int choice, int otherwise) {
