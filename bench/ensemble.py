@@ -32,6 +32,12 @@ def wait(process: subprocess.Popen[str]) -> None:
         raise SystemExit(said)
 
 
+def warm_up(program: str, flags: str, folder: Path) -> None:
+    """Either engine may have to compile its kernels for the card, and then keeps them."""
+    command = [program, *f"mdrun -deffnm md -nsteps 200 {flags}".split()]
+    wait(subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True))
+
+
 def speeds(folders: list[Path]) -> list[float]:
     return [float(re.findall(r"Performance: +(\S+)", (folder / "md.log").read_text())[-1]) for folder in folders]
 
@@ -79,11 +85,10 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
         one, many = (make_folders(Path(root), given.tpr, copies) for copies in (1, given.copies))
-        # Fills the kernel cache.
-        warm_up = [given.saltus, "mdrun", "-deffnm", "md", "-nsteps", "1", "-device", given.device]
-        wait(subprocess.Popen(warm_up, cwd=one[0], stderr=subprocess.PIPE, text=True))
+        warm_up(given.saltus, f"-device {given.device}", one[0])
         show("Saltus", *(run_saltus(given.saltus, folders, given.seconds, given.device) for folders in (one, many)))
         if given.gmx:
+            warm_up(given.gmx, f"{GROMACS_FLAGS} -ntomp 2", one[0])
             show("GROMACS", *(run_gromacs(given.gmx, folders, given.seconds) for folders in (one, many)))
 
 

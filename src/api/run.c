@@ -25,7 +25,16 @@ struct saltus_run {
   void *self;
 };
 
-typedef enum Kind { KIND_TEXT, KIND_SWITCH, KIND_OPPOSITE, KIND_INT, KIND_LONG, KIND_GPU, KIND_APPENDING, KIND_REAL } Kind;
+typedef enum Kind {
+  KIND_TEXT,
+  KIND_SWITCH,
+  KIND_OPPOSITE,
+  KIND_INT,
+  KIND_LONG,
+  KIND_GPU,
+  KIND_APPENDING,
+  KIND_REAL
+} Kind;
 
 enum { MAX_DOMAINS = 1024 }; /* along an axis; the product fits an int */
 
@@ -104,6 +113,7 @@ saltus_status saltus_run_create(saltus_run **run, saltus_error *error) {
   if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
   made->options = run_default_options();
   made->options.console = (Console){made, say, NULL, &made->stop_requests, &made->checkpoint_requests};
+  made->options.simulation.stop_requests = &made->stop_requests;
   return SALTUS_OK;
 }
 

@@ -40,11 +40,22 @@ typedef struct Errand {
 typedef struct Relay {
   Ranks *ranks;
   const Observer *observer;
+  atomic_int *stop_requests;
 } Relay;
+
+/* A signal may have reached only one of the other ranks. */
+static void pass_on_stop(const Relay *relay, int64_t step) {
+  enum { STEPS_BETWEEN = 50 };
+  if (!relay->stop_requests || step % STEPS_BETWEEN != 0) return;
+  int64_t requests = atomic_load(relay->stop_requests);
+  if (ranks_sum(relay->ranks, &requests, 1, NULL) == SALTUS_OK && requests > 0)
+    atomic_compare_exchange_strong(relay->stop_requests, &(int){0}, 1);
+}
 
 /* After a failure, the next exchange reports the alarm. */
 static int relay_wants(void *self, int64_t step) {
   const Relay *relay = self;
+  pass_on_stop(relay, step);
   int wish = relay->observer ? relay->observer->wants(relay->observer->self, step) : 0;
   return ranks_broadcast(relay->ranks, 0, &wish, sizeof wish, NULL) == SALTUS_OK ? wish : REPORT_LAST;
 }
@@ -71,7 +82,7 @@ static saltus_status share_state(Ranks *ranks, bool only_x, Arena *scratch, Stat
 static saltus_status carry_out(Simulation *simulation, Order *order, Errand errand, Arena *scratch,
                                saltus_error *error) {
   Ranks *ranks = simulation->system.ranks;
-  Relay relay = {ranks, errand.observer};
+  Relay relay = {ranks, errand.observer, simulation->stop_requests};
   const Observer relayed = {.self = &relay, .wants = relay_wants, .report = relay_report};
   const Observer *observer = ranks ? &relayed : errand.observer;
   State *state = &order->state;
@@ -179,6 +190,7 @@ static saltus_status create_follower(RunInput *input, const SimulationOptions *o
   input->parameters.nsteps = order->nsteps;
   order->options.ranks = own->ranks;
   order->options.device = own->device;
+  order->options.stop_requests = own->stop_requests;
   order->options.host_threads = own->host_threads;
   order->options.profile = order->options.timeline = false;
   return parts_create(input, &order->options, simulation, error);

@@ -15,6 +15,8 @@ struct Simulation {
   Audit *audit;       /* or NULL */
   Queue queue;        /* the system's stream */
 
+  atomic_int *stop_requests;
+
   Camera camera;
   Frame frame;
   saltus_kernel *begin_segment;

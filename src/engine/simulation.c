@@ -30,6 +30,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   system->mesh_ranks = options->split.mesh_ranks;
   if (system->ranks) TRY(post_open(system, error));
   system->tuning = options->tuning;
+  simulation->stop_requests = options->stop_requests;
   system->builds_aside = true;
   simulation->queue.stream = system->stream;
   if (options->profile || options->timeline) {

@@ -2,6 +2,7 @@
 #ifndef SALTUS_ENGINE_SIMULATION_H
 #define SALTUS_ENGINE_SIMULATION_H
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "domain/split.h"
@@ -22,6 +23,7 @@ typedef struct SimulationOptions {
   Tuning tuning;
   Ranks *ranks; /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
   Split split;
+  atomic_int *stop_requests; /* NULL on all ranks or none. If any rank has one, the first soon has too */
 } SimulationOptions;
 
 /* SALTUS_ERROR_UNSUPPORTED, with every reason on a line of its own, unless Saltus honours all that `input` asks for. */
@@ -36,10 +38,10 @@ saltus_status simulation_create(const RunInput *input, const SimulationOptions *
 void simulation_destroy(Simulation *simulation);
 
 /* For each rank of `options->ranks` but the first. It takes part in that one's simulations, one at a time, until it is
- * dismissed. Of the options, only the ranks, the device and the threads count. `input` is the first rank's, with its
- * tables, but for nsteps. A blow-up is the first rank's to report. Any other failure on any rank raises the alarm, so
- * that this and the first rank's call both fail. With several ranks, an observer has no `before`, and nothing can be
- * previewed, retuned or added. */
+ * dismissed. Of the options, only the ranks, the device, the threads and the requests count. `input` is the first
+ * rank's, with its tables, but for nsteps. A blow-up is the first rank's to report. Any other failure on any rank
+ * raises the alarm, so that this and the first rank's call both fail. With several ranks, an observer has no `before`,
+ * and nothing can be previewed, retuned or added. */
 saltus_status simulation_follow(const RunInput *input, const SimulationOptions *options, saltus_error *error);
 /* For the first rank, once it has no simulation left. NULL is allowed. */
 void simulation_dismiss(Ranks *ranks);

@@ -12,6 +12,11 @@ libraries=$(dirname "$(find "$work/prefix" -name libsaltus.a)")
 export PKG_CONFIG_PATH="$libraries/pkgconfig" OMP_NUM_THREADS=1
 
 prefix/bin/saltus mdrun -deffnm peptide -device cpu -nsteps 10
+if [ -e "$libraries/libsaltus-mpi.so" ]; then
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    mpiexec -n 2 prefix/bin/saltus mdrun -deffnm peptide -device cpu -nsteps 1
+  grep 'Ranks: 2' peptide.log
+fi
 cc -Wall -Werror c/step.c $(pkg-config --cflags --libs saltus) -o shared
 LD_LIBRARY_PATH=$libraries ./shared peptide.tpr cpu > shared.txt
 cc c/step.c $(pkg-config --cflags --static --libs saltus | sed 's/-lsaltus/-l:libsaltus.a/') -o static

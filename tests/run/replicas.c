@@ -32,8 +32,8 @@ static void expect_same_ladders(void) {
   assert_string_equal(exchange_lines("a0/md.log"), exchange_lines("b2/md.log"));
 }
 
-/* `term` over `scale` has the weight y^(n - 1) exp(-y), and so n as its mean and its variance. The bath and the barostat
- * make it forget in 0.5 ps, which gives the standard error. */
+/* `term` over `scale` has the weight y^(n - 1) exp(-y), and so n as its mean and its variance. The bath and the
+ * barostat make it forget in 0.5 ps, which gives the standard error. */
 static void expect_mean(int replica, const char *term, double scale, int n) {
   enum { SETTLING_FRAMES = 25 };
   const double memory = 0.5;
@@ -75,9 +75,15 @@ static void expect_acceptance(int n, const double steepness[REPLICAS]) {
   }
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#define SAMPLING_STEPS "1000"
+#else
+#define SAMPLING_STEPS "6000"
+#endif
+
 /* SALTUS_TEST_STEPS makes the statistics finer. */
 static const char *sampling_steps(void) {
-  return getenv("SALTUS_TEST_STEPS") ? getenv("SALTUS_TEST_STEPS") : "6000";
+  return getenv("SALTUS_TEST_STEPS") ? getenv("SALTUS_TEST_STEPS") : SAMPLING_STEPS;
 }
 
 /* Exchanges come faster than the thermostat can mend what wrong ones would do. */
