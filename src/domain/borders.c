@@ -10,6 +10,7 @@ enum { ATOM_WORK = 60, EXCLUSION_WORK = 12 };
 /* A resident counts where its unit's leader is. */
 typedef struct Burden {
   Vec at; /* as shares of the box's heights */
+  int cell;
   int64_t work;
 } Burden;
 
@@ -52,17 +53,19 @@ static saltus_status count_work(Division *division, Burden *burdens, saltus_erro
   const size_t cell_count = (size_t)cells[0] * cells[1] * cells[2];
   int64_t *atoms = NULL;
   ALLOCATE(&division->scratch, atoms, cell_count, error);
-  for (int r = 0; r < division->count; r++)
-    atoms[cell_of(cells, shares_of(division, r))] += cluster_size(resident_cluster(division, r));
+  for (int r = 0; r < division->count; r++) {
+    burdens[r].cell = cell_of(cells, shares_of(division, r));
+    atoms[burdens[r].cell] += division->residents[r].size;
+  }
   TRY(ranks_sum(system->ranks, atoms, cell_count, error));
   const double pairs_an_atom =
       fmin(2 * PI / 3 * pow(radius, 3) * (double)cell_count / cell_volume(&division->cell), 100);
   for (int r = 0; r < division->count; r++) {
     const int4 cluster = resident_cluster(division, r);
     const int64_t size = cluster_size(cluster);
-    const int64_t pairs = (int64_t)(pairs_an_atom * (double)atoms[cell_of(cells, shares_of(division, r))]);
+    const int64_t pairs = (int64_t)(pairs_an_atom * (double)atoms[burdens[r].cell]);
     const int64_t exclusions = system->exclusions.start[cluster.x + size] - system->exclusions.start[cluster.x];
-    burdens[r] = (Burden){shares_of(division, leader_among(division, r)),
+    burdens[r] = (Burden){shares_of(division, leader_among(division, r)), 0,
                           size * (ATOM_WORK + pairs) + EXCLUSION_WORK * (exclusions - size * (size - 1))};
   }
   return SALTUS_OK;
@@ -102,6 +105,8 @@ static saltus_status cut_along(Division *division, const Burden *burdens, int ax
   Domain *domain = division->domain;
   const int pieces = domain->split.grid[axis];
   const int count = pieces * STRIPS_A_DOMAIN;
+  *middle = 0.5F;
+  if (pieces == 1 && axis > 0) return SALTUS_OK;
   int64_t *strips = NULL;
   ALLOCATE(&division->scratch, strips, (size_t)groups * count, error);
   for (int r = 0; r < division->count; r++)

@@ -10,6 +10,7 @@ saltus_status domain_create(System *system, Split split, const Clusters *cluster
       .system = system, .clusters = clusters, .split = split, .count = ranks_count(system->ranks) - split.mesh_ranks};
   Locals *locals = &system->locals;
   ALLOCATE(&system->arena, self->wanted, clusters->count, error);
+  ALLOCATE(&system->arena, self->wants, clusters->count, error);
   ALLOCATE(&system->arena, locals->atom_at, system->atoms.count, error);
   ALLOCATE(&system->arena, locals->zones, system->atoms.count, error);
   ALLOCATE(&system->arena, locals->place_of, system->atoms.count, error);
@@ -33,6 +34,7 @@ static saltus_status give_places(Division *division, bool by_distance, saltus_er
   while (locals->count > 0) locals->place_of[locals->atom_at[--locals->count]] = -1;
   for (int r = 0; r < division->count; r++) locals_admit(locals, resident_cluster(division, r), 0);
   locals->home = locals->count;
+  division->domain->home_clusters = division->count;
   TRY(imports_arrange(division, by_distance, error));
   return locals_settle(system, error);
 }
@@ -45,7 +47,9 @@ static saltus_status deal_out(Division *division, saltus_error *error) {
     division->count = 0;
     for (int c = 0; c < total; c++) {
       if ((int64_t)domain->leader_of[c] * domain->count / total != ranks_index(domain->system->ranks)) continue;
-      if (pass == 1) division->residents[division->count].cluster = c;
+      if (pass == 1)
+        division->residents[division->count] =
+            (Resident){.cluster = c, .size = cluster_size(domain->clusters->clusters[c])};
       division->count++;
     }
   }
@@ -65,25 +69,23 @@ saltus_status domain_load(Domain *domain, const Box *box, const float (*x)[3], s
 
 /* A cluster that has blown up is given some place. The list build will report it. */
 static saltus_status fetch_residents(Division *division, saltus_error *error) {
-  const Clusters *clusters = division->domain->clusters;
-  const System *system = division->domain->system;
-  const int home = system->locals.home;
-  float4 *xq = NULL;
-  float4 *v = NULL;
-  ALLOCATE(&division->scratch, xq, home, error);
-  ALLOCATE(&division->scratch, v, home, error);
+  const Domain *domain = division->domain;
+  const System *system = domain->system;
+  const size_t bytes = system->locals.home * sizeof(float4);
+  ALLOCATE(&division->scratch, division->xq, system->locals.home, error);
+  ALLOCATE(&division->scratch, division->v, system->locals.home, error);
   TRY(saltus_download(system->stream, &division->cell, system->cell, 0, sizeof(Cell), error));
-  TRY(saltus_download(system->stream, xq, system->xq, 0, home * sizeof *xq, error));
-  if (system->v) TRY(saltus_download(system->stream, v, system->v, 0, home * sizeof *v, error));
-  ALLOCATE(&division->scratch, division->residents, home, error);
-  for (int place = 0, size = 0; place < home; place += size) {
-    Resident *resident = &division->residents[division->count++];
-    resident->cluster = clusters->cluster_of[system->locals.atom_at[place]];
-    size = cluster_size(clusters->clusters[resident->cluster]);
-    memcpy(resident->xq, xq + place, size * sizeof *xq);
-    memcpy(resident->v, v + place, size * sizeof *v);
-    resident->sphere = wrap_cluster(&division->cell, resident->xq, size, true);
-    if (!sphere_is_sound(&division->cell, resident->sphere)) resident->sphere = make_float4(0, 0, 0, 0);
+  TRY(saltus_download(system->stream, division->xq, system->xq, 0, bytes, error));
+  if (system->v) TRY(saltus_download(system->stream, division->v, system->v, 0, bytes, error));
+  ALLOCATE(&division->scratch, division->residents, domain->home_clusters, error);
+  for (int place = 0; place < system->locals.home;) {
+    const int cluster = domain->clusters->cluster_of[system->locals.atom_at[place]];
+    const int size = cluster_size(domain->clusters->clusters[cluster]);
+    float4 sphere = wrap_cluster(&division->cell, division->xq + place, size, true);
+    if (!sphere_is_sound(&division->cell, sphere)) sphere = make_float4(0, 0, 0, 0);
+    division->residents[division->count++] =
+        (Resident){.sphere = sphere, .cluster = cluster, .first = place, .size = size};
+    place += size;
   }
   return SALTUS_OK;
 }
@@ -95,10 +97,12 @@ static saltus_status store_residents(Division *division, saltus_error *error) {
   float4 *v = NULL;
   ALLOCATE(&division->scratch, xq, home, error);
   ALLOCATE(&division->scratch, v, home, error);
-  for (int r = 0, place = 0, size = 0; r < division->count; r++, place += size) {
-    size = cluster_size(resident_cluster(division, r));
-    memcpy(xq + place, division->residents[r].xq, size * sizeof *xq);
-    memcpy(v + place, division->residents[r].v, size * sizeof *v);
+  for (int r = 0, place = 0; r < division->count; r++) {
+    const int first = division->residents[r].first;
+    for (int k = 0; k < division->residents[r].size; k++, place++) {
+      xq[place] = first < 0 ? division->arrivals[-1 - first].xq[k] : division->xq[first + k];
+      v[place] = first < 0 ? division->arrivals[-1 - first].v[k] : division->v[first + k];
+    }
   }
   if (system->v) TRY(saltus_upload(system->stream, system->v, 0, v, home * sizeof *v, error));
   TRY(saltus_upload(system->stream, system->xq, 0, xq, home * sizeof *xq, error));

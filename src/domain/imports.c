@@ -22,6 +22,7 @@ typedef struct Survey {
   Bounds *bounds;            /* around those, on each rank */
   int *wanted, wanted_count; /* by this rank */
   int *chosen_for;           /* for each place: one past the last rank that it was chosen for */
+  int chosen_count;          /* for the present rank */
 } Survey;
 
 static int zone_of(const Domain *domain, int rank) {
@@ -36,6 +37,14 @@ static int zone_steps(const Locals *locals, Vec shift) {
   return steps;
 }
 
+static void bounds_add(Bounds *bounds, Vec low, Vec high) {
+  const Bounds old = *bounds;
+  bounds->low = vec(low.x < old.low.x ? low.x : old.low.x, low.y < old.low.y ? low.y : old.low.y,
+                    low.z < old.low.z ? low.z : old.low.z);
+  bounds->high = vec(high.x > old.high.x ? high.x : old.high.x, high.y > old.high.y ? high.y : old.high.y,
+                     high.z > old.high.z ? high.z : old.high.z);
+}
+
 static saltus_status share_bounds(Survey *survey, saltus_error *error) {
   const Division *division = survey->division;
   const Domain *domain = division->domain;
@@ -46,32 +55,32 @@ static saltus_status share_bounds(Survey *survey, saltus_error *error) {
   locals->middle = vec(domain->middle.x * cell->a.x, domain->middle.y * cell->b.y, domain->middle.z * cell->c.z);
   const int zone = zone_of(domain, ranks_index(domain->system->ranks));
   Bounds own = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-  for (int r = 0; r < division->count; r++) {
+  for (int r = 0, place = 0; r < division->count; r++) {
     const float4 sphere = division->residents[r].sphere;
-    const int4 cluster = resident_cluster(division, r);
     const Vec turns = cell_turns(cell, vec_sub(vec_of(sphere), locals->middle));
     const Vec at = cell_translate(cell, vec_of(sphere), turns);
     survey->spheres[r] = vec_with(at, sphere.w);
-    for (int k = 0; k < cluster_size(cluster); k++)
-      locals->zones[locals->place_of[cluster.x] + k] = zone - zone_steps(locals, turns);
-    own.low =
-        vec(fminf(own.low.x, at.x - sphere.w), fminf(own.low.y, at.y - sphere.w), fminf(own.low.z, at.z - sphere.w));
-    own.high =
-        vec(fmaxf(own.high.x, at.x + sphere.w), fmaxf(own.high.y, at.y + sphere.w), fmaxf(own.high.z, at.z + sphere.w));
+    for (int k = 0; k < division->residents[r].size; k++) locals->zones[place++] = zone - zone_steps(locals, turns);
+    const Vec corner = vec(sphere.w, sphere.w, sphere.w);
+    bounds_add(&own, vec_sub(at, corner), vec_add(at, corner));
   }
   return ranks_share(domain->system->ranks, &own, sizeof own, survey->bounds, error);
+}
+
+static void choose(Survey *survey, int rank, int place) {
+  survey->chosen_count += survey->chosen_for[place] != rank + 1;
+  survey->chosen_for[place] = rank + 1;
 }
 
 static void choose_near(Survey *survey, int rank, Vec offset, float reach) {
   const Division *division = survey->division;
   const Vec low = vec_sub(survey->bounds[rank].low, offset);
   const Vec high = vec_sub(survey->bounds[rank].high, offset);
-  for (int r = 0; r < division->count; r++) {
+  for (int r = 0, place = 0; r < division->count; place += division->residents[r++].size) {
     const float4 s = survey->spheres[r];
     const Vec gap = vec(gap_between(s.x, s.x, low.x, high.x), gap_between(s.y, s.y, low.y, high.y),
                         gap_between(s.z, s.z, low.z, high.z));
-    if (vec_square(gap) >= (reach + s.w) * (reach + s.w)) continue;
-    survey->chosen_for[division->domain->system->locals.place_of[resident_cluster(division, r).x]] = rank + 1;
+    if (vec_square(gap) < (reach + s.w) * (reach + s.w)) choose(survey, rank, place);
   }
 }
 
@@ -137,38 +146,61 @@ static saltus_status share_wants(Survey *survey, int **all, Parcel *parcels, sal
 typedef struct Exports {
   Export *clusters;
   int *places;
-  int count, place_count;
   int64_t *cluster_counts, *atom_counts;
 } Exports;
 
-/* Counts them, or with room for that, lists them. */
-static void list_exports(Survey *survey, bool by_distance, const int *wants, const Parcel *parcels, Exports *exports) {
-  const Division *division = survey->division;
-  const System *system = division->domain->system;
-  const Locals *locals = &system->locals;
-  exports->count = exports->place_count = 0;
-  memset(survey->chosen_for, 0, locals->home * sizeof *survey->chosen_for);
-  for (int rank = 0; rank < ranks_count(system->ranks); rank++) {
-    if (rank == ranks_index(system->ranks) || (exports->places && exports->cluster_counts[rank] == 0)) continue;
-    if (by_distance) choose_by_distance(survey, rank);
-    for (size_t w = 0; w < parcels[rank].bytes / sizeof *wants; w++) {
-      const int place =
-          locals->place_of[division->domain->clusters->clusters[wants[parcels[rank].offset / sizeof *wants + w]].x];
-      if (place >= 0) survey->chosen_for[place] = rank + 1;
-    }
-    const Exports before = *exports;
-    for (int place = 0; place < locals->home; place++) {
-      if (survey->chosen_for[place] != rank + 1) continue;
-      const int cluster = division->domain->clusters->cluster_of[locals->atom_at[place]];
-      const int size = cluster_size(division->domain->clusters->clusters[cluster]);
-      for (int k = 0; exports->places && k < size; k++) exports->places[exports->place_count + k] = place + k;
-      if (exports->places) exports->clusters[exports->count] = (Export){cluster, locals->zones[place]};
-      exports->count++;
-      exports->place_count += size;
-    }
-    exports->cluster_counts[rank] = exports->count - before.count;
-    exports->atom_counts[rank] = exports->place_count - before.place_count;
+/* Leaves the first place of each cluster for this rank in a new array. */
+static saltus_status choose_for(Survey *survey, int rank, bool by_distance, const int *wants, size_t want_count,
+                                int **places, saltus_error *error) {
+  const Domain *domain = survey->division->domain;
+  survey->chosen_count = 0;
+  if (by_distance) choose_by_distance(survey, rank);
+  for (size_t w = 0; w < want_count; w++) {
+    const int place = domain->system->locals.place_of[domain->clusters->clusters[wants[w]].x];
+    if (place >= 0) choose(survey, rank, place);
   }
+  ALLOCATE(&survey->division->scratch, *places, survey->chosen_count, error);
+  for (int place = 0, n = 0; n < survey->chosen_count; place++) {
+    if (survey->chosen_for[place] == rank + 1) (*places)[n++] = place;
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status list_exports(Survey *survey, bool by_distance, const int *wants, const Parcel *parcels,
+                                  Exports *exports, saltus_error *error) {
+  Arena *scratch = &survey->division->scratch;
+  const Clusters *clusters = survey->division->domain->clusters;
+  const System *system = survey->division->domain->system;
+  const int rank_count = ranks_count(system->ranks);
+  struct {
+    int *places;
+  } *chosen = NULL;
+  size_t total = 0;
+  ALLOCATE(scratch, chosen, rank_count, error);
+  ALLOCATE(scratch, exports->cluster_counts, rank_count, error);
+  ALLOCATE(scratch, exports->atom_counts, rank_count, error);
+  for (int rank = 0; rank < rank_count; rank++) {
+    if (rank == ranks_index(system->ranks)) continue;
+    TRY(choose_for(survey, rank, by_distance, wants + parcels[rank].offset / sizeof *wants,
+                   parcels[rank].bytes / sizeof *wants, &chosen[rank].places, error));
+    exports->cluster_counts[rank] = survey->chosen_count;
+    total += survey->chosen_count;
+  }
+  ALLOCATE(scratch, exports->clusters, total, error);
+  ALLOCATE(scratch, exports->places, CLUSTER_SIZE * total, error);
+  Export *next_cluster = exports->clusters;
+  int *next_place = exports->places;
+  for (int rank = 0; rank < rank_count; rank++) {
+    for (int n = 0; n < exports->cluster_counts[rank]; n++) {
+      const int place = chosen[rank].places[n];
+      const int cluster = clusters->cluster_of[system->locals.atom_at[place]];
+      const int size = cluster_size(clusters->clusters[cluster]);
+      *next_cluster++ = (Export){cluster, system->locals.zones[place]};
+      for (int k = 0; k < size; k++) *next_place++ = place + k;
+      exports->atom_counts[rank] += size;
+    }
+  }
+  return SALTUS_OK;
 }
 
 static saltus_status trade(Division *division, const Exports *exports, saltus_error *error) {
@@ -191,22 +223,17 @@ saltus_status imports_arrange(Division *division, bool by_distance, saltus_error
   const System *system = division->domain->system;
   const int rank_count = ranks_count(system->ranks);
   Arena *scratch = &division->scratch;
-  Survey survey = {.division = division};
+  Survey survey = {.division = division, .wanted = division->domain->wants};
   Exports exports = {0};
   Parcel *parcels = NULL;
   int *wants = NULL;
   ALLOCATE(scratch, survey.spheres, division->count, error);
   ALLOCATE(scratch, survey.bounds, rank_count, error);
-  ALLOCATE(scratch, survey.wanted, division->domain->clusters->count, error);
+
   ALLOCATE(scratch, survey.chosen_for, system->locals.home, error);
   ALLOCATE(scratch, parcels, rank_count, error);
-  ALLOCATE(scratch, exports.cluster_counts, rank_count, error);
-  ALLOCATE(scratch, exports.atom_counts, rank_count, error);
   if (by_distance) TRY(share_bounds(&survey, error));
   TRY(share_wants(&survey, &wants, parcels, error));
-  list_exports(&survey, by_distance, wants, parcels, &exports);
-  ALLOCATE(scratch, exports.clusters, exports.count, error);
-  ALLOCATE(scratch, exports.places, exports.place_count, error);
-  list_exports(&survey, by_distance, wants, parcels, &exports);
+  TRY(list_exports(&survey, by_distance, wants, parcels, &exports, error));
   return trade(division, &exports, error);
 }

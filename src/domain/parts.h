@@ -13,7 +13,9 @@ struct Domain {
   int count;      /* of domains; the ranks after those have no atoms */
   int *leader_of; /* for each cluster, the first of its unit */
   bool *wanted;   /* for each cluster; all false between divisions */
-  Vec middle;     /* of this rank's domain, as shares of the box's heights */
+  int *wants;     /* room for a list of those */
+  int home_clusters;
+  Vec middle; /* of this rank's domain, as shares of the box's heights */
 
   int64_t divisions;
   double imbalance; /* the sum, over those, of the most work on a rank over the mean */
@@ -21,11 +23,17 @@ struct Domain {
 
 /* A home cluster, on the host. */
 typedef struct Resident {
-  float4 xq[CLUSTER_SIZE], v[CLUSTER_SIZE];
   float4 sphere;
   int cluster;
-  int rank; /* that it goes to */
+  int first, size; /* in the division's `xq` and `v` */
+  int rank;        /* that it goes to */
 } Resident;
+
+/* A cluster on its way to another rank. */
+typedef struct Migrant {
+  Resident resident;
+  float4 xq[CLUSTER_SIZE], v[CLUSTER_SIZE];
+} Migrant;
 
 typedef struct Division {
   Domain *domain;
@@ -33,6 +41,8 @@ typedef struct Division {
   Cell cell;
   Resident *residents; /* ascending */
   int count;
+  float4 *xq, *v;    /* of the atoms that were at home */
+  Migrant *arrivals; /* a resident whose `first` is negative is arrivals[-1 - first] */
 } Division;
 
 static inline int4 resident_cluster(const Division *division, int r) {

@@ -55,7 +55,7 @@ static Window window_of(const Bricks *bricks, const Reach *reach) {
   for (int d = 0; d < 3 && reach->end[0] > 0; d++) {
     const int size = bricks->size[d];
     const int lowest = size - reach->before_end[d];
-    window.extent[d] = min_int(reach->end[d] - lowest + bricks->order + 1, size);
+    window.extent[d] = min_int(max_int(reach->end[d] - lowest, 0) + bricks->order + 1, size);
     window.start[d] = window.extent[d] == size ? 0 : (reach->origin[d] + lowest + size - 1) % size;
   }
   return window;

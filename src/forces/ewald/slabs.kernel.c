@@ -8,22 +8,30 @@ KERNEL(pme_reach, VALUE(int, count), VALUE(int, share), VALUE(Vec, middle), IN(f
   CONSTANTS(Bricks, bricks);
   const Reciprocal reciprocal = reciprocal_of(*cell);
   const Vec centre = grid_coordinates(reciprocal, bricks->size, middle);
-  int origin[3];
-  int before_end[3] = {0, 0, 0};
-  int end[3] = {0, 0, 0};
-  UNROLL for (int d = 0; d < 3; d++) origin[d] = grid_cell(vec_at(centre, d), bricks->size[d] / 2, bricks->size[d]);
+  float size[3];
+  float origin[3];
+  float low[3];
+  float high[3];
+  UNROLL for (int d = 0; d < 3; d++) {
+    size[d] = low[d] = (float)bricks->size[d];
+    origin[d] = (float)grid_cell(vec_at(centre, d), bricks->size[d] / 2, bricks->size[d]);
+    high[d] = 0;
+  }
   for (int atom = BLOCK * share + THREAD; atom < min_int((BLOCK + 1) * share, count); atom += BLOCK_SIZE) {
     const Vec u = grid_coordinates(reciprocal, bricks->size, vec_of(xq[atom]));
     UNROLL for (int d = 0; d < 3; d++) {
-      const int at = grid_cell(vec_at(u, d), origin[d], bricks->size[d]);
-      before_end[d] = max_int(before_end[d], bricks->size[d] - at);
-      end[d] = max_int(end[d], at + 1);
+      const float from_origin = vec_at(u, d) - origin[d];
+      const float at = from_origin - size[d] * floorf(from_origin * (1 / size[d]));
+      low[d] = at < low[d] ? at : low[d];
+      high[d] = at > high[d] ? at : high[d];
     }
   }
   UNROLL for (int d = 0; d < 3; d++) {
-    if (GLOBAL_THREAD == 0) reach->origin[d] = origin[d];
-    if (before_end[d] > reach->before_end[d]) atomic_max_int(&reach->before_end[d], before_end[d]);
-    if (end[d] > reach->end[d]) atomic_max_int(&reach->end[d], end[d]);
+    const int before_end = bricks->size[d] - (int)fmaxf(low[d], 0);
+    const int end = (int)fminf(high[d], size[d]) + 1;
+    if (GLOBAL_THREAD == 0) reach->origin[d] = (int)origin[d];
+    if (before_end > reach->before_end[d]) atomic_max_int(&reach->before_end[d], before_end);
+    if (end > reach->end[d]) atomic_max_int(&reach->end[d], end);
   }
 }
 
