@@ -19,6 +19,7 @@
  *             of IN(type, name), OUT(type, name), both restrict, and VALUE(type, name); PROGRAM(name, kernels...);
  *             FUNCTION before an inlined function; GLOBAL and SHARED in pointer types; UNROLL, NO_UNROLL before a loop.
  * Targets     TARGET_HOST, TARGET_CUDA, TARGET_OPENCL, TARGET_NVIDIA (inline PTX works): each 0 or 1, so use #if.
+ *             NVIDIA_ARCH: 900 for compute capability 9.0, or 0 without TARGET_NVIDIA.
  * Anywhere    THREAD, BLOCK_SIZE, LANE, WARP (within the block), LANE_COUNT (a literal), barrier_block(). The host runs
  *             a block with one thread and one lane, so a cooperative kernel strides by BLOCK_SIZE or LANE_COUNT.
  * Kernel body BLOCK, GRID_SIZE, GLOBAL_THREAD, GLOBAL_WARP (all int); and, in its outermost scope,
@@ -45,16 +46,19 @@
 #define TARGET_CUDA 1
 #define TARGET_OPENCL 0
 #define TARGET_NVIDIA 1
-#elif defined(SALTUS_OPENCL_NVIDIA) /* The OpenCL back end defines this, as 0 or 1. */
+#define NVIDIA_ARCH __CUDA_ARCH__
+#elif defined(SALTUS_OPENCL_NVIDIA) /* The OpenCL back end defines this, as NVIDIA_ARCH. */
 #define TARGET_HOST 0
 #define TARGET_CUDA 0
 #define TARGET_OPENCL 1
-#define TARGET_NVIDIA SALTUS_OPENCL_NVIDIA
+#define TARGET_NVIDIA (SALTUS_OPENCL_NVIDIA > 0)
+#define NVIDIA_ARCH SALTUS_OPENCL_NVIDIA
 #else
 #define TARGET_HOST 1
 #define TARGET_CUDA 0
 #define TARGET_OPENCL 0
 #define TARGET_NVIDIA 0
+#define NVIDIA_ARCH 0
 #endif
 
 #include "saltus/kernel/each.h"

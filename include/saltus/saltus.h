@@ -35,7 +35,7 @@ typedef struct saltus_simulation_options {
   size_t size;
   const char *device;        /* "cpu", "gpu[:N]", "cuda[:N]", "opencl[:N]"; by default the fastest */
   int64_t host_threads;      /* of a simulation on the CPU; by default OpenMP's number */
-  double max_temperature;    /* the highest that will be set, which the pair lists must be made for; by default ref-t */
+  double max_temperature;    /* the highest that will be set, as a target or by velocities; by default the input's */
   const char *const *tables; /* the files of -tableb, and then NULL */
 } saltus_simulation_options;
 
@@ -202,7 +202,7 @@ typedef enum saltus_run_option {
   SALTUS_RUN_PROFILE_TRACE = 14, /* -profile-trace */
   SALTUS_RUN_PREAMBLE = 15,      /* lines for the top of the log */
   SALTUS_RUN_TABLE = 16,         /* -tableb; each call adds one */
-  SALTUS_RUN_FOLDER = 17, /* -multidir; likewise */
+  SALTUS_RUN_FOLDER = 17,        /* -multidir; likewise */
   /* Integers; a switch is 0 or 1: */
   SALTUS_RUN_STEPS = 100,              /* -nsteps */
   SALTUS_RUN_HOST_THREADS = 101,       /* -nt */
@@ -218,15 +218,15 @@ typedef enum saltus_run_option {
   SALTUS_RUN_PIN = 111,                /* -pin: 0 is off, and the default here; 1 on; 2 auto */
   SALTUS_RUN_PIN_OFFSET = 112,         /* -pinoffset */
   SALTUS_RUN_PIN_STRIDE = 113,         /* -pinstride */
-  SALTUS_RUN_GPU = 114, /* -gpu_id; each call adds one. A device with a number overrides them */
-  SALTUS_RUN_EXCHANGE_INTERVAL = 115, /* -replex */
-  SALTUS_RUN_EXCHANGE_PAIRS = 116, /* -nex */
-  SALTUS_RUN_EXCHANGE_SEED = 117, /* -reseed */
-  SALTUS_RUN_DOMAINS_X = 118, /* -dd */
+  SALTUS_RUN_GPU = 114,                /* -gpu_id; each call adds one. A device with a number overrides them */
+  SALTUS_RUN_EXCHANGE_INTERVAL = 115,  /* -replex */
+  SALTUS_RUN_EXCHANGE_PAIRS = 116,     /* -nex */
+  SALTUS_RUN_EXCHANGE_SEED = 117,      /* -reseed */
+  SALTUS_RUN_DOMAINS_X = 118,          /* -dd */
   SALTUS_RUN_DOMAINS_Y = 119,
   SALTUS_RUN_DOMAINS_Z = 120,
   SALTUS_RUN_PME_RANKS = 121, /* -npme */
-  SALTUS_RUN_BALANCE = 122, /* -dlb, as a switch */
+  SALTUS_RUN_BALANCE = 122,   /* -dlb, as a switch */
   /* Real numbers: */
   SALTUS_RUN_MAX_HOURS = 200,         /* -maxh */
   SALTUS_RUN_CHECKPOINT_MINUTES = 201 /* -cpt */

@@ -51,7 +51,7 @@ class DeviceArray:
         if stream not in (self._stream, -1):
             raise BufferError(
                 "Work on the simulation's stream: `with torch.cuda.stream(torch.cuda.ExternalStream(step.stream))` "
-                "or `with cupy.cuda.ExternalStream(step.stream)`."
+                "or `with cupy.cuda.Stream.from_external(step)`."
             )
         # NumPy makes the capsule and looks after its life. A DLTensor has its device just after its address.
         capsule = self._described.__dlpack__()
@@ -88,6 +88,12 @@ class DeviceStep:
     forces: DeviceArray
     energy: DeviceArray
     virial: DeviceArray
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        """CUDA's stream protocol, for `cupy.cuda.Stream.from_external(step)`."""
+        if self.positions.__dlpack_device__()[0] != DLPACK_DEVICES[BACKEND_CUDA]:
+            raise TypeError("The simulation is not on a CUDA device.")
+        return 0, self.stream
 
 
 class Relay:

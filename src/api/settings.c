@@ -9,11 +9,14 @@ static bool has_thermostat(const Parameters *p) {
          (p->tcoupl != TCOUPL_NO || p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD);
 }
 
+static saltus_status check_temperature(double temperature, saltus_error *error) {
+  if (temperature > 0 && isfinite(temperature)) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_ARGUMENT, "A temperature must be positive, not %g K.", temperature);
+}
+
 static saltus_status check_thermostat(const Parameters *p, double temperature, saltus_error *error) {
   if (!has_thermostat(p)) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The input has no thermostat.");
-  if (!(temperature > 0 && isfinite(temperature))) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "A temperature must be positive, not %g K.", temperature);
-  }
+  TRY(check_temperature(temperature, error));
   for (int g = 0; g < p->temperature_group_count; g++) {
     if (p->temperature_groups[g].annealing == ANNEALING_NO) continue;
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input's annealing decides its temperature.");
@@ -21,22 +24,15 @@ static saltus_status check_thermostat(const Parameters *p, double temperature, s
   return SALTUS_OK;
 }
 
-/* The lists are sized for the thermostat's target at creation, so that is raised meanwhile. */
 saltus_status handle_create_engine(saltus_simulation *simulation, double max_temperature, saltus_error *error) {
-  Run *run = &simulation->run;
-  Parameters *p = &run->input.parameters;
-  if (max_temperature != 0) TRY(check_thermostat(p, max_temperature, error));
-  TemperatureGroup *groups = p->temperature_groups;
-  ALLOCATE(&run->arena, p->temperature_groups, p->temperature_group_count, error);
-  for (int g = 0; g < p->temperature_group_count; g++) {
-    p->temperature_groups[g] = groups[g];
-    p->temperature_groups[g].ref_t = fmax(groups[g].ref_t, max_temperature);
-    if (groups[g].tau_t >= 0)
-      simulation->max_temperature = fmax(simulation->max_temperature, p->temperature_groups[g].ref_t);
+  if (max_temperature != 0) TRY(check_temperature(max_temperature, error));
+  const Parameters *p = &simulation->run.input.parameters;
+  simulation->options.simulation.max_temperature = simulation->max_temperature = max_temperature;
+  for (const TemperatureGroup *group = p->temperature_groups;
+       group < p->temperature_groups + p->temperature_group_count; group++) {
+    if (group->tau_t >= 0) simulation->max_temperature = fmax(simulation->max_temperature, group->ref_t);
   }
-  TRY(run_renew_simulation(run, error));
-  p->temperature_groups = groups;
-  return max_temperature != 0 ? simulation_retune(run->simulation, error) : SALTUS_OK;
+  return run_renew_simulation(&simulation->run, error);
 }
 
 double saltus_simulation_temperature(const saltus_simulation *simulation) {

@@ -77,11 +77,18 @@ static saltus_status capture(Schedule *schedule, const Batch *batch, saltus_grap
   return status;
 }
 
+/* OpenCL's graphs are lists that run on one stream, and a GPU gains more from streams side by side. */
+static bool graphs_pay(const saltus_device *device) {
+  const saltus_device_info *info = saltus_device_get_info(device);
+  return info->backend != SALTUS_BACKEND_OPENCL || !info->is_gpu;
+}
+
 /* A graph costs more to make than its launches do, so only a batch that has come before gets one. A new batch takes the
  * place of the one unused for longest, which is no longer in flight. */
 saltus_status schedule_launch(Schedule *schedule, const Batch *batch, saltus_error *error) {
   const Queue queue = schedule->simulation->queue;
-  if (queue.profile || schedule->simulation->audit || schedule->simulation->system.ranks)
+  const System *system = &schedule->simulation->system;
+  if (queue.profile || schedule->simulation->audit || system->ranks || !graphs_pay(system->device))
     return enqueue_batch(schedule, batch, error);
   int oldest = 0;
   for (int k = 0; k < MAX_GRAPHS; k++) {

@@ -31,6 +31,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   if (system->ranks) TRY(post_open(system, error));
   system->tuning = options->tuning;
   simulation->stop_requests = options->stop_requests;
+  system->max_temperature = options->max_temperature;
   system->builds_aside = true;
   simulation->queue.stream = system->stream;
   if (options->profile || options->timeline) {
@@ -86,4 +87,8 @@ System *simulation_system(Simulation *simulation) {
 
 int simulation_list_interval(const Simulation *simulation) {
   return simulation->forces.plan.interval;
+}
+
+saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error) {
+  return list_plan_check(&simulation->forces.plan, changed, error);
 }

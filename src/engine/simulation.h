@@ -21,7 +21,8 @@ typedef struct SimulationOptions {
   bool timeline;      /* time each kernel on its own stream, for simulation_write_timeline */
   bool audit;         /* compare the pair list with an exact search now and then; much slower, with the same bits */
   Tuning tuning;
-  Ranks *ranks; /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
+  double max_temperature; /* see System */
+  Ranks *ranks;           /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
   Split split;
   atomic_int *stop_requests; /* NULL on all ranks or none. If any rank has one, the first soon has too */
 } SimulationOptions;
@@ -48,6 +49,9 @@ void simulation_dismiss(Ranks *ranks);
 
 /* Lists are built at the first step and at each multiple of this. */
 int simulation_list_interval(const Simulation *simulation);
+
+/* Fails if they would not keep the tolerances with the velocities and box of `changed`, a copy of the input. */
+saltus_status simulation_check_lists(const Simulation *simulation, const RunInput *changed, saltus_error *error);
 
 /* Dynamics from state->step to the step for which the observer says REPORT_LAST. With `fresh`, the state is that of a
  * run input, to be constrained first unless `continuation` is set; otherwise it comes from a checkpoint. A blow-up is

@@ -24,6 +24,7 @@ typedef struct System {
   FlatAtoms atoms;
   Exclusions exclusions;
   Tuning tuning;
+  double max_temperature; /* the lists serve up to this, or to the input's if that is higher */
   Arena arena;
   bool builds_aside;
   Builds builds;

@@ -177,6 +177,37 @@ static void a_new_temperature_acts_like_that_of_an_input(void **state) {
   saltus_simulation_destroy(hot);
 }
 
+static Vectors scaled(Vectors vectors, float factor) {
+  for (int n = 0; n < 3 * MAX_ATOMS; n++) vectors.at[n / 3][n % 3] *= factor;
+  return vectors;
+}
+
+static void velocities_and_boxes_that_the_lists_cannot_take_are_refused(void **state) {
+  (void)state;
+  saltus_simulation *tried = load("md.tpr");
+  saltus_simulation *plain = load("md.tpr");
+  const Vectors v = get(tried, SALTUS_VELOCITIES);
+  const Vectors box = get(tried, SALTUS_BOX);
+  const Vectors hot = scaled(v, 3);
+  const Vectors dense = scaled(box, 0.4F);
+  const size_t count = floats_of(tried, SALTUS_VELOCITIES);
+  FAILS(saltus_simulation_set(tried, SALTUS_VELOCITIES, *hot.at, count, error), ARGUMENT, "max_temperature");
+  FAILS(saltus_simulation_set(tried, SALTUS_BOX, *dense.at, 9, error), ARGUMENT, "15.6 times the input's density");
+  OK(saltus_simulation_step(tried, 5, error));
+  OK(saltus_simulation_step(plain, 5, error));
+  assert_true(same_state(tried, plain));
+  set(tried, SALTUS_VELOCITIES, scaled(v, 1.1F));
+  set(tried, SALTUS_BOX, scaled(box, 0.97F));
+  saltus_simulation_destroy(tried);
+  saltus_simulation_destroy(plain);
+
+  saltus_simulation_options options = test_options();
+  options.max_temperature = 3000;
+  OK(saltus_simulation_create("md.tpr", &options, &tried, error));
+  set(tried, SALTUS_VELOCITIES, hot);
+  saltus_simulation_destroy(tried);
+}
+
 static void a_new_lambda_acts_like_that_of_an_input(void **state) {
   (void)state;
   static const char *const inputs[2][2] = {{DATA "state-0.tpr", DATA "state-1.tpr"},
@@ -376,6 +407,7 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(a_state_that_was_set_is_saved_and_restored_exactly),
                                      IN_FOLDER(what_is_set_reaches_the_device),
                                      IN_FOLDER(a_new_temperature_acts_like_that_of_an_input),
+                                     IN_FOLDER(velocities_and_boxes_that_the_lists_cannot_take_are_refused),
                                      IN_FOLDER(a_new_lambda_acts_like_that_of_an_input),
                                      IN_FOLDER(with_velocity_verlet_the_velocities_are_of_the_step_itself),
                                      IN_FOLDER(minimising_matches_the_command_line_and_cures_a_clash),

@@ -117,20 +117,20 @@ static void flags_choose_the_sums(void **state) {
 typedef struct Grid {
   int size[3], order;
   int radix[3][AXIS_PASSES]; /* zeros: the plan's */
-  bool library, fused, everywhere;
+  bool library, fused, strips, everywhere;
 } Grid;
 
 static void takes_any_grid_and_order(void **state) {
   static const Grid grids[] = {
-      {{21, 25, 18}, 5, .library = true, .fused = true},
+      {{21, 25, 18}, 5, .library = true, .fused = true, .strips = true},
       {{17, 19, 23}, 3, .library = true},
       {{16, 14, 12}, 3, .library = true, .fused = true},
       {{20, 20, 20}, 6, .fused = true},
-      {{22, 26, 28}, 7, .fused = true},
+      {{22, 26, 28}, 7, .fused = true, .strips = true},
       {{24, 24, 24}, 8, .fused = true},
       {{32, 36, 30}, 12, .fused = true},
-      {{6, 5, 4}, 4, .library = true, .fused = true},
-      {{13, 7, 6}, 4, .fused = true},
+      {{6, 5, 4}, 4, .library = true, .fused = true, .strips = true},
+      {{13, 7, 6}, 4, .fused = true, .strips = true},
       {{52, 52, 52}, 4, .fused = true},
       {{42, 44, 44}, 4, .fused = true},
       {{200, 12, 160}, 4, .fused = true},
@@ -138,8 +138,8 @@ static void takes_any_grid_and_order(void **state) {
       {{168, 84, 14}, 4, .fused = true},
       {{14, 112, 56}, 4, .fused = true},
       {{48, 45, 50}, 4, {{16, 1, 3}, {3, 1, 15}, {25, 1, 1}}, .fused = true},
-      {{28, 26, 36}, 4, {{1, 1, 28}, {26, 1, 1}, {2, 9, 1}}, .fused = true},
-      {{24, 27, 36}, 6, {{4, 3, 2}, {3, 3, 3}, {3, 2, 3}}, .fused = true, .everywhere = true},
+      {{28, 26, 36}, 4, {{1, 1, 28}, {26, 1, 1}, {2, 9, 1}}, .fused = true, .strips = true},
+      {{24, 27, 36}, 6, {{4, 3, 2}, {3, 3, 3}, {3, 2, 3}}, .fused = true, .strips = true, .everywhere = true},
   };
   const bool few = compiles_slowly(state);
   for (const Grid *grid = grids; grid < grids + COUNT_OF(grids); grid++) {
@@ -147,13 +147,17 @@ static void takes_any_grid_and_order(void **state) {
     sample_create(&sample, skewed, 300, grid->size, grid->order);
     Rig *rig = rig_open(&sample, device_of(state), 0);
     if (grid->radix[0][0]) memcpy(rig->plan.radix, grid->radix, sizeof grid->radix);
-    /* Only a plane of over 20 kB may be too much for a device. */
     const bool can_fuse = pme_plan_can_fuse(&rig->system, &rig->plan);
-    assert_true(can_fuse == grid->fused || grid->size[1] * grid->size[2] > 5000);
+    assert_true(can_fuse == grid->fused);
     /* A force is a difference of rounded potentials over the spacing, which is far finer here than in any run. */
     const double fineness = fmax(1, max_int(grid->size[0], max_int(grid->size[1], grid->size[2])) / 50.0);
     for (int fused = !grid->library && can_fuse; fused <= can_fuse; fused++) {
       rig->plan.fused = fused;
+      rig_build(rig);
+      assert_matches_reference(rig, fineness * rounding);
+    }
+    if (grid->strips && !few) {
+      rig->plan.in_strips = true;
       rig_build(rig);
       assert_matches_reference(rig, fineness * rounding);
     }

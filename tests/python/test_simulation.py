@@ -166,8 +166,8 @@ def test_device_arrays_are_shared_without_a_copy(name):
         module.from_dlpack(step.forces)[0, 0] = -512 * module.from_dlpack(step.positions)[0, 0]
 
     def on_the_stream(step):
-        stream = module.cuda.ExternalStream(step.stream)
-        with module.cuda.stream(stream) if name == "torch" else stream:
+        cuda = module.cuda
+        with cuda.stream(cuda.ExternalStream(step.stream)) if name == "torch" else cuda.Stream.from_external(step):
             write(step)
 
     shared, copied, free = load(), load(), load()

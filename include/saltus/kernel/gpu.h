@@ -173,16 +173,16 @@ FUNCTION float lane_xor_float(Lanes lanes, float value, int mask) {
   return bits_float((uint32_t)lane_xor_int(lanes, (int)float_bits(value), mask));
 }
 
-#if TARGET_CUDA && __CUDA_ARCH__ >= 800
-FUNCTION int lane_sum_int(Lanes lanes, int value) {
-  return __reduce_add_sync(~0U, value);
-}
-FUNCTION int lane_min_int(Lanes lanes, int value) {
-  return __reduce_min_sync(~0U, value);
-}
-FUNCTION int lane_max_int(Lanes lanes, int value) {
-  return __reduce_max_sync(~0U, value);
-}
+#if NVIDIA_ARCH >= 800
+#define SALTUS_REDUX(name, operation)                                                                 \
+  FUNCTION int name(Lanes lanes, int value) {                                                         \
+    int result;                                                                                       \
+    __asm__ volatile("redux.sync." operation ".s32 %0, %1, 0xffffffff;" : "=r"(result) : "r"(value)); \
+    return result;                                                                                    \
+  }
+SALTUS_REDUX(lane_sum_int, "add")
+SALTUS_REDUX(lane_min_int, "min")
+SALTUS_REDUX(lane_max_int, "max")
 #else
 SALTUS_REDUCTION(lane_sum_int, int, lane_xor_int, (int)((uint32_t)a + (uint32_t)b))
 SALTUS_REDUCTION(lane_min_int, int, lane_xor_int, min(a, b))

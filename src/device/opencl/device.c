@@ -105,12 +105,19 @@ saltus_status opencl_survey(Survey *survey, saltus_error *error) {
   return SALTUS_OK;
 }
 
+/* Other drivers for NVIDIA's cards take no PTX. */
+static int nvidia_arch(const OpenclApi *api, cl_device_id device) {
+  Text room;
+  if (number(api, device, CL_DEVICE_VENDOR_ID) != NVIDIA_VENDOR ||
+      !strstr(text(api, device, CL_DEVICE_EXTENSIONS, &room), "cl_nv_compiler_options"))
+    return 0;
+  return (int)(100 * number(api, device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+               10 * number(api, device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+}
+
 static void read_limits(Opencl *cl, saltus_device_limits *limits) {
   const OpenclApi *api = &cl->api;
-  Text room;
-  /* Other drivers for NVIDIA's cards take no PTX. */
-  cl->nvidia = number(api, cl->device, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR &&
-               strstr(text(api, cl->device, CL_DEVICE_EXTENSIONS, &room), "cl_nv_compiler_options");
+  cl->nvidia = nvidia_arch(api, cl->device);
   cl->loads_constants = number(api, cl->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
   cl->exact_division = number(api, cl->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const uint64_t max_block = number(api, cl->device, CL_DEVICE_MAX_WORK_GROUP_SIZE);

@@ -129,7 +129,7 @@ saltus_status opencl_transform(void *context, void *stream, const Transform *tra
       .commandQueue = &((OpenclStream *)stream)->queue, .inputBuffer = &self->real, .buffer = &self->spectrum};
   lent = &cl->api;
   TRY(check(VkFFTAppend(&self->application, transform->forward ? -1 : 1, &parameters), error));
-  return opencl_mark(cl, stream, error);
+  return opencl_enqueued(stream, CL_SUCCESS, "VkFFT", error);
 }
 
 #else

@@ -37,20 +37,29 @@ static void event_destroy(void *context, void *event) {
   free(event);
 }
 
-saltus_status opencl_mark(Opencl *cl, OpenclStream *stream, saltus_error *error) {
-  cl_event marker = NULL;
-  TRY(OPENCL_CALL(cl, error, EnqueueMarkerWithWaitList, stream->queue, 0, NULL, &marker));
-  replace(cl, &stream->tail, marker);
-  return SALTUS_OK;
+/* Under the lock, so that a thread that polls never finds the stream marked and its tail still the old one. */
+static saltus_status mark(Opencl *cl, OpenclStream *stream, bool always, saltus_error *error) {
+  cl_int code = CL_SUCCESS;
+  pthread_mutex_lock(&cl->lock);
+  if (atomic_exchange(&stream->unmarked, false) || always) {
+    cl_event marker = NULL;
+    code = cl->api.EnqueueMarkerWithWaitList(stream->queue, 0, NULL, &marker);
+    if (stream->tail.latest) cl->api.ReleaseEvent(stream->tail.latest);
+    stream->tail.latest = marker;
+    if (code != CL_SUCCESS) atomic_store(&stream->unmarked, true);
+  }
+  pthread_mutex_unlock(&cl->lock);
+  TRY(opencl_check(code, "clEnqueueMarkerWithWaitList", error));
+  /* Otherwise a wait elsewhere might never end. */
+  return OPENCL_CALL(cl, error, Flush, stream->queue);
 }
 
 static saltus_status event_record(void *context, void *stream, void *event, saltus_error *error) {
   Opencl *cl = context;
   OpenclStream *self = stream;
-  TRY(opencl_mark(cl, self, error));
+  TRY(mark(cl, self, true, error));
   replace(cl, event, hold(cl, &self->tail));
-  /* Otherwise a wait elsewhere might never end. */
-  return OPENCL_CALL(cl, error, Flush, self->queue);
+  return SALTUS_OK;
 }
 
 static saltus_status event_finish(void *context, void *event, bool *done, saltus_error *error) {
@@ -97,23 +106,22 @@ static void stream_destroy(void *context, void *stream) {
 static saltus_status stream_finish(void *context, void *stream, bool *done, saltus_error *error) {
   Opencl *cl = context;
   OpenclStream *self = stream;
-  TRY(done ? OPENCL_CALL(cl, error, Flush, self->queue) : OPENCL_CALL(cl, error, Finish, self->queue));
+  TRY(mark(cl, self, false, error));
+  if (!done) TRY(OPENCL_CALL(cl, error, Finish, self->queue));
   return event_finish(cl, &self->tail, done, error);
 }
 
-saltus_status opencl_enqueued(Opencl *cl, OpenclStream *stream, cl_int code, cl_event event, const char *call,
-                              saltus_error *error) {
-  TRY(opencl_check(code, call, error));
-  replace(cl, &stream->tail, event);
-  return SALTUS_OK;
+saltus_status opencl_enqueued(OpenclStream *stream, cl_int code, const char *call, saltus_error *error) {
+  atomic_store(&stream->unmarked, true);
+  return opencl_check(code, call, error);
 }
 
 static saltus_status stream_wait_event(void *context, void *stream, void *event, saltus_error *error) {
   Opencl *cl = context;
-  cl_event latest = hold(cl, event), barrier = NULL;
-  const cl_int code = cl->api.EnqueueBarrierWithWaitList(((OpenclStream *)stream)->queue, 1, &latest, &barrier);
+  cl_event latest = hold(cl, event);
+  const cl_int code = cl->api.EnqueueBarrierWithWaitList(((OpenclStream *)stream)->queue, 1, &latest, NULL);
   cl->api.ReleaseEvent(latest);
-  return opencl_enqueued(cl, stream, code, barrier, "clEnqueueBarrierWithWaitList", error);
+  return opencl_enqueued(stream, code, "clEnqueueBarrierWithWaitList", error);
 }
 
 static saltus_status buffer_create(void *context, size_t bytes, void **buffer, saltus_error *error) {
@@ -153,25 +161,22 @@ static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, s
   Opencl *cl = context;
   cl_command_queue queue = ((OpenclStream *)stream)->queue;
   const Place to = copy->to, from = copy->from;
-  cl_event event = NULL;
   cl_int code = CL_SUCCESS;
   if (from.host) {
-    code = cl->api.EnqueueWriteBuffer(queue, to.buffer, CL_FALSE, to.offset, copy->bytes, from.host, 0, NULL, &event);
+    code = cl->api.EnqueueWriteBuffer(queue, to.buffer, CL_FALSE, to.offset, copy->bytes, from.host, 0, NULL, NULL);
   } else if (to.host) {
-    code = cl->api.EnqueueReadBuffer(queue, from.buffer, CL_FALSE, from.offset, copy->bytes, to.host, 0, NULL, &event);
+    code = cl->api.EnqueueReadBuffer(queue, from.buffer, CL_FALSE, from.offset, copy->bytes, to.host, 0, NULL, NULL);
   } else {
-    code =
-        cl->api.EnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, copy->bytes, 0, NULL, &event);
+    code = cl->api.EnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, copy->bytes, 0, NULL, NULL);
   }
-  return opencl_enqueued(cl, stream, code, event, "A copy", error);
+  return opencl_enqueued(stream, code, "A copy", error);
 }
 
 static saltus_status fill_words(void *context, void *stream, const Fill *fill, saltus_error *error) {
   Opencl *cl = context;
-  cl_event event = NULL;
   const cl_int code = cl->api.EnqueueFillBuffer(((OpenclStream *)stream)->queue, fill->to.buffer, &fill->word,
-                                                sizeof fill->word, fill->to.offset, fill->bytes, 0, NULL, &event);
-  return opencl_enqueued(cl, stream, code, event, "clEnqueueFillBuffer", error);
+                                                sizeof fill->word, fill->to.offset, fill->bytes, 0, NULL, NULL);
+  return opencl_enqueued(stream, code, "clEnqueueFillBuffer", error);
 }
 
 const Backend opencl_backend = {

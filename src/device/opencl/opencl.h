@@ -4,7 +4,9 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "device/backend.h"
 
@@ -30,7 +32,8 @@ typedef struct Opencl {
   cl_device_id device;
   cl_context context;
   cl_command_queue mapping; /* maps pinned memory */
-  bool nvidia, exact_division;
+  int nvidia;               /* NVIDIA_ARCH of saltus/kernel.h */
+  bool exact_division;
   bool loads_constants; /* from a hidden buffer: a CPU's compiler is slow, so each program is compiled only once */
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */
@@ -41,9 +44,12 @@ typedef struct OpenclEvent {
   cl_event latest;
 } OpenclEvent;
 
+/* OpenCL cannot ask a queue whether it is done. An event for each command would cost NVIDIA's driver 3 us a launch, so
+ * a marker is enqueued only for whoever asks. */
 typedef struct OpenclStream {
   cl_command_queue queue;
-  OpenclEvent tail; /* of its last command, since OpenCL cannot ask a queue whether it is done */
+  OpenclEvent tail;     /* the last marker */
+  atomic_bool unmarked; /* commands have followed it */
 } OpenclStream;
 
 /* Without PTX, the prelude takes this much of the hidden shared argument for each thread's lane operations. */
@@ -53,11 +59,8 @@ saltus_status opencl_check(cl_int code, const char *call, saltus_error *error);
 /* Calls cl<name> through the table of `cl`, an Opencl *, and evaluates to a saltus_status. */
 #define OPENCL_CALL(cl, error, name, ...) opencl_check((cl)->api.name(__VA_ARGS__), "cl" #name, error)
 
-/* Checks the result of an enqueue, and makes its event the stream's tail. */
-saltus_status opencl_enqueued(Opencl *cl, OpenclStream *stream, cl_int code, cl_event event, const char *call,
-                              saltus_error *error);
-/* Enqueues a marker as the stream's tail. */
-saltus_status opencl_mark(Opencl *cl, OpenclStream *stream, saltus_error *error);
+/* Checks the result of an enqueue, and notes that the stream has more work. */
+saltus_status opencl_enqueued(OpenclStream *stream, cl_int code, const char *call, saltus_error *error);
 
 saltus_status opencl_survey(Survey *survey, saltus_error *error);
 saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,

@@ -72,8 +72,8 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
   self->program = create_from_text(cl, build, &code);
   TRY(opencl_check(code, "clCreateProgramWithSource", error));
   char options[256];
-  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%s%s",
-           cl->nvidia ? "1 -cl-denorms-are-zero" : "0",
+  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%d%s%s", cl->nvidia,
+           cl->nvidia ? " -cl-denorms-are-zero" : "",
            cl->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   code = cl->api.BuildProgram(self->program, 1, &cl->device, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return report_build_log(cl, self->program, error);
@@ -92,7 +92,7 @@ void opencl_program_destroy(void *context, void *program) {
   free(self);
 }
 
-static cl_int enqueue(const Opencl *cl, cl_command_queue queue, const Launch *launch, cl_event *event) {
+static cl_int enqueue(const Opencl *cl, cl_command_queue queue, const Launch *launch) {
   const saltus_kernel_source *source = launch->kernel->source;
   cl_kernel kernel = launch->kernel->handle;
   const size_t block = (size_t)launch->config.block_size, threads = block * (size_t)launch->config.blocks;
@@ -102,15 +102,14 @@ static cl_int enqueue(const Opencl *cl, cl_command_queue queue, const Launch *la
   cl_int code = cl->api.SetKernelArg(kernel, (cl_uint)source->parameter_count, shared_bytes, NULL);
   for (int i = 0; i < source->parameter_count && code == CL_SUCCESS; i++)
     code = cl->api.SetKernelArg(kernel, (cl_uint)i, source->parameters[i].size, launch->arguments[i]);
-  return code == CL_SUCCESS ? cl->api.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &block, 0, NULL, event)
+  return code == CL_SUCCESS ? cl->api.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &block, 0, NULL, NULL)
                             : code;
 }
 
 saltus_status opencl_launch(void *context, void *stream, const Launch *launch, saltus_error *error) {
   Opencl *cl = context;
-  cl_event event = NULL;
   pthread_mutex_lock(&cl->lock);
-  const cl_int code = enqueue(cl, ((OpenclStream *)stream)->queue, launch, &event);
+  const cl_int code = enqueue(cl, ((OpenclStream *)stream)->queue, launch);
   pthread_mutex_unlock(&cl->lock);
-  return opencl_enqueued(cl, stream, code, event, "the launch", error);
+  return opencl_enqueued(stream, code, "the launch", error);
 }

@@ -5,14 +5,19 @@
 
 #include "saltus/kernel.h"
 
-#if TARGET_CUDA && __CUDA_ARCH__ >= 800
-FUNCTION void start_copy(float *to, const float *from) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
-               :
-               : "r"((uint32_t)__cvta_generic_to_shared(to)), "l"(__cvta_generic_to_global(from)));
+#if NVIDIA_ARCH >= 800
+FUNCTION void start_copy(SHARED float *to, GLOBAL const float *from) {
+#if TARGET_CUDA
+  const uint32_t shared_address = (uint32_t)__cvta_generic_to_shared(to);
+  const uint64_t global_address = __cvta_generic_to_global(from);
+#else
+  const uint32_t shared_address = (uint32_t)(uint64_t)to;
+  const uint64_t global_address = (uint64_t)from;
+#endif
+  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : "r"(shared_address), "l"(global_address));
 }
-FUNCTION void await_own_copies() {
-  asm volatile("cp.async.wait_all;" ::: "memory");
+FUNCTION void await_own_copies(void) {
+  __asm__ volatile("cp.async.wait_all;" ::: "memory");
 }
 #else
 FUNCTION void start_copy(SHARED float *to, GLOBAL const float *from) {

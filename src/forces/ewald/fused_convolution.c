@@ -1,28 +1,44 @@
-/* The convolution in three kernels of our own, for grids whose planes fit in shared memory. */
+/* The convolution in kernels of our own: three if a plane of the grid fits in shared memory, and otherwise five. */
 #include "forces/ewald/convolution.h"
 #include "forces/ewald/fused.h"
 
-extern const saltus_program_source pme_fused_program;
+extern const saltus_program_source pme_fused_program, pme_planes_program, pme_strips_program;
+
+typedef struct Stage {
+  saltus_kernel *kernel;
+  saltus_launch_config config;
+} Stage;
 
 typedef struct FusedConvolution {
   const Mesh *mesh;
+  bool in_strips;
   saltus_buffer *spectrum, *roots, *waves, *wave_lines;
-  saltus_kernel *forward, *backward;
-  saltus_kernel *lines[2]; /* without and with the tally */
-  saltus_launch_config forward_config, backward_config, lines_config[2];
+  Stage forward, backward; /* planes or rows */
+  Stage columns[2];        /* forward and backward */
+  Stage lines[2];          /* without and with the tally */
 } FusedConvolution;
+
+static saltus_status run_columns(const FusedConvolution *self, Queue queue, bool backward, saltus_error *error) {
+  if (!self->in_strips) return SALTUS_OK;
+  const Stage *stage = &self->columns[backward];
+  ENQUEUE(queue, backward ? "PME columns backward" : "PME columns forward", stage->kernel, stage->config, error,
+          self->spectrum, self->roots);
+  return SALTUS_OK;
+}
 
 static saltus_status run(void *state, Queue queue, Step step, saltus_error *error) {
   const FusedConvolution *self = state;
-  const System *system = self->mesh->system;
-  const bool tallied = step.flags & STEP_VIRIAL;
-  ENQUEUE(queue, "PME planes forward", self->forward, self->forward_config, error, self->mesh->charge, self->spectrum,
-          self->roots, system->status, SALTUS_STRUCT(step));
-  ENQUEUE(queue, "PME lines and solve", self->lines[tallied], self->lines_config[tallied], error, self->spectrum,
-          self->roots, self->waves, self->wave_lines, system->cell, self->mesh->source.tally, system->status,
-          SALTUS_STRUCT(step));
-  ENQUEUE(queue, "PME planes backward", self->backward, self->backward_config, error, self->spectrum,
-          self->mesh->potential, self->roots);
+  const Mesh *mesh = self->mesh;
+  const System *system = mesh->system;
+  const Stage *lines = &self->lines[(step.flags & STEP_VIRIAL) != 0];
+  ENQUEUE(queue, self->in_strips ? "PME rows forward" : "PME planes forward", self->forward.kernel,
+          self->forward.config, error, mesh->charge, self->spectrum, self->roots, system->status, SALTUS_STRUCT(step));
+  TRY(run_columns(self, queue, false, error));
+  ENQUEUE(queue, "PME lines and solve", lines->kernel, lines->config, error, self->spectrum, self->roots, self->waves,
+          self->wave_lines, system->cell, mesh->source.tally, system->status, SALTUS_STRUCT(step));
+  TRY(run_columns(self, queue, true, error));
+  ENQUEUE(queue, self->in_strips ? "PME rows backward" : "PME planes backward", self->backward.kernel,
+          self->backward.config, error, self->spectrum, mesh->potential, self->roots);
   return SALTUS_OK;
 }
 
@@ -43,7 +59,14 @@ static Axis axis_of(int length, int table_size, const int radix[AXIS_PASSES]) {
   return axis;
 }
 
-static WaveLine spectrum_line(const Mesh *mesh, const Fused *fused, int line) {
+static WaveLine line_of_strips(const Mesh *mesh, const Fused *fused, int line) {
+  const int kz = line % fused->row_waves;
+  if (kz > fused->axis[2].length) return (WaveLine){0};
+  return wave_line(mesh, axis_frequency(&fused->axis[1], line / fused->row_waves), kz);
+}
+
+static WaveLine line_of_planes(const Mesh *mesh, const Fused *fused, int line) {
+  if (line >= fused_line_count(fused->ewald.size)) return (WaveLine){0};
   const int rows = fused->axis[1].length;
   const int columns = fused->axis[2].length;
   const int ky = axis_frequency(&fused->axis[1], line / 2 % rows);
@@ -69,27 +92,53 @@ static saltus_status upload_tables(FusedConvolution *self, const Fused *fused, s
     for (int k = 0; k < size[d]; k++) *root++ = root_of_unity(k, size[d]);
   }
   for (int k = 0; k < size[0]; k++) waves[axis_place(&fused->axis[0], k)] = wave_x(self->mesh, k);
-  for (int line = 0; line < fused_line_count(size); line++) lines[line] = spectrum_line(self->mesh, fused, line);
+  for (int line = 0; line < fused->padded_lines; line++)
+    lines[line] = (self->in_strips ? line_of_strips : line_of_planes)(self->mesh, fused, line);
   TRY(system_upload(system, roots, root_count * sizeof *roots, &self->roots, error));
   TRY(system_upload(system, waves, size[0] * sizeof *waves, &self->waves, error));
   return system_upload(system, lines, fused->padded_lines * sizeof *lines, &self->wave_lines, error);
 }
 
-static saltus_status build_kernels(FusedConvolution *self, const Fused *fused, const PmePlan *plan,
-                                   saltus_error *error) {
-  const int threads = plan->plane_threads;
-  const KernelName kernels[] = {{"pme_planes_forward", &self->forward},
-                                {"pme_lines", &self->lines[0]},
-                                {"pme_lines_tallied", &self->lines[1]},
-                                {"pme_planes_backward", &self->backward},
-                                {0}};
-  TRY(system_build(self->mesh->system, &pme_fused_program, fused, sizeof *fused, NULL, kernels, error));
+static void configure(Stage *stage, int blocks, int threads, int bytes) {
+  stage->config = saltus_config_blocks(stage->kernel, blocks, threads, bytes);
+}
+
+static saltus_status build_planes(FusedConvolution *self, const Fused *fused, const PmePlan *plan,
+                                  saltus_error *error) {
+  const KernelName kernels[] = {
+      {"pme_planes_forward", &self->forward.kernel}, {"pme_planes_backward", &self->backward.kernel}, {0}};
+  TRY(system_build(self->mesh->system, &pme_planes_program, fused, sizeof *fused, NULL, kernels, error));
   const int *size = fused->ewald.size;
-  self->forward_config = saltus_config_blocks(self->forward, size[0], threads, fused_plane_bytes(size));
-  self->backward_config = saltus_config_blocks(self->backward, size[0], threads, fused_plane_bytes(size));
-  for (int tallied = 0; tallied < 2; tallied++) {
-    self->lines_config[tallied] = saltus_config_lane_blocks(self->lines[tallied], fused->padded_lines / fused->lines,
-                                                            plan->line_threads, fused_lines_bytes(size, fused->lines));
+  configure(&self->forward, size[0], plan->plane_threads, fused_plane_bytes(size));
+  configure(&self->backward, size[0], plan->plane_threads, fused_plane_bytes(size));
+  return SALTUS_OK;
+}
+
+static saltus_status build_strips(FusedConvolution *self, const Fused *fused, const PmePlan *plan,
+                                  saltus_error *error) {
+  const KernelName kernels[] = {{"pme_rows_forward", &self->forward.kernel},
+                                {"pme_rows_backward", &self->backward.kernel},
+                                {"pme_columns_forward", &self->columns[0].kernel},
+                                {"pme_columns_backward", &self->columns[1].kernel},
+                                {0}};
+  TRY(system_build(self->mesh->system, &pme_strips_program, fused, sizeof *fused, NULL, kernels, error));
+  const int *size = fused->ewald.size;
+  for (int backward = 0; backward < 2; backward++) {
+    configure(backward ? &self->backward : &self->forward, divide_up(size[0] * size[1], fused->lines),
+              plan->line_threads, fused_rows_bytes(size, fused->lines));
+    configure(&self->columns[backward], size[0] * (fused->row_waves / fused->lines), plan->line_threads,
+              fused_columns_bytes(size, fused->lines));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status build_lines(FusedConvolution *self, const Fused *fused, const PmePlan *plan, saltus_error *error) {
+  const KernelName kernels[] = {
+      {"pme_lines", &self->lines[0].kernel}, {"pme_lines_tallied", &self->lines[1].kernel}, {0}};
+  TRY(system_build(self->mesh->system, &pme_fused_program, fused, sizeof *fused, NULL, kernels, error));
+  for (Stage *stage = self->lines; stage < self->lines + 2; stage++) {
+    stage->config = saltus_config_lane_blocks(stage->kernel, fused->padded_lines / fused->lines, plan->line_threads,
+                                              fused_lines_bytes(fused->ewald.size, fused->lines));
   }
   return SALTUS_OK;
 }
@@ -105,13 +154,19 @@ saltus_status fused_convolution_create(const Mesh *mesh, const PmePlan *plan, Co
   Fused fused = {.ewald = ewald_of(mesh),
                  .lines = plan->lines,
                  .padded_lines = divide_up(fused_line_count(size), 2 * plan->lines) * 2 * plan->lines};
+  if (plan->in_strips) {
+    fused.row_waves = divide_up(size[2] / 2 + 1, plan->lines) * plan->lines;
+    fused.padded_lines = size[1] * fused.row_waves;
+  }
   for (int d = 0; d < 3; d++) fused.axis[d] = axis_of(fused_length(size, d), size[d], plan->radix[d]);
   FusedConvolution *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
   self->mesh = mesh;
+  self->in_strips = plan->in_strips;
   TRY(saltus_buffer_create(system->device, sizeof(float2) * size[0] * fused.padded_lines, &self->spectrum, error));
   TRY(upload_tables(self, &fused, error));
-  TRY(build_kernels(self, &fused, plan, error));
+  TRY((plan->in_strips ? build_strips : build_planes)(self, &fused, plan, error));
+  TRY(build_lines(self, &fused, plan, error));
   *convolution = (Convolution){.self = self, .run = run};
   return SALTUS_OK;
 }

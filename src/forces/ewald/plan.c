@@ -92,11 +92,17 @@ static void plan_radices(int length, int radix[AXIS_PASSES]) {
   }
 }
 
+static bool fits(const System *system, int bytes) {
+  return (size_t)bytes + SHARED_BYTES_KEPT <= saltus_device_get_limits(system->device)->max_shared_bytes;
+}
+
 static void plan_convolution(const System *system, PmePlan *plan) {
   const int *size = system->input->parameters.fourier_n;
   for (int d = 0; d < 3; d++) plan_radices(fused_length(size, d), plan->radix[d]);
   plan->plane_threads = threads_for(size[1] * size[2] / 8.0, 128, 512);
-  plan->lines = fused_line_count(size) >= MANY_LINES ? 16 : 8;
+  plan->in_strips = !fits(system, fused_plane_bytes(size));
+  plan->lines = 16;
+  if (fused_line_count(size) < MANY_LINES || !pme_plan_can_fuse(system, plan)) plan->lines = 8;
   plan->line_threads = threads_for((double)plan->lines * size[0] / max_int(plan->radix[0][0], 1), 128, 256);
   plan->fused = saltus_device_get_info(system->device)->is_gpu && pme_plan_can_fuse(system, plan);
 }
@@ -118,7 +124,8 @@ bool pme_plan_can_fuse(const System *system, const PmePlan *plan) {
     }
     if (product != fused_length(size, d)) return false;
   }
-  const size_t room = saltus_device_get_limits(system->device)->max_shared_bytes - SHARED_BYTES_KEPT;
-  return size[2] % 2 == 0 && (size_t)fused_plane_bytes(size) <= room &&
-         (size_t)fused_lines_bytes(size, plan->lines) <= room;
+  const int across = plan->in_strips
+                         ? max_int(fused_rows_bytes(size, plan->lines), fused_columns_bytes(size, plan->lines))
+                         : fused_plane_bytes(size);
+  return size[2] % 2 == 0 && fits(system, across) && fits(system, fused_lines_bytes(size, plan->lines));
 }

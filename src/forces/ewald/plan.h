@@ -13,16 +13,17 @@ typedef struct PmePlan {
   int spread_threads, gather_threads;
 
   /* The convolution. */
-  bool fused;                /* three kernels of our own, not the FFT library; only if pme_plan_can_fuse */
+  bool fused;                /* kernels of our own, not the FFT library; only if pme_plan_can_fuse */
+  bool in_strips;            /* those take a plane a few lines at a time, not whole */
   int radix[3][AXIS_PASSES]; /* each axis's passes; along z they multiply to half the size. 1 is no pass */
   int plane_threads;
-  int lines, line_threads; /* for a block that transforms along x */
+  int lines, line_threads; /* for a block that transforms along x, or a strip */
 } PmePlan;
 
 /* Follows from the input and the kind of device. The input's grid and order must be valid. */
 PmePlan pme_plan(const System *system, const float *charges);
 
-/* Whether the radices make up the grid, and its planes and lines fit the device's shared memory. */
+/* Whether the radices make up the grid, and its lines and its planes or strips fit the device's shared memory. */
 bool pme_plan_can_fuse(const System *system, const PmePlan *plan);
 
 #endif

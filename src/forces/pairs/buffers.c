@@ -15,6 +15,7 @@ enum { MAX_CLASSES = 20, SIGNS = 3, ORDERS = 3, MAX_AGES = 8 };
 #define DEFAULT_TOLERANCE ((ListError){0.005, 0.5})
 #define LEAST_TOLERANCE ((ListError){1e-8, 1e-5})
 #define FALLBACK_TEMPERATURE 300.0
+#define MOST_MISSED_COLLISIONS 1e-5
 #define RESOLUTION 0.001 /* nm */
 
 /* How an atom moves. Of its constraints only that to the heaviest partner counts, which errs on the safe side. */
@@ -216,6 +217,14 @@ static saltus_status measure_density(BufferModel *model, const State *state, Are
   return SALTUS_OK;
 }
 
+static double degrees_of_freedom(const RunInput *input) {
+  double freedom = 0;
+  for (int g = 0; g < input->parameters.temperature_group_count; g++) {
+    freedom += input->parameters.temperature_groups[g].degrees_of_freedom;
+  }
+  return freedom > 0 ? freedom : 3.0 * input->topology.atom_count;
+}
+
 static double initial_temperature(const RunInput *input) {
   const Topology *topology = &input->topology;
   const float *v = *input->state.v;
@@ -228,17 +237,11 @@ static double initial_temperature(const RunInput *input) {
       }
     }
   }
-  double freedom = 0;
-  for (int g = 0; g < input->parameters.temperature_group_count; g++) {
-    freedom += input->parameters.temperature_groups[g].degrees_of_freedom;
-  }
-  return twice_kinetic / (BOLTZMANN * (freedom > 0 ? freedom : 3.0 * topology->atom_count));
+  return twice_kinetic / (BOLTZMANN * degrees_of_freedom(input));
 }
 
-/* The highest that a thermostat asks for. The velocities decide if there is none, or if they are far hotter. Atoms at
- * rest say nothing of the energy that their positions will release, so they count as at room temperature. */
-static double choose_temperature(const RunInput *input) {
-  const Parameters *run = &input->parameters;
+/* The highest that a thermostat asks for, or 0. */
+static double reference_temperature(const Parameters *run) {
   const bool stochastic = run->integrator == INTEGRATOR_SD || run->integrator == INTEGRATOR_BD;
   double reference = 0;
   for (int g = 0; g < run->temperature_group_count && (stochastic || run->tcoupl != TCOUPL_NO); g++) {
@@ -249,6 +252,13 @@ static double choose_temperature(const RunInput *input) {
       reference = fmax(reference, group->annealing_temp[i]);
     }
   }
+  return reference;
+}
+
+/* The velocities decide if there is no thermostat, or if they are far hotter. Atoms at rest say nothing of the energy
+ * that their positions will release, so they count as at room temperature. */
+static double choose_temperature(const RunInput *input) {
+  const double reference = reference_temperature(&input->parameters);
   const double initial = initial_temperature(input);
   const double temperature = initial > 1.2 * reference ? initial : reference;
   return temperature > 0 ? temperature : FALLBACK_TEMPERATURE;
@@ -415,15 +425,37 @@ ListError buffers_error(const BufferModel *model, int interval, double radius) {
 }
 
 double buffers_radius(const BufferModel *model, int interval, double share) {
-  const double most_missed_collisions = 1e-5;
   const double few_neighbours = 32;
   if (interval <= 1 || !(widest_spread(model, interval) > 0)) return model->cutoff;
   /* A list with few neighbours costs next to nothing, so a thin gas gets up to six deviations and misses no pair. */
   const double cheap = cbrt(few_neighbours / (4 * PI / 3 * model->neighbour_density));
   double radius = fmax(model->cutoff, fmin(cheap, model->cutoff + 6 * widest_spread(model, interval)));
-  radius = least_radius(model, missed_collisions, interval, share * most_missed_collisions, radius);
+  radius = least_radius(model, missed_collisions, interval, share * MOST_MISSED_COLLISIONS, radius);
   radius = least_radius(model, drift_error, interval, share * model->tolerance.drift, radius);
   return least_radius(model, pressure_error, interval, share * model->tolerance.pressure, radius);
+}
+
+/* ---- Other conditions than the input's ---- */
+
+void buffers_heat(BufferModel *model, double temperature) {
+  model->temperature = fmax(model->temperature, temperature);
+}
+
+Conditions buffers_conditions(const BufferModel *model, const RunInput *input) {
+  const double chance = 4 * sqrt(2 / degrees_of_freedom(input));
+  return (Conditions){fmax(reference_temperature(&input->parameters), initial_temperature(input) / (1 + chance)),
+                      fmax(model->atom_count / box_volume(&input->state.box) / model->mean_density, 1)};
+}
+
+bool buffers_suffice(const BufferModel *model, Conditions conditions, int interval, double radius, double share) {
+  BufferModel changed = *model;
+  changed.temperature = conditions.temperature;
+  changed.density *= conditions.compression;
+  changed.mean_density *= conditions.compression;
+  if (interval <= 1 || widest_spread(&changed, interval) == 0) return true;
+  const ListError error = buffers_error(&changed, interval, radius);
+  return error.drift <= share * model->tolerance.drift && error.pressure <= share * model->tolerance.pressure &&
+         missed_collisions(&changed, interval, radius) <= share * MOST_MISSED_COLLISIONS;
 }
 
 /* ---- Tolerances ---- */

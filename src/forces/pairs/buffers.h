@@ -15,6 +15,9 @@ typedef struct ListError {
 
 saltus_status buffers_create(const RunInput *input, Arena *arena, BufferModel **model, saltus_error *error);
 
+/* Raises the temperature of later estimates to at least this. */
+void buffers_heat(BufferModel *model, double temperature);
+
 /* The limits that lists must keep: the input's tolerances, or what its own rlist and nstlist stand for. */
 ListError buffers_tolerance(const BufferModel *model);
 
@@ -24,5 +27,15 @@ ListError buffers_error(const BufferModel *model, int interval, double radius);
 /* The least radius at which such a list uses no more than `share` of each tolerance. The cut-off for an interval of 1.
  */
 double buffers_radius(const BufferModel *model, int interval, double share);
+
+/* What decides a list's error, of all that a caller may set after the model was made. */
+typedef struct Conditions {
+  double temperature; /* less what chance may have added to that of the velocities */
+  double compression; /* the model's volume over the box's, and at least 1 */
+} Conditions;
+Conditions buffers_conditions(const BufferModel *model, const RunInput *input);
+
+/* Whether such a list would use no more than `share` of each tolerance in these conditions. */
+bool buffers_suffice(const BufferModel *model, Conditions conditions, int interval, double radius, double share);
 
 #endif

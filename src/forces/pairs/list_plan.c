@@ -38,7 +38,8 @@ static void choose_moving(const BufferModel *model, const System *system, ListPl
                       plan->cutoff,
                       buffers_radius(model, INTERVALS[i], SHARE_OF_TOLERANCE),
                       0,
-                      buffers_tolerance(model)};
+                      buffers_tolerance(model),
+                      model};
     for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= trial.interval; p++) {
       if (tuned(tuning->prune_interval, PRUNE_INTERVALS[p]) != PRUNE_INTERVALS[p]) continue;
       trial.prune_interval = PRUNE_INTERVALS[p];
@@ -55,16 +56,39 @@ static double tidy(double radius) {
   return ceil((radius + ROUNDING_MARGIN) * 1000) / 1000;
 }
 
-saltus_status list_plan_choose(const System *system, bool moving, ListPlan *plan, saltus_error *error) {
+saltus_status list_plan_choose(System *system, bool moving, ListPlan *plan, saltus_error *error) {
   const RunInput *input = system->input;
   const double cutoff = fmax(input->parameters.rcoulomb, input->parameters.rvdw);
-  *plan = (ListPlan){1, 1, cutoff, cutoff, cutoff, {0, 0}};
-  Arena scratch = {0};
-  BufferModel *model = NULL;
-  const saltus_status status = moving ? buffers_create(input, &scratch, &model, error) : SALTUS_OK;
-  if (moving && status == SALTUS_OK) choose_moving(model, system, plan);
-  arena_release(&scratch);
+  *plan = (ListPlan){1, 1, cutoff, cutoff, cutoff, {0, 0}, NULL};
+  if (moving) {
+    BufferModel *model = NULL;
+    TRY(buffers_create(input, &system->arena, &model, error));
+    buffers_heat(model, system->max_temperature);
+    choose_moving(model, system, plan);
+  }
   plan->outer_radius = tidy(plan->outer_radius);
   plan->inner_radius = tidy(plan->inner_radius);
-  return status;
+  return SALTUS_OK;
+}
+
+static bool suffices(const ListPlan *plan, Conditions conditions) {
+  const double half = 0.5;
+  return buffers_suffice(plan->model, conditions, plan->interval, plan->outer_radius, half) &&
+         buffers_suffice(plan->model, conditions, plan->prune_interval, plan->inner_radius, half);
+}
+
+saltus_status list_plan_check(const ListPlan *plan, const RunInput *input, saltus_error *error) {
+  if (!plan->model) return SALTUS_OK;
+  const Conditions conditions = buffers_conditions(plan->model, input);
+  if (suffices(plan, conditions)) return SALTUS_OK;
+  if (suffices(plan, (Conditions){conditions.temperature, 1})) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "At %.3g times the input's density, the pair lists would miss more than the input allows. Make a run "
+                "input of the denser state.",
+                conditions.compression);
+  }
+  return FAIL(error, SALTUS_ERROR_ARGUMENT,
+              "With velocities of %.4g K or more, the pair lists would miss more than the input allows. Create the "
+              "simulation with a higher max_temperature.",
+              conditions.temperature);
 }
