@@ -173,7 +173,8 @@ static saltus_status run_workers(Ensemble *ensemble, const Seats *seats, saltus_
   work(workers);
   for (int slot = 1; slot < started; slot++) pthread_join(workers[slot].thread, NULL);
   if (!ensemble->cancelled) return SALTUS_OK;
-  return FAIL(error, SALTUS_ERROR_MEMORY, "Only %d of %d threads for the simulations could be started.", started, count);
+  return FAIL(error, SALTUS_ERROR_MEMORY, "Only %d of %d threads for the simulations could be started.", started,
+              count);
 }
 
 static bool fail_alike(const Result *a, const Result *b) {
@@ -196,7 +197,9 @@ static saltus_status sum_up(const RunOptions *options, const Result *results, Ou
     }
     if (result->error.status == SALTUS_OK || earlier > 0) continue;
     if (error->status != SALTUS_OK) error_append(error, "\n");
-    for (int m = 0, left = alike; m < count && alike < count; m++) {
+    const char *folder = options->folders[result - results];
+    const bool names_itself = strstr(result->error.message, path_format("%s/", folder).text) == result->error.message;
+    for (int m = 0, left = alike; m < count && alike < count && !names_itself; m++) {
       if (fail_alike(&results[m], result)) error_append(error, "%s%s ", options->folders[m], --left > 0 ? "," : ":");
     }
     error_append(error, "%s", result->error.message);
