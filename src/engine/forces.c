@@ -30,7 +30,7 @@ static const struct {
              {perturbed_masses_create, LINE_SIDE, SPANS_RANKS},
              {bonded_create, LINE_SIDE, SPANS_RANKS},
              {dispersion_create, LINE_SIDE, SPANS_RANKS},
-             {dipole_create, LINE_SIDE, 0},
+             {dipole_create, LINE_SIDE, LONG_RANGE},
              {field_create, LINE_SIDE, SPANS_RANKS},
              {walls_create, LINE_SIDE, 0},
              {groups_create, LINE_SIDE, 0},

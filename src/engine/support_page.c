@@ -26,7 +26,7 @@ static const struct {
     {"continuation, lincs-order, lincs-iter", "Honoured"},
     {"constraint-algorithm, shake-tol", "SHAKE is solved by LINCS, and each step checks that it reaches shake-tol"},
     {"nwall, wall-atomtype, wall-density, wall-r-linpot, wall-ewald-zfac",
-     "Honoured; as in GROMACS, Mu-X and Mu-Y are then of atoms put in the box every nstlist steps"},
+     "Honoured. Mu-X and Mu-Y are then of single atoms, put in the box every nstlist steps and at each list build"},
     {"disre-weighting, disre-fc", "Honoured"},
     {"acc-grps, accelerate, freezegrps, freezedim, electric-field-x, electric-field-y, electric-field-z", "Honoured"},
     {"pull, pull-ngroups, pull-ncoords, pull-cylinder-r, pull-constr-tol, pull-print-com, pull-print-ref-value, "

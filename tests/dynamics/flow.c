@@ -52,6 +52,27 @@ TEST(forces_and_work_follow_the_box) {
        work, 1.5);
 }
 
+/* Which molecules cross a moving face depends on the origin, and nothing else may. */
+TEST(the_origin_does_not_matter) {
+  for (size_t n = 2; n < 4; n++) {
+    const int row = DEFORMATIONS[n].row;
+    const int column = DEFORMATIONS[n].column;
+    Energies last[2];
+    for (int moved = 0; moved < 2; moved++) {
+      const Recipe recipe = {.waters = 60, .chains = 30, .longest = 5, .charge = 0.3, .temperature = 300};
+      RunInput *input = flowing(arena, recipe, row, column, DEFORMATIONS[n].rate);
+      input->parameters.dt = 0.001;
+      for (int i = 0; moved && i < input->state.atom_count; i++) {
+        input->state.x[i][row] += (float)(BRICK.m[row][row] / 2);
+        input->state.v[i][column] += (float)(DEFORMATIONS[n].rate / 2);
+      }
+      last[moved] = film_run(arena, input, (Script){.steps = 40, .every = 40}).shots[1].energies;
+    }
+    NEAR(last[1].term[INTERACTION_POTENTIAL_ENERGY], last[0].term[INTERACTION_POTENTIAL_ENERGY], 0.05);
+    NEAR(last[1].term[INTERACTION_KINETIC_ENERGY], last[0].term[INTERACTION_KINETIC_ENERGY], 0.05);
+  }
+}
+
 /* In an ideal gas, a thermostat that cools to a quarter halves the thermal velocities and leaves the flow. */
 TEST(a_thermostat_spares_the_flow) {
   RunInput *input = flowing(arena, (Recipe){.chains = 300, .spacing = 1e-3, .temperature = 400}, 1, 0, 3);
@@ -73,8 +94,8 @@ TEST(a_thermostat_spares_the_flow) {
 }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_flow_has_no_temperature),
-                                     cmocka_unit_test(forces_and_work_follow_the_box),
-                                     cmocka_unit_test(a_thermostat_spares_the_flow)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_flow_has_no_temperature), cmocka_unit_test(forces_and_work_follow_the_box),
+      cmocka_unit_test(the_origin_does_not_matter), cmocka_unit_test(a_thermostat_spares_the_flow)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

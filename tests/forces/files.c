@@ -50,6 +50,23 @@ TEST(the_columns_are_those_of_gromacs) {
   assert_true(size_of("field.xvg") < 0 && size_of("dhdl.xvg") < 0);
 }
 
+/* The meshes of both states, that of LJ-PME and the dipole's term all act at the outer steps only. */
+TEST(multiple_time_steps_follow_gromacs) {
+  static const char *const inputs[] = {"slow-states", "slow-meshes"};
+  for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+    SUCCEEDS(MDRUN "-s " DATA "%s -deffnm %s", inputs[i], inputs[i]);
+    const EnergyFile ours = energies_of(text_of("%s.edr", inputs[i]));
+    const EnergyFile theirs = energies_of(text_of(DATA "%s.edr", inputs[i]));
+    assert_true(ours.term_count == theirs.term_count && ours.frame_count == 3 && theirs.frame_count == 3);
+    for (int k = 0; k < ours.frame_count * ours.term_count; k++) {
+      const char *term = theirs.names[k % ours.term_count];
+      if (strstr(term, "recip") || strstr(term, "Kinetic") || strstr(term, "Mu-"))
+        expect_near(ours.values[k], theirs.values[k], 0.02, term, __FILE__, __LINE__);
+    }
+  }
+  expect_like_gromacs("slow-states.xvg", 1e-3);
+}
+
 TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
   static const char *const inputs[] = {"perturbed", "pulled"};
   for (size_t i = 0; i < COUNT_OF(inputs); i++) {
@@ -92,8 +109,8 @@ TEST(tables_are_checked) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {IN_FOLDER(the_columns_are_those_of_gromacs),
-                                     IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
-                                     IN_FOLDER(tables_are_checked)};
+  const struct CMUnitTest tests[] = {
+      IN_FOLDER(the_columns_are_those_of_gromacs), IN_FOLDER(multiple_time_steps_follow_gromacs),
+      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one), IN_FOLDER(tables_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

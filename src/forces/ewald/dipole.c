@@ -19,14 +19,26 @@ typedef struct Dipole {
   saltus_kernel *sum, *apply;
 } Dipole;
 
-static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
-  const Dipole *self = state;
+static saltus_status add_up(const Dipole *self, Queue queue, Step step, saltus_error *error) {
   const System *system = self->system;
   const int count = system->atoms.count;
   TRY(saltus_clear(queue.stream, self->sums, error));
   ENQUEUE(queue, "Dipole", self->sum, saltus_config_lane_blocks(self->sum, count / ATOMS_A_BLOCK + 1, THREADS, 0),
           error, count, self->wrap_interval, SALTUS_STRUCT(step), self->parents, self->hanging, system->xq,
           system->cell, system->status, self->homes, self->sums);
+  return SALTUS_OK;
+}
+
+/* With multiple time steps, `compute` may skip a segment's first step, which puts the atoms in the box. */
+static saltus_status prepare(void *state, Queue queue, saltus_error *error) {
+  return add_up(state, queue, (Step){0, 0}, error);
+}
+
+static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
+  const Dipole *self = state;
+  const System *system = self->system;
+  const int count = system->atoms.count;
+  TRY(add_up(self, queue, step, error));
   ENQUEUE(queue, "Dipole", self->apply, saltus_config_items(self->apply, count, THREADS), error, count,
           SALTUS_STRUCT(self->strength), SALTUS_STRUCT(step), self->first_reading, self->sums, system->xq, system->cell,
           system->force, system->tally, system->readings);
@@ -72,7 +84,7 @@ saltus_status dipole_create(System *system, ForceTerm *term, saltus_error *error
   const size_t homes = self->wrap_interval > 0 ? (size_t)system->atoms.count : 1;
   TRY(saltus_buffer_create(system->device, homes * sizeof(float4), &self->homes, error));
   TRY(saltus_buffer_create(system->device, 4 * sizeof(Sum), &self->sums, error));
-  *term = (ForceTerm){.self = self, .compute = compute};
+  *term = (ForceTerm){.self = self, .prepare = p->mts && self->wrap_interval > 0 ? prepare : NULL, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Dipole correction: for %s",
                  self->strength.x == 0 ? "a slab" : "epsilon-surface");
   const KernelName kernels[] = {{"sum_dipole", &self->sum}, {"apply_dipole", &self->apply}, {0}};

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Remakes the inputs in this folder with GROMACS (set GMX to choose one). Each .xvg is what GROMACS wrote for them.
+# Remakes the inputs in this folder with GROMACS (set GMX to choose one). The other files are what it wrote for them.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -24,12 +24,13 @@ gmx select -s start.gro -on index.ndx -select '"System" all; "Ligand" resnr 1; "
   "Hydroxyl" atomnr 5 6; "Near" same residue as atomnr 7 to 400 and within 0.38 of atomnr 5'
 sed -i 's/_f0_t0.000//' index.ndx
 
-# input NAME STRUCTURE [OPTION=VALUE...], with commas for spaces in a value.
+# input NAME STRUCTURE [OPTION=VALUE...], with commas for spaces in a value. The last of an option counts.
 input() {
   name=$1 structure=$2
   shift 2
   printf '%s\n' coulombtype=pme rcoulomb=0.65 rvdw=0.65 rlist=0.74 verlet-buffer-tolerance=-1 nstlist=5 \
-    vdw-modifier=force-switch rvdw-switch=0.5 lincs-order=8 lincs-iter=4 refcoord-scaling=com "$@" | tr , ' ' > "$name.mdp"
+    vdw-modifier=force-switch rvdw-switch=0.5 lincs-order=8 lincs-iter=4 refcoord-scaling=com "$@" |
+    tr , ' ' | tac | awk -F= '!seen[$1]++' > "$name.mdp"
   gmx grompp -f "$name.mdp" -c "$structure" -r start.gro -n -o "$name.tpr" -maxwarn 9
 }
 
@@ -46,10 +47,17 @@ input pulled steep.gro $md energygrps=Ligand electric-field-z=0.5,200,0.01,0.02 
   pull-group2-pbcatom=5 pull-group3-pbcatom=5 pull-coord1-type=constraint pull-coord1-groups=1,2 pull-coord1-start=yes \
   pull-coord1-init=0.002 pull-coord1-rate=0.1 pull-coord2-geometry=angle pull-coord2-groups=1,2,1,3 pull-coord2-init=90 \
   pull-coord2-k=50
+slow="dt=0.001 nsteps=20 nstcalcenergy=10 nstenergy=10 gen-vel=yes gen-seed=1 mts=yes mts-level2-factor=5"
+input slow-states steep.gro $slow free-energy=yes init-lambda-state=1 nstdhdl=10 coul-lambdas=0,0.3,1
+input slow-meshes steep.gro $slow vdwtype=pme vdw-modifier=potential-shift epsilon-surface=1
+for name in slow-states slow-meshes; do
+  gmx mdrun -nt 1 -deffnm $name
+  cp $name.tpr $name.edr "$here"
+done
 gmx mdrun -nt 1 -deffnm perturbed
 gmx mdrun -nt 1 -deffnm pulled -field pulled_field.xvg
 
 cp perturbed.tpr pulled.tpr "$here"
-for name in perturbed pulled_pullx pulled_pullf pulled_field; do
+for name in perturbed slow-states pulled_pullx pulled_pullf pulled_field; do
   grep -v '^#' "$name.xvg" > "$here/$name.xvg"
 done
