@@ -38,7 +38,7 @@ DECOUPLING: Settings = {
 
 
 def gmx(line: str) -> None:
-    done = subprocess.run(["gmx", "-quiet", "-nobackup", *line.split()], capture_output=True, text=True)
+    done = subprocess.run(["gmx", "-quiet", "-nobackup", *line.split()], capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"gmx {line} failed:\n{done.stderr[-1500:]}")
 
@@ -58,11 +58,11 @@ def simulate(name: str, settings: Settings, structure: str) -> str:
 def unpack(protein: Path) -> Settings:
     for name in "conf.gro", "topol.top":
         Path(name).write_bytes(lzma.decompress((protein / f"{name}.xz").read_bytes()))
-    return dict(re.findall(r"^(\S+)\s*=\s*(.*)$", (protein / "md.mdp").read_text(), re.M))
+    return dict(re.findall(r"(?m)^(\S+)\s*=\s*(.*)$", (protein / "md.mdp").read_text()))
 
 
 def edit_topology(pattern: str, replacement: str) -> None:
-    text, count = re.subn(pattern, replacement, Path("topol.top").read_text(), count=1, flags=re.S | re.M)
+    text, count = re.subn(f"(?sm){pattern}", replacement, Path("topol.top").read_text(), count=1)
     if not count:
         raise SystemExit(f"The topology has nothing like {pattern}")
     Path("topol.top").write_text(text)
@@ -91,8 +91,8 @@ def make_ligand(protein: Path) -> None:
     """The demo's peptide, Ace-Ala6-NMe, takes the place of some of the water."""
     settings = unpack(protein)
     gmx(f"pdb2gmx -f {PEPTIDE} -ff {FORCE_FIELD} -water none -p ligand.top -o ligand.gro")
-    molecule = re.findall(r"^\[ moleculetype \].*?(?=^; Include Position)", Path("ligand.top").read_text(), re.S | re.M)
-    Path("ligand.itp").write_text(re.sub(r"^Protein\S*", "Ligand", molecule[0], count=1, flags=re.M))
+    molecule = re.findall(r"(?sm)^\[ moleculetype \].*?(?=^; Include Position)", Path("ligand.top").read_text())
+    Path("ligand.itp").write_text(re.sub(r"(?m)^Protein\S*", "Ligand", molecule[0], count=1))
     gmx("insert-molecules -f conf.gro -ci ligand.gro -nmol 1 -replace SOL -try 1000 -seed 1 -o both.gro")
     waters = sum(line[5:15].split() == ["SOL", "OW"] for line in Path("both.gro").read_text().splitlines())
     edit_topology(r"^\[ system \](.*)^SOL +\d+(.*)", rf'#include "ligand.itp"\n[ system ]\1SOL {waters}\2Ligand 1\n')

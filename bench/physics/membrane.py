@@ -5,7 +5,7 @@ The model is that of S. J. Marrink, H. J. Risselada, S. Yefimov, D. P. Tieleman 
 github.com/maccallumlab/martini_openmm.
 """
 
-from itertools import product
+from itertools import pairwise, product
 
 SETTINGS: dict[str, object] = {
     "integrator": "md",
@@ -63,7 +63,7 @@ def topology(patches: int) -> str:
     lines += ["[ moleculetype ]", "DPPC 1", "[ atoms ]"]
     lines += [f"{n} {kind} 1 DPPC {name} {n} {charge}" for n, (name, kind, charge, *_) in enumerate(BEADS, 1)]
     lines += ["[ bonds ]", "3 4 1 0.37 1250"]
-    lines += [f"{i} {j} 1 0.47 1250" for chain in CHAINS for i, j in zip(chain, chain[1:])]
+    lines += [f"{i} {j} 1 0.47 1250" for chain in CHAINS for i, j in pairwise(chain)]
     lines += ["[ angles ]", "2 3 4 2 120 25"]
     for chain in CHAINS[0][1:], CHAINS[1]:
         lines += [f"{i} {j} {k} 2 180 25" for i, j, k in zip(chain, chain[1:], chain[2:])]

@@ -52,20 +52,20 @@ RACES = {
 
 def run(words: list[str], tpr: Path, steps: int) -> tuple[float, float]:
     """The speed and the mean potential energy; the speed is 0 if the run fails. A word with = sets a variable."""
-    variables = dict(word.split("=", 1) for word in words if "=" in word)
+    variables = os.environ | dict(word.split("=", 1) for word in words if "=" in word)
     command = [word for word in words if "=" not in word]
     command += ["-s", str(tpr), "-deffnm", "run", "-noconfout"]
     command += ["-nsteps", str(WARM_STEPS + steps), "-resetstep", str(WARM_STEPS)]
     with tempfile.TemporaryDirectory() as work:
-        done = subprocess.run(command, cwd=work, env={**os.environ, **variables}, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=work, env=variables, capture_output=True, text=True, check=False)
         if done.returncode:
             print(f"{' '.join(words)} failed on {tpr.name}:\n{done.stderr[-600:]}", file=sys.stderr)
             return 0, 0
-        speed = re.findall(r"^Performance:\s+([\d.]+)", Path(work, "run.log").read_text(), re.M)
+        speed = re.findall(r"^Performance:\s+([\d.]+)", Path(work, "run.log").read_text(), re.MULTILINE)
         means = subprocess.run(
             ["gmx", "energy", "-f", "run"], cwd=work, input="Potential\n", capture_output=True, text=True, check=True
         )
-        return float(speed[0]), float(re.findall(r"^Potential\s+(\S+)", means.stdout, re.M)[0])
+        return float(speed[0]), float(re.findall(r"^Potential\s+(\S+)", means.stdout, re.MULTILINE)[0])
 
 
 def race(engine: list[str], tpr: Path, steps: int, flag_sets: list[str]) -> bool:

@@ -34,7 +34,7 @@ static RunInput *near_walls(Arena *arena, WallType type, double linear_from, dou
   return input;
 }
 
-TEST(plain_walls_are_gradients) {
+TEST(walls_are_gradients) {
   const WallType types[] = {WALL_9_3, WALL_10_4, WALL_12_6};
   for (size_t t = 0; t < COUNT_OF(types); t++) {
     probe_expect_gradient(arena, near_walls(arena, types[t], -1, 0.26), "wall", 6, VIRIAL_DIAGONAL);
@@ -118,7 +118,7 @@ TEST(an_atom_beyond_a_hard_wall_is_named) {
 
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(plain_walls_are_gradients),
+      cmocka_unit_test(walls_are_gradients),
       cmocka_unit_test(a_wall_is_a_half_space_or_a_plane_of_atoms),
       cmocka_unit_test(a_slab_is_a_stretched_box_without_images),
       cmocka_unit_test(perturbed_atoms_feel_the_walls_of_both_states),
