@@ -77,6 +77,7 @@ saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, 
   };
   /* VkFFT takes no axis of one point. */
   if (nz == 1) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "On OpenCL, the last size must be at least 2.");
+  if (axes == FFT_LINES && nx == 1) return SALTUS_OK;
   if (axes == FFT_WHOLE && (nx == 1 || ny == 1)) {
     configuration.FFTdim = nx * ny == 1 ? 1 : 2;
     configuration.size[1] = nx * ny;
@@ -84,7 +85,7 @@ saltus_status opencl_fft_create(void *context, const int size[3], FftAxes axes, 
     configuration.inputBufferStride[1] = configuration.inputBufferStride[2];
     configuration.bufferStride[1] = configuration.bufferStride[2];
   } else if (axes == FFT_PLANES) {
-    configuration.FFTdim = 2;
+    configuration.FFTdim = ny == 1 ? 1 : 2;
     configuration.size[2] = 1;
     configuration.numberBatches = nx;
     configuration.inputBufferStride[2] = configuration.inputBufferStride[1];
@@ -123,6 +124,7 @@ void opencl_fft_destroy(void *context, void *fft) {
 saltus_status opencl_transform(void *context, void *stream, const Transform *transform, saltus_error *error) {
   Opencl *cl = context;
   OpenclFft *self = transform->fft;
+  if (!self->planned) return SALTUS_OK; /* lines of one point */
   self->real = transform->real;
   self->spectrum = transform->spectrum;
   VkFFTLaunchParams parameters = {

@@ -18,7 +18,7 @@ typedef struct Fused {
   Axis axis[3];
   int lines;        /* that a block transforms along x, and that make a strip */
   int padded_lines; /* of a plane of the spectrum: a multiple of those */
-  int row_waves;    /* of the spectrum in strips: a multiple of them too */
+  int row_waves;    /* of the spectrum in strips: a multiple of them too; otherwise 0 */
 } Fused;
 
 FUNCTION int fused_length(const int size[3], int axis) {

@@ -93,7 +93,7 @@ static saltus_status upload_tables(FusedConvolution *self, const Fused *fused, s
   }
   for (int k = 0; k < size[0]; k++) waves[axis_place(&fused->axis[0], k)] = wave_x(self->mesh, k);
   for (int line = 0; line < fused->padded_lines; line++)
-    lines[line] = (self->in_strips ? line_of_strips : line_of_planes)(self->mesh, fused, line);
+    lines[line] = (fused->row_waves > 0 ? line_of_strips : line_of_planes)(self->mesh, fused, line);
   TRY(system_upload(system, roots, root_count * sizeof *roots, &self->roots, error));
   TRY(system_upload(system, waves, size[0] * sizeof *waves, &self->waves, error));
   return system_upload(system, lines, fused->padded_lines * sizeof *lines, &self->wave_lines, error);
