@@ -25,6 +25,7 @@ FUNCTION int radix_split(int radix) {
 }
 
 FUNCTION float2 complex_add(float2 a, float2 b) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot tell that p q is the radix */
   return make_float2(a.x + b.x, a.y + b.y);
 }
 FUNCTION float2 complex_sub(float2 a, float2 b) {
