@@ -207,7 +207,7 @@ static saltus_status follow(RunInput *input, const SimulationOptions *options, S
     } else if (order.verb == DESTROY) {
       parts_destroy(*simulation);
       *simulation = NULL;
-    } else {
+    } else if (*simulation) {
       const State *state = NULL;
       const Errand errand = {NULL, &state, &(Report){0}, &(Minimum){0}};
       const saltus_status status = obey(*simulation, &order, errand, error);
