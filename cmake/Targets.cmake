@@ -61,9 +61,10 @@ function(saltus_add_simd target)
 endfunction()
 
 function(saltus_fill_target target)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;KERNELS;SIMD;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;KERNELS;GPU_KERNELS;SIMD;DEPENDS")
   target_sources(${target} PRIVATE ${ARG_SOURCES})
-  saltus_add_kernels(${target} ${ARG_KERNELS})
+  saltus_add_kernels(${target} ${ARG_KERNELS} ${ARG_GPU_KERNELS})
+  set_property(SOURCE ${ARG_GPU_KERNELS} APPEND PROPERTY COMPILE_DEFINITIONS SALTUS_WITHOUT_HOST_CODE)
   saltus_add_simd(${target} ${ARG_SIMD})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   foreach(library IN LISTS ARG_DEPENDS)
@@ -75,6 +76,7 @@ function(saltus_fill_target target)
 endfunction()
 
 # saltus_add_library(name SOURCES ... KERNELS ... SIMD ... DEPENDS ...) makes the static library saltus_<name>.
+# GPU_KERNELS are those that a SIMD file stands in for on the host, so no host code is made of them.
 function(saltus_add_library name)
   string(REGEX REPLACE "^saltus_" "" name ${name})
   add_library(saltus_${name} STATIC)

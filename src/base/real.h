@@ -1,4 +1,4 @@
-/* The numbers of a formula that also serves the CPU's vectors: a float, unless simd/simd.h came first. */
+/* The numbers of a formula that also serves the CPU's vectors: a float, unless simd/real.h came first. */
 #ifndef SALTUS_BASE_REAL_H
 #define SALTUS_BASE_REAL_H
 

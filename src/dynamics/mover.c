@@ -5,6 +5,7 @@
 #include "dynamics/tiles.h"
 
 extern const saltus_program_source move_program, large_sets_program;
+SIMD_PROGRAMS(move);
 
 enum { LINCS_MAX_ORDER = 100, LINCS_MAX_ITERATIONS = 100, LARGE_SETS_BLOCK = 128 };
 
@@ -141,7 +142,8 @@ static saltus_status plan(Mover *mover, const SiteList *sites, Arena *scratch, s
 static saltus_status build_kernels(Mover *mover, saltus_error *error) {
   System *system = mover->system;
   const KernelName tile_kernels[] = {{"move_tiles", &mover->move_tiles}, {0}};
-  TRY(system_build(system, &move_program, &mover->constants, sizeof mover->constants, NULL, tile_kernels, error));
+  const saltus_program_source *program = system->simd == SIMD_NONE ? &move_program : move_programs[system->simd];
+  TRY(system_build(system, program, &mover->constants, sizeof mover->constants, NULL, tile_kernels, error));
   if (saltus_device_get_info(system->device)->backend != SALTUS_BACKEND_HOST &&
       saltus_kernel_max_block(mover->move_tiles) < TILE_BLOCK) {
     return FAIL(error, SALTUS_ERROR_DEVICE, "The device cannot run the integrator in blocks of %d threads.",

@@ -15,8 +15,23 @@ FUNCTION Floats simd_rsqrt(Floats a) {
   const Floats guess = _mm256_rsqrt_ps(a);
   return guess * -0.5F * (a * guess * guess - 3);
 }
+FUNCTION Floats simd_multiply_add(Floats a, Floats b, Floats c) {
+  return _mm256_fmadd_ps(a, b, c);
+}
 FUNCTION Floats simd_max(Floats a, Floats b) {
   return _mm256_max_ps(a, b);
+}
+FUNCTION Floats simd_min(Floats a, Floats b) {
+  return _mm256_min_ps(a, b);
+}
+FUNCTION Floats simd_permute(Floats table, Ints at) {
+  return _mm256_permutevar8x32_ps(table, (__m256i)at);
+}
+FUNCTION bool simd_any_bits(Ints a, int bits) {
+  return !_mm256_testz_si256((__m256i)a, _mm256_set1_epi32(bits));
+}
+FUNCTION Ints simd_load_shorts(const uint16_t *from) {
+  return (Ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
 FUNCTION Floats simd_join(const Quad *quads) {
   return _mm256_set_m128(quads[1], quads[0]);
@@ -37,8 +52,10 @@ FUNCTION Floats simd_halves_low(Floats a, Floats b) {
 FUNCTION Floats simd_halves_high(Floats a, Floats b) {
   return _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 2, 3, 2));
 }
-FUNCTION int simd_store_chosen(uint16_t *to, Ints chosen, Ints values) {
-  const int bits = _mm256_movemask_ps((Floats)chosen);
+FUNCTION unsigned simd_below(Floats a, Floats b) {
+  return (unsigned)_mm256_movemask_ps((Floats)(a < b));
+}
+FUNCTION int simd_store_chosen(uint16_t *to, unsigned bits, Ints values) {
   const __m256i order =
       _mm256_loadu2_m128i((const void *)simd_packing[bits >> 4], (const void *)simd_packing[bits & 15]);
   const __m256i packed = _mm256_shuffle_epi8((__m256i)values, order);

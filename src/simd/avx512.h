@@ -5,17 +5,31 @@
 #define SIMD_WIDTH 16
 SIMD_TYPES
 
-/* Fourteen bits, and a step of Newton's method. */
 FUNCTION Floats simd_divide(Floats a, Floats b) {
-  const Floats guess = _mm512_rcp14_ps(b);
-  return a * guess * (2 - b * guess);
+  return a / b;
 }
+/* Fourteen bits, and a step of Newton's method. */
 FUNCTION Floats simd_rsqrt(Floats a) {
   const Floats guess = _mm512_rsqrt14_ps(a);
   return guess * -0.5F * (a * guess * guess - 3);
 }
+FUNCTION Floats simd_multiply_add(Floats a, Floats b, Floats c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
 FUNCTION Floats simd_max(Floats a, Floats b) {
   return _mm512_max_ps(a, b);
+}
+FUNCTION Floats simd_min(Floats a, Floats b) {
+  return _mm512_min_ps(a, b);
+}
+FUNCTION Floats simd_permute(Floats table, Ints at) {
+  return _mm512_permutexvar_ps((__m512i)at, table);
+}
+FUNCTION bool simd_any_bits(Ints a, int bits) {
+  return _mm512_test_epi32_mask((__m512i)a, _mm512_set1_epi32(bits)) != 0;
+}
+FUNCTION Ints simd_load_shorts(const uint16_t *from) {
+  return (Ints)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
 }
 FUNCTION Floats simd_join(const Quad *quads) {
   const __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);
@@ -39,8 +53,10 @@ FUNCTION Floats simd_halves_low(Floats a, Floats b) {
 FUNCTION Floats simd_halves_high(Floats a, Floats b) {
   return _mm512_shuffle_ps(a, b, _MM_SHUFFLE(3, 2, 3, 2));
 }
-FUNCTION int simd_store_chosen(uint16_t *to, Ints chosen, Ints values) {
-  const __mmask16 bits = _mm512_movepi32_mask((__m512i)chosen);
-  _mm256_storeu_si256((void *)to, _mm512_cvtepi32_epi16(_mm512_maskz_compress_epi32(bits, (__m512i)values)));
-  return popcount32(bits);
+FUNCTION unsigned simd_below(Floats a, Floats b) {
+  return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+FUNCTION int simd_store_chosen(uint16_t *to, unsigned chosen, Ints values) {
+  _mm256_storeu_si256((void *)to, _mm512_cvtepi32_epi16(_mm512_maskz_compress_epi32(chosen, (__m512i)values)));
+  return popcount32(chosen);
 }

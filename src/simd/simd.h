@@ -3,11 +3,16 @@
  * Floats and Ints take C's operators, with scalars too; a comparison gives Ints of all ones or zeros. A vector is a row
  * of quads, of four lanes each. An instruction set's header gives
  *   simd_rsqrt, simd_divide            to about single precision
- *   simd_max
+ *   simd_multiply_add                  a b + c, where the compiler would share the product instead of fusing it
+ *   simd_max, simd_min
+ *   simd_below                         a bit for each lane where a < b
+ *   simd_any_bits                      whether any lane has one of these bits
+ *   simd_permute                       the table's lanes that `at` names, modulo SIMD_WIDTH
+ *   simd_load_shorts                   from 16 bits each, unsigned
  *   simd_join, simd_split              between a vector and its quads
  *   simd_zip_low, simd_zip_high        in each quad, a0 b0 a1 b1 and a2 b2 a3 b3
  *   simd_halves_low, simd_halves_high  in each quad, a0 a1 b0 b1 and a2 a3 b2 b3
- *   simd_store_chosen                  the chosen lanes, packed, as 16 bits each. It may write SIMD_WIDTH of them. */
+ *   simd_store_chosen                  the lanes that have a bit, packed, as 16 bits each. It may write SIMD_WIDTH. */
 #ifndef SALTUS_SIMD_SIMD_H
 #define SALTUS_SIMD_SIMD_H
 
@@ -41,6 +46,9 @@ FUNCTION Floats simd_of(float value) {
 FUNCTION Floats simd_where(Ints chosen, Floats value) {
   return (Floats)(chosen & (Ints)value);
 }
+FUNCTION Floats simd_choose_lanes(Ints first, Floats a, Floats b) {
+  return (Floats)((first & (Ints)a) | (~first & (Ints)b));
+}
 FUNCTION Ints simd_lane_numbers(void) {
   Ints numbers = {0};
   SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) numbers[lane] = lane;
@@ -48,25 +56,18 @@ FUNCTION Ints simd_lane_numbers(void) {
 }
 
 /* None of the loads and stores needs alignment. */
-#define SIMD_MEMORY(load, store, Type)        \
-  FUNCTION Type load(const void *from) {      \
-    Type value;                               \
-    memcpy(&value, from, sizeof value);       \
-    return value;                             \
-  }                                           \
-  FUNCTION void store(void *to, Type value) { \
-    memcpy(to, &value, sizeof value);         \
+#define SIMD_MEMORY(load, store, Type)                             \
+  typedef Type __attribute__((aligned(1), may_alias)) Loose##Type; \
+  FUNCTION Type load(const void *from) {                           \
+    return *(const Loose##Type *)from;                             \
+  }                                                                \
+  FUNCTION void store(void *to, Type value) {                      \
+    *(Loose##Type *)to = value;                                    \
   }
 SIMD_MEMORY(quad_load, quad_store, Quad)
 SIMD_MEMORY(bits_quad_load, bits_quad_store, BitsQuad)
 SIMD_MEMORY(simd_load, simd_store, Floats)
 SIMD_MEMORY(simd_load_ints, simd_store_ints, Ints)
-
-FUNCTION Ints simd_load_shorts(const uint16_t *from) {
-  uint16_t __attribute__((vector_size(2 * SIMD_WIDTH))) shorts;
-  memcpy(&shorts, from, sizeof shorts);
-  return __builtin_convertvector(shorts, Ints);
-}
 
 /* Four vectors as SIMD_WIDTH rows of four, or the reverse. */
 typedef struct Columns {
@@ -93,60 +94,84 @@ FUNCTION Quad simd_sum_rows(Columns columns) {
   return simd_sum_of_quads((rows.x + rows.y) + (rows.z + rows.w));
 }
 
-/* Lane l gets rows[at[l]]. */
-FUNCTION Columns simd_gather_rows(const float4 *rows, const size_t at[SIMD_WIDTH]) {
-  Floats every_fourth[4];
+/* SIMD_WIDTH rows as they come from memory: lane l's is quad l / 4 of vector l % 4. */
+typedef struct Rows {
+  Floats of[4];
+} Rows;
+
+FUNCTION Columns simd_columns_of(Rows rows) {
+  return simd_transpose(rows.of[0], rows.of[1], rows.of[2], rows.of[3]);
+}
+
+FUNCTION Rows simd_rows_of(Columns columns) {
+  const Columns turned = simd_transpose(columns.x, columns.y, columns.z, columns.w);
+  return (Rows){{turned.x, turned.y, turned.z, turned.w}};
+}
+
+FUNCTION Rows simd_rows_plus(Rows rows, Columns columns) {
+  const Rows added = simd_rows_of(columns);
+  SIMD_UNROLL for (int first = 0; first < 4; first++) rows.of[first] += added.of[first];
+  return rows;
+}
+
+/* Reading offsets anew for each use is cheaper than keeping them, or than taking them out of a vector. */
+FUNCTION const uint32_t *simd_anew(const uint32_t *offsets) {
+  __asm__ volatile("" : "+r"(offsets));
+  return offsets;
+}
+
+/* Lane l's row lies bytes[l] past `base`. */
+FUNCTION Rows simd_load_rows(const void *base, const uint32_t bytes[SIMD_WIDTH]) {
+  Rows rows;
+  bytes = simd_anew(bytes);
   SIMD_UNROLL for (int first = 0; first < 4; first++) {
     Quad quads[SIMD_QUADS];
-    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) quads[q] = quad_load(rows + at[4 * q + first]);
-    every_fourth[first] = simd_join(quads);
+    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) quads[q] = quad_load((const char *)base + bytes[4 * q + first]);
+    rows.of[first] = simd_join(quads);
   }
-  return simd_transpose(every_fourth[0], every_fourth[1], every_fourth[2], every_fourth[3]);
+  return rows;
+}
+
+FUNCTION void simd_store_rows(void *base, const uint32_t bytes[SIMD_WIDTH], Rows rows) {
+  bytes = simd_anew(bytes);
+  SIMD_UNROLL for (int first = 0; first < 4; first++) {
+    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) {
+      Quad quads[SIMD_QUADS];
+      simd_split(rows.of[first], quads);
+      quad_store((char *)base + bytes[4 * q + first], quads[q]);
+    }
+  }
+}
+
+/* Lane l gets the four floats at starts[l] + `past`. */
+FUNCTION Columns simd_gather_from(const float *const starts[SIMD_WIDTH], int past) {
+  Rows rows;
+  SIMD_UNROLL for (int first = 0; first < 4; first++) {
+    Quad quads[SIMD_QUADS];
+    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) quads[q] = quad_load(starts[4 * q + first] + past);
+    rows.of[first] = simd_join(quads);
+  }
+  return simd_columns_of(rows);
+}
+
+/* Lane l gets rows[at[l]]. */
+FUNCTION Columns simd_gather_rows(const float4 *rows, const size_t at[SIMD_WIDTH]) {
+  const float *starts[SIMD_WIDTH];
+  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) starts[lane] = &rows[at[lane]].x;
+  return simd_gather_from(starts, 0);
 }
 
 /* Lanes may name the same row. */
 FUNCTION void simd_add_to_rows(float4 *rows, const size_t at[SIMD_WIDTH], Columns columns) {
-  const Columns turned = simd_transpose(columns.x, columns.y, columns.z, columns.w);
-  const Floats every_fourth[4] = {turned.x, turned.y, turned.z, turned.w};
+  const Rows added = simd_rows_of(columns);
   SIMD_UNROLL for (int first = 0; first < 4; first++) {
     Quad quads[SIMD_QUADS];
-    simd_split(every_fourth[first], quads);
+    simd_split(added.of[first], quads);
     SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) {
       float4 *row = rows + at[4 * q + first];
       quad_store(row, quad_load(row) + quads[q]);
     }
   }
-}
-
-/* What base/real.h gives for a float. */
-#define SALTUS_REAL_IS_VECTOR
-typedef Floats Real;
-typedef struct RealPair {
-  Floats x, y;
-} RealPair;
-#define real_of simd_of
-#define real_divide simd_divide
-FUNCTION Floats real_positive_part(Floats value, bool is_small) {
-  (void)is_small;
-  return simd_max(value, simd_of(0));
-}
-
-/* Lane l gets pairs[at[l]]. */
-FUNCTION RealPair simd_gather_pairs(const float2 *pairs, const size_t at[SIMD_WIDTH]) {
-  Floats halves[2];
-  SIMD_UNROLL for (int first = 0; first < 2; first++) {
-    Quad quads[SIMD_QUADS];
-    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) {
-      double both[2];
-      memcpy(both, pairs + at[4 * q + first], sizeof(float2));
-      memcpy(both + 1, pairs + at[4 * q + first + 2], sizeof(float2));
-      quads[q] = (Quad)(double __attribute__((vector_size(16)))){both[0], both[1]};
-    }
-    halves[first] = simd_join(quads);
-  }
-  const Floats low = simd_zip_low(halves[0], halves[1]);
-  const Floats high = simd_zip_high(halves[0], halves[1]);
-  return (RealPair){simd_halves_low(low, high), simd_halves_high(low, high)};
 }
 
 #endif

@@ -7,11 +7,16 @@
 
 /* It takes less than twice the memory of a GPU's. */
 typedef struct CpuStage {
-  Stage atoms;
-  float4 *force;
-  uint16_t *pruned; /* scratch for an inner list */
-  uint16_t nobody;  /* a slot far away, which fills inner lists up to whole vectors */
+  float4 *xq;
+  float4 *force; /* w holds the tag, so that it comes with the row that the pair loop adds to */
+  int4 *heads;
+  uint32_t *offsets; /* scratch: of a list's rows, in bytes */
+  int nobody;        /* a slot far away, which fills inner lists up to whole vectors */
 } CpuStage;
+
+/* A tag is the low bits of a normal float, which adding zero keeps. */
+#define TAG_CARRIER 0x4B000000U
+enum { TAG_BITS = 65535 };
 
 enum { CLUSTERS_AHEAD = 24 };
 
@@ -21,13 +26,28 @@ FUNCTION void prefetch_cluster(const float4 *rows) {
   __builtin_prefetch(rows + CLUSTER_SIZE - 1);
 }
 
-/* As stage_load. Runs of clusters have one shift, and nearly all have three atoms. */
-FUNCTION void stage_clusters(Stage stage, const Part *part, const Cell *cell, const int4 *staged, const float4 *xq) {
+FUNCTION void stage_tag(float4 *force, int tag) {
+  bits_quad_store(force, (BitsQuad){0, 0, 0, TAG_CARRIER | (uint32_t)tag});
+}
+
+FUNCTION int staged_tag(const CpuStage *stage, int slot) {
+  return (int)(float_bits(stage->force[slot].w) & TAG_BITS);
+}
+
+/* As stage_load. Runs of clusters have one shift, and nearly all have three atoms. `with_forces` should be a literal.
+ */
+FUNCTION CpuStage cpu_stage_load(float4 *memory, int part_clusters, const Part *part, const Cell *cell,
+                                 const int4 *staged, int4 *heads, const float4 *xq, bool with_forces) {
+  const int slots = CLUSTER_SIZE * (part_clusters + 8);
+  const CpuStage stage = {memory, memory + slots, heads + part->first_head, (uint32_t *)(memory + 2 * slots),
+                          CLUSTER_SIZE * part->staged_count};
+  staged += part->first_staged;
+  const int count = part->staged_count;
   int shift = 0;
   Quad offset = {0};
-  for (int c = 0; c < part->staged_count; c++) {
+  for (int c = 0; c < count; c++) {
     const int4 cluster = staged[c];
-    prefetch_cluster(xq + staged[min_int(c + CLUSTERS_AHEAD, part->staged_count - 1)].x);
+    prefetch_cluster(xq + staged[min_int(c + CLUSTERS_AHEAD, count - 1)].x);
     if (c == 0 || cluster.y >> 8 != shift) {
       const Vec by = stage_offset(cell, part, cluster);
       offset = (Quad){by.x, by.y, by.z, 0};
@@ -36,69 +56,96 @@ FUNCTION void stage_clusters(Stage stage, const Part *part, const Cell *cell, co
     SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
       const Quad atom = k == 0 || k < cluster_size(cluster) ? quad_load(xq + cluster.x + k) + offset : (Quad){FAR_AWAY};
       quad_store(stage.xq + CLUSTER_SIZE * c + k, atom);
-      stage.tag[CLUSTER_SIZE * c + k] = (uint16_t)cluster_tag(cluster, k);
+      if (with_forces) stage_tag(stage.force + CLUSTER_SIZE * c + k, cluster_tag(cluster, k));
     }
   }
-}
-
-FUNCTION CpuStage cpu_stage_load(float4 *memory, int tile_clusters, int part_clusters, const Part *part,
-                                 const Cell *cell, const int4 *staged, const int4 *heads, const float4 *xq) {
-  const int room = part_clusters + 8;
-  CpuStage stage = {.atoms = stage_in(memory, tile_clusters, room),
-                    .nobody = (uint16_t)(CLUSTER_SIZE * part->staged_count)};
-  stage.force = (float4 *)stage.atoms.force;
-  stage.pruned = (uint16_t *)(stage.force + CLUSTER_SIZE * room);
-  for (int own = 0; own < part->own_count; own++) stage.atoms.heads[own] = heads[part->first_head + own];
-  stage_clusters(stage.atoms, part, cell, staged + part->first_staged, xq);
-  for (int k = 0; k < CLUSTER_SIZE; k++) stage.atoms.xq[stage.nobody + k] = make_float4(0, FAR_AWAY, 0, 0);
-  stage.atoms.tag[stage.nobody] = 0;
+  for (int k = 0; k < CLUSTER_SIZE; k++) stage.xq[stage.nobody + k] = make_float4(0, FAR_AWAY, 0, 0);
+  stage_tag(stage.force + stage.nobody, 0);
   return stage;
 }
 
+/* At d from a cluster's first atom, the squared distance to the one at `arm` from that is more by arm (arm - 2 d). */
+typedef struct Reach {
+  Columns first, arms[CLUSTER_SIZE - 1]; /* an arm is -2 arm, and its square */
+  Floats radius_squared;
+} Reach;
+
+FUNCTION Reach reach_of(const float4 *mine, int size, float radius) {
+  Reach reach = {.first = {simd_of(mine->x), simd_of(mine->y), simd_of(mine->z), simd_of(0)},
+                 .radius_squared = simd_of(radius * radius)};
+  SIMD_UNROLL for (int i = 1; i < CLUSTER_SIZE; i++) {
+    const Vec arm = vec_sub(vec_of(mine[i < size ? i : 0]), vec_of(*mine));
+    reach.arms[i - 1] =
+        (Columns){simd_of(-2 * arm.x), simd_of(-2 * arm.y), simd_of(-2 * arm.z), simd_of(vec_square(arm))};
+  }
+  return reach;
+}
+
+FUNCTION unsigned lanes_in_reach(const Reach *reach, Columns atoms) {
+  const Floats x = atoms.x - reach->first.x;
+  const Floats y = atoms.y - reach->first.y;
+  const Floats z = atoms.z - reach->first.z;
+  Floats more = {0};
+  SIMD_UNROLL for (int i = 0; i < CLUSTER_SIZE - 1; i++) {
+    const Columns arm = reach->arms[i];
+    more = simd_min(more, arm.z * z + (arm.y * y + (arm.x * x + arm.w)));
+  }
+  return simd_below(z * z + (y * y + (x * x + more)), reach->radius_squared);
+}
+
 /* `masked` should be a literal. */
-FUNCTION int prune_vector(const CpuStage *stage, const float4 *mine, bool masked, float radius, const uint32_t *entries,
-                          uint16_t *to) {
-  const Ints entry = simd_load_ints(entries);
-  const Ints slot = CLUSTER_SIZE * (entry & ((1 << MASK_SHIFT) - 1));
-  size_t at[SIMD_WIDTH];
-  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) at[lane] = (size_t)CLUSTER_SIZE * (uint16_t)entries[lane];
+FUNCTION int prune_entries(const CpuStage *stage, const Reach *reach, bool masked, const uint32_t *from, int count,
+                           uint16_t *to) {
+  const Ints slot_bits = (Ints){0} + ((1 << MASK_SHIFT) - 1);
+  for (int start = 0; start < count; start += SIMD_WIDTH) {
+    const Ints listed = simd_lane_numbers() < count - start;
+    const Ints slot = CLUSTER_SIZE * (simd_load_ints(from + start) & slot_bits);
+    simd_store_ints(stage->offsets + start, (int)sizeof(float4) * ((listed & slot) | (~listed & stage->nobody)));
+  }
+  const float4 *xq = stage->xq;
+  const uint32_t *offsets = stage->offsets;
   int kept = 0;
-  SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
-    const Columns other = simd_gather_rows(stage->atoms.xq + k, at);
-    const Ints mask = masked ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) & 7 : (Ints){0};
-    Ints near = {0};
-    SIMD_UNROLL for (int i = 0; i < CLUSTER_SIZE; i++) {
-      const Floats x = other.x - mine[i].x;
-      const Floats y = other.y - mine[i].y;
-      const Floats z = other.z - mine[i].z;
-      near |= (x * x + y * y + z * z < radius * radius) & ((mask & 1 << i) == 0);
+  for (int start = 0; start < count; start += SIMD_WIDTH) {
+    const Ints slot = simd_load_ints(offsets + start) >> 4;
+    SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
+      unsigned near = lanes_in_reach(reach, simd_columns_of(simd_load_rows(xq + k, offsets + start)));
+      const Ints mask = masked ? simd_load_ints(from + start) >> (MASK_SHIFT + CLUSTER_SIZE * k) & 7 : (Ints){0};
+      if (masked) near &= simd_below(__builtin_convertvector(mask, Floats), simd_of(7));
+      kept += simd_store_chosen(to + kept, near, (slot + k) | mask << SLOT_BITS);
     }
-    kept += simd_store_chosen(to + kept, near, (slot + k) | mask << SLOT_BITS);
   }
   return kept;
 }
 
-FUNCTION void cpu_prune_cluster(const CpuStage *stage, int own, float radius, const uint32_t *outer, uint16_t *inner,
-                                int4 *part_heads) {
-  const int4 head = stage->atoms.heads[own];
-  const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
-  for (int entry = 0; entry < head.y; entry += ENTRY_UNIT) __builtin_prefetch(from + entry);
-  float4 mine[CLUSTER_SIZE];
-  memcpy(mine, stage->atoms.xq + CLUSTER_SIZE * own, sizeof mine);
-  const int whole = head.y / SIMD_WIDTH * SIMD_WIDTH;
-  uint32_t rest[SIMD_WIDTH];
-  const Ints listed = simd_lane_numbers() < head.y - whole;
-  simd_store_ints(rest, (listed & simd_load_ints(from + whole)) | (~listed & stage->nobody / CLUSTER_SIZE));
-  int kept = 0;
-  for (int start = 0; start < head.y; start += SIMD_WIDTH) {
-    const uint32_t *entries = start < whole ? from + start : rest;
-    kept += head.w & CLUSTER_MASKED ? prune_vector(stage, mine, true, radius, entries, stage->pruned + kept)
-                                    : prune_vector(stage, mine, false, radius, entries, stage->pruned + kept);
+FUNCTION void prefetch_lists(int4 head, const uint32_t *outer, uint16_t *inner) {
+  for (int entry = 0; entry < head.y; entry += ENTRY_UNIT) {
+    __builtin_prefetch(outer + (int64_t)head.x * ENTRY_UNIT + entry);
+    __builtin_prefetch(inner_list(inner, head) + 2 * entry, 1);
   }
-  for (int lane = 0; lane < SIMD_WIDTH; lane++) stage->pruned[kept + lane] = stage->nobody;
-  memcpy(inner_list(inner, head), stage->pruned,
-         sizeof(uint16_t) * SIMD_WIDTH * ((kept + SIMD_WIDTH - 1) / SIMD_WIDTH));
-  part_heads[own].z = stage->atoms.heads[own].z = kept;
+}
+
+/* Prunes the lists whose turn it is at `offset`, which is all at 0. */
+static __attribute__((unused)) void cpu_prune(CpuStage stage, int own_count, int interval, int offset, float radius,
+                                              const uint32_t *outer, uint16_t *inner) {
+  const int step = offset == 0 ? 1 : interval;
+  int own = 0;
+  while (offset > 0 && !rolling_prune_due(interval, offset, own)) own++;
+  for (; own < own_count; own += step) {
+    const int4 head = stage.heads[own];
+    if (own + step < own_count) prefetch_lists(stage.heads[own + step], outer, inner);
+    const Reach reach = reach_of(stage.xq + CLUSTER_SIZE * own, head.w & 3, radius);
+    const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
+    uint16_t *to = inner_list(inner, head);
+    const int kept = head.w & CLUSTER_MASKED ? prune_entries(&stage, &reach, true, from, head.y, to)
+                                             : prune_entries(&stage, &reach, false, from, head.y, to);
+    const int room = CLUSTER_SIZE * ENTRY_UNIT * ((head.y + ENTRY_UNIT - 1) / ENTRY_UNIT);
+    if (kept + SIMD_WIDTH <= room) {
+      SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) to[kept + lane] = (uint16_t)stage.nobody;
+    } else {
+      for (int entry = kept; entry < room; entry++) to[entry] = (uint16_t)stage.nobody;
+    }
+    stage.heads[own].z = kept;
+  }
 }
 
 #endif

@@ -53,8 +53,6 @@ FUNCTION float gap_between(float low, float high, float other_low, float other_h
 #define ENTRY_PADDING 256
 /* The search reads this many spheres past the last. */
 #define SEARCH_PADDING 32
-/* The CPU reads this many places ahead in its index of copies. */
-#define COPIES_AHEAD 32
 
 /* A head is an int4. x: where its lists start, in units. y: outer entries. z: inner entries. w: the cluster's y. */
 

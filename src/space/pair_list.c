@@ -9,6 +9,7 @@
 extern const saltus_program_source sort_program, tiles_program, search_program, prune_program;
 SIMD_PROGRAMS(prune);
 SIMD_PROGRAMS(returns);
+SIMD_PROGRAMS(search);
 
 static saltus_status store_masks(PairList *list, const Clusters *clusters, saltus_error *error) {
   System *system = list->system;
@@ -47,7 +48,7 @@ static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
                  {&list->places, clusters * sizeof(int4)},
                  {&list->bins, list->bin_count * sizeof(int2)},
                  {&list->tiles, list->most_tiles * sizeof(int4)},
-                 {&list->copy_start, system->simd == SIMD_NONE ? 0 : (locals->count + 1) * sizeof(int)},
+                 {&list->copy_ranges, system->simd == SIMD_NONE ? 0 : locals->count * sizeof(int2)},
                  {&list->keys, clusters * sizeof(int64_t)},
                  {&list->sorted, clusters * sizeof(int4)},
                  {&list->sorted_spheres, clusters * sizeof(float4)}};
@@ -65,8 +66,9 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   const KernelName prune[] = {{"prune_parts", &list->prune_parts}, {0}};
   TRY(system_build_aside(list->system, &sort_program, NULL, 0, sort, error));
   TRY(system_build_aside(list->system, &tiles_program, NULL, 0, tiles, error));
-  TRY(system_build_aside(list->system, &search_program, NULL, 0, search, error));
   const SimdSet simd = list->system->simd;
+  TRY(system_build_aside(list->system, simd == SIMD_NONE ? &search_program : search_programs[simd], NULL, 0, search,
+                         error));
   if (simd == SIMD_NONE) return system_build_aside(list->system, &prune_program, NULL, 0, prune, error);
   const KernelName returns[] = {{"index_copies", &list->index_copies}, {"return_forces", &list->return_forces}, {0}};
   TRY(system_build(list->system, returns_programs[simd], NULL, 0, NULL, returns, error));
@@ -165,8 +167,10 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
           system->status);
   if (system->simd != SIMD_NONE) {
     ENQUEUE(queue, LOCALITY(list, "list build: copies"), base->index_copies,
-            saltus_config_blocks(base->index_copies, 1, 1, 0), error, system->locals.count, SALTUS_STRUCT(list->room),
-            list->counts, list->parts, list->staged, list->part_order, list->copy_start, list->copies);
+            saltus_config_blocks(base->index_copies, saltus_device_get_info(system->device)->compute_units, 1,
+                                 list->room.parts * sizeof(int64_t)),
+            error, system->locals.count, SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged,
+            list->copy_ranges, list->copies);
   }
   return prune(list, queue, LOCALITY(list, "first prune"), 0, error);
 }
@@ -176,7 +180,7 @@ saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, sa
   for (const PairList *side = list; side; side = side->local) {
     ENQUEUE(queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_forces,
             saltus_config_items(base->return_forces, side->cluster_count, 128), error, SALTUS_STRUCT(step),
-            side->clusters, list->copy_start, list->copies, list->staged_force, list->system->force,
+            side->cluster_count, side->sorted, list->copy_ranges, list->copies, list->staged_force, list->system->force,
             list->system->status);
   }
   return SALTUS_OK;
@@ -221,8 +225,7 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   } buffers[] = {{&list->parts, room->parts * sizeof(Part)},
                  {&list->staged, room->staged * sizeof(int4)},
                  {&list->staged_force, on_cpu * room->staged * CLUSTER_SIZE * sizeof(float4)},
-                 {&list->part_order, on_cpu * room->parts * sizeof(int64_t)},
-                 {&list->copies, on_cpu * ((size_t)room->staged + COPIES_AHEAD) * sizeof(int)},
+                 {&list->copies, on_cpu * room->staged * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
                  {&list->outer, entries * sizeof(uint32_t)},
                  {&list->inner, entries * CLUSTER_SIZE * sizeof(uint16_t)}};

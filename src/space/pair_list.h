@@ -21,7 +21,7 @@ typedef struct PairList {
       *prune_parts;
 
   /* On a CPU; see space/returns.simd.c. The forces are a float4 for each slot of `staged`. */
-  saltus_buffer *staged_force, *part_order, *copy_start, *copies;
+  saltus_buffer *staged_force, *copy_ranges, *copies;
   saltus_kernel *index_copies, *return_forces;
 } PairList;
 

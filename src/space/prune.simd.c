@@ -6,12 +6,8 @@ KERNEL(prune_parts, VALUE(ListShape, shape), VALUE(int, offset), IN(ListCounts, 
   DYNAMIC_SHARED(float4, memory);
   if (BLOCK >= counts->wanted.parts) return;
   const Part part = parts[BLOCK];
-  const CpuStage stage =
-      cpu_stage_load(memory, shape.tile_clusters, shape.part_clusters, &part, cell, staged, heads, xq);
-  for (int own = 0; own < part.own_count; own++) {
-    if (offset == 0 || rolling_prune_due(shape.prune_interval, offset, own))
-      cpu_prune_cluster(&stage, own, shape.inner_radius, outer, inner, heads + part.first_head);
-  }
+  cpu_prune(cpu_stage_load(memory, shape.part_clusters, &part, cell, staged, heads, xq, false), part.own_count,
+            shape.prune_interval, offset, shape.inner_radius, outer, inner);
 }
 
 SIMD_PROGRAM(prune, prune_parts)

@@ -12,7 +12,7 @@ typedef struct Stage {
   SHARED int4 *heads;
   SHARED int *first_atom;
   SHARED uint16_t *tag;
-  SHARED int *force; /* three a slot, for the pair kernel; the CPU has other uses for the room from here on */
+  SHARED int *force; /* three a slot, for the pair kernel */
 } Stage;
 
 #define STAGE_BYTES_PER_OWN_CLUSTER 16

@@ -165,6 +165,25 @@ static void takes_any_grid_and_order(void **state) {
   }
 }
 
+/* Each radix, and sizes that leave vectors and quads partly empty. */
+static void lanes_match_the_library(void **state) {
+  static const int sizes[][3] = {{4, 5, 7}, {26, 33, 35}, {12, 66, 6}, {9, 8, 64}, {14, 13, 11}};
+  for (size_t s = 0; s < COUNT_OF(sizes); s++) {
+    sample_create(&sample, skewed, 100, sizes[s], 4);
+    Rig *rig = rig_open(&sample, device_of(state), 0);
+    const bool on_cpu = rig->system.simd != SIMD_NONE;
+    assert_true(rig->plan.in_lanes == on_cpu);
+    for (int library = 0; library < 2 && on_cpu; library++) {
+      rig->plan.in_lanes = !library;
+      rig_build(rig);
+      assert_int_equal(rig_compute(rig, ALL_FLAGS, library ? &wanted : &got), 0);
+    }
+    rig_close(rig);
+    if (!on_cpu) return;
+    assert_outcome(rounding);
+  }
+}
+
 static void converges_to_the_ewald_sum(void **state) {
   if (compiles_slowly(state)) skip();
   sample_create(&sample, skewed, 50, (int[]){48, 48, 48}, 8);
@@ -323,6 +342,7 @@ static int test_device(const char *label) {
   const struct CMUnitTest tests[] = {cmocka_unit_test_prestate(follows_atoms_and_box, device),
                                      cmocka_unit_test_prestate(flags_choose_the_sums, device),
                                      cmocka_unit_test_prestate(takes_any_grid_and_order, device),
+                                     cmocka_unit_test_prestate(lanes_match_the_library, device),
                                      cmocka_unit_test_prestate(converges_to_the_ewald_sum, device),
                                      cmocka_unit_test_prestate(forces_and_virial_are_slopes_of_the_energy, device),
                                      cmocka_unit_test_prestate(bits_depend_on_no_list_or_thread, device),

@@ -37,6 +37,7 @@ static const InteractionParameters TERMS[] = {
     TERM(QUARTIC_ANGLE, 0, 90, 1, 20, 100, -50, 80),
     TERM(PROPER_DIHEDRAL, 3, 20, 5, 70, 9),
     TERM(PROPER_DIHEDRAL, -2, 50, 5, 50, 0),
+    TERM(PROPER_DIHEDRAL, 7, 30, 1, 10, 2), /* longer than the series of a CPU's vectors */
     TERM(RB_DIHEDRAL, 0, 9, 12, -13, -3, 26, -31, 1, -2, 3, 4, -5, 6),
     TERM(RESTRICTED_DIHEDRAL, 0, 100, 1, 100, 1),
     TERM(CBT_DIHEDRAL, 0, 5, 2, -3, 1, 4, -2, 5, 2, -3, 1, 4, -2),

@@ -12,7 +12,7 @@
 set -euo pipefail
 build=$(realpath -m "${1:?name a build folder}")
 root=${ARM64_ROOT:+$(realpath "$ARM64_ROOT")}
-tests=(test_simd test_engine_pairs test_pme_quick)
+tests=(test_simd test_engine_pairs test_pme_quick test_forces_bonded test_engine_couplings)
 
 cmake -S "$(dirname "$0")/../.." -B "$build" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
   -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_LIBRARY_PATH="$root/usr/lib/aarch64-linux-gnu" \

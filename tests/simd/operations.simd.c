@@ -1,12 +1,12 @@
 /* Each operation of simd/simd.h beside scalar code, on seeded numbers. Compiled once for each instruction set. */
-#include "simd/simd.h"
+#include "simd/real.h"
 
 #include <float.h>
 
 #include "formats/samples.h"
+#include "simd/lanewise.h"
 
 enum { ROUNDS = 300, ROWS = 11 };
-#define EACH_LANE for (int lane = 0; lane < SIMD_WIDTH; lane++)
 #define SAME(got, wanted) assert_true((got) == (wanted))
 
 /* Small whole numbers, whose sums are exact in any order. */
@@ -27,6 +27,13 @@ static void arithmetic(uint64_t *seed) {
     NEAR(simd_rsqrt(wide)[lane], root, 3 * FLT_EPSILON * root);
     NEAR(simd_divide(a, wide)[lane], ratio, 3 * FLT_EPSILON * fabs(ratio));
     SAME(simd_max(a, b)[lane], fmaxf(a[lane], b[lane]));
+    SAME(simd_min(a, b)[lane], fminf(a[lane], b[lane]));
+    SAME(simd_multiply_add(a, simd_of(3), b)[lane], 3 * a[lane] + b[lane]);
+    SAME(simd_below(doubtful, b) >> lane & 1, a[lane] < b[lane]);
+    SAME(simd_choose_lanes(chosen, a, b)[lane], fminf(a[lane], b[lane]));
+    SAME(simd_permute(a, __builtin_convertvector(b, Ints))[lane], a[(int)b[lane] & (SIMD_WIDTH - 1)]);
+    assert_true(simd_any_bits((simd_lane_numbers() == lane) & 6, 12) && !simd_any_bits(chosen & 3, 12));
+    NEAR(lanewise_atan2(a[lane], b[lane]), atan2((double)a[lane], b[lane]), 3e-7);
     SAME(real_positive_part(a, false)[lane], fmaxf(a[lane], 0));
     SAME(simd_of(a[0])[lane], a[0]);
     SAME(simd_where(chosen, doubtful)[lane], a[lane] < b[lane] ? a[lane] : 0);
@@ -90,9 +97,10 @@ static void gathers_and_scatter(uint64_t *seed) {
   memcpy(rows, wanted, sizeof rows);
   memcpy(pairs, wanted, sizeof pairs);
   size_t at[SIMD_WIDTH];
-  EACH_LANE at[lane] = draw_below(seed, ROWS);
+  uint32_t narrow[SIMD_WIDTH];
+  EACH_LANE at[lane] = narrow[lane] = (uint32_t)draw_below(seed, ROWS);
   const Columns got = simd_gather_rows(rows, at);
-  const RealPair pair = simd_gather_pairs(pairs, at);
+  const RealPair pair = simd_gather_pairs(pairs, narrow);
   EACH_LANE {
     const float4 row = rows[at[lane]];
     assert_true(got.x[lane] == row.x && got.y[lane] == row.y && got.z[lane] == row.z && got.w[lane] == row.w);
@@ -104,15 +112,34 @@ static void gathers_and_scatter(uint64_t *seed) {
   assert_memory_equal(rows, wanted, sizeof rows);
 }
 
+static void rows_at_offsets(uint64_t *seed) {
+  float4 rows[SIMD_WIDTH], before[SIMD_WIDTH];
+  uint32_t bytes[SIMD_WIDTH];
+  const int turn = (int)draw_below(seed, SIMD_WIDTH);
+  EACH_LANE quad_store(rows + lane, simd_sum_of_quads(draw(seed)));
+  EACH_LANE bytes[lane] = sizeof(float4) * ((3 * lane + turn) % SIMD_WIDTH);
+  memcpy(before, rows, sizeof rows);
+  const Floats added = draw(seed);
+  const RealPair pairs = simd_load_pairs((const float2 *)before);
+  const Rows loaded = simd_load_rows(rows, bytes);
+  simd_store_rows(rows, bytes, simd_rows_plus(loaded, (Columns){added, 2 * added, 3 * added, 4 * added}));
+  EACH_LANE {
+    const size_t at = bytes[lane] / sizeof(float4);
+    SAME(simd_columns_of(loaded).z[lane], before[at].z);
+    for (int c = 0; c < 4; c++) SAME(quad_load(rows + at)[c], quad_load(before + at)[c] + (float)(c + 1) * added[lane]);
+    SAME(pairs.x[lane], quad_load(before + lane / 2)[lane % 2 * 2]);
+    SAME(pairs.y[lane], quad_load(before + lane / 2)[lane % 2 * 2 + 1]);
+  }
+}
+
 static void packing_with_every_mask(uint64_t *seed) {
-  Ints values = {0}, chosen = {0};
+  Ints values = {0};
   EACH_LANE values[lane] = (int)draw_below(seed, 1 << 20);
   for (int mask = 0; mask < 1 << SIMD_WIDTH; mask++) {
     uint16_t got[SIMD_WIDTH + 2] = {0}, wanted[SIMD_WIDTH];
     int count = 0;
-    EACH_LANE chosen[lane] = -(mask >> lane & 1);
-    EACH_LANE if (chosen[lane]) wanted[count++] = (uint16_t)values[lane];
-    SAME(simd_store_chosen(got + 1, chosen, values), count);
+    EACH_LANE if (mask >> lane & 1) wanted[count++] = (uint16_t)values[lane];
+    SAME(simd_store_chosen(got + 1, (unsigned)mask, values), count);
     assert_memory_equal(got + 1, wanted, count * sizeof *wanted);
     assert_true(got[0] == 0 && got[SIMD_WIDTH + 1] == 0);
   }
@@ -127,6 +154,7 @@ void FOR_SET(check_operations, SIMD_SET)(void) {
     shuffles(&seed);
     unaligned_memory(&seed);
     gathers_and_scatter(&seed);
+    rows_at_offsets(&seed);
   }
   packing_with_every_mask(&seed);
 }

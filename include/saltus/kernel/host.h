@@ -42,20 +42,30 @@
 #define SALTUS_HOST_CLONES
 #endif
 
+/* Saltus's own build defines this for kernels that the host never runs. They are still checked, and described. */
+#ifdef SALTUS_WITHOUT_HOST_CODE
+#undef SALTUS_HOST_CLONES
+#define SALTUS_HOST_CLONES __attribute__((unused))
+#define SALTUS_HOST_ENTRY(function) NULL
+#else
+#define SALTUS_HOST_ENTRY(function) function
+#endif
+
 /* The body is inlined in a loop over blocks, with the arguments read once before it. */
-#define KERNEL(name, ...)                                                                                              \
-  FUNCTION void name##_body(SALTUS_HOST_PARAMETERS(__VA_ARGS__));                                                      \
-  SALTUS_HOST_CLONES static void name##_run(saltus_host_call *saltus_share) {                                          \
-    const saltus_host_call saltus_call = *saltus_share;                                                                \
-    void *const *saltus_next = saltus_call.arguments;                                                                  \
-    SALTUS_EACH(SALTUS_HOST_LOAD, __VA_ARGS__)                                                                         \
-    bool saltus_wrong = false;                                                                                         \
-    for (int saltus_block = saltus_call.first_block; saltus_block < saltus_call.end_block; saltus_block++)             \
-      name##_body(saltus_call, saltus_block, &saltus_wrong SALTUS_EACH(SALTUS_HOST_PASS, __VA_ARGS__));                \
-    saltus_share->wrong_constants |= saltus_wrong;                                                                     \
-  }                                                                                                                    \
-  static const saltus_parameter name##_parameters[] = {SALTUS_EACH(SALTUS_HOST_DESCRIBE, __VA_ARGS__)};                \
-  static const saltus_kernel_source name##_source = {#name, name##_parameters, SALTUS_COUNT(__VA_ARGS__), name##_run}; \
+#define KERNEL(name, ...)                                                                                  \
+  FUNCTION void name##_body(SALTUS_HOST_PARAMETERS(__VA_ARGS__));                                          \
+  SALTUS_HOST_CLONES static void name##_run(saltus_host_call *saltus_share) {                              \
+    const saltus_host_call saltus_call = *saltus_share;                                                    \
+    void *const *saltus_next = saltus_call.arguments;                                                      \
+    SALTUS_EACH(SALTUS_HOST_LOAD, __VA_ARGS__)                                                             \
+    bool saltus_wrong = false;                                                                             \
+    for (int saltus_block = saltus_call.first_block; saltus_block < saltus_call.end_block; saltus_block++) \
+      name##_body(saltus_call, saltus_block, &saltus_wrong SALTUS_EACH(SALTUS_HOST_PASS, __VA_ARGS__));    \
+    saltus_share->wrong_constants |= saltus_wrong;                                                         \
+  }                                                                                                        \
+  static const saltus_parameter name##_parameters[] = {SALTUS_EACH(SALTUS_HOST_DESCRIBE, __VA_ARGS__)};    \
+  static const saltus_kernel_source name##_source = {#name, name##_parameters, SALTUS_COUNT(__VA_ARGS__),  \
+                                                     SALTUS_HOST_ENTRY(name##_run)};                       \
   FUNCTION void name##_body(SALTUS_HOST_PARAMETERS(__VA_ARGS__))
 #define KERNEL_BOUNDED(name, max_threads, min_blocks, ...) KERNEL(name, __VA_ARGS__)
 

@@ -9,11 +9,13 @@
 #include "forces/nonbonded.h"
 
 extern const saltus_program_source bonded_program;
+SIMD_PROGRAMS(bonded);
 
 typedef struct Bonded {
   System *system;
   OwnedTerms owned;
-  saltus_kernel *forces, *tally;
+  saltus_kernel *forces, *tally, *vectors;
+  bool only_vectors;
   saltus_buffer *headers, *atoms, *terms, *parameters, *cmap, *row_types;
   int tile_count, needed_tile_count, row_count;
   double self_energy;
@@ -33,7 +35,14 @@ bool bonded_supports(InteractionType type) {
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const Bonded *self = state;
   const System *system = self->system;
-  const int tiles = step.flags & STEP_TRUE_FORCES ? self->tile_count : self->needed_tile_count;
+  int tiles = step.flags & STEP_TRUE_FORCES ? self->tile_count : self->needed_tile_count;
+  if (self->vectors) {
+    ENQUEUE(queue, "Bonded, common forms", self->vectors, saltus_config_blocks(self->vectors, tiles, 1, 0), error,
+            self->headers, self->atoms, self->terms, self->parameters, self->cmap, system->xq, system->cell,
+            system->force, system->tally, step.flags);
+    if (self->only_vectors && !(step.flags & STEP_ENERGY)) return SALTUS_OK;
+    if (self->only_vectors) tiles = 1; /* for the self energy */
+  }
   if (!(step.flags & STEP_VIRIAL)) {
     ENQUEUE(queue, "Bonded", self->forces, saltus_config_blocks(self->forces, tiles, TILE_THREADS, 0), error,
             self->headers, self->atoms, self->terms, self->parameters, self->cmap, system->xq, system->cell,
@@ -106,6 +115,12 @@ static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, sal
   TRY(upload_row_types(self, &model, error));
   const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
   TRY(system_build_aside(system, &bonded_program, &model, sizeof model, kernels, error));
+  if (model.in_vectors) {
+    const KernelName vectors[] = {{"bonded_vectors", &self->vectors}, {0}};
+    TRY(system_build(system, bonded_programs[system->simd], &model, sizeof model, NULL, vectors, error));
+    self->only_vectors = true;
+    for (int form = 0; form < FORM_COUNT; form++) self->only_vectors &= !model.present[form] || form_has_vectors(form);
+  }
 
   *term = (ForceTerm){.self = self, .compute = compute, .only_with = needed ? 0 : STEP_TRUE_FORCES};
   (void)snprintf(term->description, sizeof term->description,

@@ -63,10 +63,6 @@ FUNCTION void tile_store(const Tile *tile) {
   }
 }
 
-FUNCTION int term_place(uint2 words, int atom) {
-  return (int)(atom < 4 ? words.x >> 8 * atom & 255 : words.y >> FIFTH_ATOM_SHIFT);
-}
-
 /* Returns the term's parameters. */
 FUNCTION GLOBAL const float *term_load(const Tile *tile, uint2 words, int atoms, Term *term) {
   term->model = tile->model;
@@ -75,13 +71,9 @@ FUNCTION GLOBAL const float *term_load(const Tile *tile, uint2 words, int atoms,
   term->cmap = tile->cmap;
   term->energy = term->second_energy = 0;
   UNROLL for (int i = 0; i < atoms; i++) term->atom[i] = tile->positions[term_place(words, i)];
-  UNROLL for (int i = 0; i < atoms - 1; i++) {
-    term->link[i] = cell_difference(term->cell, vec_of(term->atom[i + 1]), vec_of(term->atom[i]));
-    /* Adding to minus zero is no operation, so the compiler drops the first addition. */
-    term->gradient[i] = vec(-0.0F, -0.0F, -0.0F);
-  }
+  term_link(term, term->cell, atoms);
   if (atoms == 1) term->gradient[0] = vec(0, 0, 0);
-  return tile->parameters + (atoms < 5 ? words.y : words.y & ((1U << FIFTH_ATOM_SHIFT) - 1));
+  return tile->parameters + term_parameters(words, atoms);
 }
 
 FUNCTION void term_add_forces(const Tile *tile, uint2 words, int atoms, const Term *term) {
@@ -102,29 +94,35 @@ FUNCTION void term_add_virial(Tile *tile, int atoms, const Term *term) {
   }
 }
 
+FUNCTION void tile_skip(Tile *tile, int end) {
+  tile->next = end;
+  tile->upcoming = tile->terms[end];
+}
+
 FUNCTION void tile_fill_row(Tile *tile, float value) {
   *tile->rows = value;
   tile->rows += ROW_SIZE(tile->stride);
 }
 
-#define RUN_FORM(type, atoms, formula, packer, recipe, first, second)                            \
-  if (tile->model->present[FORM_##type]) {                                                       \
-    float energy = 0;                                                                            \
-    float second_energy = 0;                                                                     \
-    const int end = *ends++;                                                                     \
-    NO_UNROLL while (tile->next < end) {                                                         \
-      const uint2 words = tile->upcoming;                                                        \
-      tile->next += tile->stride;                                                                \
-      tile->upcoming = tile->terms[tile->next];                                                  \
-      Term term;                                                                                 \
-      formula(&term, term_load(tile, words, atoms, &term));                                      \
-      term_add_forces(tile, words, atoms, &term);                                                \
-      if (tallied) term_add_virial(tile, atoms, &term);                                          \
-      energy += term.energy;                                                                     \
-      second_energy += term.second_energy;                                                       \
-    }                                                                                            \
-    if (tallied) tile_fill_row(tile, energy);                                                    \
-    if (tallied && INTERACTION_##second != INTERACTION_NONE) tile_fill_row(tile, second_energy); \
+#define RUN_FORM(type, atoms, formula, packer, recipe, first, second)                                  \
+  if (tile->model->present[FORM_##type]) {                                                             \
+    float energy = 0;                                                                                  \
+    float second_energy = 0;                                                                           \
+    const int end = *ends++;                                                                           \
+    if (TARGET_HOST && tile->model->in_vectors && form_has_vectors(FORM_##type)) tile_skip(tile, end); \
+    NO_UNROLL while (tile->next < end) {                                                               \
+      const uint2 words = tile->upcoming;                                                              \
+      tile->next += tile->stride;                                                                      \
+      tile->upcoming = tile->terms[tile->next];                                                        \
+      Term term;                                                                                       \
+      formula(&term, term_load(tile, words, atoms, &term));                                            \
+      term_add_forces(tile, words, atoms, &term);                                                      \
+      if (tallied) term_add_virial(tile, atoms, &term);                                                \
+      energy += term.energy;                                                                           \
+      second_energy += term.second_energy;                                                             \
+    }                                                                                                  \
+    if (tallied) tile_fill_row(tile, energy);                                                          \
+    if (tallied && INTERACTION_##second != INTERACTION_NONE) tile_fill_row(tile, second_energy);       \
   }
 
 /* NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size): one loop for each form. */

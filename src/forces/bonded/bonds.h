@@ -64,10 +64,11 @@ FUNCTION void charged_pair(Term *term, GLOBAL const float *p) {
 }
 
 /* erf(z) / z for z^2 = `square`, and -1 / z times its derivative. The closed form of the latter cancels at small z, so
- * the Taylor series serves up to z = 1.5, which covers nearly all excluded pairs. */
-FUNCTION float erf_ratio(float square, float *fall) {
+ * the Taylor series serves up to z = 1.5, which covers nearly all excluded pairs. `is_near` promises that much. */
+#define ERF_SERIES_SQUARE 2.25F
+FUNCTION float erf_ratio(float square, bool is_near, float *fall) {
   const float two_by_root_pi = 1.1283791671F;
-  if (square > 2.25F) {
+  if (!is_near && square > ERF_SERIES_SQUARE) {
     const float inverse = fast_rsqrt(square);
     const float ratio = erff(square * inverse) * inverse;
     *fall = (ratio - two_by_root_pi * expf(-square)) * inverse * inverse;
@@ -85,20 +86,24 @@ FUNCTION float erf_ratio(float square, float *fall) {
 }
 
 /* What is left of the Coulomb potential without its 1 / r. */
-FUNCTION void excluded_pair(Term *term, GLOBAL const float *p) {
-  (void)p;
+FUNCTION void excluded_coulomb(Term *term, bool is_near) {
   const BondedModel *model = term->model;
   const float charges = model->coulomb_factor * term->atom[0].w * term->atom[1].w;
   const float square = vec_square(term->link[0]);
   if (model->ewald) {
     const float beta2 = model->beta * model->beta;
     float fall = 0;
-    term->energy = -charges * model->beta * erf_ratio(beta2 * square, &fall);
+    term->energy = -charges * model->beta * erf_ratio(beta2 * square, is_near, &fall);
     add_gradient(term, 0, charges * (model->beta * beta2) * fall, term->link[0]);
   } else if (square < model->cutoff * model->cutoff) {
     term->energy = charges * (model->k_rf * square - model->shift);
     add_gradient(term, 0, 2 * charges * model->k_rf, term->link[0]);
   }
+}
+
+FUNCTION void excluded_pair(Term *term, GLOBAL const float *p) {
+  (void)p;
+  excluded_coulomb(term, false);
 }
 
 /* The mesh's c6. Takes out what LJ-PME's mesh has of the pair; as in GROMACS, only within the cut-off. */

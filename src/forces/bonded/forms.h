@@ -51,6 +51,23 @@
   X(DIHEDRAL_RESTRAINT,    4, dihedral_restraint,   plain,    "aar",    DIHEDRAL_RESTRAINT,    NONE)                 \
   X(LJ,                    2, excluded_dispersion,  plain,    "",       LJ,                    NONE)                 \
   X(COULOMB,               2, excluded_pair,        plain,    "",       COULOMB,               NONE)
+
+/* The common forms, which a CPU computes with a lane for each term: X(type, formula, rows of four parameters). */
+#define VECTOR_FORMS(X)                          \
+  X(CMAP,               cmap_torsions,      1)   \
+  X(BOND,               harmonic_bond,      1)   \
+  X(G96_BOND,           quartic_bond,       1)   \
+  X(HARMONIC_POTENTIAL, harmonic_bond,      1)   \
+  X(ANGLE,              harmonic_angle,     1)   \
+  X(G96_ANGLE,          cosine_angle,       1)   \
+  X(UREY_BRADLEY,       urey_bradley,       1)   \
+  X(PROPER_DIHEDRAL,    periodic_torsion,   4)   \
+  X(RB_DIHEDRAL,        polynomial_torsion, 2)   \
+  X(FOURIER_DIHEDRAL,   polynomial_torsion, 2)   \
+  X(IMPROPER_DIHEDRAL,  harmonic_torsion,   1)   \
+  X(PERIODIC_IMPROPER,  periodic_torsion,   4)   \
+  X(LJ_14,              scaled_pair,        1)   \
+  X(COULOMB,            excluded_pair,      0)
 /* clang-format on */
 
 #define INTERACTION_NONE INTERACTION_COUNT

@@ -22,6 +22,15 @@ typedef struct Term {
   float energy, second_energy;
 } Term;
 
+/* Makes the links between the term's atoms, with no gradient yet. */
+FUNCTION void term_link(Term *term, const Cell *cell, int atoms) {
+  UNROLL for (int i = 0; i < atoms - 1; i++) {
+    term->link[i] = cell_difference(cell, vec_of(term->atom[i + 1]), vec_of(term->atom[i]));
+    /* Adding to minus zero is no operation, so the compiler drops the first addition. */
+    term->gradient[i] = vec(-0.0F, -0.0F, -0.0F);
+  }
+}
+
 FUNCTION void add_gradient(Term *term, int link, float slope, Vec direction) {
   term->gradient[link] = vec_add_scaled(term->gradient[link], slope, direction);
 }

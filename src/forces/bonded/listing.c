@@ -339,6 +339,10 @@ saltus_status listing_create(const System *system, ListingKind kind, Arena *aren
   if (kind != LISTING_FIXED) list_perturbed_exclusions(system, listing);
   const CoulombShape coulomb = coulomb_shape(&system->input->parameters);
   listing->model = make_model(topology, &coulomb, listing);
+  listing->model.in_vectors = system->simd != SIMD_NONE;
+  float *padding = NULL;
+  TRY(pool_draft(&listing->pool, PARAMETERS_AHEAD, &padding, error));
+  listing->pool.count += PARAMETERS_AHEAD;
   listing->model.mesh_share = mesh_share(&system->input->parameters);
   return scale_points(topology, arena, listing, error);
 }

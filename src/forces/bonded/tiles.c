@@ -99,7 +99,7 @@ saltus_status tiles_create(const Listing *listing, const BondedModel *model, int
   if (most_atoms > INT32_MAX) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "the bonded terms and excluded pairs name over 2^31 atoms");
   }
-  const int rounds = needed / (WANTED_TILES * TILE_THREADS);
+  const int rounds = model->in_vectors ? MOST_TILE_TERMS : needed / (WANTED_TILES * TILE_THREADS);
   Cutter cutter = {.listing = listing,
                    .model = model,
                    .tiles = tiles,

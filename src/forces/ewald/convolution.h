@@ -1,4 +1,4 @@
-/* From a mesh's charge to its potential, with the energy and the virial, by one of three ways. */
+/* From a mesh's charge to its potential, with the energy and the virial, by one of four ways. */
 #ifndef SALTUS_FORCES_EWALD_CONVOLUTION_H
 #define SALTUS_FORCES_EWALD_CONVOLUTION_H
 
@@ -16,6 +16,7 @@ typedef struct Convolution {
 saltus_status library_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 saltus_status fused_convolution_create(const Mesh *mesh, const PmePlan *plan, Convolution *convolution,
                                        saltus_error *error);
+saltus_status lanes_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 saltus_status slab_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 
 /* The influence function's constants and tables, which all ways share. Each k is an index in [0, size). */

@@ -42,6 +42,11 @@ FUNCTION Influence influence_of(const Ewald *ewald, Cell cell) {
   return influence;
 }
 
+FUNCTION bool cell_is_same(const Cell *a, const Cell *b) {
+  return a->a.x == b->a.x && a->b.x == b->b.x && a->b.y == b->b.y && a->c.x == b->c.x && a->c.y == b->c.y &&
+         a->c.z == b->c.z;
+}
+
 /* The host adds a whole block's waves in one thread, too many for a float. */
 #if TARGET_HOST
 typedef double PartialSum;

@@ -1,7 +1,8 @@
-/* Spreading and gathering on a CPU, for splines of order 4: the splines with a lane for each atom, and then each row of
- * a stencil as one quad. Tiles are stored plainly, by x, y and z. Each brick spreads on a tile of its own in memory,
- * and the grid's planes then collect them, so that only atoms that have left their tile need atomics. */
-#include "simd/simd.h"
+/* Spreading and gathering on a CPU, for splines of order 4: the splines and the gathering with a lane for each atom,
+ * and the spreading with each row of a stencil as one quad. Tiles are stored plainly, by x, y and z. Each brick spreads
+ * on a tile of its own in memory, and the grid's planes then collect them, so that only atoms that have left their tile
+ * need atomics. */
+#include "simd/lanewise.h"
 
 #include "forces/ewald/bricks.h"
 #include "space/sums.h"
@@ -103,7 +104,10 @@ KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
     batch_load(bricks, roster, first, origin, reciprocal_of(*cell), xq, &batch);
-    for (int lane = 0; lane < batch.count; lane++) {
+    for (int turn = 0; turn < SIMD_WIDTH; turn++) {
+      /* Bonded atoms' rows overlap askew, and a load of such a row would wait for the last store to end. */
+      const int lane = 3 * turn % SIMD_WIDTH;
+      if (lane >= batch.count) continue;
       const bool in_tile = batch.place[lane] >= 0;
       int aside[STENCIL_POINTS];
       if (!in_tile) memset(aside, 0, sizeof aside);
@@ -117,19 +121,34 @@ KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
   }
 }
 
-/* A tile's row along z lies in the grid in runs, between which it wraps round. */
-FUNCTION int run_length(const Bricks *bricks, int in_tile, int in_grid) {
-  return min_int(bricks->tile[2] - in_tile, bricks->size[2] - in_grid);
+/* The rows of a tile's plane from `j` on that do not wrap round in y. They start at row `y` of the grid. */
+FUNCTION int rows_in_run(const Bricks *bricks, int j, int y) {
+  return min_int(bricks->tile[1] - j, bricks->size[1] - y);
 }
 
-FUNCTION void add_tile_plane(const Bricks *bricks, Point origin, const uint32_t *restrict from,
-                             uint32_t *restrict plane) {
-  for (int j = 0; j < bricks->tile[1]; j++, from += bricks->tile[2]) {
-    uint32_t *row = plane + grid_offset(bricks, 1, origin.at[1], j);
+/* Adds a tile's plane to the grid's, or copies the grid's to the tile's. `collects` should be a literal. */
+FUNCTION void exchange_plane(const Bricks *bricks, Point origin, bool collects, const uint32_t *restrict from,
+                             uint32_t *restrict to) {
+  const int64_t from_step = collects ? bricks->tile[2] : bricks->size[2];
+  const int64_t to_step = collects ? bricks->size[2] : bricks->tile[2];
+  for (int j = 0, y = origin.at[1]; j < bricks->tile[1]; j += rows_in_run(bricks, j, y), y = 0) {
+    const int rows = rows_in_run(bricks, j, y);
     for (int k = 0, z = origin.at[2]; k < bricks->tile[2]; z = 0) {
-      const int end = k + run_length(bricks, k, z);
-      for (; k + 4 <= end; k += 4, z += 4) bits_quad_store(row + z, bits_quad_load(row + z) + bits_quad_load(from + k));
-      for (; k < end; k++, z++) row[z] += from[k];
+      const int run = min_int(bricks->tile[2] - k, bricks->size[2] - z);
+      const uint32_t *source = from + (collects ? j * from_step + k : y * from_step + z);
+      uint32_t *target = to + (collects ? y * to_step + z : j * to_step + k);
+      for (int n = 0; n + 4 <= run; n += 4) {
+        for (int row = 0; row < rows; row++) {
+          uint32_t *at = target + row * to_step + n;
+          const BitsQuad quad = bits_quad_load(source + row * from_step + n);
+          bits_quad_store(at, collects ? bits_quad_load(at) + quad : quad);
+        }
+      }
+      for (int n = run / 4 * 4; n < run; n++) {
+        for (int row = 0; row < rows; row++)
+          target[row * to_step + n] = source[row * from_step + n] + (collects ? target[row * to_step + n] : 0);
+      }
+      k += run;
     }
   }
 }
@@ -146,59 +165,69 @@ KERNEL(pme_collect, IN(int, counts), IN(int, slots), IN(uint32_t, tiles), OUT(ui
       for (int brick = first; brick < first + layer; brick++) {
         if (brick_is_skipped(&bricks, brick, counts, slots)) continue;
         const int64_t at = (int64_t)brick * tile_points(&bricks) + (int64_t)i * bricks.tile[1] * bricks.tile[2];
-        add_tile_plane(&bricks, tile_origin(&bricks, brick), tiles + at, plane);
+        exchange_plane(&bricks, tile_origin(&bricks, brick), true, tiles + at, plane);
       }
     }
   }
 }
 
-FUNCTION void load_tile(const Bricks *bricks, Point origin, const float *restrict grid, float *restrict to) {
-  for (int i = 0; i < bricks->tile[0]; i++) {
-    for (int j = 0; j < bricks->tile[1]; j++, to += bricks->tile[2]) {
-      const float *row = grid + grid_offset(bricks, 0, origin.at[0], i) + grid_offset(bricks, 1, origin.at[1], j);
-      for (int k = 0, z = origin.at[2]; k < bricks->tile[2]; z = 0) {
-        const int run = run_length(bricks, k, z);
-        memcpy(to + k, row + z, sizeof(float) * run);
-        k += run;
-      }
-    }
-  }
+FUNCTION Floats weighted(Columns row, const Lane *weights) {
+  const Floats half = simd_multiply_add(row.y, simd_load(weights[1]), row.x * simd_load(weights[0]));
+  return simd_multiply_add(row.w, simd_load(weights[3]), simd_multiply_add(row.z, simd_load(weights[2]), half));
 }
 
-FUNCTION float sum_of(Quad a) {
-  return (a[0] + a[2]) + (a[1] + a[3]);
-}
-
-FUNCTION Vec gather_rows(const Batch *batch, int lane, const float *first, int plane_step, int row_step) {
-  Quad gradient[3] = {{0}};
-  SIMD_UNROLL for (int i = 0; i < ORDER; i++) {
-    Quad value = {0};
-    Quad slope = {0};
+/* The potential's gradient for each lane, whose stencil starts `bytes` past `points`. The same bits for any steps. */
+static __attribute__((noinline)) Columns gather_lanes(const Batch *batch, const uint32_t *points, const uint32_t *bytes,
+                                                      int64_t plane_step, int64_t row_step) {
+  Columns gradient = {0};
+  for (int i = 0; i < ORDER; i++) {
+    Floats value = {0}, by_y = {0}, by_z = {0};
     SIMD_UNROLL for (int j = 0; j < ORDER; j++) {
-      const Quad row = quad_load(first + i * plane_step + j * row_step);
-      value += row * batch->weight[1][j][lane];
-      slope += row * batch->slope[1][j][lane];
+      const Columns row = simd_columns_of(simd_load_rows(points + i * plane_step + j * row_step, bytes));
+      const Floats along = weighted(row, batch->weight[2]);
+      value = simd_multiply_add(along, simd_load(batch->weight[1][j]), value);
+      by_y = simd_multiply_add(along, simd_load(batch->slope[1][j]), by_y);
+      by_z = simd_multiply_add(weighted(row, batch->slope[2]), simd_load(batch->weight[1][j]), by_z);
     }
-    gradient[0] += value * batch->slope[0][i][lane];
-    gradient[1] += slope * batch->weight[0][i][lane];
-    gradient[2] += value * batch->weight[0][i][lane];
+    gradient.x = simd_multiply_add(value, simd_load(batch->slope[0][i]), gradient.x);
+    gradient.y = simd_multiply_add(by_y, simd_load(batch->weight[0][i]), gradient.y);
+    gradient.z = simd_multiply_add(by_z, simd_load(batch->weight[0][i]), gradient.z);
   }
-  const Quad weights = along_z(batch->weight, lane);
-  return vec(sum_of(gradient[0] * weights), sum_of(gradient[1] * weights),
-             sum_of(gradient[2] * along_z(batch->slope, lane)));
+  return gradient;
+}
+
+/* Atoms that have left the tile are done again, each from a copy of its stencil. */
+FUNCTION void gather_batch(const Bricks *bricks, const Batch *batch, const uint32_t *tile, const uint32_t *grid,
+                           Lane *gradient) {
+  const Ints place = simd_load_ints(batch->place);
+  uint32_t bytes[SIMD_WIDTH];
+  simd_store_ints(bytes, (place >= 0) & place * (int)sizeof(float));
+  lanes_store(gradient, gather_lanes(batch, tile, bytes, (int64_t)bricks->tile[1] * bricks->tile[2], bricks->tile[2]));
+  for (int lane = 0; simd_any_bits(place, INT32_MIN) && lane < batch->count; lane++) {
+    if (batch->place[lane] >= 0) continue;
+    int points[STENCIL_POINTS];
+    uint32_t aside[STENCIL_POINTS];
+    stencil_points(bricks, batch, lane, points);
+    for (int n = 0; n < STENCIL_POINTS; n++) aside[n] = grid[points[n]];
+    const Columns again = gather_lanes(batch, aside, (uint32_t[SIMD_WIDTH]){0}, (int64_t)ORDER * ORDER, ORDER);
+    lane_set_row(gradient, lane, make_float4(again.x[lane], again.y[lane], again.z[lane], 0));
+  }
 }
 
 /* A block for each brick. An atom is in one roster, and the host runs one kernel at a time, so no atomics are needed.
  */
-KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), IN(float, grid),
+KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), IN(uint32_t, grid),
        OUT(int64_t, force)) {
   CONSTANTS(Bricks, constants);
-  DYNAMIC_SHARED(float, tile);
+  DYNAMIC_SHARED(uint32_t, tile); /* floats, which are only moved until they are loaded in vectors */
   const Bricks bricks = *constants;
   const Roster roster = roster_of(&bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
   const Point origin = tile_origin(&bricks, BLOCK);
-  if (roster.count > 0) load_tile(&bricks, origin, grid, tile);
+  for (int i = 0; roster.count > 0 && i < bricks.tile[0]; i++) {
+    exchange_plane(&bricks, origin, false, grid + grid_offset(&bricks, 0, origin.at[0], i),
+                   tile + (int64_t)i * bricks.tile[1] * bricks.tile[2]);
+  }
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
     batch_load(&bricks, roster, first, origin, reciprocal, xq, &batch);
@@ -206,19 +235,14 @@ KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
       __builtin_prefetch(force + 3 * (int64_t)roster.listed[place], 1);
       __builtin_prefetch(force + 3 * (int64_t)roster.listed[place] + 2, 1);
     }
+    Lane forces[4];
+    gather_batch(&bricks, &batch, tile, grid, forces);
+    EACH_LANE {
+      const Vec f = force_of_gradient(&bricks, reciprocal, vec_of(lane_row(forces, lane)), batch.charge[lane]);
+      lane_set_row(forces, lane, vec_with(f, 0));
+    }
     for (int lane = 0; lane < batch.count; lane++) {
-      const bool in_tile = batch.place[lane] >= 0;
-      float aside[STENCIL_POINTS];
-      if (!in_tile) {
-        int points[STENCIL_POINTS];
-        stencil_points(&bricks, &batch, lane, points);
-        for (int n = 0; n < STENCIL_POINTS; n++) aside[n] = grid[points[n]];
-      }
-      const Vec gradient =
-          gather_rows(&batch, lane, in_tile ? tile + batch.place[lane] : aside,
-                      in_tile ? bricks.tile[1] * bricks.tile[2] : ORDER * ORDER, in_tile ? bricks.tile[2] : ORDER);
-      const Vec f = force_of_gradient(&bricks, reciprocal, gradient, batch.charge[lane]);
-      SIMD_UNROLL for (int d = 0; d < 3; d++) force[3 * batch.atom[lane] + d] += force_to_fixed(vec_at(f, d));
+      SIMD_UNROLL for (int d = 0; d < 3; d++) force[3 * batch.atom[lane] + d] += force_to_fixed(forces[d][lane]);
     }
   }
 }

@@ -2,11 +2,13 @@
 
 #include "forces/ewald/bricks.h"
 #include "forces/ewald/fused.h"
+#include "forces/ewald/lanes.h"
 
 enum {
   WARP_THREADS = 32,
   ENOUGH_BRICKS = 120, /* about one for each multiprocessor of a large GPU */
   TILE_EDGE = 20,      /* grid points; 32 kB */
+  HOST_ENOUGH_BRICKS = 16,
   HOST_TILE_EDGE = 28,
   LEAST_TILE_EDGE = 12,
   SHARED_BYTES_KEPT = 10240, /* for staging, sums over a block, and the lanes of devices without shuffles */
@@ -56,7 +58,8 @@ static void plan_bricks(const System *system, const float *charges, PmePlan *pla
   fit_bricks(parameters, tile, plan);
   /* z, along which the grid is contiguous, shrinks last. */
   for (int d = 0; tile[d] > LEAST_TILE_EDGE; d = (d + 1) % 3) {
-    if ((host || brick_total(size, plan->brick) >= ENOUGH_BRICKS) && tile_bytes(plan, parameters->pme_order) <= room)
+    if (brick_total(size, plan->brick) >= (host ? HOST_ENOUGH_BRICKS : ENOUGH_BRICKS) &&
+        tile_bytes(plan, parameters->pme_order) <= room)
       break;
     tile[d] -= 4;
     fit_bricks(parameters, tile, plan);
@@ -104,6 +107,9 @@ static void plan_convolution(const System *system, PmePlan *plan) {
   plan->lines = 16;
   if (fused_line_count(size) < MANY_LINES || !pme_plan_can_fuse(system, plan)) plan->lines = 8;
   plan->line_threads = threads_for((double)plan->lines * size[0] / max_int(plan->radix[0][0], 1), 128, 256);
+  plan->in_lanes = system->simd != SIMD_NONE &&
+                   lanes_scratch_bytes(size) <= saltus_device_get_limits(system->device)->max_shared_bytes;
+  for (int d = 0; d < 3; d++) plan->in_lanes &= lanes_plan_axis(size[d], &(LanesAxis){0});
   plan->fused = saltus_device_get_info(system->device)->is_gpu && pme_plan_can_fuse(system, plan);
 }
 

@@ -16,6 +16,7 @@ typedef struct PmePlan {
   bool fused;                /* kernels of our own, not the FFT library; only if pme_plan_can_fuse */
   bool in_strips;            /* those take a plane a few lines at a time, not whole */
   int radix[3][AXIS_PASSES]; /* each axis's passes; along z they multiply to half the size. 1 is no pass */
+  bool in_lanes;             /* unless fused: a CPU's own vector kernels, not the library */
   int plane_threads;
   int lines, line_threads; /* for a block that transforms along x, or a strip */
 } PmePlan;

@@ -69,9 +69,10 @@ saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *p
   Pme *pme = NULL;
   ALLOCATE(&system->arena, pme, 1, error);
   TRY(mesh_create(system, source, &chosen, &pme->mesh, error));
-  TRY(system->ranks  ? slab_convolution_create(&pme->mesh, &pme->convolution, error)
-      : chosen.fused ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
-                     : library_convolution_create(&pme->mesh, &pme->convolution, error));
+  TRY(system->ranks     ? slab_convolution_create(&pme->mesh, &pme->convolution, error)
+      : chosen.fused    ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
+      : chosen.in_lanes ? lanes_convolution_create(&pme->mesh, &pme->convolution, error)
+                        : library_convolution_create(&pme->mesh, &pme->convolution, error));
   *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute, .conclude = system->ranks ? conclude : NULL};
   const int *size = parameters->fourier_n;
   (void)snprintf(term->description, sizeof term->description,
@@ -79,9 +80,9 @@ saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *p
                  size[1], size[2], parameters->pme_order,
                  source.dispersion ? mesh_beta(parameters) : coulomb_shape(parameters).beta, chosen.brick[0],
                  chosen.brick[1], chosen.brick[2],
-                 system->ranks  ? "distributed"
-                 : chosen.fused ? "fused"
-                                : "library");
+                 system->ranks                     ? "distributed"
+                 : chosen.fused || chosen.in_lanes ? "fused"
+                                                   : "library");
   return SALTUS_OK;
 }
 

@@ -16,11 +16,6 @@ KERNEL(pme_convert, OUT(int, charge), OUT(float, real), OUT(Status, status), VAL
   check_grid_points((float)largest, step_now, status);
 }
 
-FUNCTION bool cell_is_same(const Cell *a, const Cell *b) {
-  return a->a.x == b->a.x && a->b.x == b->b.x && a->b.y == b->b.y && a->c.x == b->c.x && a->c.y == b->c.y &&
-         a->c.z == b->c.z;
-}
-
 /* A CPU keeps each wave's response in `kept`, and in `kept_for` the cell that each block's are for. */
 KERNEL(pme_solve, OUT(float, kept), OUT(Cell, kept_for), OUT(float2, spectrum), IN(WaveX, along_x), IN(WaveLine, lines),
        IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(int, line_count), VALUE(int, has_first_line),

@@ -4,7 +4,7 @@
 #include "forces/pairs/model.h"
 
 /* Over the types in use. A type of -1 has no interactions. */
-static bool rows_match(const Topology *topology, const bool *used, int a, int b) {
+static bool rows_match(const Topology *topology, const int *used, int a, int b) {
   const size_t types = (size_t)topology->type_count;
   for (size_t other = 0; other < types; other++) {
     const LennardJones first = topology->lj[a * types + other];
@@ -14,21 +14,30 @@ static bool rows_match(const Topology *topology, const bool *used, int a, int b)
   return true;
 }
 
+/* A CPU keeps the entries for the first few tags in a vector. Returns -1 if none is left. */
+static int commonest_untagged(const int *used, const int *tag_of, int types) {
+  int best = -1;
+  for (int type = 0; type < types; type++) {
+    if (tag_of[type] < 0 && used[type] > (best < 0 ? 0 : used[best])) best = type;
+  }
+  return best;
+}
+
 saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table, saltus_error *error) {
   const Topology *topology = &system->input->topology;
   const int types = topology->type_count;
-  bool *used = NULL;
+  int *used = NULL; /* by so many atoms */
   int *tag_of = NULL;
   int *type_of = NULL;
   ALLOCATE(arena, used, types, error);
   ALLOCATE(arena, tag_of, types, error);
   ALLOCATE(arena, type_of, types + 1, error);
-  for (int atom = 0; atom < system->atoms.count; atom++) used[system->atoms.type[atom]] = true;
+  for (int atom = 0; atom < system->atoms.count; atom++) used[system->atoms.type[atom]]++;
 
   int count = 1;
   type_of[TAG_WITHOUT_VDW] = -1;
-  for (int type = 0; type < types; type++) {
-    if (!used[type]) continue;
+  for (int type = 0; type < types; type++) tag_of[type] = -1;
+  for (int type = 0; (type = commonest_untagged(used, tag_of, types)) >= 0;) {
     int tag = 0;
     while (tag < count && !rows_match(topology, used, type, type_of[tag])) tag++;
     if (tag == count) type_of[count++] = type;
@@ -39,13 +48,14 @@ saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table
 
   table->tag_count = count;
   ALLOCATE(arena, table->tags, system->atoms.count, error);
-  ALLOCATE(arena, table->entries, (size_t)count * count, error);
+  ALLOCATE(arena, table->entries, (size_t)count * count + LJ_TABLE_PADDING, error);
   for (int atom = 0; atom < system->atoms.count; atom++) {
     const bool detached = system->atoms.detached && system->atoms.detached[atom];
     table->tags[atom] = (uint16_t)(detached ? TAG_WITHOUT_VDW : tag_of[system->atoms.type[atom]]);
   }
   table->mesh_entries = NULL;
-  if (system->input->parameters.vdwtype == VDW_PME) ALLOCATE(arena, table->mesh_entries, (size_t)count * count, error);
+  if (system->input->parameters.vdwtype == VDW_PME)
+    ALLOCATE(arena, table->mesh_entries, (size_t)count * count + LJ_TABLE_PADDING, error);
   for (size_t a = 1; a < (size_t)count; a++) {
     for (size_t b = 1; b < (size_t)count; b++) {
       const LennardJones pair = topology->lj[(size_t)type_of[a] * types + type_of[b]];

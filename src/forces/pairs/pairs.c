@@ -66,7 +66,8 @@ static saltus_status compute_non_local(void *self, Queue queue, Step step, saltu
 
 static saltus_status build_pass(System *system, const PairModel *model, const float2 *table, Pass *pass,
                                 saltus_error *error) {
-  TRY(system_upload(system, table, sizeof *table * model->tag_count * model->tag_count, &pass->table, error));
+  const size_t entries = (size_t)model->tag_count * model->tag_count + LJ_TABLE_PADDING;
+  TRY(system_upload(system, table, sizeof *table * entries, &pass->table, error));
   if (system->simd != SIMD_NONE) {
     return system_build(system, pairs_programs[system->simd], model, sizeof *model, NULL,
                         (KernelName[]){{"pair_forces", &pass->forces}, {0}}, error);

@@ -1,7 +1,8 @@
 /* Short-range forces on a CPU: a thread works through a part, with a lane for each entry of a cluster's inner list. */
-#include "space/cpu_stage.h"
+#include "simd/real.h"
 
 #include "forces/pairs/model.h"
+#include "space/cpu_stage.h"
 #include "space/step.h"
 #include "space/sums.h"
 
@@ -15,8 +16,9 @@ typedef struct PartWork {
 /* A cluster's atoms in every lane, and their sums so far. */
 typedef struct OwnAtoms {
   Columns xq[CLUSTER_SIZE];
-  const float2 *row[CLUSTER_SIZE];
-  Columns force[CLUSTER_SIZE];
+  const float2 *row[CLUSTER_SIZE]; /* of the table, */
+  RealPair common[CLUSTER_SIZE];   /* and its first entries, which are for the commonest tags */
+  Columns force[CLUSTER_SIZE];     /* that they exert */
   Floats coulomb, vdw;
 } OwnAtoms;
 
@@ -24,20 +26,33 @@ FUNCTION bool is_masked(int kind) {
   return kind == KIND_GENERAL || kind == KIND_SINGLE;
 }
 
-/* Clusters with masks have them above the slots. */
-FUNCTION void read_slots(const uint16_t *entries, int kind, size_t slots[SIMD_WIDTH]) {
-  __asm__ volatile("" : "+r"(entries)); /* loading the slots at each use is cheaper than keeping them */
-  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) slots[lane] =
-      is_masked(kind) ? entries[lane] & ((1U << SLOT_BITS) - 1) : entries[lane];
+/* Clusters with masks have them above the slots. Beyond the list's end, any slot of the stage results. */
+FUNCTION void find_rows(const uint16_t *entries, uint32_t *offsets) {
+  simd_store_ints(offsets, (simd_load_shorts(entries) & ((1 << SLOT_BITS) - 1)) * (int)sizeof(float4));
+}
+
+FUNCTION Columns plus_scaled(Columns a, Floats s, Columns b) {
+  return (Columns){simd_multiply_add(s, b.x, a.x), simd_multiply_add(s, b.y, a.y), simd_multiply_add(s, b.z, a.z), a.w};
+}
+
+#define EACH_ATOM(count) SIMD_UNROLL for (int i = 0; i < (count); i++)
+FUNCTION void look_up(const OwnAtoms *own, int count, Ints tags, RealPair *lj) {
+  if (__builtin_expect(simd_any_bits(tags, TAG_BITS & -SIMD_WIDTH), false)) {
+    uint32_t stored[SIMD_WIDTH];
+    simd_store_ints(stored, tags & TAG_BITS);
+    EACH_ATOM(count) lj[i] = simd_gather_pairs(own->row[i], stored);
+  } else {
+    EACH_ATOM(count) lj[i] = (RealPair){simd_permute(own->common[i].x, tags), simd_permute(own->common[i].y, tags)};
+  }
 }
 
 /* Each stage is done for all of the cluster's atoms before the next, since a CPU looks too short a way ahead to overlap
- * whole pairs. `other` has the atoms of `entries`, and gets those of `next`. */
-#define EACH_ATOM(count) SIMD_UNROLL for (int i = 0; i < (count); i++)
-FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind, bool with_energy,
-                         const uint16_t *entries, const uint16_t *next, Columns *other, OwnAtoms *own) {
+ * whole pairs. `other` has the atoms of `entries`, and gets those of the next vector. */
+FUNCTION void add_vector(const PairForms *forms, const CpuStage *stage, int kind, bool with_energy,
+                         const uint16_t *entries, uint32_t *offsets, Columns *other, OwnAtoms *own) {
   const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
   const int vdw_size = kind == KIND_WATER ? 1 : size;
+  find_rows(entries + 2 * SIMD_WIDTH, offsets + 2 * SIMD_WIDTH);
   Columns d[CLUSTER_SIZE]; /* w is the product of the charges */
   Floats r2[CLUSTER_SIZE], inverse_r[CLUSTER_SIZE], over_r[CLUSTER_SIZE] = {{0}};
   Ints counts[CLUSTER_SIZE];
@@ -45,13 +60,6 @@ FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind,
     d[i] =
         (Columns){other->x - own->xq[i].x, other->y - own->xq[i].y, other->z - own->xq[i].z, other->w * own->xq[i].w};
     r2[i] = d[i].z * d[i].z + (d[i].y * d[i].y + (d[i].x * d[i].x + TINY_SQUARE));
-  }
-  size_t at[SIMD_WIDTH];
-  RealPair lj[CLUSTER_SIZE] = {0};
-  if (forms->vdw != VDW_FORM_NONE) {
-    read_slots(entries, kind, at);
-    SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) at[lane] = work->stage.atoms.tag[at[lane]];
-    EACH_ATOM(vdw_size) lj[i] = kind == KIND_TWINS && i == 2 ? lj[1] : simd_gather_pairs(own->row[i], at);
   }
   EACH_ATOM(size) {
     inverse_r[i] = simd_rsqrt(r2[i]);
@@ -64,6 +72,11 @@ FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind,
       if (with_energy) own->coulomb += simd_where(counts[i], coulomb_energy(forms, r2[i], inverse_r[i], d[i].w));
     }
   }
+  const Rows sums = simd_load_rows(stage->force, offsets);
+  RealPair lj[CLUSTER_SIZE] = {0};
+  if (forms->vdw != VDW_FORM_NONE) look_up(own, kind == KIND_TWINS ? 2 : vdw_size, (Ints)simd_columns_of(sums).w, lj);
+  if (kind == KIND_TWINS) lj[2] = lj[1];
+
   if (forms->vdw != VDW_FORM_NONE) {
     EACH_ATOM(vdw_size) {
       Floats energy;
@@ -73,46 +86,40 @@ FUNCTION void add_vector(const PairForms *forms, const PartWork *work, int kind,
       if (with_energy) own->vdw += simd_where(counts[i] & within, energy);
     }
   }
-  read_slots(next, kind, at);
-  *other = simd_gather_rows(work->stage.atoms.xq, at);
+  *other = simd_columns_of(simd_load_rows(stage->xq, offsets + SIMD_WIDTH));
 
   Columns on_other = {0};
   EACH_ATOM(size) {
     const Floats f = simd_where(counts[i], over_r[i]);
-    own->force[i].x -= f * d[i].x;
-    own->force[i].y -= f * d[i].y;
-    own->force[i].z -= f * d[i].z;
-    on_other.x = i == 0 ? f * d[i].x : on_other.x + f * d[i].x;
-    on_other.y = i == 0 ? f * d[i].y : on_other.y + f * d[i].y;
-    on_other.z = i == 0 ? f * d[i].z : on_other.z + f * d[i].z;
+    own->force[i] = plus_scaled(own->force[i], f, d[i]);
+    on_other = i == 0 ? (Columns){f * d[i].x, f * d[i].y, f * d[i].z, simd_of(0)} : plus_scaled(on_other, f, d[i]);
   }
-  on_other.w = on_other.z; /* never read; this saves a register */
-  read_slots(entries, kind, at);
-  simd_add_to_rows(work->stage.force, at, on_other);
+  simd_store_rows(stage->force, offsets, simd_rows_plus(sums, on_other)); /* only `nobody` is in a list twice */
 }
 
 /* `kind` and `with_energy` should be literals. */
 FUNCTION void add_cluster(const PairForms *forms, PartWork *work, int cluster, int kind, bool with_energy,
-                          const uint16_t *list, int count) {
+                          const uint16_t *list, int count, const uint16_t *next_list) {
   const PartWork fixed = *work;
-  const Stage *atoms = &fixed.stage.atoms;
+  const CpuStage *stage = &fixed.stage;
   OwnAtoms own = {0};
   SIMD_UNROLL for (int i = 0; i < CLUSTER_SIZE; i++) {
-    const float4 xq = atoms->xq[CLUSTER_SIZE * cluster + i];
+    const float4 xq = stage->xq[CLUSTER_SIZE * cluster + i];
     own.xq[i] = (Columns){simd_of(xq.x), simd_of(xq.y), simd_of(xq.z), simd_of(xq.w * forms->coulomb_factor)};
-    own.row[i] = fixed.table + (size_t)atoms->tag[CLUSTER_SIZE * cluster + i] * fixed.tag_count;
+    own.row[i] = fixed.table + (size_t)staged_tag(stage, CLUSTER_SIZE * cluster + i) * fixed.tag_count;
+    own.common[i] = simd_load_pairs(own.row[i]);
   }
-  size_t slots[SIMD_WIDTH];
-  read_slots(list, kind, slots);
-  Columns other = simd_gather_rows(atoms->xq, slots);
-  for (const uint16_t *end = list + count; list < end; list += SIMD_WIDTH) {
-    add_vector(forms, &fixed, kind, with_energy, list, list + SIMD_WIDTH < end ? list + SIMD_WIDTH : list, &other,
-               &own);
+  find_rows(list, stage->offsets);
+  find_rows(list + SIMD_WIDTH, stage->offsets + SIMD_WIDTH);
+  Columns other = simd_columns_of(simd_load_rows(stage->xq, stage->offsets));
+  for (int64_t at = 0; at < count; at += SIMD_WIDTH) {
+    __builtin_prefetch(next_list + at);
+    add_vector(forms, stage, kind, with_energy, list + at, stage->offsets + at, &other, &own);
   }
   const int size = kind == KIND_SINGLE ? 1 : CLUSTER_SIZE;
   SIMD_UNROLL for (int i = 0; i < size; i++) {
     float4 *force = fixed.stage.force + CLUSTER_SIZE * cluster + i;
-    quad_store(force, quad_load(force) + simd_sum_rows(own.force[i]));
+    quad_store(force, quad_load(force) - simd_sum_rows(own.force[i]));
   }
   if (!with_energy) return;
   const Quad energies = simd_sum_rows((Columns){.x = own.coulomb, .y = own.vdw});
@@ -121,18 +128,18 @@ FUNCTION void add_cluster(const PairForms *forms, PartWork *work, int cluster, i
 }
 
 FUNCTION void add_clusters(const PairForms *forms, PartWork *work, int own_count, bool with_energy, uint16_t *inner) {
-  const Stage *atoms = &work->stage.atoms;
+  const int4 *heads = work->stage.heads;
   for (int own = 0; own < own_count; own++) {
-    const int4 head = atoms->heads[own];
+    const int4 head = heads[own];
     if (head.z == 0) continue;
-    const uint16_t *tags = atoms->tag + CLUSTER_SIZE * own;
-    const int kind = cluster_kind(head.w, tags[1], tags[2]);
-    const uint16_t *next = inner_list(inner, atoms->heads[own + 1 < own_count ? own + 1 : own]);
-    SIMD_UNROLL for (int entry = 0; entry < 256; entry += 32) __builtin_prefetch(next + entry);
-#define RUN_AS(literal) add_cluster(forms, work, own, literal, with_energy, inner_list(inner, head), head.z)
+    const int second = staged_tag(&work->stage, CLUSTER_SIZE * own + 1);
+    const int third = staged_tag(&work->stage, CLUSTER_SIZE * own + 2);
+    const int kind = cluster_kind(head.w, second, third);
+    const uint16_t *next = inner_list(inner, heads[own + 1 < own_count ? own + 1 : own]);
+#define RUN_AS(literal) add_cluster(forms, work, own, literal, with_energy, inner_list(inner, head), head.z, next)
     if (kind == KIND_WATER) {
       RUN_AS(KIND_WATER);
-    } else if (kind == KIND_UNMASKED && tags[1] == tags[2]) {
+    } else if (kind == KIND_UNMASKED && second == third) {
       RUN_AS(KIND_TWINS);
     } else if (kind == KIND_SINGLE) {
       RUN_AS(KIND_SINGLE);
@@ -165,7 +172,7 @@ ADD_CLUSTERS_WITH(add_with_energies, true, )
 static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
   double virial[3][3] = {{0}};
   for (int slot = 0; slot < slot_count; slot++) {
-    const Quad x = quad_load(work->stage.atoms.xq + slot);
+    const Quad x = quad_load(work->stage.xq + slot);
     const Quad f = quad_load(work->stage.force + slot);
     SIMD_UNROLL for (int row = 0; row < 3; row++) {
       SIMD_UNROLL for (int column = 0; column <= row; column++) virial[row][column] += (double)f[row] * x[column];
@@ -185,16 +192,12 @@ KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, 
   if (BLOCK >= counts->wanted.parts) return;
   const Part part = parts[BLOCK];
   const PairForms *forms = &model->forms;
-  PartWork work = {
-      .stage = cpu_stage_load(memory, model->tile_clusters, model->part_clusters, &part, cell, staged, heads, xq),
-      .table = table,
-      .tag_count = model->tag_count};
-  for (int own = 0; own < part.own_count; own++) {
-    if (rolling_prune_due(model->prune_interval, prune_offset, own))
-      cpu_prune_cluster(&work.stage, own, model->inner_radius, outer, inner, heads + part.first_head);
-  }
+  PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell, staged, heads, xq, true),
+                   .table = table,
+                   .tag_count = model->tag_count};
+  if (prune_offset > 0)
+    cpu_prune(work.stage, part.own_count, model->prune_interval, prune_offset, model->inner_radius, outer, inner);
   const int slot_count = CLUSTER_SIZE * part.staged_count;
-  memset(work.stage.force, 0, sizeof(float4) * (slot_count + 1));
   const bool usual = forms->coulomb == COULOMB_FORM_EWALD && forms->screening.force.count == RATIO_USUAL_TERMS &&
                      !forms->vdw_is_shorter;
   (when.flags & STEP_ENERGY                       ? add_with_energies

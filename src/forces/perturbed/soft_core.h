@@ -125,7 +125,7 @@ FUNCTION_APART SoftPair soft_pair(const SoftCore *core, PairState a, PairState b
   float fall = 0;
   const float beta2 = forms->beta * forms->beta;
   const float unit = forms->coulomb_factor * forms->beta;
-  const float smooth = unit * erf_ratio(beta2 * r2, &fall);
+  const float smooth = unit * erf_ratio(beta2 * r2, false, &fall);
   const float charges = (1 - coulomb_lambda) * a.charges + coulomb_lambda * b.charges;
   pair.coulomb.energy -= charges * smooth;
   pair.coulomb.force -= charges * unit * beta2 * fall;

@@ -1,0 +1,46 @@
+/* What base/real.h gives for a float, for a vector. Include this before the formulas that use it. */
+#ifndef SALTUS_SIMD_REAL_H
+#define SALTUS_SIMD_REAL_H
+
+#include "simd/simd.h"
+
+#define SALTUS_REAL_IS_VECTOR
+typedef Floats Real;
+typedef struct RealPair {
+  Floats x, y;
+} RealPair;
+#define real_of simd_of
+#define real_divide simd_divide
+FUNCTION Floats real_positive_part(Floats value, bool is_small) {
+  (void)is_small;
+  return simd_max(value, simd_of(0));
+}
+
+/* Lane l gets pairs[l]. */
+FUNCTION RealPair simd_load_pairs(const float2 *pairs) {
+  const Floats low = simd_load(pairs), high = simd_load(pairs + SIMD_WIDTH / 2);
+  const Ints even = 2 * simd_lane_numbers(), is_low = even < SIMD_WIDTH;
+  return (RealPair){simd_choose_lanes(is_low, simd_permute(low, even), simd_permute(high, even)),
+                    simd_choose_lanes(is_low, simd_permute(low, even + 1), simd_permute(high, even + 1))};
+}
+
+/* Lane l gets pairs[at[l]]. */
+FUNCTION RealPair simd_gather_pairs(const float2 *pairs, const uint32_t at[SIMD_WIDTH]) {
+  at = simd_anew(at);
+  Floats halves[2];
+  SIMD_UNROLL for (int first = 0; first < 2; first++) {
+    Quad quads[SIMD_QUADS];
+    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) {
+      double both[2];
+      memcpy(both, pairs + at[4 * q + first], sizeof(float2));
+      memcpy(both + 1, pairs + at[4 * q + first + 2], sizeof(float2));
+      quads[q] = (Quad)(double __attribute__((vector_size(16)))){both[0], both[1]};
+    }
+    halves[first] = simd_join(quads);
+  }
+  const Floats low = simd_zip_low(halves[0], halves[1]);
+  const Floats high = simd_zip_high(halves[0], halves[1]);
+  return (RealPair){simd_halves_low(low, high), simd_halves_high(low, high)};
+}
+
+#endif
