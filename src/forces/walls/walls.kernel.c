@@ -31,8 +31,8 @@ KERNEL(push_from_walls, VALUE(WallShape, shape), VALUE(Step, when), VALUE(int, a
     }
   }
   if (along_z != 0) atomic_add_long(force + 3 * (int64_t)atom + 2, force_to_fixed(along_z));
-  if (!(when.flags & STEP_VIRIAL)) return;
-  sum_add_lanes(lanes, &tally->virial[8], virial);
+  /* No early return: with one before these sums, PoCL 3.1 lets every lane add the last. */
+  sum_add_lanes(lanes, &tally->virial[8], when.flags & STEP_VIRIAL ? virial : 0);
   sum_add_lanes(lanes, &tally->energy[INTERACTION_LJ], when.flags & STEP_ENERGY ? energy : 0);
 }
 
