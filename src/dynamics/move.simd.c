@@ -18,10 +18,12 @@ static __attribute__((noinline, cold)) void blame_fast_atoms(Tile tile, Move mov
 FUNCTION void run_kick(const MoveConstants *constants, Tile tile, const int *slots, Atoms atoms, Move move,
                        Status *status) {
   if (!is_plain(constants)) {
-    kick_tile(constants, tile, slots, atoms, move, status);
+    for (int first = 0; first < TILE_ATOMS; first += BATCH)
+      kick_batch(constants, tile, first, slots, atoms, move, status);
+    if (!KEEPS_FORCES(constants, move)) clear_forces(tile, atoms.force);
     return;
   }
-  const bool clears = !keeps_forces(constants, move), has_sites = constants->has_water_sites;
+  const bool clears = !KEEPS_FORCES(constants, move), has_sites = constants->has_water_sites;
   Quad squares = {0};
   memcpy(tile.slots, slots, sizeof(int) * TILE_ATOMS);
   for (int at = 0; at < TILE_ATOMS; at++) {
@@ -95,7 +97,7 @@ static void settle_waters(const Solver *solver, Tile tile, size_t *units, uint32
   }
 }
 
-static __attribute__((noinline)) void constrain_units(const Solver *solver, Tile tile, Move move, bool after_kick) {
+static __attribute__((noinline)) void run_units(const Solver *solver, Tile tile, Move move, bool after_kick) {
   size_t units[SIMD_WIDTH];
   uint32_t bytes[SIMD_WIDTH];
   int count = 0;
@@ -114,11 +116,6 @@ static __attribute__((noinline)) void constrain_units(const Solver *solver, Tile
     count = 0;
   }
   if (count > 0) settle_waters(solver, tile, units, bytes, count, move);
-}
-
-FUNCTION void run_units(const Solver *solver, Tile tile, Unit own_unit, Move move, bool after_kick) {
-  (void)own_unit;
-  constrain_units(solver, tile, move, after_kick);
 }
 
 FUNCTION void run_drift(const MoveConstants *constants, Tile tile, Atoms atoms, Move move, bool stirred,

@@ -86,9 +86,7 @@ FUNCTION void kick_batch(const MoveConstants *constants, Tile tile, int first, G
   if (too_fast >= 0) fault_raise(status, FAULT_FORCE, move.offset, too_fast);
 }
 
-FUNCTION bool keeps_forces(const MoveConstants *constants, Move move) {
-  return constants->can_keep_forces && move.flags & MOVE_KEEP_FORCES;
-}
+#define KEEPS_FORCES(constants, move) ((constants)->can_keep_forces && (move).flags & MOVE_KEEP_FORCES)
 
 /* A thread a word, not an atom, so that neighbouring threads fill whole sectors. */
 FUNCTION void clear_forces(Tile tile, GLOBAL int64_t *force) {
@@ -97,14 +95,6 @@ FUNCTION void clear_forces(Tile tile, GLOBAL int64_t *force) {
     const int slot = tile.slots[word / 3];
     if (slot >= 0) force[3U * (uint32_t)(slot & SLOT_ATOM) + word % 3] = 0;
   }
-}
-
-FUNCTION void kick_tile(const MoveConstants *constants, Tile tile, GLOBAL const int *slots, Atoms atoms, Move move,
-                        GLOBAL Status *status) {
-  for (int i = 0; i < TILE_ATOMS; i += BATCH * TILE_THREADS)
-    kick_batch(constants, tile, i + THREAD, slots, atoms, move, status);
-  barrier_block();
-  if (!keeps_forces(constants, move)) clear_forces(tile, atoms.force);
 }
 
 typedef struct Unit {
@@ -161,17 +151,27 @@ FUNCTION void constrain_unit(const Solver *solver, Tile tile, Unit unit, int ind
   if (fault) fault_raise(solver->status, (Fault)fault, move.offset, tile.slots[at]);
 }
 
-/* The stages that a CPU has faster forms of. Whoever includes this file defines them. */
-FUNCTION void run_kick(const MoveConstants *constants, Tile tile, GLOBAL const int *slots, Atoms atoms, Move move,
-                       GLOBAL Status *status);
-FUNCTION void run_units(const Solver *solver, Tile tile, Unit own_unit, Move move, bool after_kick);
+#ifdef SIMD_WIDTH
+/* The stages that dynamics/move.simd.c has its own forms of. */
+FUNCTION void run_kick(const MoveConstants *constants, Tile tile, const int *slots, Atoms atoms, Move move,
+                       Status *status);
+static void run_units(const Solver *solver, Tile tile, Move move, bool after_kick);
 FUNCTION void run_drift(const MoveConstants *constants, Tile tile, Atoms atoms, Move move, bool stirred,
                         const Vec *unstirred);
+#else
+#define run_drift drift_tile
+#endif
 
 /* Between barriers. */
 FUNCTION void constrain_tile(const Solver *solver, Tile tile, Unit own_unit, Move move, bool after_kick) {
   const MoveConstants *constants = solver->constants;
-  if (constants->has_waters || constants->has_stars) run_units(solver, tile, own_unit, move, after_kick);
+#ifdef SIMD_WIDTH
+  (void)own_unit;
+  if (constants->has_waters || constants->has_stars) run_units(solver, tile, move, after_kick);
+#else
+  for (int i = 0; (constants->has_waters || constants->has_stars) && i < TILE_UNITS; i += TILE_THREADS)
+    constrain_unit(solver, tile, i == 0 ? own_unit : unit_at(solver, i + THREAD), i + THREAD, move, after_kick);
+#endif
   if (!constants->has_coupled) return;
   if (constants->shakes) {
     for (int i = THREAD; i < solver->set_count; i += TILE_THREADS)
@@ -256,7 +256,15 @@ KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(f
                          status};
   const Unit own_unit = unit_at(&solver, THREAD);
 
+#ifdef SIMD_WIDTH
   run_kick(constants, tile, slots + (int64_t)BLOCK * TILE_ATOMS, atoms, move, status);
+#else
+  for (int i = 0; i < TILE_ATOMS; i += BATCH * TILE_THREADS) {
+    kick_batch(constants, tile, i + THREAD, slots + (int64_t)BLOCK * TILE_ATOMS, atoms, move, status);
+  }
+  barrier_block();
+  if (!KEEPS_FORCES(constants, move)) clear_forces(tile, force);
+#endif
   if (move.flags & MOVE_EXPIRE && GLOBAL_THREAD == 0) *expiring = 0;
   constrain_tile(&solver, tile, own_unit, move, true);
   barrier_block();

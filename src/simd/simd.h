@@ -56,6 +56,7 @@ FUNCTION Ints simd_lane_numbers(void) {
 }
 
 /* None of the loads and stores needs alignment. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type. */
 #define SIMD_MEMORY(load, store, Type)                             \
   typedef Type __attribute__((aligned(1), may_alias)) Loose##Type; \
   FUNCTION Type load(const void *from) {                           \
@@ -64,6 +65,7 @@ FUNCTION Ints simd_lane_numbers(void) {
   FUNCTION void store(void *to, Type value) {                      \
     *(Loose##Type *)to = value;                                    \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 SIMD_MEMORY(quad_load, quad_store, Quad)
 SIMD_MEMORY(bits_quad_load, bits_quad_store, BitsQuad)
 SIMD_MEMORY(simd_load, simd_store, Floats)

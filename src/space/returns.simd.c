@@ -39,6 +39,7 @@ KERNEL(index_copies, VALUE(int, atom_count), VALUE(ListRoom, room), IN(ListCount
     order[part_count++] = (int64_t)clusters[0].x << 32 | p;
     uint16_t mine[PART_MAX_CLUSTERS];
     const int count = choose_between(clusters, parts[p].staged_count, low, high, mine, &place);
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): it wrote that many */
     for (int m = 0; m < count; m++) ranges[clusters[mine[m]].x].y++;
   }
   qsort(order, (size_t)part_count, sizeof *order, compare_keys);
