@@ -109,8 +109,17 @@ static saltus_status store_residents(Division *division, saltus_error *error) {
   return halo_fetch_positions(system, (Queue){.stream = system->stream}, error);
 }
 
+/* Each rank works out the barostat for itself, so their arithmetic must agree to the bit. */
+static saltus_status check_same_box(const Division *division, saltus_error *error) {
+  Cell first = division->cell;
+  TRY(ranks_broadcast(division->domain->system->ranks, 0, &first, sizeof first, error));
+  if (memcmp((const char *)&first, (const char *)&division->cell, sizeof first) == 0) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_DEVICE, "Its box differs from the first rank's. Give all ranks devices of one model.");
+}
+
 static saltus_status divide(Division *division, bool migrates, saltus_error *error) {
   TRY(fetch_residents(division, error));
+  TRY(check_same_box(division, error));
   if (migrates) {
     TRY(borders_assign(division, error));
     TRY(migrate(division, error));

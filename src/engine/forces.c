@@ -164,16 +164,15 @@ static saltus_status fetch_halo(Launches *launches, saltus_error *error) {
   return saltus_event_record(queue.stream, launches->forces->events[LINE_NON_LOCAL], error);
 }
 
-/* A GPU starts on the local pairs, and has them to do while the host waits for other ranks. A CPU does one thing at a
- * time, so there the terms that wait for others come first, while the ranks are still abreast. */
+/* With several ranks a GPU takes the terms backwards: it starts on the local pairs, and has work while the host waits for
+ * other ranks. A CPU does one thing at a time, so there PME comes first, while the ranks are still abreast. */
 static saltus_status launch_terms(Launches *launches, saltus_error *error) {
   const Forces *forces = launches->forces;
   int count = forces->term_count;
   const bool pairs_lead = forces->domain && forces->system->simd == SIMD_NONE;
   if (pairs_lead) TRY(launch_term(launches, --count, false, error));
   if (forces->domain) TRY(fetch_halo(launches, error));
-  if (pairs_lead) TRY(launch_term(launches, --count, false, error));
-  for (int t = 0; t < count; t++) TRY(launch_term(launches, t, false, error));
+  for (int t = 0; t < count; t++) TRY(launch_term(launches, pairs_lead ? count - 1 - t : t, false, error));
   for (int t = 0; t < count; t++) TRY(launch_term(launches, t, true, error));
   return SALTUS_OK;
 }

@@ -38,9 +38,20 @@ static saltus_status try_route(System *system, const char *named, bool *can, sal
   return all_agree(system->ranks, can, error);
 }
 
+/* Each rank plans the lists for its own device, and does the couplings' arithmetic on it. */
+static saltus_status check_alike(const System *system, saltus_error *error) {
+  const saltus_device_info *own = saltus_device_get_info(system->device);
+  saltus_backend first = own->backend;
+  TRY(ranks_broadcast(system->ranks, 0, &first, sizeof first, error));
+  if (first == own->backend) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "It has the device %s, and the first rank has %s. Give all the same kind, with -device.",
+              own->label, saltus_backend_name(first));
+}
+
 saltus_status post_open(System *system, saltus_error *error) {
   const char *named = getenv("SALTUS_HALO_ROUTE");
   Post *post = NULL;
+  TRY(check_alike(system, error));
   ALLOCATE(&system->arena, post, 1, error);
   ALLOCATE(&system->arena, post->sent, ranks_count(system->ranks), error);
   ALLOCATE(&system->arena, post->received, ranks_count(system->ranks), error);
