@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 
-/* A loop that was unrolled first would stay scalar. */
+/* A loop that was unrolled first might stay scalar, and have its products fused differently from lane to lane. */
 #define EACH_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < SIMD_WIDTH; lane++)
 
 /* Such a loop reads and writes these. Four of them hold a float4 for each lane. */

@@ -39,7 +39,7 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
   simd_store(x[2], atoms.z);
   simd_store(batch->charge, atoms.w);
   const Bricks shape = *bricks;
-  for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+  EACH_LANE {
     const Vec u = grid_coordinates(reciprocal, shape.size, vec(x[0][lane], x[1][lane], x[2][lane]));
     float place = 0;
     int inside = 1;
@@ -54,7 +54,7 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
     batch->place[lane] = (int)(inside ? place : -1);
   }
   for (int d = 0; d < 3; d++) {
-    for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+    EACH_LANE {
       Spline spline;
       spline_at(batch->u[d][lane], ORDER, &spline);
       SIMD_UNROLL for (int k = 0; k < ORDER; k++) {
