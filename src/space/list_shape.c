@@ -135,6 +135,12 @@ static void choose_host_bins(const System *system, const Cell *cell, int cluster
   shape->threads = 1;
 }
 
+/* No room need be left for this simulation's PME, so blocks fill a multiprocessor: in twos if their stages fit. */
+int list_shape_threads_when_sharing(const ListShape *shape) {
+  const int bytes = shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER + shape->part_clusters * STAGE_BYTES_PER_CLUSTER;
+  return bytes <= PAIRED_SHARED ? PAIRED_THREADS : PART_MAX_THREADS;
+}
+
 saltus_status list_shape_choose(const System *system, const Clusters *clusters, Arena *scratch, ListShape *shape,
                                 saltus_error *error) {
   const Cell cell = cell_from_box(&system->input->state.box);

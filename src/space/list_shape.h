@@ -8,4 +8,7 @@
 saltus_status list_shape_choose(const System *system, const Clusters *clusters, Arena *scratch, ListShape *shape,
                                 saltus_error *error);
 
+/* Of a block, on a GPU that has other simulations to do as well. */
+int list_shape_threads_when_sharing(const ListShape *shape);
+
 #endif

@@ -5,6 +5,7 @@
 #include "forces/pairs/forms.h"
 #include "forces/pairs/lj_table.h"
 #include "forces/pairs/model.h"
+#include "space/list_shape.h"
 
 extern const saltus_program_source pairs_program;
 SIMD_PROGRAMS(pairs);
@@ -33,10 +34,15 @@ static saltus_status run_pass(PairList *list, const Pass *pass, Queue queue, Ste
   const char *const names[2][2] = {
       {LOCALITY(list, "pairs, pruned list"), LOCALITY(list, "pairs, fresh list")},
       {LOCALITY(list, "pairs with energies, pruned list"), LOCALITY(list, "pairs with energies, fresh list")}};
-  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, pair_list_launch(list, kernel), error,
-          SALTUS_STRUCT(step), prune_offset, list->counts, list->parts, list->staged, system->cell, system->xq,
-          pass->table, list->outer, list->heads, list->inner, on_cpu ? list->staged_force : system->force,
-          system->tally, system->status);
+  saltus_launch_config config = pair_list_launch(list, kernel);
+  /* Forces are sums of integers, but the block's size orders those of the virial and the energies. */
+  if (system->tuning.shares_device && !on_cpu && !(step.flags & STEP_VIRIAL)) {
+    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_when_sharing(&list->shape),
+                                       config.shared_bytes);
+  }
+  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, config, error, SALTUS_STRUCT(step), prune_offset,
+          list->counts, list->parts, list->staged, system->cell, system->xq, pass->table, list->outer, list->heads,
+          list->inner, on_cpu ? list->staged_force : system->force, system->tally, system->status);
   return on_cpu ? pair_list_return_forces(list, queue, step, error) : SALTUS_OK;
 }
 
