@@ -25,12 +25,13 @@ def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int]) -> f
     words = [program if word == "SALTUS" else word for word in command.split()]
     words += ["-s", str(tpr), "-deffnm", "run", "-noconfout", "-nsteps", str(warm + timed), "-resetstep", str(warm)]
     with tempfile.TemporaryDirectory() as work:
-        done = subprocess.run(words, cwd=work, capture_output=True, text=True)
+        done = subprocess.run(words, cwd=work, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(f"{command} failed:\n{done.stderr[-1000:]}")
         log = Path(work, "run.log").read_text()
-    speed = float(re.findall(r"^Performance:\s+([\d.]+)", log, re.M)[0])
-    notes = "".join(f"\n           {line}" for line in re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log, re.M))
+    speed = float(re.findall(r"^Performance:\s+([\d.]+)", log, re.MULTILINE)[0])
+    lines = re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log, re.MULTILINE)
+    notes = "".join(f"\n           {line}" for line in lines)
     print(f"{speed:9.3f}  {command}{notes}", flush=True)
     return speed
 

@@ -32,10 +32,10 @@ static const struct {
              {MDRUN_CPO, SALTUS_RUN_CHECKPOINT, false},
              {MDRUN_TABLEB, SALTUS_RUN_TABLE, true},
              {MDRUN_MULTIDIR, SALTUS_RUN_FOLDER, true},
-{MDRUN_REPLEX, SALTUS_RUN_EXCHANGE_INTERVAL, true},
-{MDRUN_NEX, SALTUS_RUN_EXCHANGE_PAIRS, true},
-{MDRUN_RESEED, SALTUS_RUN_EXCHANGE_SEED, true},
-{MDRUN_STEPOUT, SALTUS_RUN_PROGRESS_INTERVAL, true},
+             {MDRUN_REPLEX, SALTUS_RUN_EXCHANGE_INTERVAL, true},
+             {MDRUN_NEX, SALTUS_RUN_EXCHANGE_PAIRS, true},
+             {MDRUN_RESEED, SALTUS_RUN_EXCHANGE_SEED, true},
+             {MDRUN_STEPOUT, SALTUS_RUN_PROGRESS_INTERVAL, true},
              {MDRUN_NSTEPS, SALTUS_RUN_STEPS, true},
              {MDRUN_MAXH, SALTUS_RUN_MAX_HOURS, true},
              {MDRUN_CPT, SALTUS_RUN_CHECKPOINT_MINUTES, true},
@@ -125,7 +125,8 @@ static saltus_status write_preamble(const Command *command, int count, char **wo
   for (int i = 0; i < count; i++) (void)fprintf(out, " %s", words[i]);
   const char *opening = "\nFlags without effect in Saltus:";
   for (int i = 0; i < mdrun_flag_count; i++) {
-    const bool honoured = mdrun_flags[i].use == FLAG_HONOURED && !hardware_ignores(command->values, command->rank_count, (MdrunFlag)i);
+    const bool honoured =
+        mdrun_flags[i].use == FLAG_HONOURED && !hardware_ignores(command->values, command->rank_count, (MdrunFlag)i);
     if (!command->values[i].given || honoured) continue;
     (void)fprintf(out, "%s -%s", opening, mdrun_flags[i].name);
     opening = "";

@@ -22,7 +22,8 @@ static void request_stop(int number) {
   if (receiver) saltus_run_request_stop(receiver);
   const char *reply = replies[earlier < ABORTING ? earlier : ABORTING];
   const int saved = errno;
-  if (answering && write(STDERR_FILENO, reply, strlen(reply)) < 0) errno = saved; /* a hang-up takes the terminal with it */
+  if (answering && write(STDERR_FILENO, reply, strlen(reply)) < 0)
+    errno = saved; /* a hang-up takes the terminal with it */
   if (earlier >= ABORTING) _exit(EXIT_FAILURE);
 }
 

@@ -18,7 +18,12 @@ FUNCTION uint4 random_philox(uint4 counter, uint2 key) {
 }
 
 /* Changing a value changes every run that uses it. */
-typedef enum RandomPurpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2, RANDOM_BATH = 3, RANDOM_EXCHANGE = 16 } RandomPurpose;
+typedef enum RandomPurpose {
+  RANDOM_THERMOSTAT = 1,
+  RANDOM_BAROSTAT = 2,
+  RANDOM_BATH = 3,
+  RANDOM_EXCHANGE = 16
+} RandomPurpose;
 
 typedef struct Random {
   uint4 counter; /* the step's two words, the index, and the purpose above 24 bits that count the draws */

@@ -114,7 +114,8 @@ static saltus_status check_same_box(const Division *division, saltus_error *erro
   Cell first = division->cell;
   TRY(ranks_broadcast(division->domain->system->ranks, 0, &first, sizeof first, error));
   if (memcmp((const char *)&first, (const char *)&division->cell, sizeof first) == 0) return SALTUS_OK;
-  return FAIL(error, SALTUS_ERROR_DEVICE, "Its box differs from the first rank's. Give all ranks devices of one model.");
+  return FAIL(error, SALTUS_ERROR_DEVICE,
+              "Its box differs from the first rank's. Give all ranks devices of one model.");
 }
 
 static saltus_status divide(Division *division, bool migrates, saltus_error *error) {

@@ -164,8 +164,8 @@ static saltus_status fetch_halo(Launches *launches, saltus_error *error) {
   return saltus_event_record(queue.stream, launches->forces->events[LINE_NON_LOCAL], error);
 }
 
-/* With several ranks a GPU takes the terms backwards: it starts on the local pairs, and has work while the host waits for
- * other ranks. A CPU does one thing at a time, so there PME comes first, while the ranks are still abreast. */
+/* With several ranks a GPU takes the terms backwards: it starts on the local pairs, and has work while the host waits
+ * for other ranks. A CPU does one thing at a time, so there PME comes first, while the ranks are still abreast. */
 static saltus_status launch_terms(Launches *launches, saltus_error *error) {
   const Forces *forces = launches->forces;
   int count = forces->term_count;

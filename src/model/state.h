@@ -77,7 +77,7 @@ typedef struct RunInput {
   const char *writer; /* the GROMACS version, such as "2026.3" */
   int file_version;
   bool double_precision, has_velocities;
-  uint8_t identity[16]; /* a digest of all but nsteps, so a run that was only made longer keeps it */
+  uint8_t identity[16];          /* a digest of all but nsteps, so a run that was only made longer keeps it */
   uint8_t topology_identity[16]; /* a digest of the topology alone, with its names and groups */
 } RunInput;
 

@@ -16,7 +16,7 @@ enum { VOTE_CHECKPOINT = 1 << OUTCOME_COUNT, VOTE_WRITING = VOTE_CHECKPOINT << 1
 typedef struct Watch {
   Run *run;
   int list_interval;
-  int64_t first_step; /* before run->start.step while the steps since the origin are replayed */
+  int64_t first_step;     /* before run->start.step while the steps since the origin are replayed */
   int64_t first_new_step; /* those before it have been written, and are only done again */
   bool replaying, strayed;
   saltus_error failure; /* of a vote; the steps under way are then not written */
@@ -121,7 +121,8 @@ static bool is_for_exchange(const Watch *watch, int64_t step) {
 
 /* Those of a step's wishes that change bits, which any replay must have too. */
 static int lasting_wishes(void *self, int64_t step) {
-  return (record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F)) | (is_for_exchange(self, step) ? REPORT_ENERGIES : 0);
+  return (record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F)) |
+         (is_for_exchange(self, step) ? REPORT_ENERGIES : 0);
 }
 
 static int wants(void *self, int64_t step) {

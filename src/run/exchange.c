@@ -14,8 +14,9 @@ static saltus_status agree_on_start(const RunOptions *options, const RunInput *i
   TRY(meeting_share(options->member, &start->step, sizeof *steps, (const void **)&steps, error));
   int64_t earliest = start->step;
   for (int r = 0; r < options->folder_count; r++) earliest = steps[r] < earliest ? steps[r] : earliest;
-  return start->resumed && earliest < start->step ? start_go_back(options, input, earliest, arena, start, remarks, error)
-                                                  : SALTUS_OK;
+  return start->resumed && earliest < start->step
+             ? start_go_back(options, input, earliest, arena, start, remarks, error)
+             : SALTUS_OK;
 }
 
 saltus_status exchange_join(Exchange *exchange, const RunOptions *options, const RunInput *input, Arena *arena,

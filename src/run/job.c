@@ -16,7 +16,8 @@ static saltus_status call_roll(Ranks *world, saltus_error *error) {
 
 static saltus_status check_division(const RunOptions *options, int count, int ranks, saltus_error *error) {
   if (options->exchange.interval > 0 && count < 2) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "-replex needs two or more simulations. Name their folders with -multidir.");
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "-replex needs two or more simulations. Name their folders with -multidir.");
   }
   if (ranks <= count || ranks % count == 0) return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_ARGUMENT,

@@ -17,12 +17,13 @@ saltus_status ladder_prepare(Ladder *ladder, Arena *arena, saltus_error *error) 
 }
 
 /* Adds what it costs replica `r`, in kT, to give up one configuration for another. A configuration's weight there is
- * exp(-(U + PV - gamma A) / kT): Sugita and Okamoto, Chem. Phys. Lett. 314, 141 (1999); Okabe et al., 335, 435 (2001). */
+ * exp(-(U + PV - gamma A) / kT): Sugita and Okamoto, Chem. Phys. Lett. 314, 141 (1999); Okabe et al., 335, 435 (2001).
+ */
 static void add_cost(const Ladder *ladder, int r, const double *given, const double *taken, Rung *trial) {
   const Replica *replica = &ladder->replicas[r];
   const double beta = 1 / (BOLTZMANN * replica->temperature);
-  trial->energy +=
-      beta * (taken[SAMPLE_POTENTIAL] - given[SAMPLE_POTENTIAL] + taken[SAMPLE_FOREIGN + r] - given[SAMPLE_FOREIGN + r]);
+  trial->energy += beta * (taken[SAMPLE_POTENTIAL] - given[SAMPLE_POTENTIAL] + taken[SAMPLE_FOREIGN + r] -
+                           given[SAMPLE_FOREIGN + r]);
   trial->work += beta / BAR_PER_ENERGY_DENSITY *
                  (replica->pressure * (taken[SAMPLE_VOLUME] - given[SAMPLE_VOLUME]) -
                   replica->tension * (taken[SAMPLE_AREA] - given[SAMPLE_AREA]));

@@ -8,9 +8,9 @@ saltus_status meeting_create(Meeting *meeting, int count, Ranks *leaders, Arena 
   const int stride = ranks_count(leaders);
   const int first = ranks_index(leaders);
   *meeting = (Meeting){.count = count,
-                 .leaders = leaders,
-                 .slots = (count + stride - 1) / stride,
-                 .present = (count - first + stride - 1) / stride};
+                       .leaders = leaders,
+                       .slots = (count + stride - 1) / stride,
+                       .present = (count - first + stride - 1) / stride};
   ALLOCATE(arena, meeting->members, meeting->present, error);
   ALLOCATE(arena, meeting->parcels, 2 * (size_t)stride, error);
   for (int slot = 0; slot < meeting->present; slot++)
@@ -80,8 +80,8 @@ static saltus_status attend(Member *member, const int *sources, size_t bytes, sa
   const void *all = NULL;
   pthread_barrier_wait(&meeting->barrier);
   if (member == meeting->members) {
-    meeting->failure.status =
-        sources ? deliver(meeting, sources, bytes, &meeting->failure) : meeting_pool(meeting, bytes, &all, &meeting->failure);
+    meeting->failure.status = sources ? deliver(meeting, sources, bytes, &meeting->failure)
+                                      : meeting_pool(meeting, bytes, &all, &meeting->failure);
   }
   pthread_barrier_wait(&meeting->barrier);
   if (meeting->failure.status == SALTUS_OK) return SALTUS_OK;
@@ -99,7 +99,7 @@ saltus_status meeting_share(Member *member, const void *own, size_t bytes, const
 }
 
 saltus_status meeting_pass(Member *member, const int *sources, const Buffer *own, size_t most_bytes, const void **got,
-                        saltus_error *error) {
+                           saltus_error *error) {
   member->own = own->data;
   member->own_bytes = own->size;
   TRY(attend(member, sources, most_bytes, error));

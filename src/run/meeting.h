@@ -46,7 +46,7 @@ void meeting_leave(Member *member);
  * `most_bytes`; a member that is its own source gets nothing. Both hold until the next meeting. */
 saltus_status meeting_share(Member *member, const void *own, size_t bytes, const void **all, saltus_error *error);
 saltus_status meeting_pass(Member *member, const int *sources, const Buffer *own, size_t most_bytes, const void **got,
-                        saltus_error *error);
+                           saltus_error *error);
 
 /* What meeting_share does with each member's `own`, for one thread when the members' have ended. */
 saltus_status meeting_pool(Meeting *meeting, size_t bytes, const void **all, saltus_error *error);

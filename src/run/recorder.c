@@ -18,7 +18,8 @@ int record_needs(int actions, RunMode mode) {
   return (actions & (RECORD_XTC | RECORD_TRR_X | RECORD_STRUCTURE) ? REPORT_X : 0) |
          (actions & with_velocities ? REPORT_V : 0) | (actions & RECORD_TRR_F ? REPORT_F : 0) |
          (actions & (ANY_ENERGIES | RECORD_DHDL) ? REPORT_ENERGIES : 0) |
-         (actions & RECORD_SERIES ? REPORT_READINGS : 0) | (actions & (RECORD_CHECKPOINT | RECORD_RESERVE) ? REPORT_STATE : 0);
+         (actions & RECORD_SERIES ? REPORT_READINGS : 0) |
+         (actions & (RECORD_CHECKPOINT | RECORD_RESERVE) ? REPORT_STATE : 0);
 }
 
 int record_schedule(const Parameters *p, int64_t step, bool last) {

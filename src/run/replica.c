@@ -156,7 +156,8 @@ static saltus_status check_alone(const Parameters *p, int interval, saltus_error
   const saltus_status refused = SALTUS_ERROR_UNSUPPORTED;
   if (p->tcoupl == TCOUPL_NO && !is_langevin(p)) return FAIL(error, refused, "-replex needs a thermostat.");
   if (p->tcoupl == TCOUPL_BERENDSEN) {
-    return FAIL(error, refused, "-replex needs a canonical distribution, which tcoupl = Berendsen lacks. Use v-rescale.");
+    return FAIL(error, refused,
+                "-replex needs a canonical distribution, which tcoupl = Berendsen lacks. Use v-rescale.");
   }
   if (common_temperature(p) <= 0) return FAIL(error, refused, "-replex needs one positive ref-t for all tc-grps.");
   if (disturbance(p)) return FAIL(error, refused, "-replex does not go with %s.", disturbance(p));
@@ -219,7 +220,8 @@ static saltus_status compare_settings(const Replica *a, const Replica *b, saltus
 }
 
 static bool knows_energy(const Replica *replica, int state) {
-  return state == replica->lambda_state || (state >= replica->first_foreign_state && state < replica->end_foreign_state);
+  return state == replica->lambda_state ||
+         (state >= replica->first_foreign_state && state < replica->end_foreign_state);
 }
 
 static saltus_status compare_pair(const Replica *a, const Replica *b, saltus_error *error) {

@@ -11,7 +11,7 @@ enum { MAX_REPLICA_SETTINGS = 64 };
 /* Plain bytes, to go between ranks. */
 typedef struct Replica {
   double temperature;
-  double pressure, tension; /* the work is pressure V - tension A, in bar nm^3; zeros without a barostat */
+  double pressure, tension;    /* the work is pressure V - tension A, in bar nm^3; zeros without a barostat */
   bool has_barostat, has_work; /* unequal stresses have no such function of the box */
   int lambda_state;            /* or -1 */
   int first_foreign_state, end_foreign_state;

@@ -261,7 +261,8 @@ saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *er
   const saltus_status written = writer_finish(run->writer, error);
   run->writer = NULL;
   if (written != SALTUS_OK) status = written;
-  if (written == SALTUS_OK && ranks_are_alarmed(run->options->simulation.ranks)) (void)recorder_save_reserve(&run->recorder, NULL);
+  if (written == SALTUS_OK && ranks_are_alarmed(run->options->simulation.ranks))
+    (void)recorder_save_reserve(&run->recorder, NULL);
   Buffer text = {0};
   if (status == SALTUS_OK) status = close_log(run, &text, error);
   if (status != SALTUS_OK) {

@@ -25,7 +25,7 @@ typedef struct Run {
   Recorder recorder;
   Writer *writer;
   Simulation *simulation;
-  Pinning *pinning;       /* or NULL, unless run_execute runs it on the CPU */
+  Pinning *pinning; /* or NULL, unless run_execute runs it on the CPU */
   bool has_followers;
   Exchange *exchange;     /* or NULL */
   Trajectory *trajectory; /* of a rerun */

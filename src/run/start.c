@@ -60,7 +60,8 @@ static saltus_status resume(const RunOptions *options, const RunInput *input, Ar
   start->part = checkpoint->simulation_part + 1;
   start->appending = options->appending != APPEND_NEVER;
   if (start->appending && checkpoint->file_count > 0) {
-    start->file_part = path_part_number(options->output[OUTPUT_LOG], outputs_listed_name(options->folder, checkpoint->files).text);
+    start->file_part =
+        path_part_number(options->output[OUTPUT_LOG], outputs_listed_name(options->folder, checkpoint->files).text);
   }
   return read_origin(name, input, arena, start, remarks, error);
 }

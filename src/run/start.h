@@ -9,8 +9,8 @@ typedef struct Start {
   int64_t step, last_step; /* last_step is INT64_MAX in an endless run */
   bool resumed, appending;
   bool went_back; /* to the checkpoint before the one that was named */
-  int part;      /* how many runs there have been, with this one */
-  int file_part; /* the number in the outputs' names, or 0 */
+  int part;       /* how many runs there have been, with this one */
+  int file_part;  /* the number in the outputs' names, or 0 */
 
   /* When resumed: */
   Checkpoint checkpoint;

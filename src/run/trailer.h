@@ -17,8 +17,8 @@ bool trailer_is_of(const Checkpoint *checkpoint, const RunInput *input);
 /* What the trailer lacks is as in the checkpoint proper. */
 saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *origin, saltus_error *error);
 
-/* A whole state as the engine needs it, to pass between runs. It is unpacked into one of the same sizes, from bytes that
- * may go on after it. */
+/* A whole state as the engine needs it, to pass between runs. It is unpacked into one of the same sizes, from bytes
+ * that may go on after it. */
 saltus_status trailer_pack(const State *state, Buffer *out, saltus_error *error);
 saltus_status trailer_unpack(const void *bytes, size_t size, State *state, saltus_error *error);
 

@@ -44,8 +44,9 @@ static saltus_status check_alike(const System *system, saltus_error *error) {
   saltus_backend first = own->backend;
   TRY(ranks_broadcast(system->ranks, 0, &first, sizeof first, error));
   if (first == own->backend) return SALTUS_OK;
-  return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "It has the device %s, and the first rank has %s. Give all the same kind, with -device.",
-              own->label, saltus_backend_name(first));
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+              "It has the device %s, and the first rank has %s. Give all the same kind, with -device.", own->label,
+              saltus_backend_name(first));
 }
 
 saltus_status post_open(System *system, saltus_error *error) {

@@ -10,7 +10,7 @@ typedef struct Tuning {
   int tile_clusters;                 /* on average */
   int stage_kilobytes;               /* the most shared memory for a part */
   int pair_threads;                  /* of a block */
-  bool shares_device; /* with others of this process; unlike the above, it changes no bit */
+  bool shares_device;                /* with others of this process; unlike the above, it changes no bit */
 } Tuning;
 
 static inline int tuned(int choice, int otherwise) {

@@ -81,10 +81,9 @@ TEST(signals_and_maxh_reach_every_simulation) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone),
-                                     IN_FOLDER(ranks_share_the_folders),
-                                     IN_FOLDER(one_refusal_stops_all_before_any_file_is_written),
-                                     IN_FOLDER(the_others_outlive_a_blow_up),
-                                     IN_FOLDER(signals_and_maxh_reach_every_simulation)};
+  const struct CMUnitTest tests[] = {
+      IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone), IN_FOLDER(ranks_share_the_folders),
+      IN_FOLDER(one_refusal_stops_all_before_any_file_is_written), IN_FOLDER(the_others_outlive_a_blow_up),
+      IN_FOLDER(signals_and_maxh_reach_every_simulation)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

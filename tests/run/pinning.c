@@ -60,10 +60,10 @@ TEST(threads_are_placed_core_by_core) {
                {{.mode = PIN_ON, .offset = 4, .stride = 1}, 2, 8, "CPUs 2 6."},
                {{.mode = PIN_ON, .offset = 7}, 2, 8, "do not fit"},
                {{.mode = PIN_ON, .offset = INT_MAX, .stride = INT_MAX}, 3, 8, "do not fit"},
- {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 3}, 2, 8, "CPUs 1 5."},
- {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 1, .teams_apart = 2}, 4, 16, "CPUs 2 6 3 7."},
- {{.mode = PIN_ON, .teams_before = 1, .other_teams = 1}, 2, 8, "CPUs 2 3."},
- {{.mode = PIN_ON, .other_teams = 2}, 3, 8, "do not fit"}};
+               {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 3}, 2, 8, "CPUs 1 5."},
+               {{.mode = PIN_AUTO, .teams_before = 1, .other_teams = 1, .teams_apart = 2}, 4, 16, "CPUs 2 6 3 7."},
+               {{.mode = PIN_ON, .teams_before = 1, .other_teams = 1}, 2, 8, "CPUs 2 3."},
+               {{.mode = PIN_ON, .other_teams = 2}, 3, 8, "do not fit"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     Buffer text = {0};
     pinning.machine.online = cases[i].online;
