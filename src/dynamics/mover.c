@@ -20,7 +20,7 @@ static saltus_status upload_tiles(Mover *mover, const Tiles *tiles, saltus_error
   const size_t coupled = (size_t)tiles->tile_coupled_count + (size_t)tiles->large_count;
   TRY(locals_store(system, tiles->slots, count * TILE_ATOMS * sizeof(int), &mover->slots, error));
   TRY(locals_store(system, tiles->units, count * TILE_UNITS * sizeof(float4), &mover->units, error));
-  const size_t weights = mover->constants.has_water_sites ? count * TILE_UNITS : 1;
+  const size_t weights = mover->constants.has_water_sites ? count * TILE_UNITS : 0;
   TRY(locals_store(system, tiles->site_weights, weights * sizeof(float2), &mover->site_weights, error));
   TRY(locals_store(system, tiles->first_coupled, (count + 1) * sizeof(int), &mover->first_coupled, error));
   TRY(locals_store(system, tiles->coupled, coupled * sizeof(Coupled), &mover->coupled, error));
