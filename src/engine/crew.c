@@ -41,6 +41,7 @@ typedef struct Relay {
   Ranks *ranks;
   const Observer *observer;
   atomic_int *stop_requests;
+  bool refused; /* a report failed, and all ranks know */
 } Relay;
 
 /* A signal may have reached only one of the other ranks. */
@@ -60,12 +61,12 @@ static int relay_wants(void *self, int64_t step) {
   return ranks_broadcast(relay->ranks, 0, &wish, sizeof wish, NULL) == SALTUS_OK ? wish : REPORT_LAST;
 }
 
-/* The others cannot know of its failure, even if that calls itself a blow-up. */
+/* All ranks stop at a report that fails, and the simulation can be used again. */
 static saltus_status relay_report(void *self, const Report *report, saltus_error *error) {
-  const Relay *relay = self;
-  const saltus_status status =
-      relay->observer ? relay->observer->report(relay->observer->self, report, error) : SALTUS_OK;
-  if (status != SALTUS_OK) ranks_alarm(relay->ranks, error);
+  Relay *relay = self;
+  saltus_status status = relay->observer ? relay->observer->report(relay->observer->self, report, error) : SALTUS_OK;
+  TRY(ranks_broadcast(relay->ranks, 0, &status, sizeof status, error));
+  relay->refused = status != SALTUS_OK;
   return status;
 }
 
@@ -79,11 +80,10 @@ static saltus_status share_state(Ranks *ranks, bool only_x, Arena *scratch, Stat
   return SALTUS_OK;
 }
 
-static saltus_status carry_out(Simulation *simulation, Order *order, Errand errand, Arena *scratch,
+static saltus_status carry_out(Simulation *simulation, Order *order, Errand errand, Relay *relay, Arena *scratch,
                                saltus_error *error) {
   Ranks *ranks = simulation->system.ranks;
-  Relay relay = {ranks, errand.observer, simulation->stop_requests};
-  const Observer relayed = {.self = &relay, .wants = relay_wants, .report = relay_report};
+  const Observer relayed = {.self = relay, .wants = relay_wants, .report = relay_report};
   const Observer *observer = ranks ? &relayed : errand.observer;
   State *state = &order->state;
   if (ranks && (order->verb == LOAD || order->verb == EVALUATE))
@@ -116,9 +116,11 @@ static saltus_status conclude(Ranks *ranks, saltus_status status, const saltus_e
 static saltus_status obey(Simulation *simulation, Order *order, Errand errand, saltus_error *error) {
   Arena scratch = {0};
   saltus_error cause;
-  const saltus_status status = carry_out(simulation, order, errand, &scratch, &cause);
+  Relay relay = {simulation->system.ranks, errand.observer, simulation->stop_requests, false};
+  const saltus_status status = carry_out(simulation, order, errand, &relay, &scratch, &cause);
   arena_release(&scratch);
-  return conclude(simulation->system.ranks, status, &cause, error);
+  if (relay.refused && ranks_index(relay.ranks) > 0) return SALTUS_OK;
+  return conclude(relay.refused ? NULL : relay.ranks, status, &cause, error);
 }
 
 static saltus_status give(Simulation *simulation, Order order, Errand errand, saltus_error *error) {

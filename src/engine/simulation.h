@@ -40,9 +40,9 @@ void simulation_destroy(Simulation *simulation);
 
 /* For each rank of `options->ranks` but the first. It takes part in that one's simulations, one at a time, until it is
  * dismissed. Of the options, only the ranks, the device, the threads and the requests count. `input` is the first
- * rank's, with its tables, but for nsteps. A blow-up is the first rank's to report. Any other failure on any rank
- * raises the alarm, so that this and the first rank's call both fail. With several ranks, an observer has no `before`,
- * and nothing can be previewed, retuned or added. */
+ * rank's, with its tables, but for nsteps. A blow-up or a report that fails is the first rank's to deal with. Any other
+ * failure on any rank raises the alarm, so that this and the first rank's call both fail. With several ranks, an
+ * observer has no `before`, and nothing can be previewed, retuned or added. */
 saltus_status simulation_follow(const RunInput *input, const SimulationOptions *options, saltus_error *error);
 /* For the first rank, once it has no simulation left. NULL is allowed. */
 void simulation_dismiss(Ranks *ranks);

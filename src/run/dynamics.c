@@ -264,10 +264,11 @@ static saltus_status run_from_start(Run *run, History *history, Watch *watch, sa
   const saltus_status status = run_from(run, run->start.resumed ? &run->start.origin : &fresh, history, watch, error);
   if (!watch->strayed && !(watch->replaying && status == SALTUS_ERROR_UNSTABLE)) return status;
 
-  const Record note = {.report.step = run->start.step,
-                       .remark =
-                           "Note: the device or build is not that of the checkpoint, so the run goes on "
-                           "correctly but not bit for bit.\n"};
+  const Record note = {
+      .report.step = run->start.step,
+      .remark =
+          "Note: the device, build or number of ranks is not that of the checkpoint, so the run goes on "
+          "correctly but not bit for bit.\n"};
   run->options->console.say(run->options->console.self, note.remark);
   TRY(writer_submit(run->writer, &note, error));
   TRY(run_renew_simulation(run, error));

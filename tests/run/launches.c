@@ -61,6 +61,17 @@ TEST(a_killed_rank_leaves_a_checkpoint) {
   SUCCEEDS(MDRUN "-s replicas/gas0 -deffnm md -cpi -nsteps 10");
 }
 
+TEST(a_checkpoint_between_list_builds_resumes_on_any_number_of_ranks) {
+  need_ranks();
+  const char *command = MDRUN "-s replicas/water0 -deffnm md -cpi -nsteps 13";
+  SUCCEEDS("RANKS=3 %s", command);
+  SUCCEEDS("RANKS=2 %s", command);
+  SUCCEEDS("%s", command);
+  SUCCEEDS("RANKS=2 %s", command);
+  assert_int_equal(checkpoint_of("md.cpt").state.step, 52);
+  CONTAINS(contents_of("md.log"), "is not that of the checkpoint");
+}
+
 TEST(replicas_of_several_ranks_exchange_and_restart_exactly) {
   need_ranks();
   for (int r = 0; r < 4; r++) make_member(text_of("%c%d", 'a' + r / 2, r % 2), text_of("replicas/gas%d", r % 2));
@@ -74,8 +85,10 @@ TEST(replicas_of_several_ranks_exchange_and_restart_exactly) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      IN_FOLDER(a_refusal_is_said_once), IN_FOLDER(a_signal_to_any_rank_stops_the_run_in_order),
-      IN_FOLDER(a_killed_rank_leaves_a_checkpoint), IN_FOLDER(replicas_of_several_ranks_exchange_and_restart_exactly)};
+  const struct CMUnitTest tests[] = {IN_FOLDER(a_refusal_is_said_once),
+                                     IN_FOLDER(a_signal_to_any_rank_stops_the_run_in_order),
+                                     IN_FOLDER(a_killed_rank_leaves_a_checkpoint),
+                                     IN_FOLDER(a_checkpoint_between_list_builds_resumes_on_any_number_of_ranks),
+                                     IN_FOLDER(replicas_of_several_ranks_exchange_and_restart_exactly)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
