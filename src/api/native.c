@@ -3,7 +3,7 @@
 #include "saltus/saltus.h"
 
 void *saltus_buffer_native(const saltus_buffer *buffer) {
-  return buffer->object.handle;
+  return buffer_handle(buffer);
 }
 
 /* An OpenCL stream starts with its queue. */
