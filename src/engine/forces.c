@@ -164,17 +164,18 @@ static saltus_status fetch_halo(Launches *launches, saltus_error *error) {
   return saltus_event_record(queue.stream, launches->forces->events[LINE_NON_LOCAL], error);
 }
 
-/* With several ranks a GPU takes the terms backwards: it starts on the local pairs, and has work while the host waits
- * for other ranks. A CPU does one thing at a time, so there PME comes first, while the ranks are still abreast. */
+/* With several ranks the local pairs come first and end last, to fill the waits for other ranks. A GPU takes the other
+ * terms backwards, so that it has them all before the host waits in PME. A CPU starts on PME, which others wait for. */
 static saltus_status launch_terms(Launches *launches, saltus_error *error) {
   const Forces *forces = launches->forces;
-  int count = forces->term_count;
-  const bool pairs_lead = forces->domain && forces->system->simd == SIMD_NONE;
-  if (pairs_lead) TRY(launch_term(launches, --count, false, error));
+  const int count = forces->term_count - (forces->domain != NULL);
+  const bool backwards = forces->domain && forces->system->simd == SIMD_NONE;
+  if (forces->domain) TRY(launch_term(launches, count, false, error));
   if (forces->domain) TRY(fetch_halo(launches, error));
-  for (int t = 0; t < count; t++) TRY(launch_term(launches, pairs_lead ? count - 1 - t : t, false, error));
+  for (int t = 0; t < count; t++) TRY(launch_term(launches, backwards ? count - 1 - t : t, false, error));
   for (int t = 0; t < count; t++) TRY(launch_term(launches, t, true, error));
-  return SALTUS_OK;
+  for (Line line = LINE_BULK + 1; line < LINE_COUNT; line++) TRY(join_line(launches, line, error));
+  return halo_return_forces(forces->system, launches->main, error);
 }
 
 saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_error *error) {
@@ -186,9 +187,10 @@ saltus_status forces_compute(Forces *forces, Queue queue, Step step, saltus_erro
   forces->step_count++;
 
   Launches launches = {forces, queue, step, LINE_MAIN, {false}};
-  TRY(launch_terms(&launches, error));
-  for (Line line = LINE_BULK + 1; line < LINE_COUNT; line++) TRY(join_line(&launches, line, error));
-  TRY(halo_return_forces(forces->system, queue, error));
+  const saltus_status status = launch_terms(&launches, error);
+  ranks_set_chore(forces->system->ranks, (Chore){0});
+  TRY(status);
+  if (forces->domain) TRY(launch_term(&launches, forces->term_count - 1, true, error));
   return join_line(&launches, LINE_BULK, error);
 }
 

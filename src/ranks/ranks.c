@@ -9,7 +9,7 @@
 #include "ranks/launcher.h"
 
 /* MPI counts in ints. */
-enum { MOST_BYTES = 1 << 30, POLLS_BETWEEN_RESTS = 32 };
+enum { MOST_BYTES = 1 << 30, POLLS_BETWEEN_CHORES = 8, POLLS_BETWEEN_RESTS = 32 };
 
 static const double EAGER_SECONDS = 0.02; /* a longer wait is for a file or a compiler, and sleeps */
 static const double LINGER_SECONDS = 30;
@@ -28,6 +28,7 @@ struct Ranks {
   void *group;
   int index, count;
   bool share_node;
+  Chore chore;
 };
 
 int ranks_count(const Ranks *ranks) {
@@ -87,12 +88,30 @@ static void nap(void) {
   (void)nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
+void ranks_set_chore(Ranks *ranks, Chore chore) {
+  if (ranks) ranks->chore = chore;
+}
+
+/* Its failure is an alarm, since messages may be under way. */
+static saltus_status advance_chore(Ranks *ranks, saltus_error *error) {
+  bool is_done = false;
+  saltus_error cause;
+  if (ranks->chore.advance(ranks->chore.self, &is_done, &cause) != SALTUS_OK) ranks_alarm(ranks, &cause);
+  if (is_done) ranks->chore = (Chore){0};
+  return check(ranks, 0, error);
+}
+
 static saltus_status complete(Ranks *ranks, saltus_error *error) {
   Job *job = ranks->job;
-  const double began = wall_seconds();
+  double began = wall_seconds();
   bool done = false;
   for (int64_t polls = 1; !done; polls++) {
     TRY(check(ranks, ranks_are_alarmed(ranks) ? 0 : job->transport->poll(&done), error));
+    if (!done && ranks->chore.advance && polls % POLLS_BETWEEN_CHORES == 0) {
+      TRY(advance_chore(ranks, error));
+      began = wall_seconds();
+      continue;
+    }
     if (done || polls % POLLS_BETWEEN_RESTS != 0 || job->transport->hear_alarm(&job->alarm)) continue;
     if (wall_seconds() - began > EAGER_SECONDS) nap();
     sched_yield();

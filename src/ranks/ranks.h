@@ -55,6 +55,15 @@ size_t parcels_lay_out(const Ranks *ranks, Parcel *parcels);
 saltus_status ranks_exchange(Ranks *ranks, const void *outbox, const Parcel *sent, void *inbox, const Parcel *received,
                              saltus_error *error);
 
+/* Work that a rank does in small pieces while it waits for others. It must not call on them. */
+typedef struct Chore {
+  void *self;
+  saltus_status (*advance)(void *self, bool *is_done, saltus_error *error);
+} Chore;
+
+/* It replaces any earlier one, and `(Chore){0}` is none. */
+void ranks_set_chore(Ranks *ranks, Chore chore);
+
 /* For a failure that leaves other ranks waiting. Does nothing after an earlier alarm. */
 void ranks_alarm(Ranks *ranks, const saltus_error *cause);
 bool ranks_are_alarmed(const Ranks *ranks);

@@ -57,11 +57,12 @@ saltus_status peers_create(System *system, Peers **peers, bool *can, saltus_erro
 saltus_status peers_exchange(Peers *peers, saltus_stream *stream, const saltus_buffer *outbox, const Parcel *sent,
                              saltus_buffer *inbox, const Parcel *received, saltus_error *error) {
   Ranks *ranks = peers->system->ranks;
-  TRY(make_shelf(peers, saltus_buffer_size(outbox), error));
-  TRY(saltus_copy(stream, peers->shelves[ranks_index(ranks)], 0, outbox, 0, saltus_buffer_size(outbox), error));
+  const size_t bytes = saltus_buffer_size(outbox) - sent->offset;
+  TRY(make_shelf(peers, bytes, error));
+  TRY(saltus_copy(stream, peers->shelves[ranks_index(ranks)], 0, outbox, sent->offset, bytes, error));
   for (int rank = 0; rank < ranks_count(ranks); rank++) {
     peers->sent[rank] = peers->own;
-    peers->sent[rank].offset = sent[rank].offset;
+    peers->sent[rank].offset = sent[rank].offset - sent->offset;
     peers->to[rank] = (Parcel){rank * sizeof(Notice), sent[rank].bytes ? sizeof(Notice) : 0};
     peers->from[rank] = (Parcel){rank * sizeof(Notice), received[rank].bytes ? sizeof(Notice) : 0};
   }

@@ -84,11 +84,18 @@ saltus_status tray_lay_out(const System *system, Tray *tray, saltus_error *error
   return buffer_resize(tray->buffer, parcels_lay_out(system->ranks, tray->parcels), error);
 }
 
+void tray_lay_over(const System *system, saltus_buffer *buffer, size_t start, Tray *tray) {
+  tray->buffer = buffer;
+  parcels_lay_out(system->ranks, tray->parcels);
+  for (int rank = 0; rank < ranks_count(system->ranks); rank++) tray->parcels[rank].offset += start;
+}
+
 /* Between a tray and its mirror, but for the rank's own parcel. */
 static saltus_status copy_around(saltus_stream *stream, const Tray *tray, Parcel own, char *mirror, bool upload,
                                  saltus_error *error) {
   const size_t end = own.offset + own.bytes;
-  const Parcel rest[] = {{0, own.offset}, {end, saltus_buffer_size(tray->buffer) - end}};
+  const size_t start = tray->parcels->offset;
+  const Parcel rest[] = {{start, own.offset - start}, {end, saltus_buffer_size(tray->buffer) - end}};
   for (const Parcel *part = rest; part < rest + COUNT_OF(rest); part++) {
     char *host = mirror + part->offset;
     TRY(upload ? saltus_upload_async(stream, tray->buffer, part->offset, host, part->bytes, error)

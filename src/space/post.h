@@ -8,7 +8,7 @@
 
 struct System;
 
-/* A buffer with a parcel for each rank, one after the other. */
+/* A buffer that ends with a parcel for each rank, one after the other. */
 typedef struct Tray {
   saltus_buffer *buffer;
   Parcel *parcels;
@@ -29,6 +29,9 @@ Traffic post_traffic(const struct System *system);
 /* These two are for this rank alone. Set the parcels' `bytes`, and then lay them out. */
 saltus_status tray_create(struct System *system, Tray *tray, saltus_error *error);
 saltus_status tray_lay_out(const struct System *system, Tray *tray, saltus_error *error);
+
+/* The same for parcels at the end of a buffer that the tray does not own, or size. */
+void tray_lay_over(const struct System *system, saltus_buffer *buffer, size_t start, Tray *tray);
 
 /* After the stream's earlier work, and before its later. Only the ranks that have parcels for each other wait for each
  * other. */

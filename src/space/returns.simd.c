@@ -66,6 +66,7 @@ KERNEL(return_forces, VALUE(Step, when), VALUE(int, count), IN(int4, sorted), IN
   __builtin_prefetch(copies + ranges[soon].x);
   __builtin_prefetch(force + 3 * (int64_t)soon, 1);
   __builtin_prefetch(force + 3 * (int64_t)soon + 3 * CLUSTER_SIZE - 1, 1);
+  if (ranges[cluster.x].x == ranges[cluster.x].y) return;
   Quad sum[CLUSTER_SIZE] = {{0}};
   for (int copy = ranges[cluster.x].x; copy < ranges[cluster.x].y; copy++) {
     const float4 *forces = staged_force + (int64_t)CLUSTER_SIZE * copies[copy];

@@ -14,7 +14,10 @@ typedef struct Bricks {
   int edge[3], count[3];  /* a brick's cells, and the bricks, along each axis */
   int tile[3], margin[3]; /* a tile's points, and how far it starts before its brick */
   int slots;
-  int is_sparse;      /* most bricks are empty, as on one of several ranks */
+  int is_sparse; /* most bricks are empty, as on one of several ranks */
+  /* If not 0, the grid itself is every brick's tile, and has so many more points along each axis, which stand for its
+   * first. That is for one thread, whose rank reaches only a small part of the grid. */
+  int overhang;
   float charge_scale; /* units of the integer grid in 1 e */
 } Bricks;
 
@@ -23,6 +26,11 @@ enum { BRICK_COUNT_STRIDE = 8 };
 
 FUNCTION int divide_up(int a, int b) {
   return (a + b - 1) / b;
+}
+
+/* Where share `index` of `count` starts. */
+FUNCTION int share_start(int size, int count, int index) {
+  return index * size / count;
 }
 
 FUNCTION int tile_edge(int brick_edge, int margin, int order) {

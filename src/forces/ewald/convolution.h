@@ -3,21 +3,19 @@
 #define SALTUS_FORCES_EWALD_CONVOLUTION_H
 
 #include "forces/ewald/influence.h"
-#include "forces/ewald/mesh.h"
+#include "forces/ewald/slab.h"
 
 typedef struct Convolution {
   void *self;
   saltus_status (*run)(void *self, Queue queue, Step step, saltus_error *error);
-  /* NULL, or the rest of `run`, which waits for other ranks. */
-  saltus_status (*conclude)(void *self, Queue queue, saltus_error *error);
 } Convolution;
 
-/* `mesh` must outlive the convolution. */
+/* `mesh` or `slab` must outlive the convolution. */
 saltus_status library_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
 saltus_status fused_convolution_create(const Mesh *mesh, const PmePlan *plan, Convolution *convolution,
                                        saltus_error *error);
-saltus_status lanes_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
-saltus_status slab_convolution_create(const Mesh *mesh, Convolution *convolution, saltus_error *error);
+saltus_status lanes_convolution_create(const Slab *slab, Convolution *convolution, saltus_error *error);
+saltus_status slab_convolution_create(const Slab *slab, Convolution *convolution, saltus_error *error);
 
 /* The influence function's constants and tables, which all ways share. Each k is an index in [0, size). */
 Ewald ewald_of(const Mesh *mesh);

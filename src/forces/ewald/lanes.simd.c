@@ -1,9 +1,10 @@
 /* The convolution on a CPU: the planes' FFTs along z and y; then along x, the solve and x again; then y and z.
  *
- * The way back is a forward transform too, of the conjugate, since the potential is real. The spectrum lies by x, y and
- * then z, in vectors along z. */
+ * The way back is a forward transform too, of the conjugate, since the potential is real. Each slab's spectrum lies by
+ * y, x and then z, in vectors along z, so a rank's rows of it are in one piece. See forces/ewald/slab.h. */
 #include "simd/lanewise.h"
 
+#include "forces/ewald/bricks.h"
 #include "forces/ewald/lanes.h"
 
 /* Only straight code becomes vectors, and only then are the roots literals. */
@@ -73,6 +74,7 @@ typedef struct Work {
   const LanesModel *model;
   const float2 *roots;
   int64_t rows, chunks; /* of `plane`, which lies by chunk of z and then by y */
+  int64_t pitch;        /* of the spectrum's lines along z */
   Points *line, *between[2], *plane;
   float *grid;
 } Work;
@@ -82,10 +84,15 @@ FUNCTION Work work_in(Points *memory, const LanesModel *model, const float2 *roo
   const size_t line = lanes_line(size), rows = lanes_rows(size, SIMD_WIDTH);
   const size_t chunks = lanes_columns(size, SIMD_WIDTH) / SIMD_WIDTH;
   Points *plane = memory + 3 * line;
-  return (Work){model,         roots,
-                (int64_t)rows, (int64_t)chunks,
-                memory,        {memory + line, memory + 2 * line},
-                plane,         (float *)(plane + rows * chunks)};
+  return (Work){.model = model,
+                .roots = roots,
+                .rows = (int64_t)rows,
+                .chunks = (int64_t)chunks,
+                .pitch = (int64_t)lanes_columns(size, LANES_MOST) / SIMD_WIDTH,
+                .line = memory,
+                .between = {memory + line, memory + 2 * line},
+                .plane = plane,
+                .grid = (float *)(plane + rows * chunks)};
 }
 
 /* Without `to`, the result stays in the scratch. Returns where it is. */
@@ -187,7 +194,7 @@ static void waves_to_rows(const Work *work, const RowPairs *pairs, int64_t y) {
   }
 }
 
-/* A block for each x. Leaves zeros in `charge`. */
+/* A block for each plane of the slab. Leaves zeros in `charge`. */
 KERNEL(lanes_forward, OUT(int, charge), IN(float2, roots), OUT(Points, spectrum), OUT(Status, status),
        VALUE(Step, step_now)) {
   CONSTANTS(LanesModel, model);
@@ -208,9 +215,9 @@ KERNEL(lanes_forward, OUT(int, charge), IN(float2, roots), OUT(Points, spectrum)
 
   const RowPairs pairs = row_pairs(size[2]);
   for (int64_t y = 0; y < work.rows; y += 2 * SIMD_WIDTH) rows_to_waves(&work, &pairs, y);
-  Points *plane = spectrum + (int64_t)BLOCK * size[1] * work.chunks;
+  Points *plane = spectrum + BLOCK * work.pitch;
   for (int chunk = 0; chunk < work.chunks; chunk++)
-    transform(&work, 1, work.plane + chunk * work.rows, 1, plane + chunk, work.chunks);
+    transform(&work, 1, work.plane + chunk * work.rows, 1, plane + chunk, GRID_SIZE * work.pitch);
 }
 
 /* The waves of one y and one chunk of z. */
@@ -240,50 +247,67 @@ static void add_waves(const Sheaf *sheaf, const Points *waves, WaveSums *sums) {
   }
 }
 
-/* A block for each y. `kept` has each wave's response, and `kept_for` the cell that each block's are for. */
+/* Between a line and a sheaf's waves, which lie in `slabs` pieces of `rows` rows. `back` should be a literal. */
+FUNCTION void move_sheaf(const Work *work, Points *line, Points *spectrum, int slabs, int rows, int row, bool back) {
+  for (int slab = 0, x = 0; slab < slabs; slab++) {
+    const int end = share_start(work->model->ewald.size[0], slabs, slab + 1);
+    for (Points *at = spectrum + ((int64_t)x * rows + (int64_t)row * (end - x)) * work->pitch; x < end;
+         x++, at += work->pitch) {
+      const Points *from = back ? line + x : at;
+      Points *to = back ? at : line + x;
+      simd_store(to->real, simd_load(from->real));
+      simd_store(to->imaginary, simd_load(from->imaginary));
+    }
+  }
+}
+
+/* A block for each of the rank's rows. `kept` has each wave's response, and `kept_for` the cell that each block's are
+ * for. */
 KERNEL(lanes_solve, OUT(Lane, kept), OUT(Cell, kept_for), IN(float2, roots), OUT(Points, spectrum), IN(WaveX, along_x),
-       IN(WaveLine, lines), IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(Step, step_now)) {
+       IN(WaveLine, lines), IN(Cell, cell), OUT(Tally, tally), OUT(Status, status), VALUE(int, slabs),
+       VALUE(int, first_row), VALUE(Step, step_now)) {
   CONSTANTS(LanesModel, model);
   DYNAMIC_SHARED(Points, memory);
   SHARED_ARRAY(PartialSum, partial, WAVE_SUM_ROOM);
   const Work work = work_in(memory, model, roots);
   const Ewald *ewald = &model->ewald;
   const int columns = ewald->size[2] / 2 + 1;
-  const int64_t stride = ewald->size[1] * work.chunks;
+  const bool is_first = first_row + BLOCK == 0;
   const Influence influence = influence_of(ewald, *cell);
   WaveSums sums = no_wave_sums();
   for (int chunk = 0; chunk < work.chunks; chunk++) {
-    Points *sheaf_start = spectrum + BLOCK * work.chunks + chunk;
     Lane *responses = kept + (BLOCK * work.chunks + chunk) * ewald->size[0];
     const Sheaf sheaf = {ewald, influence, along_x, lines + (int64_t)BLOCK * columns + (int64_t)chunk * SIMD_WIDTH,
                          min_int(SIMD_WIDTH, columns - chunk * SIMD_WIDTH)};
-    for (int x = 0; x < ewald->size[0]; x++) {
-      __builtin_prefetch(sheaf_start[x * stride].real, 1);
-      __builtin_prefetch(sheaf_start[x * stride].imaginary, 1);
-    }
+    move_sheaf(&work, work.line, spectrum + chunk, slabs, GRID_SIZE, BLOCK, false);
     if (!cell_is_same(kept_for + BLOCK, cell)) find_responses(&sheaf, responses);
-    const Points *waves = transform(&work, 0, sheaf_start, stride, NULL, 1);
-    if (BLOCK == 0 && chunk == 0) check_total_charge(ewald, waves->real[0], step_now, status);
+    const Points *waves = transform(&work, 0, work.line, 1, NULL, 1);
+    if (is_first && chunk == 0) check_total_charge(ewald, waves->real[0], step_now, status);
     if (step_now.flags & STEP_VIRIAL) add_waves(&sheaf, waves, &sums);
     for (int x = 0; x < ewald->size[0]; x++) {
       simd_store(work.line[x].real, simd_load(responses[x]) * simd_load(waves[x].real));
       simd_store(work.line[x].imaginary, -simd_load(responses[x]) * simd_load(waves[x].imaginary));
     }
-    transform(&work, 0, work.line, 1, sheaf_start, stride);
+    move_sheaf(&work, transform(&work, 0, work.line, 1, NULL, 1), spectrum + chunk, slabs, GRID_SIZE, BLOCK, true);
   }
   kept_for[BLOCK] = *cell;
-  if (step_now.flags & STEP_VIRIAL) tally_waves(ewald, influence, LANES(), sums, BLOCK == 0, partial, step_now, tally);
+  if (step_now.flags & STEP_VIRIAL) tally_waves(ewald, influence, LANES(), sums, is_first, partial, step_now, tally);
 }
 
-/* A block for each x. */
+/* A block for each plane of the slab. */
 KERNEL(lanes_backward, IN(Points, spectrum), IN(float2, roots), OUT(float, potential)) {
   CONSTANTS(LanesModel, model);
   DYNAMIC_SHARED(Points, memory);
   const Work work = work_in(memory, model, roots);
   const int *size = model->ewald.size;
-  const Points *plane = spectrum + (int64_t)BLOCK * size[1] * work.chunks;
+  const Points *plane = spectrum + BLOCK * work.pitch;
+  const int64_t stride = GRID_SIZE * work.pitch;
   for (int chunk = 0; chunk < work.chunks; chunk++) {
-    Points *rows = transform(&work, 1, plane + chunk, work.chunks, work.plane + chunk * work.rows, 1);
+    for (int y = 0; y < size[1]; y++) {
+      __builtin_prefetch(plane[y * stride + chunk].real);
+      __builtin_prefetch(plane[y * stride + chunk].imaginary);
+    }
+    Points *rows = transform(&work, 1, plane + chunk, stride, work.plane + chunk * work.rows, 1);
     memset(rows + size[1], 0, sizeof *rows * (work.rows - size[1]));
   }
   const RowPairs pairs = row_pairs(size[2]);

@@ -15,11 +15,26 @@ static float charge_scale(const float *charges, int count, int order) {
   return ldexpf(1, 21 - ilogb(largest * pow(6 / (PI * order), 1.5)));
 }
 
+static bool has_vector_kernels(const System *system) {
+  return system->simd != SIMD_NONE && system->input->parameters.pme_order == 4;
+}
+
+/* The vector kernels work out a place in a tile as a float. */
+static int overhang_of(const System *system) {
+  const Parameters *parameters = &system->input->parameters;
+  const int overhang = parameters->pme_order - 1;
+  const bool one_thread = saltus_device_get_info(system->device)->compute_units == 1;
+  double points = 1;
+  for (int d = 0; d < 3; d++) points *= parameters->fourier_n[d] + overhang;
+  return system->ranks && has_vector_kernels(system) && one_thread && points <= 0x1p24 ? overhang : 0;
+}
+
 static Bricks bricks_of(const System *system, const float *charges, const PmePlan *plan) {
   const Parameters *parameters = &system->input->parameters;
   Bricks bricks = {.order = parameters->pme_order,
                    .slots = plan->slots,
                    .is_sparse = system->ranks != NULL,
+                   .overhang = overhang_of(system),
                    .charge_scale = charge_scale(charges, system->atoms.count, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
     bricks.size[d] = parameters->fourier_n[d];
@@ -27,6 +42,7 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
     bricks.count[d] = divide_up(bricks.size[d], bricks.edge[d]);
     bricks.tile[d] = tile_edge(bricks.edge[d], plan->margin, bricks.order);
     bricks.margin[d] = (bricks.tile[d] - bricks.edge[d] - (bricks.order - 1)) / 2;
+    if (bricks.overhang) bricks.tile[d] = bricks.size[d] + bricks.overhang;
   }
   return bricks;
 }
@@ -34,7 +50,8 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
 saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan, Mesh *mesh, saltus_error *error) {
   *mesh = (Mesh){.system = system, .source = source, .bricks = bricks_of(system, source.charges, plan)};
   const Bricks *bricks = &mesh->bricks;
-  const size_t points = (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
+  const size_t points =
+      bricks->overhang ? (size_t)tile_points(bricks) : (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
   const int count = brick_count(bricks);
   const size_t slots = (size_t)count * bricks->slots + system->atoms.count;
   TRY(saltus_buffer_create(system->device, points * sizeof(int), &mesh->charge, error));
@@ -47,8 +64,8 @@ saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan
                    (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
   TRY(system_build(system, &pme_gathering_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
-  const size_t tile_bytes = sizeof(float) * tile_points(bricks);
-  if (system->simd != SIMD_NONE && bricks->order == 4) {
+  const size_t tile_bytes = bricks->overhang ? 0 : sizeof(float) * tile_points(bricks);
+  if (has_vector_kernels(system)) {
     const KernelName kernels[] = {
         {"pme_spread", &mesh->spread}, {"pme_collect", &mesh->collect}, {"pme_gather", &mesh->gather}, {0}};
     TRY(system_build(system, pme_mesh_programs[system->simd], bricks, sizeof *bricks, NULL, kernels, error));
@@ -73,6 +90,7 @@ saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
 static saltus_status spread_through_tiles(const Mesh *mesh, saltus_stream *stream, saltus_error *error) {
   TRY(SALTUS_LAUNCH(stream, mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
                     mesh->counts, mesh->slots, mesh->charge, mesh->tiles));
+  if (mesh->bricks.overhang) return SALTUS_OK;
   return SALTUS_LAUNCH(stream, mesh->collect, saltus_config_blocks(mesh->collect, mesh->bricks.size[0], 1, 0), error,
                        mesh->counts, mesh->slots, mesh->tiles, mesh->charge);
 }

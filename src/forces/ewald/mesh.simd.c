@@ -1,7 +1,7 @@
 /* Spreading and gathering on a CPU, for splines of order 4: the splines and the gathering with a lane for each atom,
  * and the spreading with each row of a stencil as one quad. Tiles are stored plainly, by x, y and z. Each brick spreads
  * on a tile of its own in memory, and the grid's planes then collect them, so that only atoms that have left their tile
- * need atomics. */
+ * need atomics. If the grid has an overhang it is the only tile, which no position leaves that has not blown up. */
 #include "simd/lanewise.h"
 
 #include "forces/ewald/bricks.h"
@@ -65,6 +65,10 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
   }
 }
 
+FUNCTION Point origin_of(const Bricks *bricks, int brick) {
+  return bricks->overhang ? (Point){{0}} : tile_origin(bricks, brick);
+}
+
 FUNCTION Quad along_z(const float values[3][ORDER][SIMD_WIDTH], int lane) {
   return (Quad){values[2][0][lane], values[2][1][lane], values[2][2][lane], values[2][3][lane]};
 }
@@ -98,9 +102,9 @@ KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
   CONSTANTS(Bricks, bricks);
   if (brick_is_skipped(bricks, BLOCK, counts, slots)) return;
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
-  const Point origin = tile_origin(bricks, BLOCK);
-  int *tile = tiles + (int64_t)BLOCK * tile_points(bricks);
-  memset(tile, 0, sizeof(int) * tile_points(bricks));
+  const Point origin = origin_of(bricks, BLOCK);
+  int *tile = bricks->overhang ? grid : tiles + (int64_t)BLOCK * tile_points(bricks);
+  if (!bricks->overhang) memset(tile, 0, sizeof(int) * tile_points(bricks));
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
     batch_load(bricks, roster, first, origin, reciprocal_of(*cell), xq, &batch);
@@ -223,8 +227,8 @@ KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
   const Bricks bricks = *constants;
   const Roster roster = roster_of(&bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
-  const Point origin = tile_origin(&bricks, BLOCK);
-  for (int i = 0; roster.count > 0 && i < bricks.tile[0]; i++) {
+  const Point origin = origin_of(&bricks, BLOCK);
+  for (int i = 0; !bricks.overhang && roster.count > 0 && i < bricks.tile[0]; i++) {
     exchange_plane(&bricks, origin, false, grid + grid_offset(&bricks, 0, origin.at[0], i),
                    tile + (int64_t)i * bricks.tile[1] * bricks.tile[2]);
   }
@@ -236,7 +240,7 @@ KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slot
       __builtin_prefetch(force + 3 * (int64_t)roster.listed[place] + 2, 1);
     }
     Lane forces[4];
-    gather_batch(&bricks, &batch, tile, grid, forces);
+    gather_batch(&bricks, &batch, bricks.overhang ? grid : tile, grid, forces);
     EACH_LANE {
       const Vec f = force_of_gradient(&bricks, reciprocal, vec_of(lane_row(forces, lane)), batch.charge[lane]);
       lane_set_row(forces, lane, vec_with(f, 0));

@@ -4,6 +4,7 @@
 
 #include "forces/ewald/convolution.h"
 #include "forces/ewald/plain.h"
+#include "forces/ewald/windows.h"
 #include "forces/nonbonded.h"
 
 /* Indices into the grid are ints, and a float must resolve a cell. */
@@ -11,8 +12,10 @@ enum { MAX_GRID_POINTS = 1 << 30, MAX_GRID_EDGE = 1 << 14 };
 
 typedef struct Pme {
   Mesh mesh;
-  Convolution convolution;
-  bool is_pending; /* between `compute` and `conclude` */
+  Slab slab;
+  Windows *windows;        /* NULL alone */
+  Convolution convolution; /* none on a rank without a slab */
+  bool is_pending;         /* between `compute` and `conclude` */
 } Pme;
 
 static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
@@ -23,8 +26,9 @@ static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
 static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
   Pme *pme = self;
   TRY(mesh_spread(&pme->mesh, queue, error));
-  TRY(pme->convolution.run(pme->convolution.self, queue, step, error));
-  pme->is_pending = pme->convolution.conclude != NULL;
+  if (pme->windows) TRY(windows_collect_charge(pme->windows, queue, error));
+  if (pme->convolution.run) TRY(pme->convolution.run(pme->convolution.self, queue, step, error));
+  pme->is_pending = pme->windows != NULL;
   return pme->is_pending ? SALTUS_OK : mesh_gather(&pme->mesh, queue, error);
 }
 
@@ -32,7 +36,7 @@ static saltus_status conclude(void *self, Queue queue, saltus_error *error) {
   Pme *pme = self;
   if (!pme->is_pending) return SALTUS_OK;
   pme->is_pending = false;
-  TRY(pme->convolution.conclude(pme->convolution.self, queue, error));
+  TRY(windows_return_potential(pme->windows, queue, error));
   return mesh_gather(&pme->mesh, queue, error);
 }
 
@@ -59,30 +63,46 @@ static saltus_status check_grid(const Parameters *parameters, saltus_error *erro
               size[0], size[1], size[2], MAX_GRID_EDGE, MAX_GRID_POINTS);
 }
 
+/* A spectrum in lanes lies differently for each instruction set, so all ranks must have the same. */
+static saltus_status agree_on_lanes(const System *system, PmePlan *plan, saltus_error *error) {
+  SimdSet first = system->simd;
+  TRY(ranks_broadcast(system->ranks, 0, &first, sizeof first, error));
+  int64_t misfits = !plan->in_lanes || first != system->simd;
+  TRY(ranks_sum(system->ranks, &misfits, 1, error));
+  plan->in_lanes = misfits == 0;
+  return SALTUS_OK;
+}
+
+static saltus_status create_convolution(Pme *pme, const PmePlan *plan, saltus_error *error) {
+  TRY(slab_create(&pme->mesh, &pme->slab, error));
+  if (pme->mesh.system->ranks) TRY(windows_create(&pme->slab, &pme->windows, error));
+  if (pme->slab.own < 0) return SALTUS_OK;
+  if (plan->fused && !pme->windows) return fused_convolution_create(&pme->mesh, plan, &pme->convolution, error);
+  if (plan->in_lanes) return lanes_convolution_create(&pme->slab, &pme->convolution, error);
+  return pme->windows ? slab_convolution_create(&pme->slab, &pme->convolution, error)
+                      : library_convolution_create(&pme->mesh, &pme->convolution, error);
+}
+
 saltus_status pme_create_for(System *system, MeshSource source, const PmePlan *plan, ForceTerm *term,
                              saltus_error *error) {
   const Parameters *parameters = &system->input->parameters;
   if (parameters->coulombtype == COULOMB_EWALD && !source.dispersion)
     return plain_ewald_create(system, source, term, error);
   TRY(check_grid(parameters, error));
-  const PmePlan chosen = plan ? *plan : pme_plan(system, source.charges);
+  PmePlan chosen = plan ? *plan : pme_plan(system, source.charges);
+  TRY(agree_on_lanes(system, &chosen, error));
   Pme *pme = NULL;
   ALLOCATE(&system->arena, pme, 1, error);
   TRY(mesh_create(system, source, &chosen, &pme->mesh, error));
-  TRY(system->ranks     ? slab_convolution_create(&pme->mesh, &pme->convolution, error)
-      : chosen.fused    ? fused_convolution_create(&pme->mesh, &chosen, &pme->convolution, error)
-      : chosen.in_lanes ? lanes_convolution_create(&pme->mesh, &pme->convolution, error)
-                        : library_convolution_create(&pme->mesh, &pme->convolution, error));
+  TRY(create_convolution(pme, &chosen, error));
   *term = (ForceTerm){.self = pme, .prepare = prepare, .compute = compute, .conclude = system->ranks ? conclude : NULL};
   const int *size = parameters->fourier_n;
-  (void)snprintf(term->description, sizeof term->description,
-                 "PME: grid %d x %d x %d, order %d, beta %.5f / nm, bricks of %d x %d x %d cells, %s FFT", size[0],
-                 size[1], size[2], parameters->pme_order,
-                 source.dispersion ? mesh_beta(parameters) : coulomb_shape(parameters).beta, chosen.brick[0],
-                 chosen.brick[1], chosen.brick[2],
-                 system->ranks                     ? "distributed"
-                 : chosen.fused || chosen.in_lanes ? "fused"
-                                                   : "library");
+  (void)snprintf(
+      term->description, sizeof term->description,
+      "PME: grid %d x %d x %d, order %d, beta %.5f / nm, bricks of %d x %d x %d cells, %s FFT%s", size[0], size[1],
+      size[2], parameters->pme_order, source.dispersion ? mesh_beta(parameters) : coulomb_shape(parameters).beta,
+      chosen.brick[0], chosen.brick[1], chosen.brick[2],
+      (chosen.fused && !system->ranks) || chosen.in_lanes ? "fused" : "library", system->ranks ? " in slabs" : "");
   return SALTUS_OK;
 }
 

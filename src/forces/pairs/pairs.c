@@ -1,5 +1,6 @@
 #include "forces/pairs/pairs.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "forces/pairs/forms.h"
@@ -15,45 +16,106 @@ typedef struct Pass {
   saltus_kernel *forces, *energies;
 } Pass;
 
+/* A step's pass over a list. */
+typedef struct Sweep {
+  PairList *list;
+  const Pass *pass;
+  Queue queue;
+  Step step;
+  int prune_offset;
+  int next_part; /* on a CPU */
+} Sweep;
+
 /* With LJ-PME, a second pass over the list takes out what the mesh has of each pair. */
 typedef struct Pairs {
   PairList list, non_local;
   Pass whole, mesh_share;
+  Sweep chore;
 } Pairs;
 
 static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
   return pair_list_build(&((Pairs *)self)->list, queue, error);
 }
 
-static saltus_status run_pass(PairList *list, const Pass *pass, Queue queue, Step step, int prune_offset,
-                              saltus_error *error) {
-  const System *system = list->system;
-  const bool with_energy = step.flags & STEP_ENERGY;
-  const bool on_cpu = system->simd != SIMD_NONE;
-  const saltus_kernel *kernel = with_energy && !on_cpu ? pass->energies : pass->forces;
+static const char *name_of(const Sweep *sweep) {
+  const PairList *list = sweep->list;
   const char *const names[2][2] = {
       {LOCALITY(list, "pairs, pruned list"), LOCALITY(list, "pairs, fresh list")},
       {LOCALITY(list, "pairs with energies, pruned list"), LOCALITY(list, "pairs with energies, fresh list")}};
-  saltus_launch_config config = pair_list_launch(list, kernel);
-  /* Forces are sums of integers, but the block's size orders those of the virial and the energies. */
-  if (system->tuning.shares_device && !on_cpu && !(step.flags & STEP_VIRIAL)) {
-    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_when_sharing(&list->shape),
-                                       config.shared_bytes);
-  }
-  ENQUEUE(queue, names[with_energy][step.offset == 0], kernel, config, error, SALTUS_STRUCT(step), prune_offset,
-          list->counts, list->parts, list->staged, system->cell, system->xq, pass->table, list->outer, list->heads,
-          list->inner, on_cpu ? list->staged_force : system->force, system->tally, system->status);
-  return on_cpu ? pair_list_return_forces(list, queue, step, error) : SALTUS_OK;
+  return names[(sweep->step.flags & STEP_ENERGY) != 0][sweep->step.offset == 0];
 }
 
-static saltus_status compute_list(const Pairs *pairs, PairList *list, Queue queue, Step step, saltus_error *error) {
+#define LIST_ARGUMENTS(sweep, forces)                                                              \
+  (sweep)->list->counts, (sweep)->list->parts, (sweep)->list->staged, (sweep)->list->system->cell, \
+      (sweep)->list->system->xq, (sweep)->pass->table, (sweep)->list->outer, (sweep)->list->heads, \
+      (sweep)->list->inner, forces, (sweep)->list->system->tally, (sweep)->list->system->status
+
+static saltus_status sweep_on_gpu(const Sweep *sweep, saltus_error *error) {
+  const System *system = sweep->list->system;
+  const saltus_kernel *kernel = sweep->step.flags & STEP_ENERGY ? sweep->pass->energies : sweep->pass->forces;
+  saltus_launch_config config = pair_list_launch(sweep->list, kernel);
+  /* Forces are sums of integers, but the block's size orders those of the virial and the energies. */
+  if (system->tuning.shares_device && !(sweep->step.flags & STEP_VIRIAL)) {
+    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_when_sharing(&sweep->list->shape),
+                                       config.shared_bytes);
+  }
+  ENQUEUE(sweep->queue, name_of(sweep), kernel, config, error, SALTUS_STRUCT(sweep->step), sweep->prune_offset,
+          LIST_ARGUMENTS(sweep, system->force));
+  return SALTUS_OK;
+}
+
+/* Takes at most so many parts. */
+static saltus_status sweep_on_cpu(Sweep *sweep, int parts, saltus_error *error) {
+  saltus_launch_config config = pair_list_launch(sweep->list, sweep->pass->forces);
+  config.blocks = min_int(parts, sweep->list->room.parts - sweep->next_part);
+  if (config.blocks == 0) return SALTUS_OK;
+  ENQUEUE(sweep->queue, name_of(sweep), sweep->pass->forces, config, error, SALTUS_STRUCT(sweep->step),
+          sweep->prune_offset, sweep->next_part, LIST_ARGUMENTS(sweep, sweep->list->staged_force));
+  sweep->next_part += (int)config.blocks;
+  return SALTUS_OK;
+}
+
+/* The rest of this pass, and then any second. */
+static saltus_status finish(const Pairs *pairs, Sweep sweep, saltus_error *error) {
+  for (;;) {
+    const bool on_cpu = sweep.list->system->simd != SIMD_NONE;
+    TRY(on_cpu ? sweep_on_cpu(&sweep, INT_MAX, error) : sweep_on_gpu(&sweep, error));
+    if (on_cpu) TRY(pair_list_return_forces(sweep.list, sweep.queue, sweep.step, error));
+    if (!pairs->mesh_share.table || sweep.pass == &pairs->mesh_share) return SALTUS_OK;
+    sweep = (Sweep){.list = sweep.list, .pass = &pairs->mesh_share, .queue = sweep.queue, .step = sweep.step};
+  }
+}
+
+/* A few parts for each thread, so that none waits long for the others. */
+static saltus_status advance_chore(void *self, bool *is_done, saltus_error *error) {
+  Sweep *sweep = self;
+  const int threads = saltus_device_get_info(sweep->list->system->device)->compute_units;
+  TRY(sweep_on_cpu(sweep, threads == 1 ? 1 : 4 * threads, error));
+  *is_done = sweep->next_part == sweep->list->room.parts;
+  return SALTUS_OK;
+}
+
+/* A GPU works on the local pairs while its host waits for other ranks. A CPU has them as its chore. Each part keeps its
+ * forces apart until all are done, so no bit depends on when that is. */
+static saltus_status compute_list(Pairs *pairs, PairList *list, Queue queue, Step step, saltus_error *error) {
   if (list->is_empty) return SALTUS_OK;
   /* The pair kernel prunes too, unless the two are to be timed apart. */
   const bool apart = profile_is_serial(queue.profile);
   if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
-  const int prune_offset = apart ? 0 : step.offset;
-  TRY(run_pass(list, &pairs->whole, queue, step, prune_offset, error));
-  return pairs->mesh_share.table ? run_pass(list, &pairs->mesh_share, queue, step, 0, error) : SALTUS_OK;
+  const Sweep sweep = {list, &pairs->whole, queue, step, apart ? 0 : step.offset, 0};
+  if (apart || list->local || !list->system->ranks || list->system->simd == SIMD_NONE)
+    return finish(pairs, sweep, error);
+  pairs->chore = sweep;
+  ranks_set_chore(list->system->ranks, (Chore){&pairs->chore, advance_chore});
+  return SALTUS_OK;
+}
+
+static saltus_status conclude(void *self, Queue queue, saltus_error *error) {
+  (void)queue;
+  Pairs *pairs = self;
+  const Sweep rest = pairs->chore;
+  pairs->chore = (Sweep){0};
+  return rest.list ? finish(pairs, rest, error) : SALTUS_OK;
 }
 
 static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
@@ -113,7 +175,8 @@ saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term
   const saltus_status status = set_up(system, plan, pairs, &scratch, error);
   arena_release(&scratch);
   *list = &pairs->list;
-  *term = (ForceTerm){.self = pairs, .prepare = prepare, .compute = compute};
+  *term =
+      (ForceTerm){.self = pairs, .prepare = prepare, .compute = compute, .conclude = system->ranks ? conclude : NULL};
   const Parameters *parameters = &system->input->parameters;
   snprintf(term->description, sizeof term->description, "Pairs: Lennard-Jones to %g nm (%s), Coulomb to %g nm (%s)",
            parameters->rvdw, modifier_names[parameters->vdw_modifier], parameters->rcoulomb,

@@ -184,13 +184,13 @@ static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
   sum_add(tally->energy + INTERACTION_LJ, work->vdw);
 }
 
-KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, counts), IN(Part, parts),
-       IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table), IN(uint32_t, outer), OUT(int4, heads),
-       OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
+KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, first_part), IN(ListCounts, counts),
+       IN(Part, parts), IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table), IN(uint32_t, outer),
+       OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
   CONSTANTS(PairModel, model);
   DYNAMIC_SHARED(float4, memory);
-  if (BLOCK >= counts->wanted.parts) return;
-  const Part part = parts[BLOCK];
+  if (first_part + BLOCK >= counts->wanted.parts) return;
+  const Part part = parts[first_part + BLOCK];
   const PairForms *forms = &model->forms;
   PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell, staged, heads, xq, true),
                    .table = table,

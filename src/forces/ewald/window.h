@@ -1,8 +1,7 @@
-/* PME across ranks. Each spreads its home atoms' charges within a window of the grid, whose pieces go to the mesh
- * ranks. A mesh rank has a slab of planes of constant x, which it transforms; then, after a transposition, some rows
- * along y of all planes, which it transforms along x. The potential takes the same way back. */
-#ifndef SALTUS_FORCES_EWALD_SLABS_H
-#define SALTUS_FORCES_EWALD_SLABS_H
+/* PME across ranks. Each spreads its home atoms' charges within a window of the grid, whose pieces go to the slabs of
+ * the mesh ranks. The potential takes the same way back. */
+#ifndef SALTUS_FORCES_EWALD_WINDOW_H
+#define SALTUS_FORCES_EWALD_WINDOW_H
 
 #include "base/vec.h"
 
@@ -22,19 +21,16 @@ typedef struct Reach {
 typedef struct Piece {
   Window window;
   int first_plane, grid_start;
+  int overhang; /* of the grid; see Bricks */
   int tray_start;
   int move;
 } Piece;
 
-enum { PIECE_TAKE, PIECE_ADD, PIECE_GET, PIECE_PUT }; /* the first two for charge, the others for the potential */
+/* The first three are for charge, and the others for the potential. */
+enum { PIECE_TAKE, PIECE_TAKE_MORE, PIECE_ADD, PIECE_GET, PIECE_PUT };
 
 FUNCTION int window_wrapped_planes(const Window *window, int size) {
   return max_int(window->start[0] + window->extent[0] - size, 0);
-}
-
-/* Where share `index` of `count` starts. */
-FUNCTION int share_start(int size, int count, int index) {
-  return index * size / count;
 }
 
 #endif

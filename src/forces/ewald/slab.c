@@ -1,0 +1,45 @@
+#include "forces/ewald/slab.h"
+
+int slab_start(const Slab *slab, int axis, int rank) {
+  const int mesh_rank = rank - (ranks_count(slab->mesh->system->ranks) - slab->count);
+  return share_start(slab->mesh->bricks.size[axis], slab->count, max_int(mesh_rank, 0));
+}
+
+static int width_of(const Slab *slab, int axis, int rank) {
+  return slab_start(slab, axis, rank + 1) - slab_start(slab, axis, rank);
+}
+
+saltus_status slab_create(const Mesh *mesh, Slab *slab, saltus_error *error) {
+  const System *system = mesh->system;
+  const int *size = mesh->bricks.size;
+  const int rank_count = ranks_count(system->ranks);
+  const int rank = ranks_index(system->ranks);
+  const int count = system->mesh_ranks ? system->mesh_ranks : min_int(rank_count, min_int(size[0], size[1]));
+  *slab = (Slab){.mesh = mesh,
+                 .count = count,
+                 .own = rank - (rank_count - count),
+                 .charge = mesh->charge,
+                 .potential = mesh->potential};
+  slab->planes = width_of(slab, 0, rank);
+  slab->first_row = slab_start(slab, 1, rank);
+  slab->rows = width_of(slab, 1, rank);
+  if (!system->ranks) return SALTUS_OK;
+  const size_t points = (size_t)slab->planes * size[1] * size[2];
+  TRY(saltus_buffer_create(system->device, points * sizeof(int), &slab->charge, error));
+  return saltus_buffer_create(system->device, points * sizeof(float), &slab->potential, error);
+}
+
+static saltus_status create_tray(const Slab *slab, size_t bytes_each, int axis, Tray *tray, saltus_error *error) {
+  System *system = slab->mesh->system;
+  TRY(tray_create(system, tray, error));
+  for (int rank = 0; rank < ranks_count(system->ranks); rank++)
+    tray->parcels[rank].bytes = bytes_each * width_of(slab, axis, rank);
+  return tray_lay_out(system, tray, error);
+}
+
+saltus_status slab_create_trays(const Slab *slab, size_t line_bytes, Tray *by_plane, Tray *by_row,
+                                saltus_error *error) {
+  TRY(create_tray(slab, line_bytes * slab->planes, 1, by_plane, error));
+  *by_row = *by_plane;
+  return slab->mesh->system->ranks ? create_tray(slab, line_bytes * slab->rows, 0, by_row, error) : SALTUS_OK;
+}

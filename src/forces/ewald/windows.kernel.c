@@ -1,0 +1,84 @@
+#include "forces/ewald/bricks.h"
+#include "forces/ewald/window.h"
+
+/* Each block takes `share` consecutive atoms. */
+KERNEL(pme_reach, VALUE(int, count), VALUE(int, share), VALUE(Vec, middle), IN(float4, xq), IN(Cell, cell),
+       OUT(Reach, reach)) {
+  CONSTANTS(Bricks, bricks);
+  const Reciprocal reciprocal = reciprocal_of(*cell);
+  const Vec centre = grid_coordinates(reciprocal, bricks->size, middle);
+  float size[3];
+  float origin[3];
+  int low[3]; /* the bits of floats, which are in order, and which a CPU compares in vectors */
+  int high[3];
+  UNROLL for (int d = 0; d < 3; d++) {
+    size[d] = (float)bricks->size[d];
+    low[d] = (int)float_bits(size[d]);
+    origin[d] = (float)grid_cell(vec_at(centre, d), bricks->size[d] / 2, bricks->size[d]);
+    high[d] = 0;
+  }
+  const int last = min_int((BLOCK + 1) * share, count);
+  for (int atom = BLOCK * share + THREAD; atom < last; atom += BLOCK_SIZE) {
+    const Vec u = grid_coordinates(reciprocal, bricks->size, vec_of(xq[atom]));
+    UNROLL for (int d = 0; d < 3; d++) {
+      const float from_origin = vec_at(u, d) - origin[d];
+      const float at = from_origin - size[d] * floorf(from_origin * (1 / size[d]));
+      low[d] = min_int((int)float_bits(at), low[d]);
+      high[d] = max_int((int)float_bits(at), high[d]);
+    }
+  }
+  UNROLL for (int d = 0; d < 3; d++) {
+    const int before_end = bricks->size[d] - (int)fmaxf(bits_float((uint32_t)low[d]), 0);
+    const int end = (int)fminf(bits_float((uint32_t)high[d]), size[d]) + 1;
+    if (GLOBAL_THREAD == 0) reach->origin[d] = (int)origin[d];
+    if (before_end > reach->before_end[d]) atomic_max_int(&reach->before_end[d], before_end);
+    if (end > reach->end[d]) atomic_max_int(&reach->end[d], end);
+  }
+}
+
+/* `move` should be a literal. Charges add as unsigned numbers, which may wrap. */
+FUNCTION void move_run(int move, GLOBAL uint32_t *restrict grid, GLOBAL uint32_t *restrict tray, int count) {
+  for (int k = THREAD; k < count; k += BLOCK_SIZE) {
+    if (move == PIECE_TAKE || move == PIECE_GET) tray[k] = grid[k];
+    if (move == PIECE_TAKE_MORE) tray[k] += grid[k];
+    if (move != PIECE_GET) grid[k] = move == PIECE_ADD ? grid[k] + tray[k] : move == PIECE_PUT ? tray[k] : 0;
+  }
+}
+
+/* An overhang is only for blocks of one thread. */
+FUNCTION void move_row(int move, Piece piece, int size, GLOBAL uint32_t *row, GLOBAL uint32_t *own) {
+  const int start = piece.window.start[2];
+  const int extent = piece.window.extent[2];
+  const int straight = min_int(extent, size - start);
+  move_run(move, row + start, own, straight);
+  move_run(move, row, own + straight, extent - straight);
+  for (int z = 0; TARGET_HOST && z < piece.overhang; z++) {
+    const int at = (z + size - start) % size;
+    if (at < extent) move_run(move == PIECE_TAKE ? PIECE_TAKE_MORE : move, row + size + z, own + at, 1);
+  }
+}
+
+/* Each block takes `share` rows along z, of one plane. */
+KERNEL(pme_move_piece, VALUE(Piece, piece), VALUE(int, share), OUT(uint32_t, grid), OUT(uint32_t, tray)) {
+  CONSTANTS(Bricks, bricks);
+  const Window window = piece.window;
+  const int size[3] = {bricks->size[0], bricks->size[1], bricks->size[2]};
+  const int plane = piece.first_plane + BLOCK * share / window.extent[1];
+  const int wrapped = window_wrapped_planes(&window, size[0]);
+  const int x = (plane < wrapped ? plane : window.start[0] + plane - wrapped) - piece.grid_start;
+  int y = (window.start[1] + BLOCK * share % window.extent[1]) % size[1];
+  for (int n = 0; n < share; n++, y = y + 1 < size[1] ? y + 1 : 0) {
+    GLOBAL uint32_t *own = tray + piece.tray_start + ((int64_t)BLOCK * share + n) * window.extent[2];
+    for (int i = x; i < size[0] + piece.overhang; i += size[0]) {
+      for (int j = y; j < size[1] + piece.overhang; j += size[1]) {
+        GLOBAL uint32_t *row = grid + ((int64_t)i * (size[1] + piece.overhang) + j) * (size[2] + piece.overhang);
+        const int chosen = piece.move == PIECE_TAKE && (i > x || j > y) ? PIECE_TAKE_MORE : piece.move;
+        UNROLL for (int move = PIECE_TAKE; move <= PIECE_PUT; move++) {
+          if (move == chosen) move_row(move, piece, size[2], row, own);
+        }
+      }
+    }
+  }
+}
+
+PROGRAM(pme_windows, pme_reach, pme_move_piece)
