@@ -15,9 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # Whole list intervals of both programs: (warm-up steps, timed steps).
-ALONE_STEPS = (0, 49)
-SHARED_STEPS = (50, 100)
-GROMACS = "gmx mdrun -nb cpu -pme cpu -notunepme -nstlist 50 -ntomp 1"
+ALONE_STEPS = (20, 39)
+SHARED_STEPS = (40, 199)
+GROMACS = "gmx mdrun -nb cpu -pme cpu -notunepme -nstlist 40 -ntomp 1"
 
 
 def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int]) -> float:

@@ -18,7 +18,7 @@ typedef struct Survey {
 
 typedef struct Build {
   const saltus_program_source *source;
-  const char *text; /* the source, after this run's constants and defines */
+  const char *text; /* the source, after this run's constants and defines; the host may get none */
   const void *constants;
   size_t constants_bytes;
 } Build;
@@ -48,6 +48,7 @@ typedef struct Fill {
   Place to;
   size_t bytes;
   uint32_t word;
+  bool is_first; /* zeros for a new buffer */
 } Fill;
 
 typedef struct Launch {

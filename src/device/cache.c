@@ -98,10 +98,13 @@ void cache_store(Hash key, Blob blob) {
   if (entry_path(key, path)) write_whole(path, &header, sizeof header, blob.bytes, blob.size);
 }
 
-void cache_dump_source(const char *name, const char *text) {
-  char path[PATH_MAX];
+const char *cache_dump_folder(void) {
   const char *folder = getenv("SALTUS_DUMP_KERNELS");
-  if (!folder || !*folder) return;
+  return folder && *folder ? folder : NULL;
+}
+
+void cache_dump_source(const char *folder, const char *name, const char *text) {
+  char path[PATH_MAX];
   if (fits(snprintf(path, sizeof path, "%s/%s-%016" PRIx64 ".cu", folder, name, hash_text(hash_start(), text).low)))
     write_whole(path, "", 0, text, strlen(text));
 }

@@ -26,7 +26,9 @@ typedef struct Blob {
 bool cache_load(Hash key, Blob *blob);
 void cache_store(Hash key, Blob blob);
 
-/* Writes `text` to $SALTUS_DUMP_KERNELS/name-hash.cu, if that variable is set. */
-void cache_dump_source(const char *name, const char *text);
+/* $SALTUS_DUMP_KERNELS, or NULL. */
+const char *cache_dump_folder(void);
+/* Writes `text` to name-hash.cu. */
+void cache_dump_source(const char *folder, const char *name, const char *text);
 
 #endif

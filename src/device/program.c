@@ -80,8 +80,11 @@ saltus_status saltus_program_build(saltus_device *device, const saltus_program_s
                                    saltus_program **program, saltus_error *error) {
   *program = NULL;
   char *text = NULL;
-  TRY(program_text(source, constants, constants_bytes, defines, define_count, &text, error));
-  if (*source->text) cache_dump_source(source->name, text);
+  const char *folder = cache_dump_folder();
+  TRY(folder || device->info.backend != SALTUS_BACKEND_HOST
+          ? program_text(source, constants, constants_bytes, defines, define_count, &text, error)
+          : check_request(source, constants, constants_bytes, defines, define_count, error));
+  if (folder && *source->text) cache_dump_source(folder, source->name, text);
   const saltus_status status = compile(device, &(Build){source, text, constants, constants_bytes}, program, error);
   free(text);
   return status;

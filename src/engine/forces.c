@@ -119,7 +119,9 @@ typedef struct Launches {
 static saltus_status take_line(Launches *launches, Line line, Queue *queue, saltus_error *error) {
   const Forces *forces = launches->forces;
   *queue = launches->main;
-  if (line == LINE_MAIN || profile_is_serial(queue->profile)) return SALTUS_OK;
+  /* A CPU runs one kernel at a time, and each stream has scratch of its own. Only a timeline tells them apart. */
+  const bool is_serial = queue->profile ? profile_is_serial(queue->profile) : forces->system->simd != SIMD_NONE;
+  if (line == LINE_MAIN || is_serial) return SALTUS_OK;
   queue->stream = forces->streams[line];
   if (launches->forked[line]) return SALTUS_OK;
   launches->forked[line] = true;

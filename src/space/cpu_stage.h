@@ -2,8 +2,7 @@
 #ifndef SALTUS_SPACE_CPU_STAGE_H
 #define SALTUS_SPACE_CPU_STAGE_H
 
-#include "simd/simd.h"
-#include "space/staging.h"
+#include "space/cpu_outer.h"
 
 /* It takes less than twice the memory of a GPU's. */
 typedef struct CpuStage {
@@ -93,13 +92,28 @@ FUNCTION unsigned lanes_in_reach(const Reach *reach, Columns atoms) {
   return simd_below(z * z + (y * y + (x * x + more)), reach->radius_squared);
 }
 
+/* An outer list, entry by entry. Only a masked cluster has masks. */
+typedef struct Partners {
+  uint16_t clusters[PART_MAX_CLUSTERS + SIMD_WIDTH], masks[PART_MAX_CLUSTERS + SIMD_WIDTH];
+} Partners;
+
+FUNCTION void read_partners(const OuterList *list, int word_count, int flags, Partners *partners) {
+  const int plain = outer_expand(list, word_count, partners->clusters);
+  if (!(flags & CLUSTER_MASKED)) return;
+  const uint16_t missing = (uint16_t)missing_atoms_mask(flags);
+  for (int n = 0; n < plain; n++) partners->masks[n] = missing;
+  for (int n = 0; n < list->entry_count; n++) {
+    partners->clusters[plain + n] = (uint16_t)list->words[word_count + n];
+    partners->masks[plain + n] = (uint16_t)(list->words[word_count + n] >> MASK_SHIFT);
+  }
+}
+
 /* `masked` should be a literal. */
-FUNCTION int prune_entries(const CpuStage *stage, const Reach *reach, bool masked, const uint32_t *from, int count,
+FUNCTION int prune_entries(const CpuStage *stage, const Reach *reach, bool masked, const Partners *from, int count,
                            uint16_t *to) {
-  const Ints slot_bits = (Ints){0} + ((1 << MASK_SHIFT) - 1);
   for (int start = 0; start < count; start += SIMD_WIDTH) {
     const Ints listed = simd_lane_numbers() < count - start;
-    const Ints slot = CLUSTER_SIZE * (simd_load_ints(from + start) & slot_bits);
+    const Ints slot = CLUSTER_SIZE * simd_load_shorts(from->clusters + start);
     simd_store_ints(stage->offsets + start, (int)sizeof(float4) * ((listed & slot) | (~listed & stage->nobody)));
   }
   const float4 *xq = stage->xq;
@@ -109,7 +123,7 @@ FUNCTION int prune_entries(const CpuStage *stage, const Reach *reach, bool maske
     const Ints slot = simd_load_ints(offsets + start) >> 4;
     SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
       unsigned near = lanes_in_reach(reach, simd_columns_of(simd_load_rows(xq + k, offsets + start)));
-      const Ints mask = masked ? simd_load_ints(from + start) >> (MASK_SHIFT + CLUSTER_SIZE * k) & 7 : (Ints){0};
+      const Ints mask = masked ? simd_load_shorts(from->masks + start) >> CLUSTER_SIZE * k & 7 : (Ints){0};
       if (masked) near &= simd_below(__builtin_convertvector(mask, Floats), simd_of(7));
       kept += simd_store_chosen(to + kept, near, (slot + k) | mask << SLOT_BITS);
     }
@@ -117,28 +131,29 @@ FUNCTION int prune_entries(const CpuStage *stage, const Reach *reach, bool maske
   return kept;
 }
 
-FUNCTION void prefetch_lists(int4 head, const uint32_t *outer, uint16_t *inner) {
-  for (int entry = 0; entry < head.y; entry += ENTRY_UNIT) {
-    __builtin_prefetch(outer + (int64_t)head.x * ENTRY_UNIT + entry);
-    __builtin_prefetch(inner_list(inner, head) + 2 * entry, 1);
-  }
+FUNCTION void prefetch_lists(int4 head, int word_count, uint16_t *inner) {
+  for (int w = 0; w < word_count + 16; w += 16) __builtin_prefetch((const uint32_t *)outer_list(inner, head) + w);
+  for (int entry = 0; entry < head.y; entry += ENTRY_UNIT) __builtin_prefetch(inner_list(inner, head) + 2 * entry, 1);
 }
 
 /* Prunes the lists whose turn it is at `offset`, which is all at 0. */
 static __attribute__((unused)) void cpu_prune(CpuStage stage, int own_count, int interval, int offset, float radius,
-                                              const uint32_t *outer, uint16_t *inner) {
+                                              uint16_t *inner) {
+  const int word_count = outer_word_count(stage.nobody / CLUSTER_SIZE);
   const int step = offset == 0 ? 1 : interval;
   int own = 0;
   while (offset > 0 && !rolling_prune_due(interval, offset, own)) own++;
   for (; own < own_count; own += step) {
     const int4 head = stage.heads[own];
-    if (own + step < own_count) prefetch_lists(stage.heads[own + step], outer, inner);
+    if (own + step < own_count) prefetch_lists(stage.heads[own + step], word_count, inner);
+    if (head.y == 0) continue;
     const Reach reach = reach_of(stage.xq + CLUSTER_SIZE * own, head.w & 3, radius);
-    const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
+    Partners from;
+    read_partners(outer_list(inner, head), word_count, head.w, &from);
     uint16_t *to = inner_list(inner, head);
-    const int kept = head.w & CLUSTER_MASKED ? prune_entries(&stage, &reach, true, from, head.y, to)
-                                             : prune_entries(&stage, &reach, false, from, head.y, to);
-    const int room = CLUSTER_SIZE * ENTRY_UNIT * ((head.y + ENTRY_UNIT - 1) / ENTRY_UNIT);
+    const int kept = head.w & CLUSTER_MASKED ? prune_entries(&stage, &reach, true, &from, head.y, to)
+                                             : prune_entries(&stage, &reach, false, &from, head.y, to);
+    const int room = CLUSTER_SIZE * ENTRY_UNIT * units_for(head.y);
     if (kept + SIMD_WIDTH <= room) {
       SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) to[kept + lane] = (uint16_t)stage.nobody;
     } else {

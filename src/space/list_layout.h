@@ -6,7 +6,8 @@
  * tile has several parts only if its neighbours do not fit at once. Each pair of atoms is in one part, once.
  *
  * In a part, atom k of staged cluster c has slot 3 c + k, and the tile's own clusters come first. Each of those has an
- * outer list of staged clusters, and an inner list of slots that is pruned from it. */
+ * outer list of staged clusters, and an inner list of slots that is pruned from it. A CPU keeps the outer list in a
+ * form of its own: see space/cpu_outer.h. */
 #ifndef SALTUS_SPACE_LIST_LAYOUT_H
 #define SALTUS_SPACE_LIST_LAYOUT_H
 
@@ -47,8 +48,19 @@ FUNCTION float gap_between(float low, float high, float other_low, float other_h
 #define MASK_ALL 511
 #define MASK_OF_OWNER_ATOM 73 /* shifted left by i: all pairs of atom i */
 
+FUNCTION int missing_atoms_mask(int flags) {
+  int mask = 0;
+  for (int i = flags & 3; i < CLUSTER_SIZE; i++) mask |= MASK_OF_OWNER_ATOM << i;
+  return mask;
+}
+
 /* Room for entries is counted in units of this many outer ones, and three times as many inner ones. */
 #define ENTRY_UNIT 16
+
+FUNCTION int units_for(int entries) {
+  return (entries + ENTRY_UNIT - 1) / ENTRY_UNIT;
+}
+
 /* Loads run this many entries ahead. */
 #define ENTRY_PADDING 256
 /* The search reads this many spheres past the last. */

@@ -138,9 +138,15 @@ static saltus_status sort_clusters(PairList *list, saltus_stream *stream, saltus
 
 static saltus_status prune(PairList *list, Queue queue, const char *name, int offset, saltus_error *error) {
   const PairList *base = base_of(list);
-  ENQUEUE(queue, name, base->prune_parts, pair_list_launch(list, base->prune_parts), error, SALTUS_STRUCT(list->shape),
-          offset, list->counts, list->parts, list->staged, list->system->cell, list->system->xq, list->outer,
-          list->heads, list->inner);
+  const System *system = list->system;
+  const saltus_launch_config config = pair_list_launch(list, base->prune_parts);
+  if (system->simd == SIMD_NONE) {
+    ENQUEUE(queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), offset, list->counts,
+            list->parts, list->staged, system->cell, system->xq, list->outer, list->heads, list->inner);
+  } else {
+    ENQUEUE(queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), offset, list->counts,
+            list->parts, list->staged, system->cell, system->xq, list->heads, list->inner);
+  }
   return SALTUS_OK;
 }
 
@@ -160,12 +166,14 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
           base->sorted_spheres, list->bins, list->sorted, list->sorted_spheres, list->staged, list->parts, list->counts,
           system->status);
   const size_t search_bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
-  ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts,
-          saltus_config_lane_blocks(base->search_parts, list->room.parts, list->shape.threads, search_bytes), error,
-          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres,
-          base->mask_start, base->masks, list->zones, list->parts, list->heads, list->outer, list->counts,
-          system->status);
-  if (system->simd != SIMD_NONE) {
+  const bool on_cpu = system->simd != SIMD_NONE;
+  saltus_launch_config search =
+      saltus_config_lane_blocks(base->search_parts, list->room.parts, list->shape.threads, search_bytes);
+  if (on_cpu) search = pair_list_launch(list, base->search_parts);
+  ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts, search, error, SALTUS_STRUCT(list->shape),
+          SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres, base->mask_start, base->masks,
+          list->zones, list->parts, list->heads, on_cpu ? list->inner : list->outer, list->counts, system->status);
+  if (on_cpu) {
     ENQUEUE(queue, LOCALITY(list, "list build: copies"), base->index_copies,
             saltus_config_blocks(base->index_copies, saltus_device_get_info(system->device)->compute_units, 1,
                                  list->room.parts * sizeof(int64_t)),
@@ -227,7 +235,7 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
                  {&list->staged_force, on_cpu * room->staged * CLUSTER_SIZE * sizeof(float4)},
                  {&list->copies, on_cpu * room->staged * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
-                 {&list->outer, entries * sizeof(uint32_t)},
+                 {&list->outer, on_cpu ? 0 : entries * sizeof(uint32_t)},
                  {&list->inner, entries * CLUSTER_SIZE * sizeof(uint16_t)}};
   for (size_t b = 0; b < COUNT_OF(buffers); b++) {
     saltus_buffer **buffer = buffers[b].buffer;

@@ -1,3 +1,4 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for madvise */
 #include "device/host/host.h"
 
 #include <omp.h>
@@ -5,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,10 +125,25 @@ static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, s
   return SALTUS_OK;
 }
 
+/* Pages that were given back read as zeros, and take no memory until they are used: madvise(2). */
+static void zero_lazily(char *memory, size_t bytes) {
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  const size_t head = -(uintptr_t)memory % page;
+  const size_t middle = bytes > head ? (bytes - head) / page * page : 0;
+  if (middle == 0 || madvise(memory + head, middle, MADV_DONTNEED) != 0) {
+    memset(memory, 0, bytes);
+    return;
+  }
+  memset(memory, 0, head);
+  memset(memory + head + middle, 0, bytes - head - middle);
+}
+
 static saltus_status fill_words(void *context, void *stream, const Fill *fill, saltus_error *error) {
   uint32_t *words = address(fill->to);
   const uint32_t word = fill->word;
-  if (word == 0) {
+  if (word == 0 && fill->is_first) {
+    zero_lazily((char *)words, fill->bytes);
+  } else if (word == 0) {
     memset(words, 0, fill->bytes);
   } else {
     for (size_t i = 0; i < fill->bytes / sizeof word; i++) words[i] = word;

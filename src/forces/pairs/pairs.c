@@ -45,32 +45,32 @@ static const char *name_of(const Sweep *sweep) {
   return names[(sweep->step.flags & STEP_ENERGY) != 0][sweep->step.offset == 0];
 }
 
-#define LIST_ARGUMENTS(sweep, forces)                                                              \
-  (sweep)->list->counts, (sweep)->list->parts, (sweep)->list->staged, (sweep)->list->system->cell, \
-      (sweep)->list->system->xq, (sweep)->pass->table, (sweep)->list->outer, (sweep)->list->heads, \
-      (sweep)->list->inner, forces, (sweep)->list->system->tally, (sweep)->list->system->status
-
 static saltus_status sweep_on_gpu(const Sweep *sweep, saltus_error *error) {
-  const System *system = sweep->list->system;
+  const PairList *list = sweep->list;
+  const System *system = list->system;
   const saltus_kernel *kernel = sweep->step.flags & STEP_ENERGY ? sweep->pass->energies : sweep->pass->forces;
-  saltus_launch_config config = pair_list_launch(sweep->list, kernel);
+  saltus_launch_config config = pair_list_launch(list, kernel);
   /* Forces are sums of integers, but the block's size orders those of the virial and the energies. */
   if (system->tuning.shares_device && !(sweep->step.flags & STEP_VIRIAL)) {
-    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_when_sharing(&sweep->list->shape),
+    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_when_sharing(&list->shape),
                                        config.shared_bytes);
   }
   ENQUEUE(sweep->queue, name_of(sweep), kernel, config, error, SALTUS_STRUCT(sweep->step), sweep->prune_offset,
-          LIST_ARGUMENTS(sweep, system->force));
+          list->counts, list->parts, list->staged, system->cell, system->xq, sweep->pass->table, list->outer,
+          list->heads, list->inner, system->force, system->tally, system->status);
   return SALTUS_OK;
 }
 
 /* Takes at most so many parts. */
 static saltus_status sweep_on_cpu(Sweep *sweep, int parts, saltus_error *error) {
-  saltus_launch_config config = pair_list_launch(sweep->list, sweep->pass->forces);
-  config.blocks = min_int(parts, sweep->list->room.parts - sweep->next_part);
+  const PairList *list = sweep->list;
+  const System *system = list->system;
+  saltus_launch_config config = pair_list_launch(list, sweep->pass->forces);
+  config.blocks = min_int(parts, list->room.parts - sweep->next_part);
   if (config.blocks == 0) return SALTUS_OK;
   ENQUEUE(sweep->queue, name_of(sweep), sweep->pass->forces, config, error, SALTUS_STRUCT(sweep->step),
-          sweep->prune_offset, sweep->next_part, LIST_ARGUMENTS(sweep, sweep->list->staged_force));
+          sweep->prune_offset, sweep->next_part, list->counts, list->parts, list->staged, system->cell, system->xq,
+          sweep->pass->table, list->heads, list->inner, list->staged_force, system->tally, system->status);
   sweep->next_part += (int)config.blocks;
   return SALTUS_OK;
 }

@@ -185,8 +185,8 @@ static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
 }
 
 KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, first_part), IN(ListCounts, counts),
-       IN(Part, parts), IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table), IN(uint32_t, outer),
-       OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
+       IN(Part, parts), IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table), OUT(int4, heads),
+       OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
   CONSTANTS(PairModel, model);
   DYNAMIC_SHARED(float4, memory);
   if (first_part + BLOCK >= counts->wanted.parts) return;
@@ -196,7 +196,7 @@ KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, firs
                    .table = table,
                    .tag_count = model->tag_count};
   if (prune_offset > 0)
-    cpu_prune(work.stage, part.own_count, model->prune_interval, prune_offset, model->inner_radius, outer, inner);
+    cpu_prune(work.stage, part.own_count, model->prune_interval, prune_offset, model->inner_radius, inner);
   const int slot_count = CLUSTER_SIZE * part.staged_count;
   const bool usual = forms->coulomb == COULOMB_FORM_EWALD && forms->screening.force.count == RATIO_USUAL_TERMS &&
                      !forms->vdw_is_shorter;
