@@ -174,7 +174,7 @@ static void show_progress(Watch *watch, int64_t step) {
 static double next_history_time(const Watch *watch) {
   const double now = wall_seconds();
   const double running = watch->first_report.wall > 0 ? now - watch->first_report.wall : 0;
-  return now + (watch->run->recorder.stop_requests ? fmin(history_pause, running / 2) : history_pause);
+  return now + (watch->run->recorder.stop_requests ? fmin(history_pause, 2 * running) : history_pause);
 }
 
 static saltus_status report(void *self, const Report *report, saltus_error *error) {

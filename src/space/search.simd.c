@@ -1,6 +1,8 @@
 /* The outer lists on a CPU, with a lane for each sphere. */
-#include "space/search.h"
+#include "simd/simd.h"
+
 #include "space/cpu_outer.h"
+#include "space/search.h"
 
 /* Lists are made here, and moved once their room is known. The longest that there can be fits twice. */
 enum { DRAFT_BYTES = 24 * 1024 };

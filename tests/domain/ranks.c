@@ -1,6 +1,7 @@
 /* A system on all the ranks that mpirun starts, against exact sums and against one rank. Each rank makes each input. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "formats/tpr.h"
 #include "support/all_pairs.h"
@@ -37,6 +38,20 @@ static void has_exact_forces(Arena *arena, const RunInput *input, Split split, s
   assert_true(all_pairs_expect(input, &shot) > 0);
 }
 
+static void has_forces_as_alone(Arena *arena, const RunInput *input, Split split, saltus_error *error) {
+  (void)error;
+  Shot shots[2];
+  for (int shared = 0; shared < 2; shared++) {
+    film_share(shared ? world : NULL, shared ? split : (Split){0});
+    shots[shared] = film_still(arena, input, &input->state.box, (const float(*)[3])input->state.x);
+  }
+  for (int i = 0; i < input->topology.atom_count; i++) {
+    for (int d = 0; d < 3; d++) NEAR(shots[1].f[i][d], shots[0].f[i][d], 1e-2 + 1e-4 * fabsf(shots[0].f[i][d]));
+  }
+  const double mesh_energy = shots[0].energies.term[INTERACTION_COULOMB_RECIPROCAL];
+  NEAR(shots[1].energies.term[INTERACTION_COULOMB_RECIPROCAL], mesh_energy, 1e-5 * mesh_energy);
+}
+
 TEST(plain_each_pair_and_bond_counts_once) {
   const Box boxes[] = {BRICK, SKEWED, LONG_SKEWED};
   for (int seed = 0; seed < 15; seed++) {
@@ -52,6 +67,26 @@ TEST(plain_each_pair_and_bond_counts_once) {
     if (seed % 4 != 3) mixture_use_pme(input);
     across(arena, input, some_split(seed), has_exact_forces, error);
   }
+}
+
+/* The CPU's own FFT takes the first two. Windows wrap round all of them, and the smallest is hardly wider than a
+ * spline. */
+TEST(any_grid_goes_through_the_slabs) {
+  const int grids[][3] = {{22, 21, 26}, {6, 5, 7}, {17, 19, 23}};
+  for (int g = 0; g < (int)COUNT_OF(grids); g++) {
+    RunInput *input = mixture_create(arena, (Recipe){.seed = g, .box = SKEWED, .waters = 60, .charge = 0.5});
+    mixture_use_pme(input);
+    memcpy(input->parameters.fourier_n, grids[g], sizeof grids[g]);
+    across(arena, input, some_split(g), has_forces_as_alone, error);
+  }
+}
+
+TEST(ranks_may_have_different_instruction_sets) {
+  RunInput *input = mixture_create(arena, (Recipe){.box = BRICK, .waters = 60, .charge = 0.5});
+  mixture_use_pme(input);
+  if (ranks_index(world) == 1) setenv("SALTUS_SIMD", "portable", 1);
+  across(arena, input, (Split){0}, has_exact_forces, error);
+  if (ranks_index(world) == 1) unsetenv("SALTUS_SIMD");
 }
 
 TEST(ranks_may_have_no_atoms) {
@@ -200,6 +235,8 @@ TEST(a_blow_up_on_any_rank_reaches_the_first) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(plain_each_pair_and_bond_counts_once),
+      cmocka_unit_test(any_grid_goes_through_the_slabs),
+      cmocka_unit_test(ranks_may_have_different_instruction_sets),
       cmocka_unit_test(ranks_may_have_no_atoms),
       cmocka_unit_test(plain_couplings_act_on_the_whole),
       cmocka_unit_test(an_atom_keeps_its_random_numbers_wherever_it_is),

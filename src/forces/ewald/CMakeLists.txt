@@ -8,3 +8,5 @@ saltus_add_library(ewald
 # On the host only tests run these, and their DFTs take minutes to optimise when their sizes are not constants.
 set_property(SOURCE fused.kernel.c planes.kernel.c strips.kernel.c
              APPEND PROPERTY COMPILE_OPTIONS -Og -DSALTUS_HOST_CLONES=)
+# Only then does a loop with floorf become vectors.
+set_property(SOURCE windows.kernel.c APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
