@@ -3,6 +3,9 @@
 
 Efficiency is the speed of N ranks with a core each, over N times that of one rank on one core. Each program's best
 way to split counts. The two runs on one core take longest, so they go side by side. Speeds are in ns/day.
+
+Virtual cores may share real ones. With --share, an input of one rank's size runs on one core and then on all at once,
+which shows the efficiency that the machine allows without any communication.
 """
 
 import argparse
@@ -17,10 +20,11 @@ from pathlib import Path
 # Whole list intervals of both programs: (warm-up steps, timed steps).
 ALONE_STEPS = (20, 39)
 SHARED_STEPS = (40, 199)
+SALTUS = "SALTUS mdrun -nb cpu -ntomp 1"
 GROMACS = "gmx mdrun -nb cpu -pme cpu -notunepme -nstlist 40 -ntomp 1"
 
 
-def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int]) -> float:
+def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int], quiet: bool = False) -> float:
     warm, timed = steps
     words = [program if word == "SALTUS" else word for word in command.split()]
     words += ["-s", str(tpr), "-deffnm", "run", "-noconfout", "-nsteps", str(warm + timed), "-resetstep", str(warm)]
@@ -32,8 +36,20 @@ def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int]) -> f
     speed = float(re.findall(r"^Performance:\s+([\d.]+)", log, re.MULTILINE)[0])
     lines = re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log, re.MULTILINE)
     notes = "".join(f"\n           {line}" for line in lines)
-    print(f"{speed:9.3f}  {command}{notes}", flush=True)
+    if not quiet:
+        print(f"{speed:9.3f}  {command}{notes}", flush=True)
     return speed
+
+
+def show_machine(program: str, tpr: Path, count: int) -> None:
+    def on_core(core: int) -> float:
+        return speed_of(f"taskset -c {core} {SALTUS}", program, tpr, SHARED_STEPS, quiet=True)
+
+    cores = sorted(os.sched_getaffinity(0))[:count]
+    single = on_core(cores[-1])
+    with ThreadPoolExecutor(count) as pool:
+        mean = sum(pool.map(on_core, cores)) / len(cores)
+    print(f"Separate runs: {single:.3f} on one core, {mean:.3f} each on {len(cores)}, efficiency {mean / single:.0%}")
 
 
 def main() -> None:
@@ -41,12 +57,14 @@ def main() -> None:
     parser.add_argument("tpr", type=Path)
     parser.add_argument("saltus", type=os.path.abspath)
     parser.add_argument("--ranks", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--share", type=Path, metavar="TPR")
     options = parser.parse_args()
     count, tpr = options.ranks, options.tpr.resolve()
-    own = "SALTUS mdrun -nb cpu -ntomp 1"
-    alone = {"Saltus": own, "GROMACS": f"{GROMACS} -ntmpi 1"}
+    if options.share:
+        show_machine(options.saltus, options.share.resolve(), count)
+    alone = {"Saltus": SALTUS, "GROMACS": f"{GROMACS} -ntmpi 1"}
     shared = {
-        "Saltus": [f"mpirun -np {count} {own}"],
+        "Saltus": [f"mpirun -np {count} {SALTUS} -npme {mesh}" for mesh in sorted({0, count // 16})],
         "GROMACS": [f"{GROMACS} -ntmpi {count} -pin on -npme {mesh}" for mesh in sorted({0, count // 4})],
     }
     with ThreadPoolExecutor() as pool:

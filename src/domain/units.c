@@ -1,9 +1,5 @@
+#include "base/union_find.h"
 #include "domain/parts.h"
-
-static int find_leader(int *leader_of, int c) {
-  while (leader_of[c] != c) c = leader_of[c] = leader_of[leader_of[c]];
-  return c;
-}
 
 static saltus_status join_terms(Domain *domain, InteractionType type, Arena *scratch, saltus_error *error) {
   const size_t width = (size_t)interaction_info[type].atom_count;

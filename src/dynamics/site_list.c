@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/union_find.h"
 #include "dynamics/inertia.h"
 
 enum { MAX_DEPTH = 64, FIXED_PARENTS = 4 };
@@ -44,7 +45,7 @@ typedef struct Entry {
   Site site;
   bool is_plain; /* [ virtual_sites3 ] of function 1 */
   bool is_parent, rides;
-  int leader; /* union-find; in the end the first entry of its family */
+  int leader; /* one entry of its family */
   int depth;
 } Entry;
 
@@ -53,7 +54,8 @@ typedef struct Draft {
   const FlatAtoms *atoms;
   SiteList *list;
   Entry *entries;
-  int *entry_of; /* for each atom, or -1 */
+  int *entry_of;  /* for each atom, or -1 */
+  int *leader_of; /* for each entry */
 } Draft;
 
 static saltus_status add_site(Draft *draft, int atom, const InteractionParameters *parameters, saltus_error *error) {
@@ -65,8 +67,8 @@ static saltus_status add_site(Draft *draft, int atom, const InteractionParameter
   const Form form = form_of(parameters);
   draft->entries[list->count] = (Entry){
       .site = {atom, form.shape, list->parent_count, list->parent_count, (float)form.a, (float)form.b, (float)form.c},
-      .is_plain = parameters->type == INTERACTION_VSITE_3,
-      .leader = list->count};
+      .is_plain = parameters->type == INTERACTION_VSITE_3};
+  draft->leader_of[list->count] = list->count;
   draft->entry_of[atom] = list->count++;
   return SALTUS_OK;
 }
@@ -91,11 +93,6 @@ static saltus_status add_terms(Draft *draft, InteractionType type, Arena *scratc
   return SALTUS_OK;
 }
 
-static int find_leader(Entry *entries, int e) {
-  while (entries[e].leader != e) e = entries[e].leader = entries[entries[e].leader].leader;
-  return e;
-}
-
 /* Joins each site to those that it is built from, and sinks it below them. Returns one that had to sink, or -1. */
 static int relate(Draft *draft) {
   Entry *entries = draft->entries;
@@ -105,8 +102,8 @@ static int relate(Draft *draft) {
       const int parent = draft->entry_of[draft->list->parents[k].atom];
       if (parent < 0) continue;
       entries[parent].is_parent = true;
-      const int leader = find_leader(entries, parent);
-      entries[find_leader(entries, e)].leader = leader;
+      const int leader = find_leader(draft->leader_of, parent);
+      draft->leader_of[find_leader(draft->leader_of, e)] = leader;
       if (entries[e].depth > entries[parent].depth) continue;
       entries[e].depth = entries[parent].depth + 1;
       sunk = e;
@@ -163,7 +160,7 @@ static int compare_entries(const void *first, const void *second) {
 static void form_families(Draft *draft) {
   SiteList *list = draft->list;
   Entry *entries = draft->entries;
-  for (int e = 0; e < list->count; e++) entries[e].leader = find_leader(entries, e);
+  for (int e = 0; e < list->count; e++) entries[e].leader = find_leader(draft->leader_of, e);
   qsort(entries, (size_t)list->count, sizeof *entries, compare_entries);
   for (int e = 0; e < list->count; e++) {
     list->sites[e] = entries[e].site;
@@ -176,6 +173,7 @@ static void form_families(Draft *draft) {
 
 static saltus_status fill(Draft *draft, size_t terms, Arena *scratch, saltus_error *error) {
   ALLOCATE(scratch, draft->entries, terms, error);
+  ALLOCATE(scratch, draft->leader_of, terms, error);
   ALLOCATE(scratch, draft->entry_of, draft->atoms->count, error);
   for (int atom = 0; atom < draft->atoms->count; atom++) draft->entry_of[atom] = -1;
   for (InteractionType type = INTERACTION_VSITE_1; type <= INTERACTION_VSITE_N; type++)
