@@ -166,15 +166,14 @@ static saltus_status fetch_halo(Launches *launches, saltus_error *error) {
   return saltus_event_record(queue.stream, launches->forces->events[LINE_NON_LOCAL], error);
 }
 
-/* With several ranks the local pairs come first and end last, to fill the waits for other ranks. A GPU takes the other
- * terms backwards, so that it has them all before the host waits in PME. A CPU starts on PME, which others wait for. */
+/* With several ranks the terms are taken backwards, so that the device has work while the host waits for other ranks.
+ * The local pairs come first and end last. */
 static saltus_status launch_terms(Launches *launches, saltus_error *error) {
   const Forces *forces = launches->forces;
   const int count = forces->term_count - (forces->domain != NULL);
-  const bool backwards = forces->domain && forces->system->simd == SIMD_NONE;
   if (forces->domain) TRY(launch_term(launches, count, false, error));
   if (forces->domain) TRY(fetch_halo(launches, error));
-  for (int t = 0; t < count; t++) TRY(launch_term(launches, backwards ? count - 1 - t : t, false, error));
+  for (int t = 0; t < count; t++) TRY(launch_term(launches, forces->domain ? count - 1 - t : t, false, error));
   for (int t = 0; t < count; t++) TRY(launch_term(launches, t, true, error));
   for (Line line = LINE_BULK + 1; line < LINE_COUNT; line++) TRY(join_line(launches, line, error));
   return halo_return_forces(forces->system, launches->main, error);

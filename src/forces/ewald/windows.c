@@ -10,7 +10,8 @@ struct Windows {
   const Mesh *mesh;
   const Slab *slab;
   int rank, rank_count;
-  Window *windows; /* of each rank, in this step */
+  Window *windows; /* in this step: its own, and on a mesh rank those of all */
+  Parcel *told, *heard;
   saltus_buffer *reach;
   Tray window, pieces; /* this rank's window, and the others' pieces of its slab */
   saltus_kernel *find_reach, *move_piece;
@@ -51,7 +52,8 @@ static saltus_status share_windows(Windows *self, saltus_stream *stream, saltus_
                     self->reach));
   TRY(saltus_download(stream, &reach, self->reach, 0, sizeof reach, error));
   const Window own = window_of(&self->mesh->bricks, &reach);
-  TRY(ranks_share(system->ranks, &own, sizeof own, self->windows, error));
+  TRY(ranks_exchange(system->ranks, &own, self->told, self->windows, self->heard, error));
+  self->windows[self->rank] = own;
   for (int rank = 0; rank < self->rank_count; rank++) {
     self->window.parcels[rank].bytes = piece_bytes(self, &own, rank);
     self->pieces.parcels[rank].bytes = piece_bytes(self, &self->windows[rank], self->rank);
@@ -122,6 +124,13 @@ saltus_status windows_create(const Slab *slab, Windows **windows, saltus_error *
       .mesh = mesh, .slab = slab, .rank = ranks_index(system->ranks), .rank_count = ranks_count(system->ranks)};
   *windows = self;
   ALLOCATE(&system->arena, self->windows, self->rank_count, error);
+  ALLOCATE(&system->arena, self->told, self->rank_count, error);
+  ALLOCATE(&system->arena, self->heard, self->rank_count, error);
+  for (int rank = 0; rank < self->rank_count; rank++) {
+    if (rank == self->rank) continue;
+    if (rank >= self->rank_count - slab->count) self->told[rank] = (Parcel){0, sizeof(Window)};
+    if (slab->own >= 0) self->heard[rank] = (Parcel){rank * sizeof(Window), sizeof(Window)};
+  }
   TRY(saltus_buffer_create(system->device, sizeof(Reach), &self->reach, error));
   TRY(tray_create(system, &self->window, error));
   TRY(tray_create(system, &self->pieces, error));

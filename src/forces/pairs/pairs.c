@@ -30,7 +30,7 @@ typedef struct Sweep {
 typedef struct Pairs {
   PairList list, non_local;
   Pass whole, mesh_share;
-  Sweep chore;
+  Sweep chore, non_local_chore;
 } Pairs;
 
 static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
@@ -86,16 +86,20 @@ static saltus_status finish(const Pairs *pairs, Sweep sweep, saltus_error *error
   }
 }
 
-/* A few parts for each thread, so that none waits long for the others. */
-static saltus_status advance_chore(void *self, bool *is_done, saltus_error *error) {
-  Sweep *sweep = self;
-  const int threads = saltus_device_get_info(sweep->list->system->device)->compute_units;
-  TRY(sweep_on_cpu(sweep, threads == 1 ? 1 : 4 * threads, error));
-  *is_done = sweep->next_part == sweep->list->room.parts;
-  return SALTUS_OK;
+static bool has_parts_left(const Sweep *sweep) {
+  return sweep->list && sweep->next_part < sweep->list->room.parts;
 }
 
-/* A GPU works on the local pairs while its host waits for other ranks. A CPU has them as its chore. Each part keeps its
+/* Other ranks wait for the non-local pairs. Each thread gets a few parts, so that none waits long for the others. */
+static saltus_status advance_chore(void *self, bool *is_done, saltus_error *error) {
+  Pairs *pairs = self;
+  Sweep *sweep = has_parts_left(&pairs->non_local_chore) ? &pairs->non_local_chore : &pairs->chore;
+  const int threads = saltus_device_get_info(pairs->list.system->device)->compute_units;
+  *is_done = !has_parts_left(sweep);
+  return *is_done ? SALTUS_OK : sweep_on_cpu(sweep, threads == 1 ? 1 : 4 * threads, error);
+}
+
+/* A GPU works on the pairs while its host waits for other ranks. A CPU has them as its chore. Each part keeps its
  * forces apart until all are done, so no bit depends on when that is. */
 static saltus_status compute_list(Pairs *pairs, PairList *list, Queue queue, Step step, saltus_error *error) {
   if (list->is_empty) return SALTUS_OK;
@@ -103,19 +107,26 @@ static saltus_status compute_list(Pairs *pairs, PairList *list, Queue queue, Ste
   const bool apart = profile_is_serial(queue.profile);
   if (apart) TRY(pair_list_rolling_prune(list, queue, step.offset, error));
   const Sweep sweep = {list, &pairs->whole, queue, step, apart ? 0 : step.offset, 0};
-  if (apart || list->local || !list->system->ranks || list->system->simd == SIMD_NONE)
-    return finish(pairs, sweep, error);
-  pairs->chore = sweep;
-  ranks_set_chore(list->system->ranks, (Chore){&pairs->chore, advance_chore});
+  if (apart || !list->system->ranks || list->system->simd == SIMD_NONE) return finish(pairs, sweep, error);
+  *(list->local ? &pairs->non_local_chore : &pairs->chore) = sweep;
+  ranks_set_chore(list->system->ranks, (Chore){pairs, advance_chore});
   return SALTUS_OK;
+}
+
+static saltus_status finish_chore(const Pairs *pairs, Sweep *chore, saltus_error *error) {
+  const Sweep rest = *chore;
+  *chore = (Sweep){0};
+  return rest.list ? finish(pairs, rest, error) : SALTUS_OK;
 }
 
 static saltus_status conclude(void *self, Queue queue, saltus_error *error) {
   (void)queue;
-  Pairs *pairs = self;
-  const Sweep rest = pairs->chore;
-  pairs->chore = (Sweep){0};
-  return rest.list ? finish(pairs, rest, error) : SALTUS_OK;
+  return finish_chore(self, &((Pairs *)self)->chore, error);
+}
+
+static saltus_status conclude_non_local(void *self, Queue queue, saltus_error *error) {
+  (void)queue;
+  return finish_chore(self, &((Pairs *)self)->non_local_chore, error);
 }
 
 static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
@@ -175,8 +186,7 @@ saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term
   const saltus_status status = set_up(system, plan, pairs, &scratch, error);
   arena_release(&scratch);
   *list = &pairs->list;
-  *term =
-      (ForceTerm){.self = pairs, .prepare = prepare, .compute = compute, .conclude = system->ranks ? conclude : NULL};
+  *term = (ForceTerm){.self = pairs, .prepare = prepare, .compute = compute, .conclude = conclude};
   const Parameters *parameters = &system->input->parameters;
   snprintf(term->description, sizeof term->description, "Pairs: Lennard-Jones to %g nm (%s), Coulomb to %g nm (%s)",
            parameters->rvdw, modifier_names[parameters->vdw_modifier], parameters->rcoulomb,
@@ -187,6 +197,7 @@ saltus_status pairs_create(System *system, const ListPlan *plan, ForceTerm *term
 saltus_status pairs_create_non_local(const ForceTerm *local, ForceTerm *term, PairList **list, saltus_error *error) {
   Pairs *pairs = local->self;
   *list = &pairs->non_local;
-  *term = (ForceTerm){.self = pairs, .prepare = prepare_non_local, .compute = compute_non_local};
+  *term = (ForceTerm){
+      .self = pairs, .prepare = prepare_non_local, .compute = compute_non_local, .conclude = conclude_non_local};
   return pair_list_create_non_local(&pairs->list, *list, error);
 }
