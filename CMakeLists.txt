@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra -fno-math-errno $<$<BOOL:${SALTUS_WERROR}>:-We
 if(SALTUS_SANITIZE)
   add_compile_options(-fsanitize=${SALTUS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${SALTUS_SANITIZE})
+  # Instrumented kernels take minutes to compile if they are inlined whole, and twice over.
+  add_compile_definitions(always_inline=unused SALTUS_HOST_CLONES=)
 endif()
 
 find_package(Threads REQUIRED)

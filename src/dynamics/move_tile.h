@@ -162,6 +162,14 @@ FUNCTION void run_drift(const MoveConstants *constants, Tile tile, Atoms atoms, 
 #define run_drift drift_tile
 #endif
 
+/* PoCL loads the constants from memory, and copies the rest of a kernel for each way through its barriers. So a device
+ * is also told of the constants that choose among those. */
+#ifndef MAY_HAVE_COUPLED
+#define MAY_HAVE_COUPLED 1
+#define MAY_SHAKE 1
+#define MAY_HAVE_FRICTION 1
+#endif
+
 /* Between barriers. */
 FUNCTION void constrain_tile(const Solver *solver, Tile tile, Unit own_unit, Move move, bool after_kick) {
   const MoveConstants *constants = solver->constants;
@@ -172,8 +180,8 @@ FUNCTION void constrain_tile(const Solver *solver, Tile tile, Unit own_unit, Mov
   for (int i = 0; (constants->has_waters || constants->has_stars) && i < TILE_UNITS; i += TILE_THREADS)
     constrain_unit(solver, tile, i == 0 ? own_unit : unit_at(solver, i + THREAD), i + THREAD, move, after_kick);
 #endif
-  if (!constants->has_coupled) return;
-  if (constants->shakes) {
+  if (!(MAY_HAVE_COUPLED && constants->has_coupled)) return;
+  if (MAY_SHAKE && constants->shakes) {
     for (int i = THREAD; i < solver->set_count; i += TILE_THREADS)
       shake_set(solver->set, solver->cell, constants, move, solver->projects, i);
     barrier_block();
@@ -270,7 +278,7 @@ KERNEL_BOUNDED(move_tiles, TILE_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(f
   barrier_block();
 
   Vec unstirred[OWN_ATOMS];
-  const bool stirs = constants->has_friction && move.flags & MOVE_FRICTION;
+  const bool stirs = MAY_HAVE_FRICTION && constants->has_friction && move.flags & MOVE_FRICTION;
   if (stirs) {
     Move again = move;
     again.flags = 0;

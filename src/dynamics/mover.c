@@ -143,7 +143,11 @@ static saltus_status build_kernels(Mover *mover, saltus_error *error) {
   System *system = mover->system;
   const KernelName tile_kernels[] = {{"move_tiles", &mover->move_tiles}, {0}};
   const saltus_program_source *program = system->simd == SIMD_NONE ? &move_program : move_programs[system->simd];
-  TRY(system_build(system, program, &mover->constants, sizeof mover->constants, NULL, tile_kernels, error));
+  const saltus_define defines[] = {{"MAY_HAVE_COUPLED", mover->constants.has_coupled},
+                                   {"MAY_SHAKE", mover->constants.shakes},
+                                   {"MAY_HAVE_FRICTION", mover->constants.has_friction},
+                                   {0}};
+  TRY(system_build(system, program, &mover->constants, sizeof mover->constants, defines, tile_kernels, error));
   if (saltus_device_get_info(system->device)->backend != SALTUS_BACKEND_HOST &&
       saltus_kernel_max_block(mover->move_tiles) < TILE_BLOCK) {
     return FAIL(error, SALTUS_ERROR_DEVICE, "The device cannot run the integrator in blocks of %d threads.",

@@ -11,6 +11,7 @@ PATH=$work/environment/bin:$PATH
 unset PYTHONPATH SALTUS_LIBRARY SALTUS_PYTHON LD_LIBRARY_PATH
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
-pip wheel --no-deps --config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O1 "git+file://$root"
+pip wheel --no-deps --config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE='-O1 -Dalways_inline=unused -DSALTUS_HOST_CLONES=' \
+  "git+file://$root"
 pip install --no-compile ./saltus-*.whl pytest pandas MDAnalysis nvidia-cuda-nvrtc-cu12
 pytest -q -p no:cacheprovider "$root/tests/python"
