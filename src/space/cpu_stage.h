@@ -63,6 +63,19 @@ FUNCTION CpuStage cpu_stage_load(float4 *memory, int part_clusters, const Part *
   return stage;
 }
 
+/* See space/returns.simd.c. `sums` has a row for each place. */
+FUNCTION void cpu_stage_add_forces(const CpuStage *stage, const int4 *staged, int count, float4 *sums) {
+  for (int c = 0; c < count; c++) {
+    const int4 cluster = staged[c];
+    prefetch_cluster(sums + staged[min_int(c + CLUSTERS_AHEAD, count - 1)].x);
+    SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
+      if (k > 0 && k >= cluster_size(cluster)) break;
+      quad_store(sums + cluster.x + k,
+                 quad_load(sums + cluster.x + k) + quad_load(stage->force + CLUSTER_SIZE * c + k));
+    }
+  }
+}
+
 /* At d from a cluster's first atom, the squared distance to the one at `arm` from that is more by arm (arm - 2 d). */
 typedef struct Reach {
   Columns first, arms[CLUSTER_SIZE - 1]; /* an arm is -2 arm, and its square */

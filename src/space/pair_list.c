@@ -11,6 +11,10 @@ SIMD_PROGRAMS(prune);
 SIMD_PROGRAMS(returns);
 SIMD_PROGRAMS(search);
 
+static bool keeps_copies(const System *system) {
+  return system->simd != SIMD_NONE && !system_has_one_thread(system);
+}
+
 static saltus_status store_masks(PairList *list, const Clusters *clusters, saltus_error *error) {
   System *system = list->system;
   TRY(locals_store(system, NULL, system->locals.count * sizeof(float4), &list->spheres, error));
@@ -48,12 +52,14 @@ static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
                  {&list->places, clusters * sizeof(int4)},
                  {&list->bins, list->bin_count * sizeof(int2)},
                  {&list->tiles, list->most_tiles * sizeof(int4)},
-                 {&list->copy_ranges, system->simd == SIMD_NONE ? 0 : locals->count * sizeof(int2)},
+                 {&list->copy_ranges, keeps_copies(system) ? locals->count * sizeof(int2) : 0},
                  {&list->keys, clusters * sizeof(int64_t)},
                  {&list->sorted, clusters * sizeof(int4)},
                  {&list->sorted_spheres, clusters * sizeof(float4)}};
   for (size_t b = 0; b < COUNT_OF(buffers); b++)
     TRY(locals_store(system, NULL, buffers[b].bytes, buffers[b].buffer, error));
+  if (system_has_one_thread(system))
+    TRY(locals_store(system, NULL, locals->count * sizeof(float4), &list->staged_force, error));
   return locals_store(system, own.clusters, clusters * sizeof(int4), &list->clusters, error);
 }
 
@@ -70,7 +76,11 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   TRY(system_build_aside(list->system, simd == SIMD_NONE ? &search_program : search_programs[simd], NULL, 0, search,
                          error));
   if (simd == SIMD_NONE) return system_build_aside(list->system, &prune_program, NULL, 0, prune, error);
-  const KernelName returns[] = {{"index_copies", &list->index_copies}, {"return_forces", &list->return_forces}, {0}};
+  const KernelName returns[] = {{"order_parts", &list->order_parts},
+                                {"index_copies", &list->index_copies},
+                                {"return_sums", &list->return_sums},
+                                {"return_forces", &list->return_forces},
+                                {0}};
   TRY(system_build(list->system, returns_programs[simd], NULL, 0, NULL, returns, error));
   return system_build(list->system, prune_programs[simd], NULL, 0, NULL, prune, error);
 }
@@ -150,6 +160,19 @@ static saltus_status prune(PairList *list, Queue queue, const char *name, int of
   return SALTUS_OK;
 }
 
+static saltus_status order_copies(PairList *list, saltus_stream *stream, saltus_error *error) {
+  const PairList *base = base_of(list);
+  const System *system = list->system;
+  TRY(SALTUS_LAUNCH(stream, base->order_parts,
+                    saltus_config_blocks(base->order_parts, 1, 1, list->room.parts * sizeof(int64_t)), error,
+                    SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged, list->order));
+  if (!keeps_copies(system)) return SALTUS_OK;
+  const int threads = saltus_device_get_info(system->device)->compute_units;
+  return SALTUS_LAUNCH(stream, base->index_copies, saltus_config_blocks(base->index_copies, threads, 1, 0), error,
+                       system->locals.count, SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged,
+                       list->order, list->copy_ranges, list->copies);
+}
+
 saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) {
   const PairList *base = base_of(list);
   const System *system = list->system;
@@ -173,23 +196,24 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
   ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts, search, error, SALTUS_STRUCT(list->shape),
           SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres, base->mask_start, base->masks,
           list->zones, list->parts, list->heads, on_cpu ? list->inner : list->outer, list->counts, system->status);
-  if (on_cpu) {
-    ENQUEUE(queue, LOCALITY(list, "list build: copies"), base->index_copies,
-            saltus_config_blocks(base->index_copies, saltus_device_get_info(system->device)->compute_units, 1,
-                                 list->room.parts * sizeof(int64_t)),
-            error, system->locals.count, SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged,
-            list->copy_ranges, list->copies);
-  }
+  if (on_cpu) TIMED(queue, LOCALITY(list, "list build: copies"), error, order_copies(list, queue.stream, error));
   return prune(list, queue, LOCALITY(list, "first prune"), 0, error);
 }
 
 saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, saltus_error *error) {
   const PairList *base = base_of(list);
+  const System *system = list->system;
+  if (!keeps_copies(system)) {
+    ENQUEUE(queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_sums,
+            saltus_config_items(base->return_sums, list->local ? system->locals.count : system->locals.home, 128),
+            error, SALTUS_STRUCT(step), list->staged_force, system->force, system->status);
+    return SALTUS_OK;
+  }
   for (const PairList *side = list; side; side = side->local) {
     ENQUEUE(queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_forces,
             saltus_config_items(base->return_forces, side->cluster_count, 128), error, SALTUS_STRUCT(step),
-            side->cluster_count, side->sorted, list->copy_ranges, list->copies, list->staged_force, list->system->force,
-            list->system->status);
+            side->cluster_count, side->sorted, list->copy_ranges, list->copies, list->staged_force, system->force,
+            system->status);
   }
   return SALTUS_OK;
 }
@@ -226,14 +250,17 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   TRY(raise_room(counts.wanted.heads, &room->heads, error));
   TRY(raise_room(counts.wanted.units, &room->units, error));
   const size_t on_cpu = system->simd != SIMD_NONE;
+  const size_t copies = keeps_copies(system) ? room->staged : 0;
+  const size_t force_rows = system_has_one_thread(system) ? (size_t)system->locals.count : CLUSTER_SIZE * copies;
   const size_t entries = (size_t)room->units * ENTRY_UNIT + ENTRY_PADDING;
   const struct {
     saltus_buffer **buffer;
     size_t bytes;
   } buffers[] = {{&list->parts, room->parts * sizeof(Part)},
                  {&list->staged, room->staged * sizeof(int4)},
-                 {&list->staged_force, on_cpu * room->staged * CLUSTER_SIZE * sizeof(float4)},
-                 {&list->copies, on_cpu * room->staged * sizeof(int)},
+                 {&list->staged_force, force_rows * sizeof(float4)},
+                 {&list->order, on_cpu * room->parts * sizeof(int)},
+                 {&list->copies, copies * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
                  {&list->outer, on_cpu ? 0 : entries * sizeof(uint32_t)},
                  {&list->inner, entries * CLUSTER_SIZE * sizeof(uint16_t)}};

@@ -20,9 +20,10 @@ typedef struct PairList {
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
       *prune_parts;
 
-  /* On a CPU; see space/returns.simd.c. The forces are a float4 for each slot of `staged`. */
-  saltus_buffer *staged_force, *copy_ranges, *copies;
-  saltus_kernel *index_copies, *return_forces;
+  /* On a CPU; see space/returns.simd.c. The forces are a float4 for each slot of `staged`, or with one thread, for each
+   * place. */
+  saltus_buffer *staged_force, *order, *copy_ranges, *copies;
+  saltus_kernel *order_parts, *index_copies, *return_sums, *return_forces;
 } PairList;
 
 /* Each locality has timers of its own. */

@@ -1,5 +1,6 @@
 /* On a CPU, each part leaves the forces on its staged atoms in memory, and each cluster then collects those of its
- * copies, in a fixed order. Atomic additions would cost more than the pairs. */
+ * copies, in a fixed order. Atomic additions would cost more than the pairs. A thread that is alone takes the parts in
+ * that order and adds their forces up as it goes, which gives the same bits with far less traffic to memory. */
 #include "space/cpu_stage.h"
 
 #include <stdlib.h>
@@ -9,6 +10,10 @@
 
 static int compare_keys(const void *a, const void *b) {
   return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+FUNCTION int listed_parts(ListRoom room, const ListCounts *counts) {
+  return max_int(min_int(counts->wanted.parts, room.parts), 0);
 }
 
 /* Lists the clusters whose first atoms are in [low, high), and adds those below to `below`. It has no branch to miss.
@@ -23,38 +28,59 @@ FUNCTION int choose_between(const int4 *clusters, int count, int low, int high, 
   return found;
 }
 
+/* One block. Where a part lies in memory varies from run to run, so they are put in the order of their first atoms. */
+KERNEL(order_parts, VALUE(ListRoom, room), IN(ListCounts, counts), IN(Part, parts), IN(int4, staged), OUT(int, order)) {
+  DYNAMIC_SHARED(int64_t, keys);
+  const int count = listed_parts(room, counts);
+  for (int p = 0; p < count; p++)
+    keys[p] = (int64_t)(parts[p].staged_count ? staged[parts[p].first_staged].x : 0) << 32 | p;
+  qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+  for (int p = 0; p < count; p++) order[p] = (int)(keys[p] & INT32_MAX);
+}
+
 /* Each of any number of blocks takes a range of atoms. The copies of the cluster with first atom a are at
- * copies[ranges[a].x] up to copies[ranges[a].y]. Where a part lies in memory varies from run to run, so they are taken
- * by their first atoms. */
+ * copies[ranges[a].x] up to copies[ranges[a].y]. */
 KERNEL(index_copies, VALUE(int, atom_count), VALUE(ListRoom, room), IN(ListCounts, counts), IN(Part, parts),
-       IN(int4, staged), OUT(int2, ranges), OUT(int, copies)) {
-  DYNAMIC_SHARED(int64_t, order);
+       IN(int4, staged), IN(int, order), OUT(int2, ranges), OUT(int, copies)) {
   const int low = (int)((int64_t)atom_count * BLOCK / GRID_SIZE);
   const int high = (int)((int64_t)atom_count * (BLOCK + 1) / GRID_SIZE);
-  int part_count = 0, place = 0;
+  const int part_count = listed_parts(room, counts);
+  int place = 0;
   memset(ranges + low, 0, sizeof *ranges * (high - low));
-  for (int p = 0; p < min_int(counts->wanted.parts, room.parts); p++) {
+  for (int p = 0; p < part_count; p++) {
     if (parts[p].staged_count == 0) continue;
     const int4 *clusters = staged + parts[p].first_staged;
-    order[part_count++] = (int64_t)clusters[0].x << 32 | p;
     uint16_t mine[PART_MAX_CLUSTERS];
     const int count = choose_between(clusters, parts[p].staged_count, low, high, mine, &place);
     /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): it wrote that many */
     for (int m = 0; m < count; m++) ranges[clusters[mine[m]].x].y++;
   }
-  qsort(order, (size_t)part_count, sizeof *order, compare_keys);
   for (int atom = low; atom < high; atom++) {
     const int count = ranges[atom].y;
     ranges[atom] = make_int2(place, place);
     place += count;
   }
   for (int p = 0; p < part_count; p++) {
-    const Part *part = &parts[order[p] & INT32_MAX];
+    const Part *part = &parts[order[p]];
+    if (part->staged_count == 0) continue;
     const int4 *clusters = staged + part->first_staged;
     uint16_t mine[PART_MAX_CLUSTERS];
     const int count = choose_between(clusters, part->staged_count, low, high, mine, &(int){0});
     for (int m = 0; m < count; m++) copies[ranges[clusters[mine[m]].x].y++] = part->first_staged + mine[m];
   }
+}
+
+FUNCTION void return_force(Quad sum, int place, Step when, int64_t *force, Status *status) {
+  if (!isfinite(sum[0] + sum[1] + sum[2])) fault_raise(status, FAULT_FORCE, when.offset, place);
+  SIMD_UNROLL for (int d = 0; d < 3; d++) force[3 * (int64_t)place + d] += force_to_fixed(sum[d]);
+}
+
+/* For a thread that is alone: an item for each place. It leaves zeros. The tags' sum shows whether any part had it. */
+KERNEL(return_sums, VALUE(Step, when), OUT(float4, sums), OUT(int64_t, force), OUT(Status, status)) {
+  const Quad sum = quad_load(sums + GLOBAL_THREAD);
+  if (sum[3] == 0) return;
+  quad_store(sums + GLOBAL_THREAD, (Quad){0});
+  return_force(sum, GLOBAL_THREAD, when, force, status);
 }
 
 /* An item for each cluster, in the order of the bins: there the copies of one follow those of the last. */
@@ -73,10 +99,7 @@ KERNEL(return_forces, VALUE(Step, when), VALUE(int, count), IN(int4, sorted), IN
     __builtin_prefetch(forces + 8 * CLUSTER_SIZE);
     SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) sum[k] += quad_load(forces + k);
   }
-  for (int k = 0; k < cluster_size(cluster); k++) {
-    if (!isfinite(sum[k][0] + sum[k][1] + sum[k][2])) fault_raise(status, FAULT_FORCE, when.offset, cluster.x + k);
-    SIMD_UNROLL for (int d = 0; d < 3; d++) force[3 * (int64_t)(cluster.x + k) + d] += force_to_fixed(sum[k][d]);
-  }
+  for (int k = 0; k < cluster_size(cluster); k++) return_force(sum[k], cluster.x + k, when, force, status);
 }
 
-SIMD_PROGRAM(returns, index_copies, return_forces)
+SIMD_PROGRAM(returns, order_parts, index_copies, return_sums, return_forces)

@@ -68,6 +68,11 @@ static inline bool system_leads(const System *system) {
   return ranks_index(system->ranks) == 0;
 }
 
+/* It is a CPU, and runs a kernel's blocks one after the other. */
+static inline bool system_has_one_thread(const System *system) {
+  return system->simd != SIMD_NONE && saltus_device_get_info(system->device)->compute_units == 1;
+}
+
 /* Of the home atoms, among those of all. */
 saltus_status system_set_positions(System *system, const Box *box, const float (*x)[3], saltus_error *error);
 

@@ -23,10 +23,10 @@ static bool has_vector_kernels(const System *system) {
 static int overhang_of(const System *system) {
   const Parameters *parameters = &system->input->parameters;
   const int overhang = parameters->pme_order - 1;
-  const bool one_thread = saltus_device_get_info(system->device)->compute_units == 1;
   double points = 1;
   for (int d = 0; d < 3; d++) points *= parameters->fourier_n[d] + overhang;
-  return system->ranks && has_vector_kernels(system) && one_thread && points <= 0x1p24 ? overhang : 0;
+  return system->ranks && has_vector_kernels(system) && system_has_one_thread(system) && points <= 0x1p24 ? overhang
+                                                                                                          : 0;
 }
 
 static Bricks bricks_of(const System *system, const float *charges, const PmePlan *plan) {

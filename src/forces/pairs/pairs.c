@@ -69,8 +69,9 @@ static saltus_status sweep_on_cpu(Sweep *sweep, int parts, saltus_error *error) 
   config.blocks = min_int(parts, list->room.parts - sweep->next_part);
   if (config.blocks == 0) return SALTUS_OK;
   ENQUEUE(sweep->queue, name_of(sweep), sweep->pass->forces, config, error, SALTUS_STRUCT(sweep->step),
-          sweep->prune_offset, sweep->next_part, list->counts, list->parts, list->staged, system->cell, system->xq,
-          sweep->pass->table, list->heads, list->inner, list->staged_force, system->tally, system->status);
+          sweep->prune_offset, sweep->next_part, system_has_one_thread(system) ? list->order : NULL, list->counts,
+          list->parts, list->staged, system->cell, system->xq, sweep->pass->table, list->heads, list->inner,
+          list->staged_force, system->tally, system->status);
   sweep->next_part += (int)config.blocks;
   return SALTUS_OK;
 }

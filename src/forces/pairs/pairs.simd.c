@@ -184,13 +184,15 @@ static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
   sum_add(tally->energy + INTERACTION_LJ, work->vdw);
 }
 
-KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, first_part), IN(ListCounts, counts),
-       IN(Part, parts), IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table), OUT(int4, heads),
-       OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
+/* With an `order`, the thread is alone, and `staged_force` has a row for each place. */
+KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, first_part), IN(int, order),
+       IN(ListCounts, counts), IN(Part, parts), IN(int4, staged), IN(Cell, cell), IN(float4, xq), IN(float2, table),
+       OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, staged_force), OUT(Tally, tally), OUT(Status, status)) {
   CONSTANTS(PairModel, model);
   DYNAMIC_SHARED(float4, memory);
   if (first_part + BLOCK >= counts->wanted.parts) return;
-  const Part part = parts[first_part + BLOCK];
+  const Part part = parts[order ? order[first_part + BLOCK] : first_part + BLOCK];
+  if (part.staged_count == 0) return;
   const PairForms *forms = &model->forms;
   PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell, staged, heads, xq, true),
                    .table = table,
@@ -204,8 +206,11 @@ KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, firs
    : usual && forms->vdw == VDW_FORM_PLAIN        ? add_plain
    : usual && forms->vdw == VDW_FORM_FORCE_SWITCH ? add_force_switched
                                                   : add_any)(*forms, &work, part.own_count, inner);
-  if (slot_count > 0)
+  if (order) {
+    cpu_stage_add_forces(&work.stage, staged + part.first_staged, part.staged_count, staged_force);
+  } else {
     memcpy(staged_force + (int64_t)CLUSTER_SIZE * part.first_staged, work.stage.force, sizeof(float4) * slot_count);
+  }
   if (when.flags & STEP_VIRIAL) add_to_tally(&work, slot_count, tally);
 }
 
