@@ -128,7 +128,8 @@ static int receive_bytes(void *group, int from, void *data, int bytes) {
 
 static int poll_requests(bool *done) {
   int all = 0;
-  const int code = MPI_Testall(mpi.request_count, mpi.requests, &all, MPI_STATUSES_IGNORE);
+  MPI_Status *volatile ignored = MPI_STATUSES_IGNORE; /* GCC takes MPICH's for an array without room */
+  const int code = MPI_Testall(mpi.request_count, mpi.requests, &all, ignored);
   if (all) mpi.request_count = 0;
   *done = all;
   return code;

@@ -66,7 +66,8 @@ FUNCTION Neighbours neighbours_of(Spheres spheres, Zones zones, int *zone) {
   for (int c = spheres.count; c < OUTER_WORD_BITS * around.word_count; c++) {
     spheres.x[c] = INFINITY;
     spheres.y[c] = spheres.z[c] = spheres.radius[c] = 0;
-    spheres.first_atom[c] = zone[c] = 0;
+    spheres.first_atom[c] = 0;
+    if (around.zone) zone[c] = 0;
   }
   return around;
 }
