@@ -1,5 +1,6 @@
 /* `saltus mdrun`: from flags to the options of a run. */
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,8 +166,18 @@ static saltus_status check_ensemble(const FlagValue *values, saltus_error *error
   return SALTUS_OK;
 }
 
+/* glibc would raise this threshold, and then keep what set-up and output have freed: 3% of a small run's memory. Ranks
+ * and ensembles use large scratch often enough to gain from that. */
+static void return_freed_memory(const Command *command) {
+#ifdef M_MMAP_THRESHOLD
+  /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet */
+  if (command->rank_count == 1 && !command->values[MDRUN_MULTIDIR].given) (void)mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
+}
+
 static saltus_status execute(Command *command, int count, char **words, saltus_outcome *outcome, saltus_error *error) {
   const FlagValue *values = command->values;
+  return_freed_memory(command);
   TRY(check_ensemble(values, error));
   TRY(write_preamble(command, count, words, error));
   for (size_t i = 0; i < COUNT_OF(PLAIN); i++) {

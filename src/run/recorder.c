@@ -162,7 +162,11 @@ static saltus_status store_checkpoint(Recorder *recorder, const Buffer *bytes, i
 saltus_status recorder_save(Recorder *recorder, const Record *record, const char *name, saltus_error *error) {
   TRY(announce_checkpoint(recorder, record->report.step, error));
   TRY(encode_checkpoint(recorder, record, begin(recorder), error));
-  return store_checkpoint(recorder, &recorder->bytes, record->report.step, name, error);
+  const saltus_status status = store_checkpoint(recorder, &recorder->bytes, record->report.step, name, error);
+  /* Checkpoints are rare, and far larger than other records. */
+  buffer_release(&recorder->trailer);
+  buffer_release(&recorder->bytes);
+  return status;
 }
 
 static saltus_status keep_reserve(Recorder *recorder, const Record *record, saltus_error *error) {

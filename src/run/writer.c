@@ -120,8 +120,15 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   if (record->remark) job->record.remark = duplicate(job, record->remark, strlen(record->remark) + 1, error);
   if (record->remark && !job->record.remark) return SALTUS_ERROR_MEMORY;
   *to = (Report){.step = from->step, .contents = needs, .box = from->box};
-  if (needs & REPORT_X) to->x = duplicate(job, from->x, size, error);
-  if (needs & REPORT_V) to->v = duplicate(job, from->v, size, error);
+  if (needs & REPORT_STATE) {
+    TRY(copy_state(job, from->state, &to->state, error));
+    to->origin = to->state;
+    if (from->origin != from->state) TRY(copy_state(job, from->origin, &to->origin, error));
+  }
+  /* A state mostly has the frame's own arrays. */
+  const bool shares = to->state && (const void *)from->x == from->state->x && (const void *)from->v == from->state->v;
+  if (needs & REPORT_X) to->x = shares ? to->state->x : duplicate(job, from->x, size, error);
+  if (needs & REPORT_V) to->v = shares ? to->state->v : duplicate(job, from->v, size, error);
   if (needs & REPORT_F) to->f = duplicate(job, from->f, size, error);
   if (needs & REPORT_ENERGIES) to->energies = duplicate(job, from->energies, sizeof *from->energies, error);
   const int copied =
@@ -131,10 +138,7 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
     to->readings = duplicate(job, from->readings, reading_layout(recorder->input).count * sizeof(double), error);
     if (!to->readings) return SALTUS_ERROR_MEMORY;
   }
-  if (!(needs & REPORT_STATE)) return SALTUS_OK;
-  TRY(copy_state(job, from->state, &to->state, error));
-  to->origin = to->state;
-  return from->origin == from->state ? SALTUS_OK : copy_state(job, from->origin, &to->origin, error);
+  return SALTUS_OK;
 }
 
 static bool has_room(const Writer *writer, const Job *job) {

@@ -61,7 +61,7 @@ void host_fft_destroy(void *context, void *fft) {
   const fftwf_plan plans[] = {self->to_spectrum, self->to_real, self->forward_x, self->backward_x};
   for (int i = 0; i < 4; i++)
     if (plans[i]) fftwf_destroy_plan(plans[i]);
-  free(self->scratch);
+  host_free(self->scratch);
   free(self);
 }
 

@@ -1,4 +1,3 @@
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for madvise */
 #include "device/host/host.h"
 
 #include <omp.h>
@@ -6,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -59,10 +57,25 @@ static saltus_status open_host(saltus_device_info *info, int host_threads, saltu
   return SALTUS_OK;
 }
 
+/* Only calloc gives zeros that take no memory until they are used. The byte before the result says where its block
+ * starts. */
 saltus_status host_allocate(size_t bytes, void **memory, saltus_error *error) {
-  if (posix_memalign(memory, CACHE_LINE, bytes) == 0) return SALTUS_OK;
+  uint8_t *block = bytes <= PTRDIFF_MAX - CACHE_LINE ? calloc(1, bytes + CACHE_LINE) : NULL;
   *memory = NULL;
-  return FAIL(error, SALTUS_ERROR_MEMORY, "There is not enough host memory for %zu more bytes.", bytes);
+  if (!block) return FAIL(error, SALTUS_ERROR_MEMORY, "There is not enough host memory for %zu more bytes.", bytes);
+  const uint8_t gap = CACHE_LINE - (uintptr_t)block % CACHE_LINE;
+  block[gap - 1] = gap;
+  *memory = block + gap;
+  return SALTUS_OK;
+}
+
+void host_free(void *memory) {
+  uint8_t *start = memory;
+  if (start) free(start - start[-1]);
+}
+
+static void release_aligned(void *context, void *memory) {
+  host_free(memory);
 }
 
 static void release(void *context, void *memory) {
@@ -75,7 +88,7 @@ static saltus_status stream_create(void *context, saltus_priority priority, void
 }
 
 static void stream_destroy(void *context, void *stream) {
-  free(((HostStream *)stream)->shared);
+  host_free(((HostStream *)stream)->shared);
   free(stream);
 }
 
@@ -125,25 +138,11 @@ static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, s
   return SALTUS_OK;
 }
 
-/* Pages that were given back read as zeros, and take no memory until they are used: madvise(2). */
-static void zero_lazily(char *memory, size_t bytes) {
-  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  const size_t head = -(uintptr_t)memory % page;
-  const size_t middle = bytes > head ? (bytes - head) / page * page : 0;
-  if (middle == 0 || madvise(memory + head, middle, MADV_DONTNEED) != 0) {
-    memset(memory, 0, bytes);
-    return;
-  }
-  memset(memory, 0, head);
-  memset(memory + head + middle, 0, bytes - head - middle);
-}
-
 static saltus_status fill_words(void *context, void *stream, const Fill *fill, saltus_error *error) {
   uint32_t *words = address(fill->to);
   const uint32_t word = fill->word;
-  if (word == 0 && fill->is_first) {
-    zero_lazily((char *)words, fill->bytes);
-  } else if (word == 0) {
+  if (fill->is_first) return SALTUS_OK; /* see host_allocate */
+  if (word == 0) {
     memset(words, 0, fill->bytes);
   } else {
     for (size_t i = 0; i < fill->bytes / sizeof word; i++) words[i] = word;
@@ -165,9 +164,9 @@ const Backend host_backend = {
     .event_finish = already_done,
     .event_elapsed = event_elapsed,
     .buffer_create = buffer_create,
-    .buffer_destroy = release,
+    .buffer_destroy = release_aligned,
     .pinned_create = pinned_create,
-    .pinned_destroy = release,
+    .pinned_destroy = release_aligned,
     .copy = copy_bytes,
     .fill = fill_words,
     .program_create = host_program_create,

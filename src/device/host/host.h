@@ -16,8 +16,9 @@ typedef struct HostStream {
   size_t shared_bytes;
 } HostStream;
 
-/* Aligned to a cache line, for free(). */
+/* Zeros, aligned to a cache line. */
 saltus_status host_allocate(size_t bytes, void **memory, saltus_error *error);
+void host_free(void *memory);
 
 saltus_status host_program_create(void *context, const Build *build, saltus_kernel *kernels, void **program,
                                   saltus_error *error);

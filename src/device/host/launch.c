@@ -32,7 +32,7 @@ saltus_status host_program_create(void *context, const Build *build, saltus_kern
 
 static saltus_status reserve_shared(HostStream *stream, size_t bytes, saltus_error *error) {
   if (bytes <= stream->shared_bytes) return SALTUS_OK;
-  free(stream->shared);
+  host_free(stream->shared);
   stream->shared_bytes = 0;
   TRY(host_allocate(bytes, &stream->shared, error));
   stream->shared_bytes = bytes;
