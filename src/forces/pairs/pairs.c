@@ -100,8 +100,8 @@ static saltus_status advance_chore(void *self, bool *is_done, saltus_error *erro
   return *is_done ? SALTUS_OK : sweep_on_cpu(sweep, threads == 1 ? 1 : 4 * threads, error);
 }
 
-/* A GPU works on the pairs while its host waits for other ranks. A CPU has them as its chore. Each part keeps its
- * forces apart until all are done, so no bit depends on when that is. */
+/* A GPU works on the pairs while its host waits for other ranks. A CPU has them as its chore. The parts' forces
+ * add up in a fixed order, so no bit depends on when that is done. */
 static saltus_status compute_list(Pairs *pairs, PairList *list, Queue queue, Step step, saltus_error *error) {
   if (list->is_empty) return SALTUS_OK;
   /* The pair kernel prunes too, unless the two are to be timed apart. */
