@@ -173,6 +173,14 @@ static saltus_status order_copies(PairList *list, saltus_stream *stream, saltus_
                        list->order, list->copy_ranges, list->copies);
 }
 
+/* A CPU's search stages whole clusters, and a GPU's only their spheres. */
+static saltus_launch_config search_launch(const PairList *list) {
+  const saltus_kernel *kernel = base_of(list)->search_parts;
+  if (list->system->simd != SIMD_NONE) return pair_list_launch(list, kernel);
+  const size_t bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
+  return saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes);
+}
+
 saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) {
   const PairList *base = base_of(list);
   const System *system = list->system;
@@ -188,14 +196,11 @@ saltus_status pair_list_build(PairList *list, Queue queue, saltus_error *error) 
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, base->tiles, base->sorted,
           base->sorted_spheres, list->bins, list->sorted, list->sorted_spheres, list->staged, list->parts, list->counts,
           system->status);
-  const size_t search_bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
   const bool on_cpu = system->simd != SIMD_NONE;
-  saltus_launch_config search =
-      saltus_config_lane_blocks(base->search_parts, list->room.parts, list->shape.threads, search_bytes);
-  if (on_cpu) search = pair_list_launch(list, base->search_parts);
-  ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts, search, error, SALTUS_STRUCT(list->shape),
-          SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres, base->mask_start, base->masks,
-          list->zones, list->parts, list->heads, on_cpu ? list->inner : list->outer, list->counts, system->status);
+  ENQUEUE(queue, LOCALITY(list, "list build: search"), base->search_parts, search_launch(list), error,
+          SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), system->cell, list->staged, base->spheres,
+          base->mask_start, base->masks, list->zones, list->parts, list->heads, on_cpu ? list->inner : list->outer,
+          list->counts, system->status);
   if (on_cpu) TIMED(queue, LOCALITY(list, "list build: copies"), error, order_copies(list, queue.stream, error));
   return prune(list, queue, LOCALITY(list, "first prune"), 0, error);
 }

@@ -75,8 +75,9 @@ static saltus_status agree_on_lanes(const System *system, PmePlan *plan, saltus_
 
 static saltus_status create_convolution(Pme *pme, const PmePlan *plan, saltus_error *error) {
   TRY(slab_create(&pme->mesh, &pme->slab, error));
-  if (pme->mesh.system->ranks) TRY(windows_create(&pme->slab, &pme->windows, error));
-  if (pme->slab.own < 0) return SALTUS_OK;
+  const Ranks *ranks = pme->mesh.system->ranks;
+  if (ranks) TRY(windows_create(&pme->slab, &pme->windows, error));
+  if (!slab_is_mesh_rank(&pme->slab, ranks_index(ranks))) return SALTUS_OK;
   if (plan->fused && !pme->windows) return fused_convolution_create(&pme->mesh, plan, &pme->convolution, error);
   if (plan->in_lanes) return lanes_convolution_create(&pme->slab, &pme->convolution, error);
   return pme->windows ? slab_convolution_create(&pme->slab, &pme->convolution, error)

@@ -1,8 +1,11 @@
 #include "forces/ewald/slab.h"
 
+bool slab_is_mesh_rank(const Slab *slab, int rank) {
+  return rank >= slab->first_rank;
+}
+
 int slab_start(const Slab *slab, int axis, int rank) {
-  const int mesh_rank = rank - (ranks_count(slab->mesh->system->ranks) - slab->count);
-  return share_start(slab->mesh->bricks.size[axis], slab->count, max_int(mesh_rank, 0));
+  return share_start(slab->mesh->bricks.size[axis], slab->count, max_int(rank - slab->first_rank, 0));
 }
 
 static int width_of(const Slab *slab, int axis, int rank) {
@@ -17,7 +20,7 @@ saltus_status slab_create(const Mesh *mesh, Slab *slab, saltus_error *error) {
   const int count = system->mesh_ranks ? system->mesh_ranks : min_int(rank_count, min_int(size[0], size[1]));
   *slab = (Slab){.mesh = mesh,
                  .count = count,
-                 .own = rank - (rank_count - count),
+                 .first_rank = rank_count - count,
                  .charge = mesh->charge,
                  .potential = mesh->potential};
   slab->planes = width_of(slab, 0, rank);

@@ -7,14 +7,15 @@
 
 typedef struct Slab {
   const Mesh *mesh;
-  int count; /* of mesh ranks, which are the last */
-  int own;   /* among those; negative on any other rank */
+  int first_rank, count; /* the mesh ranks, which are the last */
   int planes, first_row, rows;
   saltus_buffer *charge, *potential; /* of its planes, as in a Mesh */
 } Slab;
 
 /* `mesh` must outlive it. */
 saltus_status slab_create(const Mesh *mesh, Slab *slab, saltus_error *error);
+
+bool slab_is_mesh_rank(const Slab *slab, int rank);
 
 /* Where any rank's planes along x (axis 0) or rows along y start. They end where the next rank's start. */
 int slab_start(const Slab *slab, int axis, int rank);

@@ -128,8 +128,8 @@ saltus_status windows_create(const Slab *slab, Windows **windows, saltus_error *
   ALLOCATE(&system->arena, self->heard, self->rank_count, error);
   for (int rank = 0; rank < self->rank_count; rank++) {
     if (rank == self->rank) continue;
-    if (rank >= self->rank_count - slab->count) self->told[rank] = (Parcel){0, sizeof(Window)};
-    if (slab->own >= 0) self->heard[rank] = (Parcel){rank * sizeof(Window), sizeof(Window)};
+    if (slab_is_mesh_rank(slab, rank)) self->told[rank] = (Parcel){0, sizeof(Window)};
+    if (slab_is_mesh_rank(slab, self->rank)) self->heard[rank] = (Parcel){rank * sizeof(Window), sizeof(Window)};
   }
   TRY(saltus_buffer_create(system->device, sizeof(Reach), &self->reach, error));
   TRY(tray_create(system, &self->window, error));

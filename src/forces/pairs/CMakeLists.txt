@@ -1,4 +1,5 @@
-saltus_add_library(pairs SOURCES atom_classes.c audit.c buffers.c conditions.c forms.c list_plan.c lj_table.c pairs.c screening.c 
+saltus_add_library(pairs
+  SOURCES atom_classes.c audit.c buffers.c conditions.c forms.c list_plan.c lj_table.c pairs.c screening.c sweep.c
   GPU_KERNELS pairs.kernel.c
   SIMD pairs.simd.c
   DEPENDS forces)

@@ -1,0 +1,33 @@
+/* Takes a pair kernel over a list: on a GPU in one launch, and on a CPU in as many as the caller likes. */
+#ifndef SALTUS_FORCES_PAIRS_SWEEP_H
+#define SALTUS_FORCES_PAIRS_SWEEP_H
+
+#include "forces/pairs/model.h"
+#include "space/pair_list.h"
+
+/* The kernels of one model, with its Lennard-Jones table. */
+typedef struct Pass {
+  saltus_buffer *table;
+  saltus_kernel *forces, *energies;
+} Pass;
+
+/* A step's pass over a list. */
+typedef struct Sweep {
+  PairList *list;
+  const Pass *pass;
+  Queue queue;
+  Step step;
+  int prune_offset;
+  int next_part; /* on a CPU */
+} Sweep;
+
+saltus_status pass_create(System *system, const PairModel *model, const float2 *table, Pass *pass, saltus_error *error);
+
+/* These two are for a CPU. The first takes at most so many parts. */
+saltus_status sweep_advance(Sweep *sweep, int parts, saltus_error *error);
+bool sweep_has_parts_left(const Sweep *sweep);
+
+/* Takes the rest. Only then do the atoms have the sweep's forces. */
+saltus_status sweep_finish(Sweep *sweep, saltus_error *error);
+
+#endif
