@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -8,9 +9,10 @@ struct ArenaBlock {
   max_align_t data[];
 };
 
-void *arena_take(Arena *arena, size_t count, size_t size, saltus_error *error) {
+static void *take(Arena *arena, size_t count, size_t size, bool zeroed, saltus_error *error) {
   const int fits = size == 0 || count <= (PTRDIFF_MAX - sizeof(struct ArenaBlock)) / size;
-  struct ArenaBlock *block = fits ? calloc(1, sizeof *block + count * size) : NULL;
+  const size_t bytes = sizeof(struct ArenaBlock) + count * size;
+  struct ArenaBlock *block = !fits ? NULL : zeroed ? calloc(1, bytes) : malloc(bytes);
   if (!block) {
     error_set(error, SALTUS_ERROR_MEMORY, "Out of memory: %zu items of %zu bytes do not fit.", count, size);
     return NULL;
@@ -18,6 +20,14 @@ void *arena_take(Arena *arena, size_t count, size_t size, saltus_error *error) {
   block->older = arena->newest;
   arena->newest = block;
   return block->data;
+}
+
+void *arena_take(Arena *arena, size_t count, size_t size, saltus_error *error) {
+  return take(arena, count, size, true, error);
+}
+
+void *arena_take_unset(Arena *arena, size_t count, size_t size, saltus_error *error) {
+  return take(arena, count, size, false, error);
 }
 
 void arena_release(Arena *arena) {

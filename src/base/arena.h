@@ -12,16 +12,21 @@ typedef struct Arena {
 } Arena;
 
 /* Points `pointer` at `count` zeroed elements, or returns a memory error from the calling function. */
-#define ALLOCATE(arena, pointer, count, error)                      \
-  do {                                                              \
-    (pointer) = arena_take(arena, count, sizeof *(pointer), error); \
-    if (!(pointer)) return SALTUS_ERROR_MEMORY;                     \
+#define ALLOCATE(arena, pointer, count, error) ALLOCATE_BY(arena_take, arena, pointer, count, error)
+/* The same without the zeros, for large arrays that are made often and written before they are read. */
+#define ALLOCATE_UNSET(arena, pointer, count, error) ALLOCATE_BY(arena_take_unset, arena, pointer, count, error)
+
+#define ALLOCATE_BY(take, arena, pointer, count, error)       \
+  do {                                                        \
+    (pointer) = take(arena, count, sizeof *(pointer), error); \
+    if (!(pointer)) return SALTUS_ERROR_MEMORY;               \
   } while (0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Zeroed and aligned for any type, also for a count of zero. NULL, with `error` set, if there is no room. */
 void *arena_take(Arena *arena, size_t count, size_t size, saltus_error *error);
+void *arena_take_unset(Arena *arena, size_t count, size_t size, saltus_error *error);
 
 /* Frees all that was taken. The arena can be used again. */
 void arena_release(Arena *arena);

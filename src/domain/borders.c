@@ -132,7 +132,7 @@ saltus_status borders_assign(Division *division, saltus_error *error) {
   Domain *domain = division->domain;
   Burden *burdens = NULL;
   float middle[3];
-  ALLOCATE(&division->scratch, burdens, division->count, error);
+  ALLOCATE_UNSET(&division->scratch, burdens, division->count, error);
   TRY(count_work(division, burdens, error));
   for (int axis = 2, groups = 1; axis >= 0; groups *= domain->split.grid[axis--])
     TRY(cut_along(division, burdens, axis, groups, &middle[axis], error));

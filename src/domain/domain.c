@@ -72,12 +72,12 @@ static saltus_status fetch_residents(Division *division, saltus_error *error) {
   const Domain *domain = division->domain;
   const System *system = domain->system;
   const size_t bytes = system->locals.home * sizeof(float4);
-  ALLOCATE(&division->scratch, division->xq, system->locals.home, error);
+  ALLOCATE_UNSET(&division->scratch, division->xq, system->locals.home, error);
   ALLOCATE(&division->scratch, division->v, system->locals.home, error);
   TRY(saltus_download(system->stream, &division->cell, system->cell, 0, sizeof(Cell), error));
   TRY(saltus_download(system->stream, division->xq, system->xq, 0, bytes, error));
   if (system->v) TRY(saltus_download(system->stream, division->v, system->v, 0, bytes, error));
-  ALLOCATE(&division->scratch, division->residents, domain->home_clusters, error);
+  ALLOCATE_UNSET(&division->scratch, division->residents, domain->home_clusters, error);
   for (int place = 0; place < system->locals.home;) {
     const int cluster = domain->clusters->cluster_of[system->locals.atom_at[place]];
     const int size = cluster_size(domain->clusters->clusters[cluster]);
@@ -95,8 +95,8 @@ static saltus_status store_residents(Division *division, saltus_error *error) {
   const int home = system->locals.home;
   float4 *xq = NULL;
   float4 *v = NULL;
-  ALLOCATE(&division->scratch, xq, home, error);
-  ALLOCATE(&division->scratch, v, home, error);
+  ALLOCATE_UNSET(&division->scratch, xq, home, error);
+  ALLOCATE_UNSET(&division->scratch, v, home, error);
   for (int r = 0, place = 0; r < division->count; r++) {
     const int first = division->residents[r].first;
     for (int k = 0; k < division->residents[r].size; k++, place++) {

@@ -187,7 +187,7 @@ static saltus_status list_exports(Survey *survey, bool by_distance, const int *w
     total += survey->chosen_count;
   }
   ALLOCATE(scratch, exports->clusters, total, error);
-  ALLOCATE(scratch, exports->places, CLUSTER_SIZE * total, error);
+  ALLOCATE_UNSET(scratch, exports->places, CLUSTER_SIZE * total, error);
   Export *next_cluster = exports->clusters;
   int *next_place = exports->places;
   for (int rank = 0; rank < rank_count; rank++) {
@@ -227,7 +227,7 @@ saltus_status imports_arrange(Division *division, bool by_distance, saltus_error
   Exports exports = {0};
   Parcel *parcels = NULL;
   int *wants = NULL;
-  ALLOCATE(scratch, survey.spheres, division->count, error);
+  ALLOCATE_UNSET(scratch, survey.spheres, division->count, error);
   ALLOCATE(scratch, survey.bounds, rank_count, error);
 
   ALLOCATE(scratch, survey.chosen_for, system->locals.home, error);

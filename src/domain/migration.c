@@ -8,7 +8,7 @@ static int by_cluster(const void *a, const void *b) {
 
 static saltus_status take_in(Division *division, Migrant *arrivals, int count, saltus_error *error) {
   Resident *all = NULL;
-  ALLOCATE(&division->scratch, all, division->count + count, error);
+  ALLOCATE_UNSET(&division->scratch, all, division->count + count, error);
   qsort(arrivals, count, sizeof *arrivals, by_cluster);
   for (int n = 0, old = 0, fresh = 0; n < division->count + count; n++) {
     if (fresh == count ||

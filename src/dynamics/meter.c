@@ -24,7 +24,7 @@ static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
   int *start = NULL;
   int *order = NULL;
   ALLOCATE(scratch, start, CLASSES + 1, error);
-  ALLOCATE(scratch, order, (size_t)locals->home, error);
+  ALLOCATE_UNSET(scratch, order, (size_t)locals->home, error);
   for (int place = 0; place < locals->home; place++) start[class_of(atoms, local_atom(locals, place))]++;
   for (int i = 0; i < CLASSES; i++) start[i + 1] += start[i];
   for (int place = locals->home - 1; place >= 0; place--)

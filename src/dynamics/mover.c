@@ -173,7 +173,7 @@ saltus_status mover_set_velocities(Mover *mover, const float (*v)[3], saltus_err
   const size_t count = (size_t)locals->home;
   Arena scratch = {0};
   float4 *packed = NULL;
-  ALLOCATE(&scratch, packed, count, error);
+  ALLOCATE_UNSET(&scratch, packed, count, error);
   for (int place = 0; place < locals->home; place++) {
     const int i = local_atom(locals, place);
     packed[place] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), mover->inverse_mass[i]);

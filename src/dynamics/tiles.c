@@ -219,9 +219,9 @@ saltus_status move_tiles_create(const ConstraintGraph *graph, const SiteList *si
   Tiles sizes = {0};
   Packer packer = {.graph = graph, .sites = sites, .locals = locals, .tiles = &sizes};
   ALLOCATE(arena, packer.seen, (size_t)locals->home, error);
-  ALLOCATE(arena, packer.set_atoms, (size_t)locals->home, error);
+  ALLOCATE_UNSET(arena, packer.set_atoms, (size_t)locals->home, error);
   ALLOCATE(arena, packer.name_of, (size_t)locals->home, error);
-  ALLOCATE(arena, packer.index_of, (size_t)graph->count, error);
+  ALLOCATE_UNSET(arena, packer.index_of, (size_t)graph->count, error);
   pack(&packer);
   if (graph->atom_count > SLOT_ATOM || packer.link_count > INT32_MAX) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The system has too many atoms or coupled constraints.");

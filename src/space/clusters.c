@@ -105,9 +105,9 @@ saltus_status clusters_select(const Clusters *whole, const Locals *locals, int f
   for (int place = first; place < min_int(end, locals->home); place++)
     most_masks += whole->mask_start[local_atom(locals, place) + 1] - whole->mask_start[local_atom(locals, place)];
   *clusters = (Clusters){0};
-  ALLOCATE(arena, clusters->clusters, end - first, error);
+  ALLOCATE_UNSET(arena, clusters->clusters, end - first, error);
   ALLOCATE(arena, clusters->mask_start, locals->home + 1, error);
-  ALLOCATE(arena, clusters->masks, most_masks, error);
+  ALLOCATE_UNSET(arena, clusters->masks, most_masks, error);
   for (int place = first, size = 0; place < end; place += size) {
     int4 cluster = whole->clusters[whole->cluster_of[local_atom(locals, place)]];
     size = cluster_size(cluster);

@@ -54,7 +54,7 @@ static saltus_status fill_array(void *self, Arena *scratch, saltus_error *error)
   const Locals *locals = &array->system->locals;
   const size_t each = array->each;
   char *own = NULL;
-  if (array->values) ALLOCATE(scratch, own, locals->count * each, error);
+  if (array->values) ALLOCATE_UNSET(scratch, own, locals->count * each, error);
   for (size_t place = 0; own && place < (size_t)locals->count; place++)
     memcpy(own + place * each, array->values + locals->atom_at[place] * each, each);
   return locals_store(array->system, own, locals->count * each, &array->buffer, error);

@@ -83,13 +83,14 @@ static void want(void *state, Wants wants) {
 static saltus_status settle(void *state, Arena *scratch, saltus_error *error) {
   Bonded *self = state;
   System *system = self->system;
-  Listing own;
+  const Listing *listing = self->owned.listing;
+  TermOrder own;
   Tiles tiles;
-  TRY(owned_terms_select(&self->owned, scratch, &own, NULL, error));
-  TRY(tiles_create(&own, &own.model, system->locals.count, scratch, &tiles, error));
+  TRY(owned_terms_select(&self->owned, scratch, &own, error));
+  TRY(tiles_create(listing, own, &system->locals, scratch, &tiles, error));
   self->tile_count = tiles.count;
   self->needed_tile_count = tiles.needed_count;
-  const size_t header_words = (size_t)tiles.count * (size_t)own.model.header_size;
+  const size_t header_words = (size_t)tiles.count * (size_t)listing->model.header_size;
   TRY(locals_store(system, tiles.headers, header_words * sizeof(int), &self->headers, error));
   TRY(locals_store(system, tiles.atoms, tiles.atom_count * sizeof(int), &self->atoms, error));
   return locals_store(system, tiles.terms, tiles.term_count * sizeof(uint2), &self->terms, error);
@@ -106,9 +107,8 @@ static saltus_status set_up(System *system, Arena *scratch, ForceTerm *term, sal
   if (listing->count == 0 && self->self_energy == 0) return SALTUS_OK;
 
   const BondedModel model = listing->model;
-  int needed = 0;
-  for (int t = 0; t < listing->count; t++) needed += !listing->terms[t].cancelled;
-  TRY(owned_terms_create(system, listing, &self->owned, error));
+  TRY(owned_terms_create(system, listing, locals_arena(system, scratch), &self->owned, error));
+  const int needed = self->owned.all.needed_count;
   TRY(locals_add_tenant(system, (Tenant){.self = self, .want = want, .settle = settle}, error));
   TRY(system_upload(system, listing->pool.words, listing->pool.count * sizeof(float), &self->parameters, error));
   TRY(system_upload(system, listing->cmap, listing->cmap_points * sizeof(float4), &self->cmap, error));

@@ -1,44 +1,81 @@
 #include "forces/bonded/owned.h"
 
-saltus_status owned_terms_create(System *system, const Listing *whole, OwnedTerms *owned, saltus_error *error) {
-  *owned = (OwnedTerms){.locals = &system->locals, .whole = whole};
+static int lowest_atom(const ListedTerm *term) {
+  int lowest = term->atoms[0];
+  for (int i = 1; i < term->atom_count; i++) lowest = min_int(lowest, term->atoms[i]);
+  return lowest;
+}
+
+bool term_is_owned(const Locals *locals, const ListedTerm *term) {
+  return home_place(locals, lowest_atom(term)) >= 0;
+}
+
+void term_want(const ListedTerm *term, Wants wants) {
+  for (int i = 0; i < term->atom_count; i++) wants.add(wants.self, term->atoms[i]);
+}
+
+static int *start_of(const OwnedTerms *owned, int atom, bool cancelled) {
+  return cancelled ? &owned->start[atom].y : &owned->start[atom].x;
+}
+
+static void sort_terms(OwnedTerms *owned) {
+  const ListedTerm *terms = owned->listing->terms;
+  TermOrder *all = &owned->all;
+  for (int t = 0; t < all->count; t++) ++*start_of(owned, lowest_atom(terms + t), terms[t].cancelled);
+  for (int cancelled = 0, end = 0; cancelled < 2; cancelled++) {
+    all->needed_count = end;
+    for (int atom = 0; atom <= owned->system->atoms.count; atom++) end = *start_of(owned, atom, cancelled) += end;
+  }
+  for (int t = all->count - 1; t >= 0; t--)
+    all->numbers[--*start_of(owned, lowest_atom(terms + t), terms[t].cancelled)] = t;
+}
+
+saltus_status owned_terms_create(const System *system, const Listing *listing, Arena *arena, OwnedTerms *owned,
+                                 saltus_error *error) {
+  *owned = (OwnedTerms){.system = system, .listing = listing, .all.count = listing->count};
+  ALLOCATE(arena, owned->start, (size_t)system->atoms.count + 1, error);
+  ALLOCATE(arena, owned->all.numbers, listing->count, error);
+  sort_terms(owned);
   if (!system->ranks) return SALTUS_OK;
-  ALLOCATE(&system->arena, owned->start, system->atoms.count + 1, error);
-  ALLOCATE(&system->arena, owned->terms, whole->count, error);
-  for (int t = 0; t < whole->count; t++) owned->start[whole->terms[t].atoms[0]]++;
-  for (int atom = 0; atom < system->atoms.count; atom++) owned->start[atom + 1] += owned->start[atom];
-  for (int t = whole->count - 1; t >= 0; t--) owned->terms[--owned->start[whole->terms[t].atoms[0]]] = t;
+  ALLOCATE(arena, owned->highest, system->atoms.count, error);
+  for (const ListedTerm *term = listing->terms; term < listing->terms + listing->count; term++) {
+    int *highest = &owned->highest[lowest_atom(term)];
+    for (int i = 0; i < term->atom_count; i++) *highest = max_int(*highest, term->atoms[i]);
+  }
   return SALTUS_OK;
 }
 
+/* Home atoms are in the order of the input, so one look tells whether all from an atom to its highest are at home. */
 void owned_terms_want(const OwnedTerms *owned, Wants wants) {
-  for (int place = 0; place < owned->locals->home; place++) {
-    const int atom = owned->locals->atom_at[place];
-    for (int at = owned->start[atom]; at < owned->start[atom + 1]; at++) {
-      const ListedTerm *term = &owned->whole->terms[owned->terms[at]];
-      for (int i = 1; i < term->atom_count; i++) wants.add(wants.self, term->atoms[i]);
+  const Locals *locals = &owned->system->locals;
+  for (int place = 0; place < locals->home; place++) {
+    const int atom = locals->atom_at[place];
+    const int span = max_int(owned->highest[atom] - atom, 0);
+    if (span < locals->home - place && locals->atom_at[place + span] == atom + span) continue;
+    for (int cancelled = 0; cancelled < 2; cancelled++) {
+      for (int at = *start_of(owned, atom, cancelled); at < *start_of(owned, atom + 1, cancelled); at++)
+        term_want(&owned->listing->terms[owned->all.numbers[at]], wants);
     }
   }
 }
 
-saltus_status owned_terms_select(const OwnedTerms *owned, Arena *arena, Listing *own, int **numbers,
-                                 saltus_error *error) {
-  const Locals *locals = owned->locals;
-  *own = *owned->whole;
-  if (numbers) *numbers = NULL;
-  if (!owned->start) return SALTUS_OK;
-  int count = 0;
-  for (int place = 0; place < locals->home; place++)
-    count += owned->start[locals->atom_at[place] + 1] - owned->start[locals->atom_at[place]];
-  ALLOCATE(arena, own->terms, count, error);
-  if (numbers) ALLOCATE(arena, *numbers, count, error);
-  own->count = 0;
+saltus_status owned_terms_select(const OwnedTerms *owned, Arena *arena, TermOrder *own, saltus_error *error) {
+  const Locals *locals = &owned->system->locals;
+  *own = owned->all;
+  if (!owned->system->ranks) return SALTUS_OK;
+  int2 count = {0, 0};
   for (int place = 0; place < locals->home; place++) {
-    for (int at = owned->start[locals->atom_at[place]]; at < owned->start[locals->atom_at[place] + 1]; at++) {
-      if (numbers) (*numbers)[own->count] = owned->terms[at];
-      ListedTerm *term = &own->terms[own->count++];
-      *term = owned->whole->terms[owned->terms[at]];
-      for (int i = 0; i < term->atom_count; i++) term->atoms[i] = locals->place_of[term->atoms[i]];
+    const int2 *start = owned->start + locals->atom_at[place];
+    count = make_int2(count.x + start[1].x - start->x, count.y + start[1].y - start->y);
+  }
+  *own = (TermOrder){.count = count.x + count.y, .needed_count = count.x};
+  ALLOCATE_UNSET(arena, own->numbers, own->count, error);
+  int *next[2] = {own->numbers, own->numbers + own->needed_count};
+  for (int place = 0; place < locals->home; place++) {
+    const int atom = locals->atom_at[place];
+    for (int cancelled = 0; cancelled < 2; cancelled++) {
+      for (int at = *start_of(owned, atom, cancelled), end = *start_of(owned, atom + 1, cancelled); at < end; at++)
+        *next[cancelled]++ = owned->all.numbers[at];
     }
   }
   return SALTUS_OK;

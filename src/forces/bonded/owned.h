@@ -1,23 +1,34 @@
-/* With several ranks, a listed term belongs to the one where its first atom is at home. */
+/* A listed term belongs to the rank where its lowest atom is at home. */
 #ifndef SALTUS_FORCES_BONDED_OWNED_H
 #define SALTUS_FORCES_BONDED_OWNED_H
 
 #include "forces/bonded/listing.h"
 
+/* Numbers of a listing's terms: the needed ones and then the cancelled ones, each by their lowest atom. */
+typedef struct TermOrder {
+  int count, needed_count;
+  int *numbers;
+} TermOrder;
+
 typedef struct OwnedTerms {
-  const Locals *locals;
-  const Listing *whole;
-  int *start, *terms; /* those of atom a are terms[start[a]] up to terms[start[a + 1]]; NULL on a rank that is alone */
+  const System *system;
+  const Listing *listing;
+  TermOrder all;
+  int2 *start;  /* for each atom and one more: where its needed and its cancelled terms start in `all` */
+  int *highest; /* for each atom, the highest atom of those; NULL on a rank that is alone */
 } OwnedTerms;
 
-/* `whole` must last as long as the tenant that uses this. */
-saltus_status owned_terms_create(System *system, const Listing *whole, OwnedTerms *owned, saltus_error *error);
+/* `listing` and `arena` must last as long as the tenant that uses this. */
+saltus_status owned_terms_create(const System *system, const Listing *listing, Arena *arena, OwnedTerms *owned,
+                                 saltus_error *error);
 
 void owned_terms_want(const OwnedTerms *owned, Wants wants);
 
-/* This rank's terms, with places for atoms. `numbers`, unless NULL, gets their indices in the whole, or NULL if they
- * are all. */
-saltus_status owned_terms_select(const OwnedTerms *owned, Arena *arena, Listing *own, int **numbers,
-                                 saltus_error *error);
+/* This rank's terms. */
+saltus_status owned_terms_select(const OwnedTerms *owned, Arena *arena, TermOrder *own, saltus_error *error);
+
+/* For listings that are short enough to be gone through. */
+bool term_is_owned(const Locals *locals, const ListedTerm *term);
+void term_want(const ListedTerm *term, Wants wants);
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef SALTUS_FORCES_BONDED_TILES_H
 #define SALTUS_FORCES_BONDED_TILES_H
 
-#include "forces/bonded/layout.h"
-#include "forces/bonded/listing.h"
+#include "forces/bonded/owned.h"
 
 typedef struct Tiles {
   int count;        /* at least one */
@@ -13,7 +12,8 @@ typedef struct Tiles {
   size_t atom_count, term_count;
 } Tiles;
 
-saltus_status tiles_create(const Listing *listing, const BondedModel *model, int atom_count, Arena *arena, Tiles *tiles,
+/* The tiles name places. */
+saltus_status tiles_create(const Listing *listing, TermOrder order, const Locals *locals, Arena *arena, Tiles *tiles,
                            saltus_error *error);
 
 #endif

@@ -13,8 +13,8 @@ enum { THREADS = 64 };
 
 typedef struct PerturbedListed {
   System *system;
-  OwnedTerms owned;
-  PerturbedTerm *whole;
+  const Listing *listing;
+  PerturbedTerm *whole; /* beside its terms */
   int count, foreign_count;
   ReadingLayout readings;
   saltus_buffer *terms, *points, *words;
@@ -65,20 +65,24 @@ static void fill_state(const Listing *listing, int index, const float *charges, 
 }
 
 static void want(void *state, Wants wants) {
-  owned_terms_want(&((const PerturbedListed *)state)->owned, wants);
+  const PerturbedListed *self = state;
+  for (const ListedTerm *term = self->listing->terms; term < self->listing->terms + self->listing->count; term++) {
+    if (term_is_owned(&self->system->locals, term)) term_want(term, wants);
+  }
 }
 
 static saltus_status settle(void *state, Arena *scratch, saltus_error *error) {
   PerturbedListed *self = state;
-  Listing own;
-  int *numbers = NULL;
+  const Locals *locals = &self->system->locals;
   PerturbedTerm *terms = NULL;
-  TRY(owned_terms_select(&self->owned, scratch, &own, &numbers, error));
-  ALLOCATE(scratch, terms, own.count, error);
-  self->count = own.count;
-  for (int t = 0; t < own.count; t++) {
-    terms[t] = self->whole[numbers ? numbers[t] : t];
-    memcpy(terms[t].atoms, own.terms[t].atoms, sizeof terms->atoms);
+  ALLOCATE(scratch, terms, self->listing->count, error);
+  self->count = 0;
+  for (int t = 0; t < self->listing->count; t++) {
+    const ListedTerm *listed = &self->listing->terms[t];
+    if (!term_is_owned(locals, listed)) continue;
+    PerturbedTerm *term = &terms[self->count++];
+    *term = self->whole[t];
+    for (int i = 0; i < listed->atom_count; i++) term->atoms[i] = local_place(locals, listed->atoms[i]);
   }
   TRY(locals_store(self->system, terms, self->count * sizeof *terms, &self->terms, error));
   const size_t threads = (size_t)self->count * max_int(self->foreign_count, 1);
@@ -105,7 +109,7 @@ static saltus_status set_up(System *system, PerturbedListed *self, Arena *scratc
     for (int w = 0; w < PERTURBED_WORDS; w++) term->slope[w] = term->b[w] - term->a[w];
   }
   self->whole = terms;
-  TRY(owned_terms_create(system, states, &self->owned, error));
+  self->listing = states;
   TRY(locals_add_tenant(system, (Tenant){.self = self, .want = want, .settle = settle}, error));
   TRY(system_upload(system, states[0].cmap, states[0].cmap_points * sizeof(float4), &self->points, error));
   const PerturbedModel model = {states[0].model, soft_core_of(&system->input->parameters, true)};
