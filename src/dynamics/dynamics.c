@@ -97,9 +97,10 @@ static saltus_status tidy_start(Dynamics *dynamics, Queue queue, saltus_error *e
 }
 
 saltus_status dynamics_begin(Dynamics *dynamics, Queue queue, saltus_error *error) {
-  if (dynamics->system->input->parameters.continuation) return SALTUS_OK;
+  const bool continues = dynamics->system->input->parameters.continuation;
+  if (continues && !dynamics_passes_full_steps(dynamics)) return SALTUS_OK;
   dynamics->starts_kicked = dynamics->stepper == &verlet_stepper;
-  TRY(tidy_start(dynamics, queue, error));
+  if (!continues) TRY(tidy_start(dynamics, queue, error));
   return prime(dynamics, queue, error);
 }
 

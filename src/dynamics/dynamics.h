@@ -47,6 +47,9 @@ saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_
  */
 void dynamics_read_coupling(const Dynamics *dynamics, const void *coupling, State *state);
 
+/* Whether the input's velocities are those of its step even with `continuation`, as its checkpoints' must then be. */
+bool dynamics_passes_full_steps(const Dynamics *dynamics);
+
 /* For the state of a run input, once it is on the device: unless `continuation` is set, constrains positions and
  * velocities and removes centre-of-mass motion. The forces must be zero, and stay so. Faults have offset 0. */
 saltus_status dynamics_begin(Dynamics *dynamics, Queue queue, saltus_error *error);

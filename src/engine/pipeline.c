@@ -127,7 +127,8 @@ static saltus_status report_flight(Simulation *simulation, const Flight *flight,
       frame_fill_state(&simulation->camera, &flight->origin, report.step - offset, &pipeline->origin);
       frame_fill_state(&simulation->camera, &flight->frame, report.step, &pipeline->state);
       report.origin = &pipeline->origin;
-      report.state = offset == 0 ? &pipeline->origin : &pipeline->state;
+      const bool is_origin = offset == 0 && !dynamics_passes_full_steps(simulation->dynamics);
+      report.state = is_origin ? &pipeline->origin : &pipeline->state;
     }
     if (report.contents) TRY(observer->report(observer->self, &report, error));
   }

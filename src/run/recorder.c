@@ -128,8 +128,6 @@ static saltus_status encode_checkpoint(Recorder *recorder, const Record *record,
   const Report *report = &record->report;
   const Date date = date_in(0);
   count_steps_before(recorder, report->step);
-  recorder->trailer.size = 0;
-  TRY(trailer_encode(recorder->input, report->origin, report->step, &recorder->trailer, error));
   CheckpointFile files[OUTPUT_GROWING_COUNT];
   Checkpoint checkpoint = {.writer = "Saltus " SALTUS_VERSION,
                            .date = date.text,
@@ -137,10 +135,8 @@ static saltus_status encode_checkpoint(Recorder *recorder, const Record *record,
                            .time = record->time,
                            .state = *report->state,
                            .energies = recorder->sums,
-                           .files = files,
-                           .extension_version = TRAILER_VERSION,
-                           .extension_size = recorder->trailer.size,
-                           .extension = recorder->trailer.data};
+                           .files = files};
+  TRY(trailer_attach(recorder->input, report, &recorder->trailer, &checkpoint, error));
   TRY(outputs_vouch(recorder->outputs, files, &checkpoint.file_count, error));
   /* GROMACS aborts unless a log is listed. Nothing can be appended to this one. */
   if (checkpoint.file_count == 0)

@@ -26,7 +26,7 @@ static saltus_status read_origin(const char *name, const RunInput *input, Arena 
                                  saltus_error *error) {
   const Checkpoint *checkpoint = &start->checkpoint;
   start->origin = checkpoint->state;
-  if (checkpoint->extension_size == 0 || checkpoint->extension_version != TRAILER_VERSION) {
+  if (!trailer_is_known(checkpoint)) {
     buffer_printf(remarks, "Note: %s is from %s, so the run goes on correctly but not bit for bit.\n", name,
                   checkpoint->from_saltus ? "a newer Saltus" : "GROMACS");
     return SALTUS_OK;

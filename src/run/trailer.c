@@ -7,7 +7,10 @@
 #include "formats/reader.h"
 #include "formats/writer.h"
 
-enum { MAX_REPLAYED_STEPS = 1 << 20, NO_STEP = -1 };
+enum { MAX_REPLAYED_STEPS = 1 << 20 };
+
+/* In the first, an origin at the checkpoint's own step has that one's positions and velocities. */
+enum { VERSION_SHARING_VECTORS = 1, VERSION_WITH_VECTORS = 2 };
 
 /* Moves values to `out` or, if that is NULL, from `in`, so that the layout is spelt out once. */
 typedef struct Cursor {
@@ -85,36 +88,49 @@ static void move_state(Cursor *cursor, State *origin) {
   }
 }
 
-static void move_body(Cursor *cursor, State *origin, int64_t checkpoint_step) {
+static void move_body(Cursor *cursor, State *origin, bool with_vectors) {
   move_state(cursor, origin);
-  if (origin->step == checkpoint_step) return;
+  if (!with_vectors) return;
   move_vectors(cursor, origin->x, origin->atom_count);
   move_vectors(cursor, origin->v, origin->atom_count);
 }
 
-static saltus_status encode(const State *origin, int64_t checkpoint_step, Buffer *out, saltus_error *error) {
+static saltus_status encode(const State *origin, bool with_vectors, Buffer *out, saltus_error *error) {
   Cursor cursor = {.out = out, .finite = true};
   State state = *origin;
   move_head(&cursor, &state);
-  move_body(&cursor, &state, checkpoint_step);
+  move_body(&cursor, &state, with_vectors);
   if (!cursor.finite) return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up: its state is not finite.");
   return buffer_status(out, error);
 }
 
-saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
+/* The older version wherever it will do. */
+saltus_status trailer_attach(const RunInput *input, const Report *report, Buffer *out, Checkpoint *checkpoint,
                              saltus_error *error) {
+  const bool with_vectors = report->origin != report->state;
+  out->size = 0;
   buffer_append(out, input->identity, sizeof input->identity);
-  return encode(origin, checkpoint_step, out, error);
+  TRY(encode(report->origin, with_vectors, out, error));
+  checkpoint->extension_version =
+      with_vectors && report->origin->step == report->step ? VERSION_WITH_VECTORS : VERSION_SHARING_VECTORS;
+  checkpoint->extension_size = out->size;
+  checkpoint->extension = out->data;
+  return SALTUS_OK;
+}
+
+bool trailer_is_known(const Checkpoint *checkpoint) {
+  return checkpoint->extension_size > 0 && checkpoint->extension_version >= VERSION_SHARING_VECTORS &&
+         checkpoint->extension_version <= VERSION_WITH_VECTORS;
 }
 
 saltus_status trailer_pack(const State *state, Buffer *out, saltus_error *error) {
-  return encode(state, NO_STEP, out, error);
+  return encode(state, true, out, error);
 }
 
 saltus_status trailer_unpack(const void *bytes, size_t size, State *state, saltus_error *error) {
   Cursor cursor = {.in = reader_over(bytes, size, NULL, error)};
   move_head(&cursor, state);
-  move_body(&cursor, state, NO_STEP);
+  move_body(&cursor, state, true);
   return cursor.in.status;
 }
 
@@ -132,7 +148,8 @@ saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *
   const bool fits =
       origin->step >= 0 && origin->step <= saved->step && saved->step - origin->step <= MAX_REPLAYED_STEPS &&
       origin->temperature_group_count == saved->temperature_group_count && origin->chain_length == saved->chain_length;
-  if (fits) move_body(&cursor, origin, saved->step);
+  const bool with_vectors = origin->step != saved->step || checkpoint->extension_version == VERSION_WITH_VECTORS;
+  if (fits) move_body(&cursor, origin, with_vectors);
   if (fits && cursor.finite && cursor.in.status == SALTUS_OK && reader_left(&cursor.in) == 0) return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_FORMAT, "its data for an exact restart are damaged.");
 }

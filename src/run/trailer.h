@@ -3,13 +3,15 @@
 #ifndef SALTUS_RUN_TRAILER_H
 #define SALTUS_RUN_TRAILER_H
 
+#include "engine/report.h"
 #include "formats/checkpoint.h"
 
-enum { TRAILER_VERSION = 1 };
-
-/* `origin` is Report.origin of the checkpoint's step. The energy sums need no place here: a .cpt has them unrounded. */
-saltus_status trailer_encode(const RunInput *input, const State *origin, int64_t checkpoint_step, Buffer *out,
+/* Makes `out` the extension of a checkpoint that has the report's state. The energy sums need no place here: a .cpt has
+ * them unrounded. */
+saltus_status trailer_attach(const RunInput *input, const Report *report, Buffer *out, Checkpoint *checkpoint,
                              saltus_error *error);
+
+bool trailer_is_known(const Checkpoint *checkpoint);
 
 /* Whether the checkpoint's run had this input, but for nsteps. */
 bool trailer_is_of(const Checkpoint *checkpoint, const RunInput *input);

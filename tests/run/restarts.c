@@ -1,6 +1,7 @@
 /* Going on from checkpoints: to the same bytes, or not at all. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 
 /* late.tpr passes step 2^32 and starts between list builds; nose.tpr has the couplings with the most state. */
 TEST(a_run_in_pieces_on_any_threads_has_the_bytes_of_a_whole_one) {
-  static const char *const inputs[] = {"md", "late", "nose"};
+  static const char *const inputs[] = {"md", "late", "nose", "verlet"};
   enum { STEPS = 230 };
   uint64_t seed = 9;
   for (size_t i = 0; i < COUNT_OF(inputs); i++) {
@@ -26,6 +27,21 @@ TEST(a_run_in_pieces_on_any_threads_has_the_bytes_of_a_whole_one) {
   const EnergyFile late = energies_of("pieces1.edr");
   assert_int_equal(late.steps[late.frame_count - 1], 4294967203 + STEPS);
   assert_int_equal(checkpoint_of("pieces1.cpt").state.step, 4294967203 + STEPS);
+}
+
+/* Step 100 builds the lists, with any interval. */
+TEST(md_vv_with_annealing_saves_the_velocities_of_its_frames) {
+  SUCCEEDS(MDRUN "-s verlet -deffnm whole -nsteps 130");
+  SUCCEEDS(MDRUN "-s verlet -deffnm md -nsteps 100");
+  const Checkpoint saved = checkpoint_of("md.cpt");
+  assert_int_equal(saved.extension_version, 2);
+  const char *first_atom = strchr(strchr(contents_of("md.gro"), '\n') + 1, '\n') + 1;
+  for (int atom = 0; atom < saved.state.atom_count; atom++) {
+    const char *line = first_atom + atom * (strchr(first_atom, '\n') + 1 - first_atom);
+    NEAR(saved.state.v[atom][2], strtod(line + 60, NULL), 6e-5);
+  }
+  assert_null(strstr(SUCCEEDS(MDRUN "-s verlet -deffnm md -cpi -nsteps 30"), "not bit for bit"));
+  SAME_OUTPUTS("md", "whole");
 }
 
 TEST(a_finished_run_gains_no_frames_and_the_previous_checkpoint_serves_too) {
@@ -149,6 +165,7 @@ TEST(files_beyond_four_gigabytes_are_continued) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(a_run_in_pieces_on_any_threads_has_the_bytes_of_a_whole_one),
+                                     IN_FOLDER(md_vv_with_annealing_saves_the_velocities_of_its_frames),
                                      IN_FOLDER(a_finished_run_gains_no_frames_and_the_previous_checkpoint_serves_too),
                                      IN_FOLDER(plain_cpi_goes_on_with_the_part_files_of_noappend),
                                      IN_FOLDER(a_refused_restart_touches_no_file),

@@ -33,6 +33,12 @@ TEST(nose_hoover_follows_gromacs) {
   expect_like_gromacs("ours.edr", "nose.edr", 2e-3, 5e-4);
 }
 
+/* With annealing, GROMACS takes the velocities of a continuation for those of step 0, and otherwise not. */
+TEST(a_continuation_with_md_vv_follows_gromacs) {
+  SUCCEEDS(MDRUN "-s verlet -deffnm ours");
+  expect_like_gromacs("ours.edr", "verlet.edr", 2e-3, 5e-4);
+}
+
 TEST(a_rerun_of_a_runs_own_frames_gives_its_potential) {
   SUCCEEDS(MDRUN "-deffnm md -nsteps 21");
   const EnergyFile run = energies_of("md.edr");
@@ -61,6 +67,7 @@ TEST(a_rerun_of_a_runs_own_frames_gives_its_potential) {
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(a_rerun_splits_energies_by_group),
                                      IN_FOLDER(nose_hoover_follows_gromacs),
+                                     IN_FOLDER(a_continuation_with_md_vv_follows_gromacs),
                                      IN_FOLDER(a_rerun_of_a_runs_own_frames_gives_its_potential)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,6 +44,9 @@ input unsupported warm.gro integrator=nm define=-DFLEXIBLE
 input nose warm.gro $md tcoupl=nose-hoover nh-chain-length=1 ref-t=400 nsttcouple=4 tau-t=0.2 nsteps=42 \
   pcoupl=parrinello-rahman verlet-buffer-tolerance=-1 rlist=0.62
 gmx mdrun -nt 1 -deffnm nose
+input verlet warm.gro $md integrator=md-vv tcoupl=berendsen pcoupl=no annealing=single annealing-npoints=2 \
+  "annealing-time=0 1" "annealing-temp=300 400" nsteps=42 verlet-buffer-tolerance=-1 rlist=0.62
+gmx mdrun -nt 1 -deffnm verlet
 gmx convert-tpr -s nose.tpr -extend 0.05 -o longer.tpr
 gmx mdrun -nt 1 -s md -deffnm gromacs -nsteps 42
 # Blanks the checkpoint's program path and host name.
@@ -94,7 +97,7 @@ END
 index=
 input snap beads.gro dt=0.002 nsteps=600 coulombtype=cut-off nstxout=10 nstcalcenergy=10 nstenergy=10
 
-for name in steep md hot late unstable unwise unsupported nose longer clash groups collapse snap; do
+for name in steep md hot late unstable unwise unsupported nose verlet longer clash groups collapse snap; do
   cp "$name.tpr" "$here"
 done
-cp gromacs.cpt nose.edr groups.edr "$here"
+cp gromacs.cpt nose.edr verlet.edr groups.edr "$here"
