@@ -39,6 +39,7 @@ typedef struct Checkpoint {
   int file_version;
   Integrator integrator;
   uint32_t state_entries; /* GROMACS's state flags */
+  bool *lacks_centre;     /* for each pull group: GROMACS did not work it out, and the state has zeros */
   const char *unusable;   /* NULL, or what a run would lose, such as "AWH history"; then the rest is not read */
 } Checkpoint;
 

@@ -1,4 +1,5 @@
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "formats/checkpoint_layout.h"
@@ -75,6 +76,11 @@ static saltus_status read_header(Reader *reader, Checkpoint *checkpoint, uint32_
   return reader->status;
 }
 
+static void read_real_type(Reader *reader) {
+  const bool single = read_int_in(reader, ARRAY_OF_FLOAT, ARRAY_OF_DOUBLE, "an array's type") == ARRAY_OF_FLOAT;
+  reader->real_size = single ? 4 : 8;
+}
+
 static void read_entry(Reader *reader, const Entry *entry) {
   const int count = (int)(entry->rows * entry->width);
   if (entry->kind == ENTRY_COUNTER) {
@@ -89,8 +95,7 @@ static void read_entry(Reader *reader, const Entry *entry) {
     *(int *)entry->data = read_int_in(reader, -1, INT32_MAX, entry->name);
     return;
   }
-  const bool single = read_int_in(reader, ARRAY_OF_FLOAT, ARRAY_OF_DOUBLE, "an array's type") == ARRAY_OF_FLOAT;
-  reader->real_size = single ? 4 : 8;
+  read_real_type(reader);
   if (entry->kind == ENTRY_VECTORS) {
     read_vectors(reader, entry->data, entry->rows, FLT_MAX, entry->name);
   } else {
@@ -98,20 +103,31 @@ static void read_entry(Reader *reader, const Entry *entry) {
   }
 }
 
-/* The one array whose length the header does not give. */
-static saltus_status allocate_pull_centres(const Reader *reader, State *state) {
-  Reader ahead = *reader;
-  state->pull_com_count = read_count(&ahead, 4, "centres of pull groups");
-  TRY(ahead.status);
+/* The one array whose length the header does not give. GROMACS has NaN for each group whose centre it does not need,
+ * and the absolute reference, group 0, is always one. */
+static saltus_status read_pull_centres(Reader *reader, Checkpoint *checkpoint) {
+  State *state = &checkpoint->state;
+  state->pull_com_count = read_count(reader, 4, "centres of pull groups");
+  read_real_type(reader);
+  TRY(reader->status);
   ALLOCATE(reader->arena, state->pull_com, state->pull_com_count, reader->error);
-  return SALTUS_OK;
+  ALLOCATE(reader->arena, checkpoint->lacks_centre, state->pull_com_count / 3 + 1, reader->error);
+  for (int i = 0; i < state->pull_com_count; i++) {
+    const double value = read_real(reader);
+    checkpoint->lacks_centre[i / 3] |= isnan(value) != 0;
+    state->pull_com[i] = isnan(value) ? 0 : reader_check(reader, value, -FLT_MAX, FLT_MAX, "a pull group's centre");
+  }
+  return reader->status;
 }
 
 static saltus_status read_section(Reader *reader, Section section, uint32_t entries, Checkpoint *checkpoint) {
   const int groups = checkpoint->state.temperature_group_count;
   for (int bit = 0; bit < 32; bit++) {
     if (!(entries >> bit & 1)) continue;
-    if (section == SECTION_STATE && bit == STATE_PULL_COM) TRY(allocate_pull_centres(reader, &checkpoint->state));
+    if (section == SECTION_STATE && bit == STATE_PULL_COM) {
+      TRY(read_pull_centres(reader, checkpoint));
+      continue;
+    }
     if (section == SECTION_KINETICS && groups == 0) return reader_fail(reader, "it has kinetic energies but no groups");
     const Entry entry = checkpoint_entry(checkpoint, section, bit);
     if (entry.kind == ENTRY_UNKNOWN) {

@@ -73,6 +73,11 @@ typedef struct PullCoord {
   double init, rate, k, kb;
 } PullCoord;
 
+/* Such a group is weighted by the distance from an axis, and its plain centre is not needed. */
+static inline bool pull_slot_is_cylinder(const PullCoord *coordinate, int slot) {
+  return slot == 0 && coordinate->geometry == PULL_GEOMETRY_CYLINDER;
+}
+
 typedef struct Pull {
   int ngroups, ncoords; /* ngroups counts group 0, the absolute reference, which has no atoms */
   PullGroup *groups;

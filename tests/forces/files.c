@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/bonded_table.h"
+#include "formats/tpr.h"
 #include "run/shell.h"
 
 #define DATA TEST_SOURCE_DIR "/data/"
@@ -85,6 +86,27 @@ TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
   CLOSE(state.lambda[LAMBDA_VDW], 0.4);
 }
 
+/* GROMACS stores NaN as the centre of the absolute reference, and of any other group that needs none. */
+TEST(a_pull_goes_on_from_the_checkpoint_of_gromacs) {
+  SUCCEEDS(MDRUN "-s " DATA "pulled -deffnm whole");
+  SUCCEEDS(MDRUN "-s " DATA "pulled -deffnm rest -cpi " DATA "begun -noappend");
+  const State whole = checkpoint_of("whole.cpt").state;
+  const State rest = checkpoint_of("rest.cpt").state;
+  assert_true(rest.step == whole.step && rest.step > 12 && rest.pull_com_count == 12);
+  for (int i = 0; i < rest.pull_com_count; i++) NEAR(rest.pull_com[i], whole.pull_com[i], 1e-4);
+
+  Checkpoint begun = checkpoint_of(DATA "begun.cpt");
+  RunInput input;
+  OK(tpr_read(DATA "pulled.tpr", arena, &input, error));
+  assert_true(begun.lacks_centre[0] && !begun.lacks_centre[2]);
+  begun.lacks_centre[2] = true;
+  FAILS(checkpoint_match(&begun, "begun.cpt", &input, error), ARGUMENT, "no centre for pull group 2");
+  input.parameters.pulling.coords[0] =
+      (PullCoord){.geometry = PULL_GEOMETRY_CYLINDER, .group_count = 2, .groups = {2, 1}};
+  input.parameters.pulling.ncoords = 1;
+  OK(checkpoint_match(&begun, "begun.cpt", &input, error));
+}
+
 TEST(tables_are_checked) {
   static const char *const cases[][2] = {{"# x V F\n@ title\n0 2 1\n0.1 1.9 1\n0.2 1.8 1\n", NULL},
                                          {"0 2 1\n", "fewer than two"},
@@ -111,6 +133,7 @@ TEST(tables_are_checked) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       IN_FOLDER(the_columns_are_those_of_gromacs), IN_FOLDER(multiple_time_steps_follow_gromacs),
-      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one), IN_FOLDER(tables_are_checked)};
+      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one), IN_FOLDER(a_pull_goes_on_from_the_checkpoint_of_gromacs),
+      IN_FOLDER(tables_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -165,7 +165,7 @@ static void add_chunks(Chunker *chunker, int group, int coordinate, int slot) {
 }
 
 static bool has_use(const PullCoord *coordinate, int slot, Use use) {
-  const bool is_cylinder = slot == 0 && coordinate->geometry == PULL_GEOMETRY_CYLINDER;
+  const bool is_cylinder = pull_slot_is_cylinder(coordinate, slot);
   const bool is_constraint = coordinate->type == PULL_TYPE_CONSTRAINT;
   const bool uses[USE_COUNT] = {!is_cylinder, is_cylinder, !is_constraint, is_constraint};
   return uses[use];
