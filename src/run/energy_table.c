@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/perturbation.h"
 #include "model/readings.h"
 
 static const double density_unit = 1.66053906660; /* kg/m^3 in 1 u/nm^3 */
@@ -241,11 +242,12 @@ saltus_status energy_table_check(const RunInput *input, saltus_error *error) {
   return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Saltus cannot write the output of so many tc-grps.");
 }
 
-static double total_mass(const Topology *topology) {
+static double total_mass(const Topology *topology, bool in_b) {
   double total = 0;
   for (int b = 0; b < topology->block_count; b++) {
     const MoleculeType *type = &topology->molecule_types[topology->blocks[b].type];
-    for (int i = 0; i < type->atom_count; i++) total += type->atoms[i].mass * topology->blocks[b].molecule_count;
+    for (int i = 0; i < type->atom_count; i++)
+      total += (in_b ? type->atoms[i].mass_b : type->atoms[i].mass) * topology->blocks[b].molecule_count;
   }
   return total;
 }
@@ -254,7 +256,8 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
                                   saltus_error *error) {
   const Parameters *p = &input->parameters;
   *table = (EnergyTable){.unsummed = -1,
-                         .total_mass = total_mass(&input->topology),
+                         .parameters = p,
+                         .total_mass = {total_mass(&input->topology, false), total_mass(&input->topology, true)},
                          .reference_pressure = (p->ref_p[0][0] + p->ref_p[1][1] + p->ref_p[2][2]) / 3};
   Builder builder = {
       .parameters = p, .topology = &input->topology, .readings = reading_layout(input), .mode = mode, .table = table};
@@ -268,7 +271,13 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
   return SALTUS_OK;
 }
 
-static double value_of(const EnergyTable *table, const Energies *energies, const double *readings,
+static double mass_at(const EnergyTable *table, int64_t step) {
+  const double lambda =
+      table->parameters->free_energy == FREE_ENERGY_NO ? 0 : lambda_at(table->parameters, LAMBDA_MASS, step);
+  return table->total_mass[0] + lambda * (table->total_mass[1] - table->total_mass[0]);
+}
+
+static double value_of(const EnergyTable *table, const Energies *energies, const double *readings, int64_t step,
                        EnergySource source) {
   const double volume = box_volume(&energies->box);
   const double pv = table->reference_pressure * volume / BAR_PER_ENERGY_DENSITY;
@@ -283,7 +292,7 @@ static double value_of(const EnergyTable *table, const Energies *energies, const
     case SOURCE_VOLUME:
       return volume;
     case SOURCE_DENSITY:
-      return density_unit * table->total_mass / volume;
+      return density_unit * mass_at(table, step) / volume;
     case SOURCE_PV:
       return pv;
     case SOURCE_ENTHALPY:
@@ -298,7 +307,7 @@ static double value_of(const EnergyTable *table, const Energies *energies, const
 saltus_status energy_table_fill(const EnergyTable *table, const Energies *energies, const double *readings,
                                 int64_t step, double *values, saltus_error *error) {
   for (int i = 0; i < table->count; i++) {
-    values[i] = value_of(table, energies, readings, table->sources[i]);
+    values[i] = value_of(table, energies, readings, step, table->sources[i]);
     if (isfinite(values[i])) continue;
     return FAIL(error, SALTUS_ERROR_UNSTABLE, "The system blew up at step %" PRId64 ": the term %s is not finite.",
                 step, table->names[i]);

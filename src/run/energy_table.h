@@ -12,7 +12,9 @@ typedef struct EnergyTable {
   int unsummed;     /* the term that GROMACS leaves out of its running sums, or -1 */
   const char **names, **units;
   struct EnergySource *sources;
-  double total_mass, reference_pressure;
+  const Parameters *parameters;
+  double total_mass[2]; /* in the A and the B state */
+  double reference_pressure;
 } EnergyTable;
 
 /* SALTUS_ERROR_UNSUPPORTED if GROMACS would write something for this input that Saltus cannot. */

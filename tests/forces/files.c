@@ -86,6 +86,18 @@ TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
   CLOSE(state.lambda[LAMBDA_VDW], 0.4);
 }
 
+/* The ligand's masses are those of mutant.top, at a mass-lambda of 0.6. */
+TEST(the_density_follows_perturbed_masses) {
+  SUCCEEDS(MDRUN "-s " DATA "perturbed -deffnm md -nsteps 0");
+  const int waters = ((int)strtol(next_line(contents_of("md.gro")), NULL, 10) - 6) / 3;
+  const double mass = 18.0154 * waters + 0.4 * 32.042 + 0.6 * 24.024;
+  const EnergyFile file = energies_of("md.edr");
+  int term = 0;
+  while (strcmp(file.names[term], "Volume") != 0) assert_true(++term + 1 < file.term_count);
+  assert_string_equal(file.names[term + 1], "Density");
+  NEAR(file.values[term] * file.values[term + 1], 1.660539 * mass, 0.05);
+}
+
 /* GROMACS stores NaN as the centre of the absolute reference, and of any other group that needs none. */
 TEST(a_pull_goes_on_from_the_checkpoint_of_gromacs) {
   SUCCEEDS(MDRUN "-s " DATA "pulled -deffnm whole");
@@ -131,9 +143,11 @@ TEST(tables_are_checked) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      IN_FOLDER(the_columns_are_those_of_gromacs), IN_FOLDER(multiple_time_steps_follow_gromacs),
-      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one), IN_FOLDER(a_pull_goes_on_from_the_checkpoint_of_gromacs),
-      IN_FOLDER(tables_are_checked)};
+  const struct CMUnitTest tests[] = {IN_FOLDER(the_columns_are_those_of_gromacs),
+                                     IN_FOLDER(multiple_time_steps_follow_gromacs),
+                                     IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
+                                     IN_FOLDER(the_density_follows_perturbed_masses),
+                                     IN_FOLDER(a_pull_goes_on_from_the_checkpoint_of_gromacs),
+                                     IN_FOLDER(tables_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
