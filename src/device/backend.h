@@ -48,7 +48,6 @@ typedef struct Fill {
   Place to;
   size_t bytes;
   uint32_t word;
-  bool is_first; /* zeros for a new buffer */
 } Fill;
 
 typedef struct Launch {
@@ -83,6 +82,7 @@ typedef struct Backend {
   saltus_status (*event_finish)(void *context, void *event, bool *done, saltus_error *error);
   saltus_status (*event_elapsed)(void *context, void *start, void *end, double *seconds, saltus_error *error);
 
+  bool creates_zeros; /* otherwise a new buffer gets a fill */
   saltus_status (*buffer_create)(void *context, size_t bytes, void **buffer, saltus_error *error);
   void (*buffer_destroy)(void *context, void *buffer);
   saltus_status (*pinned_create)(void *context, size_t bytes, void **pinned, void **memory, saltus_error *error);

@@ -30,7 +30,8 @@ static saltus_status allocate_zeroed(saltus_device *device, size_t bytes, void *
   const Backend *backend = device->backend;
   void *service = device->service->object.handle;
   TRY(backend->buffer_create(device->context, bytes, handle, error));
-  TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes, .is_first = true}, error));
+  if (backend->creates_zeros) return SALTUS_OK;
+  TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes}, error));
   return backend->stream_finish(device->context, service, NULL, error);
 }
 

@@ -141,7 +141,6 @@ static saltus_status copy_bytes(void *context, void *stream, const Copy *copy, s
 static saltus_status fill_words(void *context, void *stream, const Fill *fill, saltus_error *error) {
   uint32_t *words = address(fill->to);
   const uint32_t word = fill->word;
-  if (fill->is_first) return SALTUS_OK; /* see host_allocate */
   if (word == 0) {
     memset(words, 0, fill->bytes);
   } else {
@@ -163,6 +162,7 @@ const Backend host_backend = {
     .event_record = event_record,
     .event_finish = already_done,
     .event_elapsed = event_elapsed,
+    .creates_zeros = true,
     .buffer_create = buffer_create,
     .buffer_destroy = release_aligned,
     .pinned_create = pinned_create,
