@@ -5,7 +5,8 @@ Efficiency is the speed of N ranks with a core each, over N times that of one ra
 way to split counts. The two runs on one core take longest, so they go side by side. Speeds are in ns/day.
 
 Virtual cores may share real ones. With --share, an input of one rank's size runs on one core and then on all at once,
-which shows the efficiency that the machine allows without any communication.
+which shows the efficiency that the machine allows without any communication. Ranks keep in step, so the slowest
+of those runs bounds them.
 """
 
 import argparse
@@ -48,8 +49,10 @@ def show_machine(program: str, tpr: Path, count: int) -> None:
     cores = sorted(os.sched_getaffinity(0))[:count]
     single = on_core(cores[-1])
     with ThreadPoolExecutor(count) as pool:
-        mean = sum(pool.map(on_core, cores)) / len(cores)
-    print(f"Separate runs: {single:.3f} on one core, {mean:.3f} each on {len(cores)}, efficiency {mean / single:.0%}")
+        speeds = list(pool.map(on_core, cores))
+    print(f"Separate runs: {single:.3f} on one core")
+    for name, speed in (("mean", sum(speeds) / len(speeds)), ("slowest", min(speeds))):
+        print(f"  the {name} of {len(cores)} at once: {speed:.3f}, efficiency {speed / single:.0%}")
 
 
 def main() -> None:
