@@ -48,12 +48,10 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
 /* GROMACS has two programs for md-vv, which differ in this. These are the inputs that it gives to the older. */
 bool dynamics_passes_full_steps(const Dynamics *dynamics) {
   const RunInput *input = dynamics->system->input;
-  const Parameters *p = &input->parameters;
   if (dynamics->stepper != &verlet_stepper) return false;
-  bool anneals = false;
-  for (int g = 0; g < p->temperature_group_count; g++) anneals |= p->temperature_groups[g].annealing != ANNEALING_NO;
-  return anneals || dynamics->sites->list.count > 0 || dynamics->mover.constants.has_drives ||
-         p->freeze_group_count > 1 || topology_term_count(&input->topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
+  return dynamics->couplings.schemes.anneals || dynamics->sites->list.count > 0 ||
+         dynamics->mover.constants.has_drives || input->parameters.freeze_group_count > 1 ||
+         topology_term_count(&input->topology, INTERACTION_DISTANCE_RESTRAINT) > 0;
 }
 
 const Stepper verlet_stepper = {

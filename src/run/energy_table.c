@@ -272,8 +272,7 @@ saltus_status energy_table_create(const RunInput *input, RunMode mode, Arena *ar
 }
 
 static double mass_at(const EnergyTable *table, int64_t step) {
-  const double lambda =
-      table->parameters->free_energy == FREE_ENERGY_NO ? 0 : lambda_at(table->parameters, LAMBDA_MASS, step);
+  const double lambda = lambda_at(table->parameters, LAMBDA_MASS, step);
   return table->total_mass[0] + lambda * (table->total_mass[1] - table->total_mass[0]);
 }
 

@@ -1,10 +1,10 @@
 /* Going on from checkpoints: to the same bytes, or not at all. */
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/trajectory.h"
 #include "run/shell.h"
 
 /* late.tpr passes step 2^32 and starts between list builds; nose.tpr has the couplings with the most state. */
@@ -35,11 +35,12 @@ TEST(md_vv_with_annealing_saves_the_velocities_of_its_frames) {
   SUCCEEDS(MDRUN "-s verlet -deffnm md -nsteps 100");
   const Checkpoint saved = checkpoint_of("md.cpt");
   assert_int_equal(saved.extension_version, 2);
-  const char *first_atom = strchr(strchr(contents_of("md.gro"), '\n') + 1, '\n') + 1;
-  for (int atom = 0; atom < saved.state.atom_count; atom++) {
-    const char *line = first_atom + atom * (strchr(first_atom, '\n') + 1 - first_atom);
-    NEAR(saved.state.v[atom][2], strtod(line + 60, NULL), 6e-5);
-  }
+  Trajectory *structure = NULL;
+  const Frame *last = NULL;
+  OK(trajectory_open("md.gro", &structure, error));
+  OK(trajectory_next(structure, &last, error));
+  for (int atom = 0; atom < saved.state.atom_count; atom++) NEAR(saved.state.v[atom][2], last->v[atom][2], 6e-5);
+  trajectory_close(structure);
   assert_null(strstr(SUCCEEDS(MDRUN "-s verlet -deffnm md -cpi -nsteps 30"), "not bit for bit"));
   SAME_OUTPUTS("md", "whole");
 }

@@ -57,9 +57,7 @@ done
 gmx mdrun -nt 1 -deffnm perturbed
 gmx mdrun -nt 1 -deffnm pulled -field pulled_field.xvg
 gmx mdrun -nt 1 -s pulled -deffnm begun -nsteps 12
-# Blanks the checkpoint's program path and host name.
-program=$(grep -aoE '/[[:graph:]]*/gmx[_a-z]*' begun.cpt | head -1) host=$(hostname) \
-  perl -0777 -pi -e 'for $text ($ENV{program}, $ENV{host}) { s/\Q$text\E/"-" x length $text/e }' begun.cpt
+"$here/../../support/blank-checkpoint.sh" begun.cpt
 
 cp perturbed.tpr pulled.tpr begun.cpt "$here"
 for name in perturbed slow-states pulled_pullx pulled_pullf pulled_field; do

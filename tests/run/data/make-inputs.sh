@@ -49,9 +49,7 @@ input verlet warm.gro $md integrator=md-vv tcoupl=berendsen pcoupl=no annealing=
 gmx mdrun -nt 1 -deffnm verlet
 gmx convert-tpr -s nose.tpr -extend 0.05 -o longer.tpr
 gmx mdrun -nt 1 -s md -deffnm gromacs -nsteps 42
-# Blanks the checkpoint's program path and host name.
-program=$(grep -aoE '/[[:graph:]]*/gmx[_a-z]*' gromacs.cpt | head -1) host=$(hostname) \
-  perl -0777 -pi -e 'for $text ($ENV{program}, $ENV{host}) { s/\Q$text\E/"-" x length $text/e }' gromacs.cpt
+"$here/../../support/blank-checkpoint.sh" gromacs.cpt
 
 # The second water lies 0.03 nm beside the first.
 awk 'NR >= 3 && NR <= 5 { line[NR + 3] = $0 }
