@@ -80,7 +80,7 @@ TEST(plain_ewald_is_a_gradient_and_the_limit_of_pme) {
   for (int d = 0; d < 3; d++) p->fourier_n[d] = 48;
   const Still mesh = probe_still(arena, input);
   p->coulombtype = COULOMB_EWALD;
-  for (int d = 0; d < 3; d++) p->fourier_n[d] = 11 + d;
+  for (int d = 0; d < 3; d++) p->fourier_n[d] = 11 + 3 * d; /* a line along z is two unequal runs */
   const Still sum = probe_still(arena, input);
   NEAR(sum.potential, mesh.potential, 2e-3);
   for (int i = 0; i < 36; i++) NEAR(sum.f[i / 3][i % 3], mesh.f[i / 3][i % 3], 5e-3);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "forces/ewald/convolution.h"
+#include "forces/ewald/plain_waves.h"
 
 extern const saltus_program_source plain_ewald_program;
 
@@ -11,7 +12,7 @@ enum { THREADS = 64, MAX_WAVE_NUMBER = 128 };
 typedef struct PlainEwald {
   const System *system;
   MeshSource source;
-  int4 most;
+  Waves runs;
   saltus_buffer *spectrum;
   saltus_kernel *waves, *forces;
 } PlainEwald;
@@ -19,13 +20,12 @@ typedef struct PlainEwald {
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const PlainEwald *self = state;
   const System *system = self->system;
-  const int threads = saltus_config_lane_blocks(self->waves, 1, THREADS, 0).block_size;
   ENQUEUE(queue, "Ewald waves", self->waves,
-          saltus_config_lane_blocks(self->waves, divide_up(self->most.w, threads), THREADS, 0), error,
-          SALTUS_STRUCT(self->most), system->atoms.count, SALTUS_STRUCT(step), self->source.spread, system->cell,
+          saltus_config_lane_blocks(self->waves, self->runs.run_count, 1, 0), error,
+          SALTUS_STRUCT(self->runs), system->atoms.count, SALTUS_STRUCT(step), self->source.spread, system->cell,
           self->spectrum, self->source.tally);
   ENQUEUE(queue, "Ewald forces", self->forces, saltus_config_items(self->forces, system->atoms.count, THREADS), error,
-          SALTUS_STRUCT(self->most), system->atoms.count, self->source.gather, system->cell, self->spectrum,
+          SALTUS_STRUCT(self->runs), system->atoms.count, self->source.gather, system->cell, self->spectrum,
           system->force);
   return SALTUS_OK;
 }
@@ -39,8 +39,8 @@ saltus_status plain_ewald_create(System *system, MeshSource source, ForceTerm *t
   PlainEwald *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
   const int waves = (2 * n[0] + 1) * (2 * n[1] + 1) * (2 * n[2] + 1) / 2;
-  *self = (PlainEwald){.system = system, .source = source, .most = {n[0], n[1], n[2], waves}};
-  TRY(saltus_buffer_create(system->device, waves * sizeof(float2), &self->spectrum, error));
+  *self = (PlainEwald){.system = system, .source = source, .runs = waves_up_to(n)};
+  TRY(saltus_buffer_create(system->device, sizeof(float2) * LONGEST_RUN * self->runs.run_count, &self->spectrum, error));
   /* A mesh with no points has no Nyquist waves. */
   const Ewald ewald = ewald_of(&(Mesh){.system = system, .source = source, .bricks.charge_scale = 1});
   const KernelName kernels[] = {{"ewald_waves", &self->waves}, {"ewald_forces", &self->forces}, {0}};
