@@ -94,7 +94,7 @@ static saltus_status settle(void *self, Arena *scratch, saltus_error *error) {
   TRY(locals_store(system, NULL, bytes, &mover->old_v, error));
   if (mover->constants.has_friction && mover->has_large_sets)
     TRY(locals_store(system, NULL, bytes, &mover->unstirred_v, error));
-  return mover_set_velocities(mover, NULL, error);
+  return system->v == mover->v ? SALTUS_OK : mover_set_velocities(mover, NULL, error); /* those move with the atoms */
 }
 
 /* The kernels are the same on all ranks, and so follow from the tiles of the whole system. */
