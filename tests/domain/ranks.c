@@ -69,10 +69,10 @@ TEST(plain_each_pair_and_bond_counts_once) {
   }
 }
 
-/* The CPU's own FFT takes the first two. Windows wrap round all of them, and the smallest is hardly wider than a
+/* The CPU's own FFT takes all but the third. Windows wrap round all of them, and the smallest are hardly wider than a
  * spline. */
 TEST(any_grid_goes_through_the_slabs) {
-  const int grids[][3] = {{22, 21, 26}, {6, 5, 7}, {17, 19, 23}};
+  const int grids[][3] = {{22, 21, 26}, {6, 5, 7}, {17, 19, 23}, {4, 4, 28}, {28, 9, 4}};
   for (int g = 0; g < (int)COUNT_OF(grids); g++) {
     RunInput *input = mixture_create(arena, (Recipe){.seed = g, .box = SKEWED, .waters = 60, .charge = 0.5});
     mixture_use_pme(input);

@@ -15,9 +15,7 @@ typedef struct Bricks {
   int tile[3], margin[3]; /* a tile's points, and how far it starts before its brick */
   int slots;
   int is_sparse; /* most bricks are empty, as on one of several ranks */
-  /* If not 0, the grid itself is every brick's tile, and has so many more points along each axis, which stand for its
-   * first. That is for one thread, whose rank reaches only a small part of the grid. */
-  int overhang;
+  int in_window; /* for a rank with one thread: it has no grid, and its window is every brick's tile; see window.h */
   float charge_scale; /* units of the integer grid in 1 e */
 } Bricks;
 

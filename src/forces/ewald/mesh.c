@@ -19,14 +19,13 @@ static bool has_vector_kernels(const System *system) {
   return system->simd != SIMD_NONE && system->input->parameters.pme_order == 4;
 }
 
-/* The vector kernels work out a place in a tile as a float. */
-static int overhang_of(const System *system) {
-  const Parameters *parameters = &system->input->parameters;
-  const int overhang = parameters->pme_order - 1;
-  double points = 1;
-  for (int d = 0; d < 3; d++) points *= parameters->fourier_n[d] + overhang;
-  return system->ranks && has_vector_kernels(system) && system_has_one_thread(system) && points <= 0x1p24 ? overhang
-                                                                                                          : 0;
+/* The vector kernels work out a place in a tile as a float, and wrap round its planes only once. */
+static bool works_in_window(const System *system) {
+  const int *size = system->input->parameters.fourier_n;
+  const int order = system->input->parameters.pme_order;
+  const double points = (double)size[0] * (size[1] + order) * (size[2] + order);
+  return system->ranks && has_vector_kernels(system) && system_has_one_thread(system) && points <= 0x1p24 &&
+         size[0] >= order;
 }
 
 static Bricks bricks_of(const System *system, const float *charges, const PmePlan *plan) {
@@ -34,7 +33,7 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
   Bricks bricks = {.order = parameters->pme_order,
                    .slots = plan->slots,
                    .is_sparse = system->ranks != NULL,
-                   .overhang = overhang_of(system),
+                   .in_window = works_in_window(system),
                    .charge_scale = charge_scale(charges, system->atoms.count, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
     bricks.size[d] = parameters->fourier_n[d];
@@ -42,7 +41,6 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
     bricks.count[d] = divide_up(bricks.size[d], bricks.edge[d]);
     bricks.tile[d] = tile_edge(bricks.edge[d], plan->margin, bricks.order);
     bricks.margin[d] = (bricks.tile[d] - bricks.edge[d] - (bricks.order - 1)) / 2;
-    if (bricks.overhang) bricks.tile[d] = bricks.size[d] + bricks.overhang;
   }
   return bricks;
 }
@@ -50,12 +48,13 @@ static Bricks bricks_of(const System *system, const float *charges, const PmePla
 saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan, Mesh *mesh, saltus_error *error) {
   *mesh = (Mesh){.system = system, .source = source, .bricks = bricks_of(system, source.charges, plan)};
   const Bricks *bricks = &mesh->bricks;
-  const size_t points =
-      bricks->overhang ? (size_t)tile_points(bricks) : (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
   const int count = brick_count(bricks);
   const size_t slots = (size_t)count * bricks->slots + system->atoms.count;
-  TRY(saltus_buffer_create(system->device, points * sizeof(int), &mesh->charge, error));
-  TRY(saltus_buffer_create(system->device, points * sizeof(float), &mesh->potential, error));
+  if (!bricks->in_window) {
+    const size_t points = (size_t)bricks->size[0] * bricks->size[1] * bricks->size[2];
+    TRY(saltus_buffer_create(system->device, points * sizeof(int), &mesh->charge, error));
+    TRY(saltus_buffer_create(system->device, points * sizeof(float), &mesh->potential, error));
+  }
   TRY(saltus_buffer_create(system->device, sizeof(int) * BRICK_COUNT_STRIDE * (count + 1), &mesh->counts, error));
   TRY(saltus_buffer_create(system->device, slots * sizeof(int), &mesh->slots, error));
 
@@ -64,7 +63,7 @@ saltus_status mesh_create(System *system, MeshSource source, const PmePlan *plan
                    (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
   TRY(system_build(system, &pme_gathering_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
-  const size_t tile_bytes = bricks->overhang ? 0 : sizeof(float) * tile_points(bricks);
+  const size_t tile_bytes = bricks->in_window ? 0 : sizeof(float) * tile_points(bricks);
   if (has_vector_kernels(system)) {
     const KernelName kernels[] = {
         {"pme_spread", &mesh->spread}, {"pme_collect", &mesh->collect}, {"pme_gather", &mesh->gather}, {0}};
@@ -81,16 +80,17 @@ saltus_status mesh_bin(const Mesh *mesh, Queue queue, saltus_error *error) {
   const System *system = mesh->system;
   TRY(saltus_clear(queue.stream, mesh->counts, error));
   /* Positions that have blown up may have left charge outside the rank's window. */
-  if (system->ranks) TRY(saltus_clear(queue.stream, mesh->charge, error));
+  if (system->ranks && !mesh->bricks.in_window) TRY(saltus_clear(queue.stream, mesh->charge, error));
   ENQUEUE(queue, "PME bin", mesh->bin, saltus_config_items(mesh->bin, system->locals.home, BIN_THREADS), error,
           mesh->source.spread, system->cell, mesh->counts, mesh->slots, system->locals.home);
   return SALTUS_OK;
 }
 
 static saltus_status spread_through_tiles(const Mesh *mesh, saltus_stream *stream, saltus_error *error) {
+  if (mesh->bricks.in_window) TRY(saltus_clear(stream, mesh->charge, error));
   TRY(SALTUS_LAUNCH(stream, mesh->spread, mesh->spread_config, error, mesh->source.spread, mesh->system->cell,
-                    mesh->counts, mesh->slots, mesh->charge, mesh->tiles));
-  if (mesh->bricks.overhang) return SALTUS_OK;
+                    mesh->counts, mesh->slots, mesh->charge, mesh->tiles, SALTUS_STRUCT(mesh->window)));
+  if (mesh->bricks.in_window) return SALTUS_OK;
   return SALTUS_LAUNCH(stream, mesh->collect, saltus_config_blocks(mesh->collect, mesh->bricks.size[0], 1, 0), error,
                        mesh->counts, mesh->slots, mesh->tiles, mesh->charge);
 }
@@ -106,6 +106,11 @@ saltus_status mesh_spread(const Mesh *mesh, Queue queue, saltus_error *error) {
 }
 
 saltus_status mesh_gather(const Mesh *mesh, Queue queue, saltus_error *error) {
+  if (mesh->tiles) {
+    ENQUEUE(queue, "PME gather", mesh->gather, mesh->gather_config, error, mesh->source.gather, mesh->system->cell,
+            mesh->counts, mesh->slots, mesh->potential, mesh->system->force, SALTUS_STRUCT(mesh->window));
+    return SALTUS_OK;
+  }
   ENQUEUE(queue, "PME gather", mesh->gather, mesh->gather_config, error, mesh->source.gather, mesh->system->cell,
           mesh->counts, mesh->slots, mesh->potential, mesh->system->force);
   return SALTUS_OK;

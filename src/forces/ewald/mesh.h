@@ -4,6 +4,7 @@
 
 #include "forces/ewald/bricks.h"
 #include "forces/ewald/plan.h"
+#include "forces/ewald/window.h"
 
 /* What a mesh works on. The system's own charges have its `xq` for both buffers, and its tally. */
 typedef struct MeshSource {
@@ -19,6 +20,7 @@ typedef struct Mesh {
   Bricks bricks;
   saltus_buffer *charge;    /* int, in units of 1 / bricks.charge_scale; whoever reads it leaves zeros */
   saltus_buffer *potential; /* float */
+  Window window;            /* on one of several ranks; with Bricks.in_window, both buffers are its tray */
   saltus_buffer *counts, *slots;
   saltus_kernel *bin, *spread, *gather;
   saltus_launch_config spread_config, gather_config;

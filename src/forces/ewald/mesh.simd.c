@@ -1,10 +1,11 @@
 /* Spreading and gathering on a CPU, for splines of order 4: the splines and the gathering with a lane for each atom,
  * and the spreading with each row of a stencil as one quad. Tiles are stored plainly, by x, y and z. Each brick spreads
  * on a tile of its own in memory, and the grid's planes then collect them, so that only atoms that have left their tile
- * need atomics. If the grid has an overhang it is the only tile, which no position leaves that has not blown up. */
+ * need atomics. A rank's window may be the only tile, which no position leaves that has not blown up. */
 #include "simd/lanewise.h"
 
 #include "forces/ewald/bricks.h"
+#include "forces/ewald/window.h"
 #include "space/sums.h"
 
 enum { ORDER = 4, STENCIL_POINTS = ORDER * ORDER * ORDER };
@@ -14,8 +15,29 @@ typedef struct Batch {
   size_t atom[SIMD_WIDTH];
   float charge[SIMD_WIDTH], u[3][SIMD_WIDTH];
   float weight[3][ORDER][SIMD_WIDTH], slope[3][ORDER][SIMD_WIDTH];
-  int place[SIMD_WIDTH]; /* of the stencil's first point in the tile, or -1 */
+  int inside[SIMD_WIDTH];       /* the tile */
+  int place[ORDER][SIMD_WIDTH]; /* in it, of the first point of each of the stencil's planes; 0 outside */
 } Batch;
+
+typedef struct Tile {
+  Point origin;
+  int edge[3];
+  int last[3];     /* cell in which a stencil may start */
+  int first_plane; /* where that of the origin is stored; those before follow the last */
+} Tile;
+
+FUNCTION Tile tile_of(const Bricks *bricks, int brick, const Window *window) {
+  Tile tile = {.origin = tile_origin(bricks, brick)};
+  for (int d = 0; d < 3; d++) {
+    if (bricks->in_window) tile.origin.at[d] = window->start[d];
+    tile.edge[d] = bricks->in_window ? window->extent[d] : bricks->tile[d];
+    tile.last[d] = tile.edge[d] - ORDER;
+  }
+  if (!bricks->in_window) return tile;
+  tile.first_plane = window_wrapped_planes(window, bricks->size[0]);
+  if (tile.edge[0] == bricks->size[0]) tile.last[0] = tile.edge[0] - 1;
+  return tile;
+}
 
 /* The listed places of the batch after that at `first`. A brick's atoms lie scattered in memory. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `place` is a declared name. */
@@ -23,7 +45,7 @@ typedef struct Batch {
   for (int place = (first) + SIMD_WIDTH; place < min_int((first) + 2 * SIMD_WIDTH, (roster).listed_count); place++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point origin, Reciprocal reciprocal,
+FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Tile tile, Reciprocal reciprocal,
                          const float4 *xq, Batch *batch) {
   batch->count = min_int(roster.count - first, SIMD_WIDTH);
   for (int lane = 0; lane < SIMD_WIDTH; lane++) {
@@ -39,19 +61,24 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
   simd_store(x[2], atoms.z);
   simd_store(batch->charge, atoms.w);
   const Bricks shape = *bricks;
+  const int plane = tile.edge[1] * tile.edge[2], points = tile.edge[0] * plane;
   EACH_LANE {
     const Vec u = grid_coordinates(reciprocal, shape.size, vec(x[0][lane], x[1][lane], x[2][lane]));
     float place = 0;
     int inside = 1;
     SIMD_UNROLL for (int d = 0; d < 3; d++) {
       const float size = (float)shape.size[d];
-      const float cell = floorf(vec_at(u, d)) - (float)origin.at[d];
+      const float cell = floorf(vec_at(u, d)) - (float)tile.origin.at[d];
       const float wrapped = cell - size * floorf((cell + 0.5F) * (1 / size));
-      inside &= (fabsf(cell) < 0x1p20F) & (wrapped >= 0) & (wrapped <= (float)(shape.tile[d] - ORDER));
-      place = place * (float)shape.tile[d] + wrapped;
+      inside &= (fabsf(cell) < 0x1p20F) & (wrapped >= 0) & (wrapped <= (float)tile.last[d]);
+      place = place * (float)tile.edge[d] + wrapped;
       batch->u[d][lane] = vec_at(u, d);
     }
-    batch->place[lane] = (int)(inside ? place : -1);
+    batch->inside[lane] = inside;
+    SIMD_UNROLL for (int i = 0; i < ORDER; i++) {
+      const int at = (int)(inside ? place : 0) + (tile.first_plane + i) * plane;
+      batch->place[i][lane] = -inside & (at < points ? at : at - points);
+    }
   }
   for (int d = 0; d < 3; d++) {
     EACH_LANE {
@@ -63,10 +90,6 @@ FUNCTION void batch_load(const Bricks *bricks, Roster roster, int first, Point o
       }
     }
   }
-}
-
-FUNCTION Point origin_of(const Bricks *bricks, int brick) {
-  return bricks->overhang ? (Point){{0}} : tile_origin(bricks, brick);
 }
 
 FUNCTION Quad along_z(const float values[3][ORDER][SIMD_WIDTH], int lane) {
@@ -83,7 +106,8 @@ static void stencil_points(const Bricks *bricks, const Batch *batch, int lane, i
   }
 }
 
-FUNCTION void spread_rows(const Batch *batch, int lane, float charge, int *first, int plane_step, int row_step) {
+FUNCTION void spread_rows(const Batch *batch, int lane, float charge, int *points, const int planes[ORDER],
+                          int row_step) {
   const Quad offset = ROUNDING_OFFSET - (Quad){0};
   const Quad weights = along_z(batch->weight, lane) * charge;
   Quad rows[ORDER];
@@ -91,32 +115,35 @@ FUNCTION void spread_rows(const Batch *batch, int lane, float charge, int *first
   SIMD_UNROLL for (int i = 0; i < ORDER; i++) {
     const float in_plane = batch->weight[0][i][lane];
     SIMD_UNROLL for (int j = 0; j < ORDER; j++) {
-      int *row = first + i * plane_step + j * row_step;
+      int *row = points + planes[i] + j * row_step;
       bits_quad_store(row, bits_quad_load(row) + ((BitsQuad)(rows[j] * in_plane + offset) - (BitsQuad)offset));
     }
   }
 }
 
 /* A block for each brick. */
-KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), OUT(int, grid), OUT(int, tiles)) {
+KERNEL(pme_spread, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), OUT(int, grid), OUT(int, tiles),
+       VALUE(Window, window)) {
   CONSTANTS(Bricks, bricks);
   if (brick_is_skipped(bricks, BLOCK, counts, slots)) return;
   const Roster roster = roster_of(bricks, BLOCK, counts, slots);
-  const Point origin = origin_of(bricks, BLOCK);
-  int *tile = bricks->overhang ? grid : tiles + (int64_t)BLOCK * tile_points(bricks);
-  if (!bricks->overhang) memset(tile, 0, sizeof(int) * tile_points(bricks));
+  const Tile tile = tile_of(bricks, BLOCK, &window);
+  int *own = bricks->in_window ? grid : tiles + (int64_t)BLOCK * tile_points(bricks);
+  if (!bricks->in_window) memset(own, 0, sizeof(int) * tile_points(bricks));
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
-    batch_load(bricks, roster, first, origin, reciprocal_of(*cell), xq, &batch);
+    batch_load(bricks, roster, first, tile, reciprocal_of(*cell), xq, &batch);
     for (int turn = 0; turn < SIMD_WIDTH; turn++) {
       /* Bonded atoms' rows overlap askew, and a load of such a row would wait for the last store to end. */
       const int lane = 3 * turn % SIMD_WIDTH;
-      if (lane >= batch.count) continue;
-      const bool in_tile = batch.place[lane] >= 0;
-      int aside[STENCIL_POINTS];
+      const bool in_tile = batch.inside[lane];
+      if (lane >= batch.count || (!in_tile && bricks->in_window)) continue;
+      int aside[STENCIL_POINTS], planes[ORDER];
+      SIMD_UNROLL for (int i = 0; i < ORDER; i++) planes[i] = batch.place[i][lane];
+      for (int i = 0; !in_tile && i < ORDER; i++) planes[i] = i * ORDER * ORDER;
       if (!in_tile) memset(aside, 0, sizeof aside);
-      spread_rows(&batch, lane, batch.charge[lane] * bricks->charge_scale, in_tile ? tile + batch.place[lane] : aside,
-                  in_tile ? bricks->tile[1] * bricks->tile[2] : ORDER * ORDER, in_tile ? bricks->tile[2] : ORDER);
+      spread_rows(&batch, lane, batch.charge[lane] * bricks->charge_scale, in_tile ? own : aside, planes,
+                  in_tile ? tile.edge[2] : ORDER);
       if (in_tile) continue;
       int points[STENCIL_POINTS];
       stencil_points(bricks, &batch, lane, points);
@@ -180,14 +207,16 @@ FUNCTION Floats weighted(Columns row, const Lane *weights) {
   return simd_multiply_add(row.w, simd_load(weights[3]), simd_multiply_add(row.z, simd_load(weights[2]), half));
 }
 
-/* The potential's gradient for each lane, whose stencil starts `bytes` past `points`. The same bits for any steps. */
-static __attribute__((noinline)) Columns gather_lanes(const Batch *batch, const uint32_t *points, const uint32_t *bytes,
-                                                      int64_t plane_step, int64_t row_step) {
+/* The potential's gradient for each lane, whose stencil's planes start at `places`. The same bits for any layout. */
+static __attribute__((noinline)) Columns gather_lanes(const Batch *batch, const uint32_t *points,
+                                                      const int places[ORDER][SIMD_WIDTH], int64_t row_step) {
+  uint32_t bytes[ORDER][SIMD_WIDTH];
+  SIMD_UNROLL for (int i = 0; i < ORDER; i++) simd_store_ints(bytes[i], simd_load_ints(places[i]) * (int)sizeof(float));
   Columns gradient = {0};
   for (int i = 0; i < ORDER; i++) {
     Floats value = {0}, by_y = {0}, by_z = {0};
     SIMD_UNROLL for (int j = 0; j < ORDER; j++) {
-      const Columns row = simd_columns_of(simd_load_rows(points + i * plane_step + j * row_step, bytes));
+      const Columns row = simd_columns_of(simd_load_rows(points + j * row_step, bytes[i]));
       const Floats along = weighted(row, batch->weight[2]);
       value = simd_multiply_add(along, simd_load(batch->weight[1][j]), value);
       by_y = simd_multiply_add(along, simd_load(batch->slope[1][j]), by_y);
@@ -201,19 +230,19 @@ static __attribute__((noinline)) Columns gather_lanes(const Batch *batch, const 
 }
 
 /* Atoms that have left the tile are done again, each from a copy of its stencil. */
-FUNCTION void gather_batch(const Bricks *bricks, const Batch *batch, const uint32_t *tile, const uint32_t *grid,
-                           Lane *gradient) {
-  const Ints place = simd_load_ints(batch->place);
-  uint32_t bytes[SIMD_WIDTH];
-  simd_store_ints(bytes, (place >= 0) & place * (int)sizeof(float));
-  lanes_store(gradient, gather_lanes(batch, tile, bytes, (int64_t)bricks->tile[1] * bricks->tile[2], bricks->tile[2]));
-  for (int lane = 0; simd_any_bits(place, INT32_MIN) && lane < batch->count; lane++) {
-    if (batch->place[lane] >= 0) continue;
+FUNCTION void gather_batch(const Bricks *bricks, const Batch *batch, const uint32_t *tile, int row_step,
+                           const uint32_t *grid, Lane *gradient) {
+  lanes_store(gradient, gather_lanes(batch, tile, batch->place, row_step));
+  if (bricks->in_window || !simd_any_bits(~simd_load_ints(batch->inside), 1)) return;
+  int planes[ORDER][SIMD_WIDTH];
+  for (int i = 0; i < ORDER; i++) simd_store_ints(planes[i], (Ints){0} + i * ORDER * ORDER);
+  for (int lane = 0; lane < batch->count; lane++) {
+    if (batch->inside[lane]) continue;
     int points[STENCIL_POINTS];
     uint32_t aside[STENCIL_POINTS];
     stencil_points(bricks, batch, lane, points);
     for (int n = 0; n < STENCIL_POINTS; n++) aside[n] = grid[points[n]];
-    const Columns again = gather_lanes(batch, aside, (uint32_t[SIMD_WIDTH]){0}, (int64_t)ORDER * ORDER, ORDER);
+    const Columns again = gather_lanes(batch, aside, planes, ORDER);
     lane_set_row(gradient, lane, make_float4(again.x[lane], again.y[lane], again.z[lane], 0));
   }
 }
@@ -221,26 +250,26 @@ FUNCTION void gather_batch(const Bricks *bricks, const Batch *batch, const uint3
 /* A block for each brick. An atom is in one roster, and the host runs one kernel at a time, so no atomics are needed.
  */
 KERNEL(pme_gather, IN(float4, xq), IN(Cell, cell), IN(int, counts), IN(int, slots), IN(uint32_t, grid),
-       OUT(int64_t, force)) {
+       OUT(int64_t, force), VALUE(Window, window)) {
   CONSTANTS(Bricks, constants);
-  DYNAMIC_SHARED(uint32_t, tile); /* floats, which are only moved until they are loaded in vectors */
+  DYNAMIC_SHARED(uint32_t, copy); /* floats, which are only moved until they are loaded in vectors */
   const Bricks bricks = *constants;
   const Roster roster = roster_of(&bricks, BLOCK, counts, slots);
   const Reciprocal reciprocal = reciprocal_of(*cell);
-  const Point origin = origin_of(&bricks, BLOCK);
-  for (int i = 0; !bricks.overhang && roster.count > 0 && i < bricks.tile[0]; i++) {
-    exchange_plane(&bricks, origin, false, grid + grid_offset(&bricks, 0, origin.at[0], i),
-                   tile + (int64_t)i * bricks.tile[1] * bricks.tile[2]);
+  const Tile tile = tile_of(&bricks, BLOCK, &window);
+  for (int i = 0; !bricks.in_window && roster.count > 0 && i < bricks.tile[0]; i++) {
+    exchange_plane(&bricks, tile.origin, false, grid + grid_offset(&bricks, 0, tile.origin.at[0], i),
+                   copy + (int64_t)i * bricks.tile[1] * bricks.tile[2]);
   }
   for (int first = 0; first < roster.count; first += SIMD_WIDTH) {
     Batch batch;
-    batch_load(&bricks, roster, first, origin, reciprocal, xq, &batch);
+    batch_load(&bricks, roster, first, tile, reciprocal, xq, &batch);
     EACH_PLACE_AHEAD(place, roster, first) {
       __builtin_prefetch(force + 3 * (int64_t)roster.listed[place], 1);
       __builtin_prefetch(force + 3 * (int64_t)roster.listed[place] + 2, 1);
     }
     Lane forces[4];
-    gather_batch(&bricks, &batch, bricks.overhang ? grid : tile, grid, forces);
+    gather_batch(&bricks, &batch, bricks.in_window ? grid : copy, tile.edge[2], grid, forces);
     EACH_LANE {
       const Vec f = force_of_gradient(&bricks, reciprocal, vec_of(lane_row(forces, lane)), batch.charge[lane]);
       lane_set_row(forces, lane, vec_with(f, 0));

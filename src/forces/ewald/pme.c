@@ -25,6 +25,7 @@ static saltus_status prepare(void *self, Queue queue, saltus_error *error) {
 
 static saltus_status compute(void *self, Queue queue, Step step, saltus_error *error) {
   Pme *pme = self;
+  if (pme->windows) TRY(windows_find_own(pme->windows, queue, error));
   TRY(mesh_spread(&pme->mesh, queue, error));
   if (pme->windows) TRY(windows_collect_charge(pme->windows, queue, error));
   if (pme->convolution.run) TRY(pme->convolution.run(pme->convolution.self, queue, step, error));
@@ -76,7 +77,7 @@ static saltus_status agree_on_lanes(const System *system, PmePlan *plan, saltus_
 static saltus_status create_convolution(Pme *pme, const PmePlan *plan, saltus_error *error) {
   TRY(slab_create(&pme->mesh, &pme->slab, error));
   const Ranks *ranks = pme->mesh.system->ranks;
-  if (ranks) TRY(windows_create(&pme->slab, &pme->windows, error));
+  if (ranks) TRY(windows_create(&pme->mesh, &pme->slab, &pme->windows, error));
   if (!slab_is_mesh_rank(&pme->slab, ranks_index(ranks))) return SALTUS_OK;
   if (plan->fused && !pme->windows) return fused_convolution_create(&pme->mesh, plan, &pme->convolution, error);
   if (plan->in_lanes) return lanes_convolution_create(&pme->slab, &pme->convolution, error);

@@ -5,7 +5,8 @@
 
 #include "base/vec.h"
 
-/* Points that may wrap round. Its planes travel in the order of the grid's, so the wrapped ones come first. */
+/* Points that may wrap round. Its planes travel in the order of the grid's, so the wrapped ones come first.
+ * Where a CPU spreads straight in it, it may be longer than the grid along y and z, and have some points twice. */
 typedef struct Window {
   int start[3], extent[3];
 } Window;
@@ -21,13 +22,12 @@ typedef struct Reach {
 typedef struct Piece {
   Window window;
   int first_plane, grid_start;
-  int overhang; /* of the grid; see Bricks */
   int tray_start;
   int move;
 } Piece;
 
-/* The first three are for charge, and the others for the potential. */
-enum { PIECE_TAKE, PIECE_TAKE_MORE, PIECE_ADD, PIECE_GET, PIECE_PUT };
+/* The first two are for charge, and the others for the potential. */
+enum { PIECE_TAKE, PIECE_ADD, PIECE_GET, PIECE_PUT };
 
 FUNCTION int window_wrapped_planes(const Window *window, int size) {
   return max_int(window->start[0] + window->extent[0] - size, 0);

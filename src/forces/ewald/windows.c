@@ -7,7 +7,7 @@ extern const saltus_program_source pme_windows_program;
 enum { ROW_THREADS = 64, REACH_THREADS = 128, REACH_SHARE = 2048 };
 
 struct Windows {
-  const Mesh *mesh;
+  Mesh *mesh;
   const Slab *slab;
   int rank, rank_count;
   Window *windows; /* in this step: its own, and on a mesh rank those of all */
@@ -37,11 +37,12 @@ static Window window_of(const Bricks *bricks, const Reach *reach) {
     const int lowest = size - reach->before_end[d];
     window.extent[d] = min_int(max_int(reach->end[d] - lowest, 0) + bricks->order + 1, size);
     window.start[d] = window.extent[d] == size ? 0 : (reach->origin[d] + lowest + size - 1) % size;
+    if (window.extent[d] == size && d > 0 && bricks->in_window) window.extent[d] += bricks->order - 1;
   }
   return window;
 }
 
-static saltus_status share_windows(Windows *self, saltus_stream *stream, saltus_error *error) {
+static saltus_status find_window(Windows *self, saltus_stream *stream, saltus_error *error) {
   const System *system = self->mesh->system;
   const Locals *locals = &system->locals;
   Reach reach;
@@ -51,14 +52,17 @@ static saltus_status share_windows(Windows *self, saltus_stream *stream, saltus_
                     error, locals->home, (int)REACH_SHARE, SALTUS_STRUCT(locals->middle), system->xq, system->cell,
                     self->reach));
   TRY(saltus_download(stream, &reach, self->reach, 0, sizeof reach, error));
-  const Window own = window_of(&self->mesh->bricks, &reach);
-  TRY(ranks_exchange(system->ranks, &own, self->told, self->windows, self->heard, error));
-  self->windows[self->rank] = own;
-  for (int rank = 0; rank < self->rank_count; rank++) {
-    self->window.parcels[rank].bytes = piece_bytes(self, &own, rank);
+  self->windows[self->rank] = self->mesh->window = window_of(&self->mesh->bricks, &reach);
+  for (int rank = 0; rank < self->rank_count; rank++)
+    self->window.parcels[rank].bytes = piece_bytes(self, &self->mesh->window, rank);
+  return tray_lay_out(system, &self->window, error);
+}
+
+static saltus_status share_windows(Windows *self, saltus_error *error) {
+  const System *system = self->mesh->system;
+  TRY(ranks_exchange(system->ranks, &self->mesh->window, self->told, self->windows, self->heard, error));
+  for (int rank = 0; rank < self->rank_count; rank++)
     self->pieces.parcels[rank].bytes = piece_bytes(self, &self->windows[rank], self->rank);
-  }
-  TRY(tray_lay_out(system, &self->window, error));
   return tray_lay_out(system, &self->pieces, error);
 }
 
@@ -74,7 +78,8 @@ static saltus_status move_piece(const Windows *self, saltus_stream *stream, Piec
 
 static saltus_status move_window(const Windows *self, saltus_stream *stream, int move, saltus_buffer *grid,
                                  saltus_error *error) {
-  const Piece whole = {.window = self->windows[self->rank], .overhang = self->mesh->bricks.overhang, .move = move};
+  if (self->mesh->bricks.in_window) return SALTUS_OK;
+  const Piece whole = {.window = self->mesh->window, .move = move};
   return move_piece(self, stream, whole, saltus_buffer_size(self->window.buffer), grid, self->window.buffer, error);
 }
 
@@ -104,8 +109,13 @@ static saltus_status return_potential(const Windows *self, saltus_stream *stream
   return move_window(self, stream, PIECE_PUT, self->mesh->potential, error);
 }
 
+saltus_status windows_find_own(Windows *windows, Queue queue, saltus_error *error) {
+  TIMED(queue, "PME: own window", error, find_window(windows, queue.stream, error));
+  return SALTUS_OK;
+}
+
 saltus_status windows_collect_charge(Windows *windows, Queue queue, saltus_error *error) {
-  TIMED(queue, "PME: windows", error, share_windows(windows, queue.stream, error));
+  TIMED(queue, "PME: windows", error, share_windows(windows, error));
   TIMED(queue, "PME: charge to the slabs", error, collect_charge(windows, queue.stream, error));
   return SALTUS_OK;
 }
@@ -115,8 +125,7 @@ saltus_status windows_return_potential(const Windows *windows, Queue queue, salt
   return SALTUS_OK;
 }
 
-saltus_status windows_create(const Slab *slab, Windows **windows, saltus_error *error) {
-  const Mesh *mesh = slab->mesh;
+saltus_status windows_create(Mesh *mesh, const Slab *slab, Windows **windows, saltus_error *error) {
   System *system = mesh->system;
   Windows *self = NULL;
   ALLOCATE(&system->arena, self, 1, error);
@@ -133,6 +142,7 @@ saltus_status windows_create(const Slab *slab, Windows **windows, saltus_error *
   }
   TRY(saltus_buffer_create(system->device, sizeof(Reach), &self->reach, error));
   TRY(tray_create(system, &self->window, error));
+  if (mesh->bricks.in_window) mesh->charge = mesh->potential = self->window.buffer;
   TRY(tray_create(system, &self->pieces, error));
   const KernelName kernels[] = {{"pme_reach", &self->find_reach}, {"pme_move_piece", &self->move_piece}, {0}};
   return system_build(system, &pme_windows_program, &mesh->bricks, sizeof mesh->bricks, NULL, kernels, error);

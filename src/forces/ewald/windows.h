@@ -6,10 +6,11 @@
 
 typedef struct Windows Windows;
 
-/* `slab` must outlive them. */
-saltus_status windows_create(const Slab *slab, Windows **windows, saltus_error *error);
+/* `mesh` and its `slab` must outlive them. */
+saltus_status windows_create(Mesh *mesh, const Slab *slab, Windows **windows, saltus_error *error);
 
-/* Finds this step's windows, and moves the charge that was spread in them. */
+/* Gives the mesh this step's window, before the charge is spread. */
+saltus_status windows_find_own(Windows *windows, Queue queue, saltus_error *error);
 saltus_status windows_collect_charge(Windows *windows, Queue queue, saltus_error *error);
 saltus_status windows_return_potential(const Windows *windows, Queue queue, saltus_error *error);
 

@@ -40,22 +40,13 @@ KERNEL(pme_reach, VALUE(int, count), VALUE(int, share), VALUE(Vec, middle), IN(f
 FUNCTION void move_run(int move, GLOBAL uint32_t *restrict grid, GLOBAL uint32_t *restrict tray, int count) {
   for (int k = THREAD; k < count; k += BLOCK_SIZE) {
     if (move == PIECE_TAKE || move == PIECE_GET) tray[k] = grid[k];
-    if (move == PIECE_TAKE_MORE) tray[k] += grid[k];
     if (move != PIECE_GET) grid[k] = move == PIECE_ADD ? grid[k] + tray[k] : move == PIECE_PUT ? tray[k] : 0;
   }
 }
 
-/* An overhang is only for blocks of one thread. */
-FUNCTION void move_row(int move, Piece piece, int size, GLOBAL uint32_t *row, GLOBAL uint32_t *own) {
-  const int start = piece.window.start[2];
-  const int extent = piece.window.extent[2];
-  const int straight = min_int(extent, size - start);
-  move_run(move, row + start, own, straight);
-  move_run(move, row, own + straight, extent - straight);
-  for (int z = 0; TARGET_HOST && z < piece.overhang; z++) {
-    const int at = (z + size - start) % size;
-    if (at < extent) move_run(move == PIECE_TAKE ? PIECE_TAKE_MORE : move, row + size + z, own + at, 1);
-  }
+FUNCTION void move_row(int move, const Window *window, int size, GLOBAL uint32_t *row, GLOBAL uint32_t *own) {
+  for (int done = 0, z = window->start[2]; done < window->extent[2]; done += size - z, z = 0)
+    move_run(move, row + z, own + done, min_int(window->extent[2] - done, size - z));
 }
 
 /* Each block takes `share` rows along z, of one plane. */
@@ -69,14 +60,9 @@ KERNEL(pme_move_piece, VALUE(Piece, piece), VALUE(int, share), OUT(uint32_t, gri
   int y = (window.start[1] + BLOCK * share % window.extent[1]) % size[1];
   for (int n = 0; n < share; n++, y = y + 1 < size[1] ? y + 1 : 0) {
     GLOBAL uint32_t *own = tray + piece.tray_start + ((int64_t)BLOCK * share + n) * window.extent[2];
-    for (int i = x; i < size[0] + piece.overhang; i += size[0]) {
-      for (int j = y; j < size[1] + piece.overhang; j += size[1]) {
-        GLOBAL uint32_t *row = grid + ((int64_t)i * (size[1] + piece.overhang) + j) * (size[2] + piece.overhang);
-        const int chosen = piece.move == PIECE_TAKE && (i > x || j > y) ? PIECE_TAKE_MORE : piece.move;
-        UNROLL for (int move = PIECE_TAKE; move <= PIECE_PUT; move++) {
-          if (move == chosen) move_row(move, piece, size[2], row, own);
-        }
-      }
+    GLOBAL uint32_t *row = grid + ((int64_t)x * size[1] + y) * size[2];
+    UNROLL for (int move = PIECE_TAKE; move <= PIECE_PUT; move++) {
+      if (move == piece.move) move_row(move, &window, size[2], row, own);
     }
   }
 }
