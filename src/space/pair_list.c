@@ -210,8 +210,9 @@ saltus_status pair_list_return_forces(PairList *list, Queue queue, Step step, sa
   const System *system = list->system;
   if (!keeps_copies(system)) {
     ENQUEUE(queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_sums,
-            saltus_config_items(base->return_sums, list->local ? system->locals.count : system->locals.home, 128),
-            error, SALTUS_STRUCT(step), list->staged_force, system->force, system->status);
+            saltus_config_blocks(base->return_sums, 1, 1, 0), error, SALTUS_STRUCT(step),
+            list->local ? system->locals.count : system->locals.home, list->staged_force, system->force,
+            system->status);
     return SALTUS_OK;
   }
   for (const PairList *side = list; side; side = side->local) {

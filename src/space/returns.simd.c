@@ -75,12 +75,41 @@ FUNCTION void return_force(Quad sum, int place, Step when, int64_t *force, Statu
   SIMD_UNROLL for (int d = 0; d < 3; d++) force[3 * (int64_t)place + d] += force_to_fixed(sum[d]);
 }
 
-/* For a thread that is alone: an item for each place. It leaves zeros. The tags' sum shows whether any part had it. */
-KERNEL(return_sums, VALUE(Step, when), OUT(float4, sums), OUT(int64_t, force), OUT(Status, status)) {
-  const Quad sum = quad_load(sums + GLOBAL_THREAD);
-  if (sum[3] == 0) return;
-  quad_store(sums + GLOBAL_THREAD, (Quad){0});
-  return_force(sum, GLOBAL_THREAD, when, force, status);
+enum { RUN_PLACES = 16, PLACES_AHEAD = 128 };
+
+/* Returns false, and does nothing, if a force is not modest. */
+FUNCTION bool return_run(const float4 *restrict sums, int64_t *restrict force) {
+  Ints modest = ~(Ints){0};
+  SIMD_UNROLL for (int n = 0; n < RUN_PLACES; n += SIMD_QUADS) {
+    const Floats f = simd_load(sums + n);
+    modest &= f * f < MODEST_FORCE * MODEST_FORCE;
+  }
+  if (simd_any_bits(~modest, 1)) return false;
+#pragma GCC unroll 1
+  for (int64_t n = 0; n < RUN_PLACES; n++) {
+    force[3 * n] += modest_force_to_fixed(sums[n].x);
+    force[3 * n + 1] += modest_force_to_fixed(sums[n].y);
+    force[3 * n + 2] += modest_force_to_fixed(sums[n].z);
+  }
+  return true;
+}
+
+/* One block, for a thread that is alone. It leaves zeros. */
+KERNEL(return_sums, VALUE(Step, when), VALUE(int, count), OUT(float4, sums), OUT(int64_t, force), OUT(Status, status)) {
+  for (int64_t first = 0; first < count; first += RUN_PLACES) {
+    SIMD_UNROLL for (int n = 0; n < RUN_PLACES; n += 2) {
+      __builtin_prefetch(sums + first + PLACES_AHEAD + n, 1);
+      __builtin_prefetch(force + 3 * (first + PLACES_AHEAD + n), 1);
+    }
+    if (count - first >= RUN_PLACES && return_run(sums + first, force + 3 * first)) {
+      memset(sums + first, 0, RUN_PLACES * sizeof *sums);
+      continue;
+    }
+    for (int place = (int)first; place < count && place - first < RUN_PLACES; place++) {
+      return_force(quad_load(sums + place), place, when, force, status);
+      quad_store(sums + place, (Quad){0});
+    }
+  }
 }
 
 /* An item for each cluster, in the order of the bins: there the copies of one follow those of the last. */

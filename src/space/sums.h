@@ -17,6 +17,19 @@ FUNCTION int64_t force_to_fixed(float f) {
   return round_to_long(fmaxf(fminf(f, FORCE_LIMIT), -FORCE_LIMIT) * FORCE_SCALE);
 }
 
+#if TARGET_HOST
+#define MODEST_FORCE 0x1p30F
+
+/* The same bits below MODEST_FORCE, in a form that becomes vectors: doubles near 1.5 2^52 are one apart. */
+FUNCTION int64_t modest_force_to_fixed(float f) {
+  const union {
+    double real;
+    int64_t bits;
+  } zero = {0x1.8p52}, sum = {0x1.8p52 + (double)f * FORCE_SCALE};
+  return sum.bits - zero.bits;
+}
+#endif
+
 FUNCTION void force_add(GLOBAL int64_t *force, int atom, Vec f) {
   GLOBAL int64_t *at = force + 3 * (int64_t)atom;
   atomic_add_long(at, force_to_fixed(f.x));

@@ -5,6 +5,7 @@
 
 #include "formats/samples.h"
 #include "simd/lanewise.h"
+#include "space/sums.h"
 
 enum { ROUNDS = 300, ROWS = 11 };
 #define SAME(got, wanted) assert_true((got) == (wanted))
@@ -132,6 +133,12 @@ static void rows_at_offsets(uint64_t *seed) {
   }
 }
 
+/* Many of these lie halfway between two units. */
+static void modest_forces(uint64_t *seed) {
+  const Floats forces = draw(seed) * ldexpf(1, (int)draw_below(seed, 40) - 23);
+  EACH_LANE SAME(modest_force_to_fixed(forces[lane]), force_to_fixed(forces[lane]));
+}
+
 static void packing_with_every_mask(uint64_t *seed) {
   Ints values = {0};
   EACH_LANE values[lane] = (int)draw_below(seed, 1 << 20);
@@ -155,6 +162,7 @@ void FOR_SET(check_operations, SIMD_SET)(void) {
     unaligned_memory(&seed);
     gathers_and_scatter(&seed);
     rows_at_offsets(&seed);
+    modest_forces(&seed);
   }
   packing_with_every_mask(&seed);
 }
