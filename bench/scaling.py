@@ -4,9 +4,9 @@
 Efficiency is the speed of N ranks with a core each, over N times that of one rank on one core. Each program's best
 way to split counts. The two runs on one core take longest, so they go side by side. Speeds are in ns/day.
 
-Virtual cores may share real ones. With --share, an input of one rank's size runs on one core and then on all at once,
-which shows the efficiency that the machine allows without any communication. Ranks keep in step, so the slowest
-of those runs bounds them.
+Virtual cores may share real ones. So work without any communication first runs on one core and then on all at once,
+which shows the efficiency that the machine allows: saltus-cores, from beside SALTUS, and with --share an input of one
+rank's size. Ranks keep in step, so the slowest of those runs bounds them.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -42,17 +43,27 @@ def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int], quie
     return speed
 
 
-def show_machine(program: str, tpr: Path, count: int) -> None:
-    def on_core(core: int) -> float:
-        return speed_of(f"taskset -c {core} {SALTUS}", program, tpr, SHARED_STEPS, quiet=True)
-
+def show_machine(names: list[str], on_core: Callable[[int], list[float]], count: int) -> None:
     cores = sorted(os.sched_getaffinity(0))[:count]
-    single = on_core(cores[-1])
+    singles = on_core(cores[-1])
     with ThreadPoolExecutor(count) as pool:
-        speeds = list(pool.map(on_core, cores))
-    print(f"Separate runs: {single:.3f} on one core")
-    for name, speed in (("mean", sum(speeds) / len(speeds)), ("slowest", min(speeds))):
-        print(f"  the {name} of {len(cores)} at once: {speed:.3f}, efficiency {speed / single:.0%}")
+        together = list(pool.map(on_core, cores))
+    for name, single, speeds in zip(names, singles, zip(*together)):
+        mean = sum(speeds) / len(speeds)
+        print(
+            f"{name}: {single:.3f} on one core, {mean:.3f} on each of {len(cores)}, efficiency {mean / single:.0%} "
+            f"(the slowest {min(speeds) / single:.0%})",
+            flush=True,
+        )
+
+
+def products_on(core: int, program: str) -> list[float]:
+    command = ["taskset", "-c", str(core), str(Path(program).with_name("saltus-cores"))]
+    return [float(word) for word in subprocess.check_output(command).split()]
+
+
+def share_on(core: int, program: str, tpr: Path) -> list[float]:
+    return [speed_of(f"taskset -c {core} {SALTUS}", program, tpr, SHARED_STEPS, quiet=True)]
 
 
 def main() -> None:
@@ -63,8 +74,10 @@ def main() -> None:
     parser.add_argument("--share", type=Path, metavar="TPR")
     options = parser.parse_args()
     count, tpr = options.ranks, options.tpr.resolve()
+    products = ["1e9 products a second in one chain", "1e9 products a second in many chains"]
+    show_machine(products, lambda core: products_on(core, options.saltus), count)
     if options.share:
-        show_machine(options.saltus, options.share.resolve(), count)
+        show_machine(["Separate runs"], lambda core: share_on(core, options.saltus, options.share.resolve()), count)
     alone = {"Saltus": SALTUS, "GROMACS": f"{GROMACS} -ntmpi 1"}
     shared = {
         "Saltus": [f"mpirun -np {count} {SALTUS} -npme {mesh}" for mesh in sorted({0, count // 16})],
