@@ -81,6 +81,19 @@ TEST(any_grid_goes_through_the_slabs) {
   }
 }
 
+TEST(windows_lie_anywhere_on_the_grid) {
+  const Box boxes[] = {BRICK, SKEWED, LONG_SKEWED};
+  for (int round = 0; round < 24; round++) {
+    uint64_t seed = round;
+    RunInput *input = mixture_create(
+        arena,
+        (Recipe){.seed = round, .box = boxes[round % 3], .waters = 2 + (int)draw_below(&seed, 30), .charge = 0.5});
+    mixture_use_pme(input);
+    for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 3 + (int)draw_below(&seed, 38);
+    across(arena, input, some_split(round), has_forces_as_alone, error);
+  }
+}
+
 TEST(ranks_may_have_different_instruction_sets) {
   RunInput *input = mixture_create(arena, (Recipe){.box = BRICK, .waters = 60, .charge = 0.5});
   mixture_use_pme(input);
@@ -236,6 +249,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(plain_each_pair_and_bond_counts_once),
       cmocka_unit_test(any_grid_goes_through_the_slabs),
+      cmocka_unit_test(windows_lie_anywhere_on_the_grid),
       cmocka_unit_test(ranks_may_have_different_instruction_sets),
       cmocka_unit_test(ranks_may_have_no_atoms),
       cmocka_unit_test(plain_couplings_act_on_the_whole),
