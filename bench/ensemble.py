@@ -6,11 +6,12 @@ Every run is endless, is stopped by -maxh and is timed over its second half, so 
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+
+from logs import speed_in
 
 GROMACS_FLAGS = "-ntmpi 1 -pin on -pinstride 1 -nb gpu -pme gpu -bonded gpu -update gpu -nstlist 200 -notunepme"
 
@@ -39,7 +40,7 @@ def warm_up(program: str, flags: str, folder: Path) -> None:
 
 
 def speeds(folders: list[Path]) -> list[float]:
-    return [float(re.findall(r"Performance: +(\S+)", (folder / "md.log").read_text())[-1]) for folder in folders]
+    return [speed_in(folder / "md.log") for folder in folders]
 
 
 def run_saltus(program: str, folders: list[Path], seconds: float, device: str) -> list[float]:

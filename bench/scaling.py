@@ -19,6 +19,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from logs import speed_in
+
 # Whole list intervals of both programs: (warm-up steps, timed steps).
 ALONE_STEPS = (20, 39)
 SHARED_STEPS = (40, 199)
@@ -34,9 +36,9 @@ def speed_of(command: str, program: str, tpr: Path, steps: tuple[int, int], quie
         done = subprocess.run(words, cwd=work, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(f"{command} failed:\n{done.stderr[-1000:]}")
-        log = Path(work, "run.log").read_text()
-    speed = float(re.findall(r"^Performance:\s+([\d.]+)", log, re.MULTILINE)[0])
-    lines = re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log, re.MULTILINE)
+        log = Path(work, "run.log")
+        speed = speed_in(log)
+        lines = re.findall(r"^(?:Ranks|Domains|Rank 0):.*", log.read_text(), re.MULTILINE)
     notes = "".join(f"\n           {line}" for line in lines)
     if not quiet:
         print(f"{speed:9.3f}  {command}{notes}", flush=True)
