@@ -20,8 +20,7 @@ typedef struct PlainEwald {
 static saltus_status compute(void *state, Queue queue, Step step, saltus_error *error) {
   const PlainEwald *self = state;
   const System *system = self->system;
-  ENQUEUE(queue, "Ewald waves", self->waves,
-          saltus_config_lane_blocks(self->waves, self->runs.run_count, 1, 0), error,
+  ENQUEUE(queue, "Ewald waves", self->waves, saltus_config_lane_blocks(self->waves, self->runs.run_count, 1, 0), error,
           SALTUS_STRUCT(self->runs), system->atoms.count, SALTUS_STRUCT(step), self->source.spread, system->cell,
           self->spectrum, self->source.tally);
   ENQUEUE(queue, "Ewald forces", self->forces, saltus_config_items(self->forces, system->atoms.count, THREADS), error,
@@ -40,7 +39,8 @@ saltus_status plain_ewald_create(System *system, MeshSource source, ForceTerm *t
   ALLOCATE(&system->arena, self, 1, error);
   const int waves = (2 * n[0] + 1) * (2 * n[1] + 1) * (2 * n[2] + 1) / 2;
   *self = (PlainEwald){.system = system, .source = source, .runs = waves_up_to(n)};
-  TRY(saltus_buffer_create(system->device, sizeof(float2) * LONGEST_RUN * self->runs.run_count, &self->spectrum, error));
+  TRY(saltus_buffer_create(system->device, sizeof(float2) * LONGEST_RUN * self->runs.run_count, &self->spectrum,
+                           error));
   /* A mesh with no points has no Nyquist waves. */
   const Ewald ewald = ewald_of(&(Mesh){.system = system, .source = source, .bricks.charge_scale = 1});
   const KernelName kernels[] = {{"ewald_waves", &self->waves}, {"ewald_forces", &self->forces}, {0}};
