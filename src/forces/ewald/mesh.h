@@ -20,7 +20,7 @@ typedef struct Mesh {
   Bricks bricks;
   saltus_buffer *charge;    /* int, in units of 1 / bricks.charge_scale; whoever reads it leaves zeros */
   saltus_buffer *potential; /* float */
-  Window window;            /* on one of several ranks; with Bricks.in_window, both buffers are its tray */
+  Window window;            /* of a rank; with Bricks.in_window, both buffers are its tray, cleared to spread */
   saltus_buffer *counts, *slots;
   saltus_kernel *bin, *spread, *gather;
   saltus_launch_config spread_config, gather_config;

@@ -3,7 +3,7 @@
 #ifndef SALTUS_FORCES_EWALD_PLAIN_WAVES_H
 #define SALTUS_FORCES_EWALD_PLAIN_WAVES_H
 
-#include "base/vec.h"
+#include "forces/ewald/bricks.h"
 
 enum { LONGEST_RUN = 32 }; /* a power of two */
 
@@ -20,9 +20,9 @@ typedef struct WaveRun {
 
 FUNCTION Waves waves_up_to(const int most[3]) {
   const int size_z = 2 * most[2] + 1;
-  const int runs = (size_z + LONGEST_RUN - 1) / LONGEST_RUN;
+  const int runs = divide_up(size_z, LONGEST_RUN);
   const int lines = (2 * most[0] + 1) * (2 * most[1] + 1) / 2 + 1;
-  const Waves waves = {{most[0], most[1], most[2]}, (size_z + runs - 1) / runs, runs, lines * runs};
+  const Waves waves = {{most[0], most[1], most[2]}, divide_up(size_z, runs), runs, lines * runs};
   return waves;
 }
 
