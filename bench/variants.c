@@ -40,8 +40,41 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
   return simulation_reset_profile(watch->simulation, error);
 }
 
+/* The integrator that an expanded ensemble needs, with couplings that it takes. */
+static void use_verlet(Parameters *p) {
+  p->integrator = INTEGRATOR_MD_VV;
+  p->tcoupl = TCOUPL_V_RESCALE;
+  p->nsttcouple = p->nstcalcenergy;
+  if (p->pcoupl != PCOUPL_NO) p->pcoupl = PCOUPL_C_RESCALE;
+}
+
+/* Makes a window an expanded ensemble of all its states, which moves in each step with energies. */
+static saltus_status expand_window(Parameters *p, Arena *arena, saltus_error *error) {
+  NEW(arena, double, zeros, p->fep.state_count, error);
+  use_verlet(p);
+  p->free_energy = FREE_ENERGY_EXPANDED;
+  p->expanded_ensemble = p->fep.walks = true;
+  p->fep.move_interval = p->nstcalcenergy;
+  p->fep.first_foreign_state = 0;
+  p->fep.end_foreign_state = p->fep.state_count;
+  p->expanded = (Expanded){.nstexpanded = p->nstcalcenergy,
+                           .lmc_move = LMC_MOVE_METROPOLIZED_GIBBS,
+                           .lmc_stats = LMC_STATS_WANG_LANDAU,
+                           .lmc_repeats = 1,
+                           .lmc_gibbsdelta = -1,
+                           .mc_temperature = p->ensemble_temperature,
+                           .wl_scale = 0.8,
+                           .wl_ratio = 0.8,
+                           .init_wl_delta = 1,
+                           .init_lambda_weights = zeros,
+                           .init_lambda_counts = zeros,
+                           .init_wl_histogram_counts = zeros};
+  return SALTUS_OK;
+}
+
 /* Reads a variant such as "tile=32,threads=768,kernels". */
-static saltus_status read_variant(const char *variant, SimulationOptions *options, saltus_error *error) {
+static saltus_status read_variant(const char *variant, SimulationOptions *options, Parameters *parameters, Arena *arena,
+                                  saltus_error *error) {
   for (const char *word = variant; *word; word += strcspn(word, ","), word += *word == ',') {
     const size_t length = strcspn(word, "=,");
     size_t c = 0;
@@ -53,6 +86,10 @@ static saltus_status read_variant(const char *variant, SimulationOptions *option
       options->profile = true;
     } else if (strncmp(word, "notunepme", length) == 0) {
       options->coulomb = (SplitChoice){0};
+    } else if (strncmp(word, "verlet", length) == 0) {
+      use_verlet(parameters);
+    } else if (strncmp(word, "expanded", length) == 0) {
+      TRY(expand_window(parameters, arena, error));
     } else if (strncmp(word, "default", length) != 0) {
       return FAIL(error, SALTUS_ERROR_ARGUMENT, "The variant %s has an unknown choice.", variant);
     }
@@ -60,11 +97,14 @@ static saltus_status read_variant(const char *variant, SimulationOptions *option
   return SALTUS_OK;
 }
 
-static saltus_status time_variant(const RunInput *input, const char *device, int64_t steps, const char *variant,
+static saltus_status time_variant(const RunInput *given, const char *device, int64_t steps, const char *variant,
                                   saltus_error *error) {
+  SCRATCH_ARENA(scratch);
+  RunInput *input = &(RunInput){0};
+  *input = *given;
   SimulationOptions options = {.device = device};
   TRY(split_choose(input, &options.coulomb, error));
-  TRY(read_variant(variant, &options, error));
+  TRY(read_variant(variant, &options, &input->parameters, scratch, error));
   const int64_t first_step = input->state.step + (steps < WARM_UP_STEPS ? steps : WARM_UP_STEPS) - 1;
   Stopwatch watch = {
       .energy_interval = input->parameters.nstcalcenergy, .first_step = first_step, .last_step = first_step + steps};
@@ -86,7 +126,8 @@ int main(int argc, char **argv) {
     fprintf(stderr,
             "Usage: saltus-bench TPR DEVICE STEPS VARIANT...\n"
             "A variant is 'default', or choices with commas between them. 'kernels' times each kernel alone, and "
-            "'notunepme' keeps the input's Ewald splitting. The others are");
+            "'notunepme' keeps the input's Ewald splitting. 'verlet' runs a lambda window by md-vv, and 'expanded' as "
+            "an expanded ensemble. The others are");
     for (size_t c = 0; c < COUNT_OF(CHOICES); c++) fprintf(stderr, " %s=N", CHOICES[c].name);
     fprintf(stderr, ".\n");
     return EXIT_FAILURE;

@@ -1,7 +1,7 @@
 """Holds saltus.openmm to OpenMM. It takes minutes, so CI does not run it.
 
-compare_openmm.py forces [DEVICE]           energies and forces of four systems, against the Reference platform
-compare_openmm.py ensemble PS [DEVICE]      means of a small box of water at 1 bar, against the CPU platform
+compare_openmm.py forces [DEVICE]               energies and forces of four systems, against the Reference platform
+compare_openmm.py ensemble SYSTEM PS [DEVICE]   means of one of them at 1 bar, against OpenMM's fastest platform
 """
 
 import sys
@@ -14,6 +14,7 @@ from openmm_systems import DATA, errors, force_of, numbers, reference, solvated
 from saltus.openmm import Simulation
 
 AMBER = ["amber14/protein.ff14SB.xml", "amber14/tip3p.xml"]
+STEP, STEPS_A_SAMPLE, BLOCKS = 0.002, 100, 10
 
 
 def membrane():
@@ -24,10 +25,10 @@ def membrane():
 
 
 SYSTEMS = {
-    "ff14SB protein": lambda: solvated(AMBER, 4.4),
-    "CHARMM36 membrane": membrane,
-    "four-site water": lambda: solvated(["amber14/tip4pew.xml"], 3, "tip4pew", protein=False),
-    "ff19SB, triclinic": lambda: solvated(["amber19-all.xml", "amber19/tip3p.xml"], 4.6, shape="dodecahedron"),
+    "protein": lambda: solvated(AMBER, 4.4),
+    "membrane": membrane,
+    "water": lambda: solvated(["amber14/tip4pew.xml"], 3, "tip4pew", protein=False),
+    "triclinic": lambda: solvated(["amber19-all.xml", "amber19/tip3p.xml"], 4.6, shape="dodecahedron"),
 }
 
 
@@ -50,41 +51,44 @@ def forces(device):
     return passed
 
 
-def ensemble(picoseconds, device):
-    topology, system, positions = solvated(["amber14/tip3p.xml"], 2.1, protein=False, ewaldErrorTolerance=1e-4)
-    system.addForce(openmm.MonteCarloBarostat(1, 300))
-    freedom, mass = 2 * len(positions) - 3, sum(numbers(system.getParticleMass(i)) for i in range(len(positions)))
+def sample(simulation, count):
+    """Rows of the temperature, the density and the potential energy."""
+    system = simulation.system
+    masses = np.array([numbers(system.getParticleMass(i)) for i in range(system.getNumParticles())])
+    freedom = 3 * np.count_nonzero(masses) - system.getNumConstraints() - 3
+    for _ in range(count):
+        simulation.step(STEPS_A_SAMPLE)
+        state = simulation.context.getState(energy=True)
+        kelvin = 2 * numbers(state.getKineticEnergy()) / freedom / 8.314462618e-3
+        density = 1.66053907 * masses.sum() / numbers(state.getPeriodicBoxVolume())
+        yield kelvin, density, numbers(state.getPotentialEnergy())
+
+
+def ensemble(name, picoseconds, device):
+    """Saltus equilibrates for half as long. Both go on from there, and leave out the first tenth."""
+    topology, system, positions = SYSTEMS[name]()
+    flat = openmm.MonteCarloMembraneBarostat
+    system.addForce(
+        flat(1, 0, 300, flat.XYIsotropic, flat.ZFree) if name == "membrane" else openmm.MonteCarloBarostat(1, 300)
+    )
+    own = Simulation(topology, system, openmm.LangevinMiddleIntegrator(300, 2, STEP), device=device)
+    own.context.setPositions(positions)
+    own.minimizeEnergy(maxIterations=200)
+    own.step(round(picoseconds / 2 / STEP))
+    theirs = app.Simulation(topology, system, openmm.LangevinMiddleIntegrator(300, 2, STEP))
+    theirs.context.setState(own.context.getState(positions=True, velocities=True).toOpenMM())
     means, variances = [], []
-    for kind, options in (
-        (Simulation, {"device": device}),
-        (app.Simulation, {"platform": openmm.Platform.getPlatformByName("CPU")}),
-    ):
-        simulation = kind(topology, system, openmm.LangevinMiddleIntegrator(300, 2, 0.004), **options)
-        simulation.context.setPositions(positions)
-        simulation.minimizeEnergy(maxIterations=50)
-        simulation.step(5000)
-        samples = []
-        for _ in range(20 * (int(picoseconds) // 2)):
-            simulation.step(25)
-            state = simulation.context.getState(energy=True)
-            kelvin = 2 * numbers(state.getKineticEnergy()) / freedom / 8.314462618e-3
-            samples.append(
-                [kelvin, 1.66053907 * mass / numbers(state.getPeriodicBoxVolume()), numbers(state.getPotentialEnergy())]
-            )
-        blocks = np.reshape(samples, (20, -1, 3)).mean(axis=1)
+    for simulation in own, theirs:
+        each = round(picoseconds / STEP / STEPS_A_SAMPLE / BLOCKS)
+        blocks = np.reshape(list(sample(simulation, (BLOCKS + 1) * each)), (-1, each, 3)).mean(axis=1)[1:]
         means.append(blocks.mean(axis=0))
-        variances.append(blocks.var(axis=0, ddof=1) / 20)
-        print(
-            f"{kind.__module__:28}",
-            *(
-                f"{m:10.2f} +- {np.sqrt(v):.2f} {u}"
-                for m, v, u in zip(means[-1], variances[-1], ["K", "g/l", "kJ/mol"], strict=True)
-            ),
-            flush=True,
-        )
+        variances.append(blocks.var(axis=0, ddof=1) / BLOCKS)
+        columns = zip(means[-1], np.sqrt(variances[-1]), ["K", "g/l", "kJ/mol"], strict=True)
+        label = f"{name:10}{simulation.context.getPlatform().getName():8}"
+        print(label, *(f"{mean:11.2f} +- {error:.2f} {unit}" for mean, error, unit in columns), flush=True)
     return np.all((means[0] - means[1]) ** 2 < 9 * (variances[0] + variances[1]))
 
 
 if __name__ == "__main__":
     words = [*sys.argv[1:], "auto"]
-    sys.exit(not (forces(words[1]) if words[0] == "forces" else ensemble(words[1], words[2])))
+    sys.exit(not (forces(words[1]) if words[0] == "forces" else ensemble(words[1], float(words[2]), words[3])))
