@@ -392,6 +392,27 @@ def test_checkpoints_repeat_the_bits_and_states_go_to_openmm(quick_water):
         simulation.loadCheckpoint(io.BytesIO(theirs.context.createCheckpoint()))
 
 
+def test_frames_that_are_written_beside_the_steps_are_the_same_and_in_time(quick_water, tmp_path):
+    class Watcher:
+        def describeNextReport(self, simulation):
+            return {"steps": self.interval - simulation.currentStep % self.interval, "include": []}
+
+        def report(self, simulation, state):
+            frames = int.from_bytes((tmp_path / f"{self.interval}.dcd").read_bytes()[8:12], "little")
+            assert frames == simulation.currentStep // 5
+
+    for interval in 5, 15:
+        simulation, watcher = start(*quick_water), Watcher()
+        watcher.interval = interval
+        simulation.reporters += [app.DCDReporter(str(tmp_path / f"{interval}.dcd"), 5), watcher]
+        simulation.step(40)
+    every, some = ((tmp_path / f"{interval}.dcd").read_bytes()[276:] for interval in (5, 15))  # after the date
+    assert every == some
+    simulation.reporters[0]._out.close()
+    with pytest.raises(ValueError, match="closed file"):
+        simulation.step(30)
+
+
 def test_a_script_changes_one_line(cached_water, capsys, tmp_path):
     topology, _, positions = cached_water
     with open("input.pdb", "w") as file:

@@ -1,5 +1,6 @@
 """What stands in for `openmm.Context`."""
 
+import gc
 import io
 import json
 import operator
@@ -22,6 +23,7 @@ from .._native import UnsupportedError
 from ..simulation import Simulation
 from ..system import Setting, System, checked
 from . import _dynamics
+from ._backlog import Backlog
 from ._dynamics import plain
 from ._images import Array, Images, wrapped
 from ._model import Model
@@ -38,7 +40,14 @@ STRIDES_BETWEEN_CHECKS = 4
 
 
 def _parse(system: openmm.System) -> ElementTree.Element:
-    return ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
+    """The garbage collector would double the time, in search of cycles that a tree does not have."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        return ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
+    finally:
+        if collects:
+            gc.enable()
 
 
 def _on_reference(system: openmm.System, integrator: openmm.Integrator) -> openmm.Context:
@@ -66,6 +75,7 @@ class Context:
         self._engine: Simulation | None = None
         self._waiting = 0  # steps that were asked for, and are still to be taken
         self._gathers = False
+        self._backlog = Backlog()  # it is empty unless steps are being gathered
         self._engine_step = 0  # it only grows, since the random numbers go by it
         self._unchecked_steps = 0  # since the terms' lengths were last looked at
         self.reinitialize()
@@ -213,7 +223,8 @@ class Context:
         left, self._waiting = self._waiting, 0
         while left > 0 and self._engine is not None:
             try:
-                self._engine.step(min(left, self._stride))
+                with self._backlog.meanwhile():
+                    self._engine.step(min(left, self._stride))
             finally:
                 done = self._engine.step_number - self._engine_step
                 self._engine_step += done
@@ -235,6 +246,7 @@ class Context:
             self._catch_up()
         finally:
             self._gathers, self._waiting = False, 0
+            self._backlog.finish()
 
     def _minimise(self, tolerance: float, iterations: int) -> None:
         _dynamics.of_integrator(self._integrator, self._model)
@@ -299,9 +311,8 @@ class Context:
         terms = engine.energies
         kinetic = terms["Kinetic En."]
         if isinstance(self._integrator, openmm.LangevinMiddleIntegrator):
-            kinetic = float(
-                model.arrays["masses"] * ~model.arrays["frozen"] @ (self._get("velocities") ** 2).sum(1) / 2
-            )
+            v = self._get("velocities")
+            kinetic = float(np.einsum("i,ij,ij", model.arrays["masses"] * ~model.arrays["frozen"], v, v) / 2)
         offset = model.offset + model.offset_by_volume / self._get("box").diagonal().prod()
         return {"PotentialEnergy": terms["Potential"] + float(offset), "KineticEnergy": kinetic}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 import openmm
@@ -13,6 +14,8 @@ from ._dynamics import plain
 from .context import Context
 
 DEVICES = {"CUDA": "cuda", "OpenCL": "opencl", "HIP": "opencl", "CPU": "cpu"}
+# They take long, and ask the simulation only for its topology and its time step.
+FRAME_WRITERS = openmm.app.DCDReporter, openmm.app.XTCReporter, openmm.app.PDBReporter, openmm.app.PDBxReporter
 
 
 def _read_platform(platform: openmm.Platform, properties: Mapping[str, str]) -> tuple[str, int]:
@@ -73,6 +76,19 @@ class Simulation(openmm.app.Simulation):
     def _simulate(self, endStep: int | None = None, endTime: Any = None) -> None:
         with self.context._gathering_steps():
             super()._simulate(endStep, endTime)
+
+    def _generate_reports(self, reports: list[tuple[Any, Any]], periodic: bool) -> None:
+        """Frames are written during the next steps, unless a reporter is due that might count on them."""
+        backlog = self.context._backlog
+
+        def later(writer: Any) -> Any:
+            return SimpleNamespace(report=lambda *arguments: backlog.add(lambda: writer.report(*arguments)))
+
+        self.context._catch_up()
+        backlog.finish()
+        if all(type(each) in (*FRAME_WRITERS, openmm.app.StateDataReporter) for each, _ in reports):
+            reports = [(later(each) if type(each) in FRAME_WRITERS else each, wish) for each, wish in reports]
+        super()._generate_reports(reports, periodic)
 
     def saveState(self, file: str | IO[str]) -> None:
         state = self.context.getState(positions=True, velocities=True, parameters=True)
