@@ -1,6 +1,6 @@
 #include "api/external.h"
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "device/sharing.h"
 
 /* The caller's arrays, in the order of saltus_host_arrays. */

@@ -1,6 +1,6 @@
 /* Minimising from the present state. An engine of its own does it, so the lists and graphs of dynamics are spared. */
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "api/handle.h"
 #include "api/sized.h"
 

@@ -1,6 +1,6 @@
 #include "api/pair_input.h"
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "api/floats.h"
 #include "formats/size_limits.h"
 

@@ -1,8 +1,9 @@
 /* The parameters of the forces that a caller may change. They are written into the input, and each term then follows.
  */
 
-#include "api/demand.h"
 #include "api/handle.h"
+#include "base/demand.h"
+#include "engine/modules.h"
 #include "formats/size_limits.h"
 
 /* The lists keep the buffers that they got for the input's pairs, for an eighth of its tolerances. So the pairs' energy
@@ -17,6 +18,7 @@ typedef struct Kind {
   /* `old` are the present values. */
   saltus_status (*check)(saltus_simulation *simulation, const double *old, const double *values, saltus_error *error);
   void (*write)(saltus_simulation *simulation, const double *values);
+  const ModuleSetting *of_module; /* in place of those three */
 } Kind;
 
 static const FlatAtoms *atoms_of(const saltus_simulation *simulation) {
@@ -161,58 +163,53 @@ static void write_centres(saltus_simulation *simulation, const double *values) {
   convert_centres(&simulation->run.input, true, (double *)values);
 }
 
-static size_t count_references(const RunInput *input) {
-  return input->parameters.pull ? (size_t)input->parameters.pulling.ncoords : 0;
-}
-
-static void read_references(const saltus_simulation *simulation, double *values) {
-  const PullCoord *coords = simulation->run.input.parameters.pulling.coords;
-  for (size_t c = 0; c < count_references(&simulation->run.input); c++)
-    values[c] = coords[c].init + coords[c].rate * saltus_simulation_time(simulation);
-}
-
-static saltus_status check_references(saltus_simulation *simulation, const double *old, const double *values,
-                                      saltus_error *error) {
-  for (size_t c = 0; c < count_references(&simulation->run.input); c++) {
-    const PullType type = simulation->run.input.parameters.pulling.coords[c].type;
-    TRY(demand_range(values[c], -MAX_COORDINATE, MAX_COORDINATE, "reference", "pull coordinate", (int64_t)c, error));
-    DEMAND(values[c] == old[c] || (type != PULL_TYPE_CONSTANT_FORCE && type != PULL_TYPE_EXTERNAL_POTENTIAL), error,
-           "Pull coordinate %zu is of the type %s, which has none.", c, pull_type_names[type]);
-  }
-  return SALTUS_OK;
-}
-
-static void write_references(saltus_simulation *simulation, const double *values) {
-  PullCoord *coords = simulation->run.input.parameters.pulling.coords;
-  for (size_t c = 0; c < count_references(&simulation->run.input); c++)
-    coords[c].init = values[c] - coords[c].rate * saltus_simulation_time(simulation);
-}
-
 #define KIND(name, change, word) \
-  { name, change, count_##word, read_##word, check_##word, write_##word }
+  { name, change, count_##word, read_##word, check_##word, write_##word, NULL }
 static const Kind KINDS[] = {
     [SALTUS_PARAMETER_CHARGES] = KIND("charges", CHANGE_CHARGES, charges),
     [SALTUS_PARAMETER_LENNARD_JONES] = KIND("Lennard-Jones parameters", CHANGE_LENNARD_JONES, lennard_jones),
-    [SALTUS_PARAMETER_RESTRAINT_CENTRES] = KIND("restraints' centres", CHANGE_RESTRAINT_CENTRES, centres),
-    [SALTUS_PARAMETER_PULL_REFERENCES] = KIND("pull references", CHANGE_PULL_REFERENCES, references)};
+    [SALTUS_PARAMETER_RESTRAINT_CENTRES] = KIND("restraints' centres", CHANGE_RESTRAINT_CENTRES, centres)};
+
+/* Its name is NULL if there is no such parameter. */
+static Kind kind_of(saltus_force_parameter parameter) {
+  if ((size_t)parameter < COUNT_OF(KINDS)) return KINDS[parameter];
+  for (const Module *const *module = MODULES; *module; module++) {
+    const ModuleSetting *setting = (*module)->setting;
+    if (setting && setting->parameter == parameter)
+      return (Kind){setting->name, CHANGE_MODULE, setting->size, .of_module = setting};
+  }
+  return (Kind){0};
+}
+
+static void read_values(const saltus_simulation *simulation, const Kind *kind, double *values) {
+  if (kind->of_module) kind->of_module->read(&simulation->run.input, saltus_simulation_time(simulation), values);
+  if (!kind->of_module) kind->read(simulation, values);
+}
+
+static void write_values(saltus_simulation *simulation, const Kind *kind, const double *values) {
+  if (kind->of_module) kind->of_module->write(&simulation->run.input, saltus_simulation_time(simulation), values);
+  if (!kind->of_module) kind->write(simulation, values);
+}
 
 size_t saltus_simulation_parameter_size(const saltus_simulation *simulation, saltus_force_parameter parameter) {
-  return (size_t)parameter < COUNT_OF(KINDS) ? KINDS[parameter].size(&simulation->run.input) : 0;
+  const Kind kind = kind_of(parameter);
+  return kind.name ? kind.size(&simulation->run.input) : 0;
 }
 
 /* Centres depend on the present box. */
 static saltus_status prepare(saltus_simulation *simulation, saltus_force_parameter parameter, const double *values,
-                             size_t count, saltus_error *error) {
-  DEMAND((size_t)parameter < COUNT_OF(KINDS), error, "There is no parameter %d.", (int)parameter);
-  TRY(demand_count(KINDS[parameter].name, values, count, saltus_simulation_parameter_size(simulation, parameter),
-                   error));
+                             size_t count, Kind *kind, saltus_error *error) {
+  *kind = kind_of(parameter);
+  DEMAND(kind->name, error, "There is no parameter %d.", (int)parameter);
+  TRY(demand_count(kind->name, values, count, kind->size(&simulation->run.input), error));
   return handle_fetch(simulation, error);
 }
 
 static saltus_status get(saltus_simulation *simulation, saltus_force_parameter parameter, double *values, size_t count,
                          saltus_error *error) {
-  TRY(prepare(simulation, parameter, values, count, error));
-  KINDS[parameter].read(simulation, values);
+  Kind kind;
+  TRY(prepare(simulation, parameter, values, count, &kind, error));
+  read_values(simulation, &kind, values);
   return SALTUS_OK;
 }
 
@@ -223,27 +220,29 @@ saltus_status saltus_simulation_get_parameter(saltus_simulation *simulation, sal
 
 static saltus_status replace(saltus_simulation *simulation, const Kind *kind, const double *values, size_t count,
                              saltus_error *error) {
-  if (simulation->run.input.parameters.free_energy != FREE_ENERGY_NO && kind->change != CHANGE_PULL_REFERENCES)
+  if (simulation->run.input.parameters.free_energy != FREE_ENERGY_NO && !kind->of_module)
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input has free-energy = yes.");
   SCRATCH_ARENA(scratch);
   NEW(scratch, double, old, count, error);
-  kind->read(simulation, old);
-  TRY(kind->check(simulation, old, values, error));
-  kind->write(simulation, values);
+  read_values(simulation, kind, old);
+  TRY(kind->of_module ? kind->of_module->check(&simulation->run.input, old, values, error)
+                      : kind->check(simulation, old, values, error));
+  write_values(simulation, kind, values);
   const saltus_status status = simulation_refresh(simulation->run.simulation, kind->change, error);
   if (status == SALTUS_OK) handle_changed(simulation);
   if (status != SALTUS_ERROR_UNSUPPORTED) return handle_judge(simulation, status, error);
   /* The terms up to the one that refused follow again. */
-  kind->write(simulation, old);
+  write_values(simulation, kind, old);
   (void)simulation_refresh(simulation->run.simulation, kind->change, NULL);
   return status;
 }
 
 static saltus_status set(saltus_simulation *simulation, saltus_force_parameter parameter, const double *values,
                          size_t count, saltus_error *error) {
-  TRY(prepare(simulation, parameter, values, count, error));
-  const saltus_status status = replace(simulation, &KINDS[parameter], values, count, error);
-  if (status != SALTUS_OK) error_prefix(error, "The %s cannot be set. ", KINDS[parameter].name);
+  Kind kind;
+  TRY(prepare(simulation, parameter, values, count, &kind, error));
+  const saltus_status status = replace(simulation, &kind, values, count, error);
+  if (status != SALTUS_OK) error_prefix(error, "The %s cannot be set. ", kind.name);
   return status;
 }
 

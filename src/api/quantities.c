@@ -1,6 +1,6 @@
 /* Reading and setting a simulation's arrays and energies. */
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "api/floats.h"
 #include "api/handle.h"
 

@@ -1,6 +1,6 @@
 #include "api/system_input.h"
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "api/floats.h"
 #include "api/pair_input.h"
 #include "api/system_settings.h"

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "api/text.h"
 #include "base/c_locale.h"
 #include "formats/size_limits.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/demand.h"
+#include "base/demand.h"
 #include "formats/size_limits.h"
 
 enum { MAX_PARAMETERS = 6 };

@@ -31,10 +31,11 @@ static const TermEntry LATER_TERMS[] = {
     {walls_create, STREAM_SHORT, false, NULL},
 };
 
-static saltus_status add_term(Forces *forces, const TermSetup *setup, TermEntry entry, saltus_error *error) {
+static saltus_status add_term(Forces *forces, TermSetup *setup, TermEntry entry, saltus_error *error) {
   ForceTerm term = {0};
   TRY(entry.create(setup, &term, error));
-  if (!term.compute && !term.relax) return SALTUS_OK;
+  if (!term.compute && !term.move_lambda && !term.relax && !term.variables) return SALTUS_OK;
+  if (term.variables) setup->variables = term.variables;
   if (entry.module && entry.module->mark_atoms) TRY(first_rank_term_wrap(setup, entry.module, &term, error));
   forces->relaxes |= term.relax != NULL;
   forces->moves_atoms |= term.moves_atoms;
@@ -58,7 +59,6 @@ saltus_status forces_create(const System *system, Device *device, Decomposition 
   const size_t state_bytes = modules_state_count(input) * sizeof(double);
   if (state_bytes > 0) TRY(device_store(device, NULL, state_bytes, &forces->module_state, error));
   TermSetup setup = {system, device, decomposition, forces->plan.outer_radius, .module_state = forces->module_state};
-  setup.earlier = forces->terms;
   for (size_t t = 0; t < COUNT_OF(MESH_TERMS); t++) TRY(add_term(forces, &setup, MESH_TERMS[t], error));
   FOR_ACTIVE_MODULES(m, input) {
     setup.slots = modules_slots(input, m);

@@ -42,8 +42,6 @@ static const struct {
     {"density-guided-simulation-active, qmmm-cp2k-active, colvars-active, nnpot-active, fmm-backend, and any module "
      "that Saltus does not know",
      "Refused when on"},
-    {"pull-coord1-dx", "No effect: derivatives are exact"},
-    {"rot-nstsout, rot-potfit-nstep, rot-potfit-step", "No effect: the files about single slabs are not written"},
     {"fcstep, rcoulomb-switch, QMMM-grps, deform-init-flow, and those of mts and swapping",
      "Matter only with a method or value that has a rule above"},
 };
@@ -154,6 +152,8 @@ static void print_other_options(FILE *out) {
   fputs("\n## The other options\n\nWithin the rules above:\n\n| Options | In Saltus |\n|---|---|\n", out);
   for (const Module *const *module = MODULES; *module; module++) {
     if ((*module)->options) fprintf(out, "| %s | Honoured |\n", (*module)->options);
+    if ((*module)->without_effect.options)
+      fprintf(out, "| %s | No effect: %s |\n", (*module)->without_effect.options, (*module)->without_effect.reason);
   }
   for (size_t o = 0; o < COUNT_OF(OTHER_OPTIONS); o++)
     fprintf(out, "| %s | %s |\n", OTHER_OPTIONS[o].options, OTHER_OPTIONS[o].effect);

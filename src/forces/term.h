@@ -7,14 +7,23 @@
 
 #include "system/arrays.h"
 
-/* What a program may set between steps. */
-typedef enum Change { CHANGE_CHARGES, CHANGE_LENNARD_JONES, CHANGE_RESTRAINT_CENTRES, CHANGE_PULL_REFERENCES } Change;
+/* What a program may set between steps. The last is a module's `setting`. */
+typedef enum Change { CHANGE_CHARGES, CHANGE_LENNARD_JONES, CHANGE_RESTRAINT_CENTRES, CHANGE_MODULE } Change;
+
+/* The collective variables of model/variable.h, which one term computes for the bias of a later one. That one calls
+ * `measure`, sets its variables' forces, and calls `exert`. */
+typedef struct Variables {
+  const void *self;
+  saltus_buffer *states; /* a VariableState for each */
+  saltus_status (*measure)(const void *self, const StepContext *context, saltus_error *error);
+  saltus_status (*exert)(const void *self, const StepContext *context, saltus_error *error);
+} Variables;
 
 typedef struct ForceTerm {
   void *self;
   /* At each list build, after atoms were moved into the box and before `compute`. May be NULL. */
   saltus_status (*prepare)(void *self, const StepContext *context, saltus_error *error);
-  /* NULL, like `relax`, if the input has no use for the term. */
+  /* NULL, like `move_lambda`, `relax` and `variables`, if the input has no use for the term. */
   saltus_status (*compute)(void *self, const StepContext *context, saltus_error *error);
   /* May be NULL. The rest of `compute`, after that of all terms: it waits for other ranks. */
   saltus_status (*conclude)(void *self, const StepContext *context, saltus_error *error);
@@ -35,6 +44,7 @@ typedef struct ForceTerm {
   /* Follows a change of the system, with the device idle and without compiling. If it is NULL, neither charges nor
    * Lennard-Jones parameters can be set. */
   saltus_status (*refresh)(void *self, Change change, saltus_error *error);
+  const Variables *variables; /* in place of `compute` */
   bool moves_atoms;      /* in `after_move` */
   int only_with;         /* step flags without which `compute` has nothing to do */
   char description[256]; /* a line for the log */
@@ -57,7 +67,7 @@ typedef struct TermSetup {
   /* For a module's term: */
   ModuleSlots slots;
   saltus_buffer *module_state;
-  const ForceTerm *earlier; /* the terms made so far; one with no `compute` ends them */
+  const Variables *variables; /* an earlier term's, or NULL */
 } TermSetup;
 
 /* Fills in `term`, which starts as zeros. */

@@ -8,6 +8,7 @@
 #include "formats/edr.h"
 #include "methods/host.h"
 #include "methods/rules.h"
+#include "saltus/saltus.h"
 
 typedef struct ModuleTerm {
   ForceTermCreate *create;
@@ -106,6 +107,17 @@ typedef struct PoolPart {
   int first, count;
 } PoolPart;
 
+/* Numbers of a module's input that a program may set between steps. Its terms then get CHANGE_MODULE. */
+typedef struct ModuleSetting {
+  saltus_force_parameter parameter;
+  const char *name;
+  size_t (*size)(const RunInput *input);
+  void (*read)(const RunInput *input, double time, double *values);
+  /* `old` are the present values. */
+  saltus_status (*check)(const RunInput *input, const double *old, const double *values, saltus_error *error);
+  void (*write)(RunInput *input, double time, const double *values);
+} ModuleSetting;
+
 enum { MAX_MODULE_TERMS = 4, MAX_MODULE_FILES = 2 };
 
 /* Only the first two are needed. For an input that it turns down, only its refusals and `shared` are used. */
@@ -138,6 +150,8 @@ typedef struct Module {
     saltus_status (*restore)(const RunInput *input, ModuleState *state, saltus_error *error);
   } state;
 
+  const ModuleSetting *setting;
+
   /* Its own term of the potential, and which of GROMACS's terms it brings into the energy file. */
   const char *energy_name;
   bool (*has_energy)(const Parameters *parameters, InteractionType type);
@@ -169,6 +183,9 @@ typedef struct Module {
   /* Its refusals, which are also its rows of the support page; and the options that it honours, for that page. */
   void (*visit_rules)(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor);
   const char *options;
+  struct {
+    const char *options, *reason;
+  } without_effect;
   const char *ensemble_limit; /* the words with which -multidir refuses it, or NULL */
   /* Refusals that name an atom. Needs no device. */
   saltus_status (*check_atoms)(const RunInput *input, const FlatAtoms *atoms, Arena *scratch, saltus_error *error);

@@ -84,7 +84,7 @@ const InteractionInfo interaction_info[] = {
     [INTERACTION_VSITE_4FD] = {"Virt. site 4fd", "virtual_sites4 function 1", "rrr", 5, SITE},
     [INTERACTION_VSITE_4FDN] = {"Vir. site 4fdn", "virtual_sites4 function 2", "rrr", 5, SITE},
     [INTERACTION_VSITE_N] = {"Virtual site N", "virtual_sitesn", "ir", 2, SITE},
-    [INTERACTION_COM_PULL] = {.energy_name = "COM Pull En."},
+    [INTERACTION_BIAS] = {.energy_name = "COM Pull En."},
     [INTERACTION_DENSITY_FITTING] = {.energy_name = "Dens. fitting"},
     [INTERACTION_QUANTUM] = {.energy_name = "Quantum En."},
     [INTERACTION_NEURAL_POTENTIAL] = {.energy_name = "NN Potential"},

@@ -50,11 +50,6 @@ const char *const lambda_names[] = {"fep-lambdas",    "mass-lambdas",      "coul
                                     "bonded-lambdas", "restraint-lambdas", "temperature-lambdas"};
 const char *const dhdl_print_energy_names[] = {"no", "total", "potential", "yes"};
 const char *const sc_function_names[] = {"beutler", "gapsys"};
-const char *const pull_type_names[] = {"umbrella",    "constraint",       "constant-force",
-                                       "flat-bottom", "flat-bottom-high", "external-potential"};
-const char *const pull_geometry_names[] = {"distance",           "direction",          "cylinder",
-                                           "direction-periodic", "direction-relative", "angle",
-                                           "dihedral",           "angle-axis",         "transformation"};
 const char *const mts_force_names[] = {"longrange-nonbonded", "nonbonded", "pair", "dihedral", "angle", "pull", "awh"};
 const char *const rotation_type_names[] = {"iso", "iso-pf", "pm",   "pm-pf",  "rm",    "rm-pf",
                                            "rm2", "rm2-pf", "flex", "flex-t", "flex2", "flex2-t"};

@@ -230,31 +230,6 @@ extern const char *const dhdl_print_energy_names[DHDL_PRINT_ENERGY_COUNT];
 typedef enum ScFunction { SC_FUNCTION_BEUTLER, SC_FUNCTION_GAPSYS, SC_FUNCTION_COUNT } ScFunction;
 extern const char *const sc_function_names[SC_FUNCTION_COUNT];
 
-typedef enum PullType {
-  PULL_TYPE_UMBRELLA,
-  PULL_TYPE_CONSTRAINT,
-  PULL_TYPE_CONSTANT_FORCE,
-  PULL_TYPE_FLAT_BOTTOM,
-  PULL_TYPE_FLAT_BOTTOM_HIGH,
-  PULL_TYPE_EXTERNAL_POTENTIAL,
-  PULL_TYPE_COUNT
-} PullType;
-extern const char *const pull_type_names[PULL_TYPE_COUNT];
-
-typedef enum PullGeometry {
-  PULL_GEOMETRY_DISTANCE,
-  PULL_GEOMETRY_DIRECTION,
-  PULL_GEOMETRY_CYLINDER,
-  PULL_GEOMETRY_DIRECTION_PERIODIC,
-  PULL_GEOMETRY_DIRECTION_RELATIVE,
-  PULL_GEOMETRY_ANGLE,
-  PULL_GEOMETRY_DIHEDRAL,
-  PULL_GEOMETRY_ANGLE_AXIS,
-  PULL_GEOMETRY_TRANSFORMATION,
-  PULL_GEOMETRY_COUNT
-} PullGeometry;
-extern const char *const pull_geometry_names[PULL_GEOMETRY_COUNT];
-
 /* Bit numbers in MtsLevel.forces. */
 typedef enum MtsForce {
   MTS_LONGRANGE_NONBONDED,

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "model/options.h"
+#include "model/pull.h"
 
 /* One of tc-grps. There is always at least one, also without a thermostat. */
 typedef struct TemperatureGroup {
@@ -71,36 +72,6 @@ typedef struct Expanded {
   double weight_equil_wl_delta, weight_equil_count_ratio;
   double *init_lambda_weights, *init_lambda_counts, *init_wl_histogram_counts; /* for each state */
 } Expanded;
-
-typedef struct PullGroup {
-  int atom_count;
-  int32_t *atoms;
-  double *weights; /* one for each atom, or NULL; the masses are not yet multiplied in */
-  int pbcatom;     /* a global index from 0; -1 asks for cosine weighting, or marks a group that needs no reference */
-} PullGroup;
-
-enum { PULL_MAX_GROUPS_PER_COORD = 6 };
-
-typedef struct PullCoord {
-  PullType type;
-  PullGeometry geometry;
-  const char *potential_provider, *expression;
-  int group_count;
-  int groups[PULL_MAX_GROUPS_PER_COORD];
-  bool dim[3];
-  double origin[3], vec[3];
-  bool start; /* grompp has already added the starting value to init */
-  double init, rate, k, kb;
-} PullCoord;
-
-typedef struct Pull {
-  int ngroups, ncoords; /* ngroups counts group 0, the absolute reference, which has no atoms */
-  PullGroup *groups;
-  PullCoord *coords;
-  double cylinder_r, constr_tol;
-  bool print_com, print_ref_value, print_components, pbc_ref_prev_step_com, xout_average, fout_average;
-  int nstxout, nstfout;
-} Pull;
 
 typedef struct RotationGroup {
   RotationType type;

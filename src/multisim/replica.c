@@ -206,9 +206,10 @@ saltus_status replica_describe(const RunInput *input, int interval, bool hamilto
     replica->settings[s % MAX_REPLICA_SETTINGS] ^= hash.high ^ hash.low;
   }
   if (!hamiltonian) return SALTUS_OK;
-  if (modules_state_count(input) > 0) {
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
-                "-hrex does not go with pull-pbc-ref-prev-step-com, or other methods that remember earlier steps.");
+  FOR_ACTIVE_MODULES(m, input) {
+    if (!MODULES[m]->state.count || MODULES[m]->state.count(input) == 0) continue;
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "-hrex does not go with a method that remembers earlier steps: the %s.",
+                MODULES[m]->state.name);
   }
   return describe_mechanics(&input->topology, replica, error);
 }

@@ -118,9 +118,9 @@ TEST(a_group_is_followed_through_the_box_and_through_roll_backs) {
   OK(state_clone(&input->state, arena, &moving, error));
   for (int atom = 0; atom < moving.atom_count; atom++) moving.v[atom][0] += 40, moving.v[atom][1] += 20;
   const Film film = film_run(arena, input, (Script){.steps = 60, .every = 60, .start = &moving});
-  const double wanted = resting.shots[1].energies.term[INTERACTION_COM_PULL];
+  const double wanted = resting.shots[1].energies.term[INTERACTION_BIAS];
   assert_true(wanted > 10);
-  NEAR(film.shots[1].energies.term[INTERACTION_COM_PULL], wanted, 1e-3 * wanted);
+  NEAR(film.shots[1].energies.term[INTERACTION_BIAS], wanted, 1e-3 * wanted);
 }
 
 /* Of a table of insertions. From ENERGY on, they are means of an energy times the Boltzmann factor. */

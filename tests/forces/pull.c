@@ -208,7 +208,7 @@ TEST(centres_follow_masses_that_change_with_lambda) {
   const Film film = film_run(arena, input, (Script){.steps = 40, .every = 10});
   for (const Shot *shot = film.shots; shot < film.shots + film.count; shot++) {
     atom->mass = mass * (1 + 4 * (0.5 + 0.01 * (double)shot->step));
-    NEAR(shot->energies.term[INTERACTION_COM_PULL], 50 * pow(1 - distance_of(input, shot->x, 1, 2), 2), 1e-3);
+    NEAR(shot->energies.term[INTERACTION_BIAS], 50 * pow(1 - distance_of(input, shot->x, 1, 2), 2), 1e-3);
   }
 }
 
@@ -222,7 +222,7 @@ TEST(the_previous_centre_keeps_a_group_together_through_a_restart) {
   const Film film = film_run_repeatably(arena, input, (Script){.steps = 233});
   assert_int_equal(film.origin.modules[0].count, 3 * (GROUPS + 1));
   for (int s = 1; s < film.count; s++) {
-    NEAR(film.shots[s].energies.term[INTERACTION_COM_PULL], film.shots[s - 1].energies.term[INTERACTION_COM_PULL],
+    NEAR(film.shots[s].energies.term[INTERACTION_BIAS], film.shots[s - 1].energies.term[INTERACTION_BIAS],
          0.02);
   }
 }

@@ -73,7 +73,7 @@ FUNCTION float slope_by_pair(float slope, float r, float own_r) {
 }
 
 /* The force on one of so many pairs, over k. */
-FUNCTION float pair_pull(Well well, float r, float own_r, float pairs, bool is_conservative) {
+FUNCTION float pair_tension(Well well, float r, float own_r, float pairs, bool is_conservative) {
   return is_conservative ? slope_by_pair(fminf(well.excess, well.most), r, own_r)
                          : fminf(well.excess / pairs, well.most);
 }
@@ -96,7 +96,7 @@ FUNCTION void distance_restraint(Term *term, GLOBAL const float *p) {
   term->second_energy = fabsf(well.excess) / pairs;
 
   const Stretch own = stretch_of(term->link[0]);
-  add_gradient(term, 0, p[3] * pair_pull(well, r, own.r, pairs, p[4] != 0), own.unit);
+  add_gradient(term, 0, p[3] * pair_tension(well, r, own.r, pairs, p[4] != 0), own.unit);
 }
 
 /* theta0, k, n: V = k (1 - cos(n (theta - theta0))). Returns the slope. */

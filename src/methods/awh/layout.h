@@ -12,7 +12,7 @@ typedef struct Axis {
   double stiffness;               /* the force constant over kT; 0 for lambda */
   int count, period_count;        /* of its points, and of those that a period would hold */
   int span;                       /* of a neighbourhood */
-  int coordinate;                 /* of pulling; -1 for lambda */
+  int coordinate;                 /* a collective variable; -1 for lambda */
   int first_slice;                /* a slice is all points with one index along one axis */
   int cover_radius;               /* in points */
 } Axis;

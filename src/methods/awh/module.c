@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "methods/awh/awh.h"
+#include "model/variable.h"
 
 static bool is_on(const RunInput *input) {
   return input->parameters.awh;
@@ -40,8 +41,8 @@ static int uses_of(const Awh *awh, bool is_lambda, int coordinate) {
 }
 
 static bool is_for_awh(const Parameters *p, int c) {
-  return p->pull && c >= 0 && c < p->pulling.ncoords && p->pulling.coords[c].type == PULL_TYPE_EXTERNAL_POTENTIAL &&
-         strcasecmp(p->pulling.coords[c].potential_provider, "awh") == 0;
+  const char *bias = variable_at(p, c).bias;
+  return bias && strcasecmp(bias, "awh") == 0;
 }
 
 static bool has_sound_numbers(const AwhBias *bias) {
@@ -71,8 +72,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
     stages_locally |= bias->target == AWH_TARGET_LOCAL_BOLTZMANN && !bias->grows_linearly;
     for (const AwhDimension *d = bias->dims; d < bias->dims + bias->ndim; d++) {
       stray |= !d->is_lambda && !is_for_awh(p, d->coord_index);
-      periodic |=
-          !d->is_lambda && !stray && p->pulling.coords[d->coord_index].geometry == PULL_GEOMETRY_DIRECTION_PERIODIC;
+      periodic |= !d->is_lambda && !stray && variable_at(p, d->coord_index).follows_reference;
       partial |= d->is_lambda && (d->start != 0 || d->end != p->fep.state_count - 1);
     }
   }
@@ -93,12 +93,11 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
        lambda_axes > 1 ||
            (lambda_axes > 0 && (!awh->is_umbrella || p->free_energy == FREE_ENERGY_NO || p->fep.state_count < 1))},
       {"AWH along lambda whose start and end are not the first and last state", partial},
-      {"AWH along lambda in an expanded ensemble", lambda_axes > 0 && p->expanded_ensemble},
   };
   VISIT_LIMITS(visitor, "AWH", limits, p->awh);
   bool unserved = false;
-  for (int c = 0; p->pull && c < p->pulling.ncoords; c++)
-    unserved |= p->pulling.coords[c].type == PULL_TYPE_EXTERNAL_POTENTIAL && (!p->awh || uses_of(awh, false, c) != 1);
+  for (int c = 0; c < variable_count(p); c++)
+    unserved |= variable_at(p, c).bias && (!p->awh || uses_of(awh, false, c) != 1);
   VISIT(visitor, limit, "AWH",
         (Limit){"pull-coord-type = external-potential, except for one dimension of AWH", unserved});
 }

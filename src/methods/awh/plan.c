@@ -1,11 +1,10 @@
 #include "methods/awh/plan.h"
 
 #include "base/units.h"
-#include "methods/pull/pull.h"
-#include "methods/pull/rows.h"
+#include "model/variable.h"
 
 double awh_unit(const Parameters *p, const AwhDimension *dimension) {
-  return !dimension->is_lambda && pull_is_angular(&p->pulling.coords[dimension->coord_index]) ? PI / 180 : 1;
+  return !dimension->is_lambda && variable_at(p, dimension->coord_index).is_angular ? PI / 180 : 1;
 }
 
 int64_t awh_update_interval(const Parameters *p) {
@@ -18,7 +17,7 @@ static double interval_length(const AwhDimension *given, double unit) {
 }
 
 /* GROMACS's points, so that its files of -awh fit: they are at most an umbrella's width apart, and divide a period. */
-static Axis pull_axis(const AwhDimension *given, double unit, double kt) {
+static Axis variable_axis(const AwhDimension *given, double unit, double kt) {
   const double length = interval_length(given, unit);
   Axis axis = {.origin = given->start * unit,
                .period = given->period * unit,
@@ -64,7 +63,7 @@ static Bias plan_alone(const Parameters *p, int index) {
     const double unit = awh_unit(p, dimension);
     Axis *axis = &bias.axes[d];
     *axis = dimension->is_lambda ? (Axis){.spacing = 1, .count = states, .span = states, .coordinate = -1}
-                                 : pull_axis(dimension, unit, kt);
+                                 : variable_axis(dimension, unit, kt);
     axis->first_slice = bias.slice_count;
     axis->cover_radius = (int)fmax(fmin(round(0.5 * dimension->cover_diameter * unit / axis->spacing), axis->count), 0);
     bias.slice_count += axis->count;

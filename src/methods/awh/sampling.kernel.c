@@ -2,18 +2,18 @@
  * weight is its probability given the atoms' positions, exp(bias - umbrella) over the sum of those. */
 #include "base/random.h"
 #include "forces/lambda_walk.h"
+#include "forces/variable_layout.h"
 #include "methods/awh/estimates.h"
 #include "methods/awh/tasks.h"
-#include "methods/pull/layout.h"
 
 #define SAMPLING_PARAMETERS                                                                             \
   IN(Bias, bias), VALUE(Step, when), VALUE(int, tasks), OUT(double, module_state), OUT(BiasWork, work), \
-      OUT(PullScalar, scalars), OUT(Lambdas, lambdas), OUT(Tally, tally), OUT(Status, status)
+      OUT(VariableState, variables), OUT(Lambdas, lambdas), OUT(Tally, tally), OUT(Status, status)
 
-FUNCTION Spot spot_now(GLOBAL const Bias *bias, GLOBAL const PullScalar *scalars, GLOBAL const Lambdas *lambdas) {
+FUNCTION Spot spot_now(GLOBAL const Bias *bias, GLOBAL const VariableState *variables, GLOBAL const Lambdas *lambdas) {
   Spot spot = {{0, 0, 0, 0}, {0, 0, 0, 0}, true, false};
   for (int d = 0; d < bias->dimensions; d++)
-    spot.value[d] = d == bias->lambda_axis ? lambda_walk(lambdas)->state : scalars[bias->axes[d].coordinate].value;
+    spot.value[d] = d == bias->lambda_axis ? lambda_walk(lambdas)->state : variables[bias->axes[d].coordinate].value;
   locate(bias, &spot);
   return spot;
 }
@@ -24,12 +24,12 @@ FUNCTION GLOBAL double *neighbour_weights(GLOBAL BiasWork *work) {
 
 /* The energy and the force are in kT. */
 FUNCTION void exert(GLOBAL const Bias *bias, int tasks, double energy, const double *force, double offset,
-                    GLOBAL PullScalar *scalars, GLOBAL Tally *tally) {
+                    GLOBAL VariableState *variables, GLOBAL Tally *tally) {
   if (!(tasks & TASK_EXERT)) return;
   for (int d = 0; d < bias->dimensions; d++) {
-    if (d != bias->lambda_axis) scalars[bias->axes[d].coordinate].force = bias->kt * force[d];
+    if (d != bias->lambda_axis) variables[bias->axes[d].coordinate].force = bias->kt * force[d];
   }
-  if (tasks & TASK_TALLY) sum_add(&tally->energy[INTERACTION_COM_PULL], bias->kt * energy + offset);
+  if (tasks & TASK_TALLY) sum_add(&tally->energy[INTERACTION_BIAS], bias->kt * energy + offset);
 }
 
 /* Sums over one lane's neighbours, of their weights over exp(shift). */
@@ -82,7 +82,7 @@ KERNEL(awh_weigh, SAMPLING_PARAMETERS) {
   const Lanes lanes = LANES();
   GLOBAL double *state = module_state + bias->first_state;
   GLOBAL BiasHead *head = (GLOBAL BiasHead *)state;
-  const Spot spot = spot_now(bias, scalars, lambdas);
+  const Spot spot = spot_now(bias, variables, lambdas);
   Weighing sums = weigh_some(bias, state, lambdas, spot, LANE, LANE_COUNT, neighbour_weights(work));
   raise_shift(&sums, lane_max_float(lanes, sums.shift));
   const double weight = lane_sum_double(lanes, sums.weight);
@@ -93,7 +93,7 @@ KERNEL(awh_weigh, SAMPLING_PARAMETERS) {
   if (tasks & TASK_BEGIN) begin_sample(head, work, step_number_of(status, when));
   if (tasks & TASK_CANCEL_JUMP) head->energy_offset += bias->kt * (log_sum - work->log_sum);
   work->log_sum = log_sum;
-  if (weight > 0) exert(bias, tasks, -log_sum, sums.force, head->energy_offset, scalars, tally);
+  if (weight > 0) exert(bias, tasks, -log_sum, sums.force, head->energy_offset, variables, tally);
 }
 
 /* dH/dlambda in a state, from the energies of those beside it, by the component that changes most between them. */
@@ -118,7 +118,7 @@ KERNEL(awh_sample, SAMPLING_PARAMETERS) {
   const double weight = neighbour_weights(work)[n] = exp(neighbour_weights(work)[n] - work->log_sum);
   if (work->is_repeat || !(tasks & TASK_COUNT)) return;
   if (n == 0) state[new_samples_place(bias)] += 1;
-  const Spot spot = spot_now(bias, scalars, lambdas);
+  const Spot spot = spot_now(bias, variables, lambdas);
   const Umbrella at = neighbour_of(bias, &spot, n);
   if (!is_in_region(bias, state, at.point) || !(weight > 0)) return;
   NEW_AT(NEW_WEIGHT, at.point) += weight;
@@ -151,7 +151,7 @@ FUNCTION int draw_neighbour(GLOBAL const Bias *bias, GLOBAL const double *weight
 KERNEL(awh_umbrella, SAMPLING_PARAMETERS) {
   if (GLOBAL_THREAD > 0) return;
   GLOBAL BiasHead *head = (GLOBAL BiasHead *)(module_state + bias->first_state);
-  const Spot spot = spot_now(bias, scalars, lambdas);
+  const Spot spot = spot_now(bias, variables, lambdas);
   if (spot.is_lost) fault_raise(status, (Fault)bias->fault, when.offset, -1);
   const Spot centre = spot_of_point(bias, (int)head->umbrella);
   Umbrella old = umbrella_at(bias, &spot, centre.index);
@@ -165,7 +165,7 @@ KERNEL(awh_umbrella, SAMPLING_PARAMETERS) {
     for (int d = 0; d < bias->dimensions; d++) old.force[d] = 0.5 * (old.force[d] + moved.force[d]);
     if (moved.lambda_state >= 0) lambda_move_to(lambdas, module_state, moved.lambda_state);
   }
-  exert(bias, tasks, old.energy, old.force, offset, scalars, tally);
+  exert(bias, tasks, old.energy, old.force, offset, variables, tally);
 }
 
 PROGRAM(awh_sampling, awh_weigh, awh_sample, awh_umbrella)

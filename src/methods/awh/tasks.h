@@ -2,7 +2,7 @@
 #pragma once
 
 enum {
-  TASK_EXERT = 1,       /* give pulling the forces */
+  TASK_EXERT = 1,       /* set the variables' forces */
   TASK_TALLY = 2,       /* and add the energy */
   TASK_BEGIN = 4,       /* this is the first launch of a sample */
   TASK_COUNT = 8,       /* add the sample to the histograms */

@@ -2,7 +2,6 @@
 #include "base/paths.h"
 #include "methods/awh/awh.h"
 #include "methods/awh/tasks.h"
-#include "methods/pull/pull.h"
 
 enum { THREADS = 128, MOST_UPDATE_THREADS = 8192 };
 enum { COLLECT, GROW, REVISE, AIM, SET_BIAS, UPDATE_KERNELS };
@@ -14,7 +13,7 @@ typedef struct DeviceBias {
 
 typedef struct Biasing {
   const RunInput *input;
-  const Pulling *pulling; /* NULL if no bias has a pull coordinate */
+  const Variables *variables; /* NULL if the biases have only lambda */
   ModuleSlots slots;
   bool leads;
   DeviceBias *biases;
@@ -41,7 +40,7 @@ static saltus_status launch(const Biasing *self, const DeviceBias *bias, const S
           kernel == self->weigh ? saltus_config_warps(kernel, 1, 1, 0)
                                 : saltus_config_items(kernel, items, min_int(items, THREADS)),
           error, bias->on_device, SALTUS_STRUCT(context->step), tasks, self->module_state, bias->work,
-          pull_scalars(self->pulling), context->lambdas, context->tally, context->status);
+          self->variables ? self->variables->states : NULL, context->lambdas, context->tally, context->status);
   return SALTUS_OK;
 }
 
@@ -77,9 +76,9 @@ static saltus_status take_turn(const Biasing *self, const DeviceBias *bias, cons
 static saltus_status compute(void *data, const StepContext *context, saltus_error *error) {
   const Biasing *self = data;
   const Awh *awh = &self->input->parameters.biasing;
-  if (!self->pulling) return SALTUS_OK;
+  if (!self->variables) return SALTUS_OK;
   const int exertion = TASK_EXERT | (self->leads && context->step.flags & STEP_ENERGY ? TASK_TALLY : 0);
-  TRY(pull_measure(self->pulling, context, error));
+  TRY(self->variables->measure(self->variables->self, context, error));
   for (const DeviceBias *bias = self->biases; bias < self->biases + awh->nbias; bias++) {
     if (context->step.flags & 3 * self->slots.step_flag && bias->plan.lambda_axis < 0) {
       TRY(take_turn(self, bias, context, exertion, error));
@@ -87,7 +86,7 @@ static saltus_status compute(void *data, const StepContext *context, saltus_erro
       TRY(launch(self, bias, context, awh->is_umbrella ? self->umbrella : self->weigh, exertion, error));
     }
   }
-  return pull_exert(self->pulling, context, error);
+  return self->variables->exert(self->variables->self, context, error);
 }
 
 /* A bias along lambda needs the energies of all terms. */
@@ -138,7 +137,7 @@ static void describe(const Biasing *self, ForceTerm *term) {
 saltus_status awh_create(const TermSetup *setup, ForceTerm *term, saltus_error *error) {
   const RunInput *input = setup->system->input;
   NEW(&setup->device->arena, Biasing, self, 1, error);
-  *self = (Biasing){input, pull_find_provided(setup), setup->slots, decomposition_leads(setup->decomposition),
+  *self = (Biasing){input, setup->variables, setup->slots, decomposition_leads(setup->decomposition),
                     .module_state = setup->module_state};
   ALLOCATE(&setup->device->arena, self->biases, input->parameters.biasing.nbias, error);
   for (int b = 0; b < input->parameters.biasing.nbias; b++) TRY(set_up_bias(setup, b, &self->biases[b], error));

@@ -30,11 +30,6 @@ static int reading_count(const RunInput *input) {
   return 1 + input->parameters.fep.state_count;
 }
 
-static saltus_status exert_no_force(void *data, const StepContext *context, saltus_error *error) {
-  (void)data, (void)context, (void)error;
-  return SALTUS_OK;
-}
-
 static saltus_status move_lambda(void *data, const StepContext *context, saltus_error *error) {
   const Ensemble *self = data;
   saltus_buffer *readings = decomposition_leads(self->decomposition) ? context->readings : NULL;
@@ -105,7 +100,7 @@ static saltus_status create(const TermSetup *setup, ForceTerm *term, saltus_erro
   if (p->fep.temperatures)
     TRY(device_store(setup->device, p->fep.temperatures, count * sizeof(double), &self->temperatures, error));
   *term = (ForceTerm){
-      .self = self, .compute = exert_no_force, .load = load, .move_lambda = move_lambda, .only_with = STEP_MOVE_LAMBDA};
+      .self = self, .load = load, .move_lambda = move_lambda};
   (void)snprintf(term->description, sizeof term->description, "%s: lmc-move = %s, lmc-stats = %s",
                  p->fep.temperatures ? "Simulated tempering" : "Expanded ensemble",
                  lmc_move_names[p->expanded.lmc_move], lmc_stats_names[p->expanded.lmc_stats]);

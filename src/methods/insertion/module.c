@@ -61,8 +61,8 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"insertion with walls, vdwtype = PME, ewald-geometry = 3dc or epsilon-surface",
        p->pbc != PBC_XYZ || p->vdwtype == VDW_PME ||
            (coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0))},
-      {"insertion with free-energy, pull, an electric field or -plumed",
-       p->free_energy != FREE_ENERGY_NO || p->pull || parameters_have_field(p) || input->plumed_file}};
+      {"insertion with free-energy, an electric field or -plumed",
+       p->free_energy != FREE_ENERGY_NO || parameters_have_field(p) || input->plumed_file}};
   VISIT_LIMITS(visitor, "Test-particle insertion", limits, is_on(input));
 }
 

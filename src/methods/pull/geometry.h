@@ -5,7 +5,7 @@
 #include "forces/images.h"
 #include "forces/lambdas.h"
 #include "methods/pull/layout.h"
-#include "model/options.h"
+#include "model/pull_choices.h"
 
 FUNCTION double inner_product(const double *a, const double *b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];

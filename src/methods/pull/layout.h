@@ -1,6 +1,7 @@
 /* Pulling in device memory. */
 #pragma once
 
+#include "forces/variable_layout.h"
 #include "base/vec.h"
 
 enum { PULL_SLOTS = 6, PULL_CHUNK_SIZE = 128 };
@@ -45,11 +46,6 @@ typedef struct PullRow {
   int first_node, node_count; /* of its expression */
   int unused;
 } PullRow;
-
-/* Of each coordinate, where some depend on others or on another method. */
-typedef struct PullScalar {
-  double value, force;
-} PullScalar;
 
 typedef struct PullSettings {
   double tinit, dt, tolerance;

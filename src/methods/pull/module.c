@@ -6,6 +6,7 @@
 #include "methods/pull/groups.h"
 #include "methods/pull/layout.h"
 #include "methods/pull/pull.h"
+#include "methods/pull/references.h"
 
 static bool is_on(const RunInput *input) {
   return input->parameters.pull && input->parameters.pulling.ncoords > 0;
@@ -34,7 +35,7 @@ static saltus_status restore_centres(const RunInput *input, ModuleState *centres
 static bool has_energy(const Parameters *p, InteractionType type) {
   bool found = false;
   for (int c = 0; c < p->pulling.ncoords; c++) found |= p->pulling.coords[c].type != PULL_TYPE_CONSTRAINT;
-  return found && type == INTERACTION_COM_PULL;
+  return found && type == INTERACTION_BIAS;
 }
 
 static int reading_count(const RunInput *input) {
@@ -140,6 +141,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
        bad_cosine},
       {"pull-xout-average or pull-fout-average, with mts = yes", (pull->xout_average || pull->fout_average) && p->mts},
       {"pull-coord-rate, or t in a pull-coord-expression, with -rerun", moves && evaluate_only},
+      {"pulling with integrator = tpi or tpic", p->integrator == INTEGRATOR_TPI || p->integrator == INTEGRATOR_TPIC},
       {"pull constraints, except with integrator = md", constrained && p->integrator != INTEGRATOR_MD},
       {"pull constraints with mts = yes", constrained && p->mts},
       {"pull constraints, except on a distance, direction or direction-periodic", constrained & ~straight},
@@ -180,6 +182,7 @@ const Module pull_module = {
     .terms = {{pull_create, .own_stream = true}},
     .is_bias = true,
     .state = {CHECKPOINT_CENTRES, CHECKPOINT_CENTRES_VERSION, centre_count, restore_centres},
+    .setting = &pull_references,
     .has_energy = has_energy,
     .reading_count = reading_count,
     .files = {{.flag = "px",
@@ -209,6 +212,7 @@ const Module pull_module = {
         "pull-pbc-ref-prev-step-com; each group's name, weights and "
         "pbcatom; each coordinate's groups, dim, origin, vec, expression, potential-provider, start, init, rate, k and "
         "kB",
+    .without_effect = {"pull-coord1-dx", "derivatives are exact"},
     .check_atoms = pull_check,
     .atom_groups = "pull groups",
     .fault = {"a pull coordinate left its range",

@@ -6,7 +6,7 @@
 
 enum { THREADS = 128 };
 
-struct Pulling {
+typedef struct Pulling {
   const System *system;
   Device *device;
   Decomposition *decomposition;
@@ -20,7 +20,8 @@ struct Pulling {
   saltus_kernel *sum_groups, *sum_cylinders, *coordinates, *apply, *solve, *shift;
   saltus_buffer *scalars, *nodes; /* NULL where no coordinate needs them */
   saltus_kernel *transform, *transform_back;
-};
+  Variables variables; /* with a coordinate of type external-potential, that potential's module drives the steps */
+} Pulling;
 
 #define OUTPUTS(self, context) \
   (self)->tally ? (self)->readings : (context)->readings, (self)->tally ? (self)->tally : (context)->tally
@@ -83,13 +84,15 @@ static saltus_status transform(const Pulling *self, const StepContext *context, 
   return SALTUS_OK;
 }
 
-saltus_status pull_measure(const Pulling *self, const StepContext *context, saltus_error *error) {
+static saltus_status measure(const void *state, const StepContext *context, saltus_error *error) {
+  const Pulling *self = state;
   TRY(sum_centres(self, context, self->settings, error));
   if (self->scalars) TRY(work_out(self, context, self->settings, true, error));
   return transform(self, context, self->transform, error);
 }
 
-saltus_status pull_exert(const Pulling *self, const StepContext *context, saltus_error *error) {
+static saltus_status exert(const void *state, const StepContext *context, saltus_error *error) {
+  const Pulling *self = state;
   TRY(transform(self, context, self->transform_back, error));
   if (!self->scalars || context->step.flags & (STEP_READINGS | STEP_VIRIAL))
     TRY(work_out(self, context, self->settings, false, error));
@@ -97,23 +100,8 @@ saltus_status pull_exert(const Pulling *self, const StepContext *context, saltus
 }
 
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
-  TRY(pull_measure(state, context, error));
-  return pull_exert(state, context, error);
-}
-
-static saltus_status leave_to_provider(void *state, const StepContext *context, saltus_error *error) {
-  (void)state, (void)context, (void)error;
-  return SALTUS_OK;
-}
-
-const Pulling *pull_find_provided(const TermSetup *setup) {
-  const ForceTerm *term = setup->earlier;
-  while (term->compute && term->compute != leave_to_provider) term++;
-  return term->compute ? term->self : NULL;
-}
-
-saltus_buffer *pull_scalars(const Pulling *self) {
-  return self ? self->scalars : NULL;
+  TRY(measure(state, context, error));
+  return exert(state, context, error);
 }
 
 static saltus_status constrain(const Pulling *self, const StepContext *context, PullSettings settings,
@@ -204,7 +192,7 @@ static saltus_status upload_groups(Pulling *self, Arena *scratch, saltus_error *
 static saltus_status refresh(void *state, Change change, saltus_error *error) {
   const Pulling *self = state;
   const Pull *pull = &self->system->input->parameters.pulling;
-  for (int c = 0; change == CHANGE_PULL_REFERENCES && c < pull->ncoords; c++) {
+  for (int c = 0; change == CHANGE_MODULE && c < pull->ncoords; c++) {
     const double init = pull_row_of(&pull->coords[c]).init;
     TRY(saltus_upload(self->device->stream, self->rows, c * sizeof(PullRow) + offsetof(PullRow, init), &init,
                       sizeof init, error));
@@ -224,7 +212,7 @@ static saltus_status set_up_scalars(Pulling *self, const Pull *pull, PullRow *ro
   int count = 0;
   TRY(pull_compile_expressions(pull, rows, scratch, &nodes, &count, error));
   if (count > 0 || has_provider(pull))
-    TRY(device_store(self->device, NULL, pull->ncoords * sizeof(PullScalar), &self->scalars, error));
+    TRY(device_store(self->device, NULL, pull->ncoords * sizeof(VariableState), &self->scalars, error));
   if (count == 0) return SALTUS_OK;
   TRY(device_store(self->device, nodes, count * sizeof *nodes, &self->nodes, error));
   return BUILD_KERNELS(self->device, transformation, error, {"pull_transform", &self->transform},
@@ -269,8 +257,10 @@ saltus_status pull_create(const TermSetup *setup, ForceTerm *term, saltus_error 
   SCRATCH_ARENA(scratch);
   const saltus_status status = set_up(self, pull, scratch, error);
   const bool constrains = self->groups.chunk_count[USE_CONSTRAINT] > 0;
+  self->variables = (Variables){self, self->scalars, measure, exert};
   *term = (ForceTerm){.self = self,
-                      .compute = has_provider(pull) ? leave_to_provider : compute,
+                      .compute = has_provider(pull) ? NULL : compute,
+                      .variables = has_provider(pull) ? &self->variables : NULL,
                       .refresh = refresh,
                       .moves_atoms = constrains,
                       .load = self->previous ? load : NULL,

@@ -163,7 +163,7 @@ FUNCTION void keep_wave(Bodies bodies, const Coordinate *at, int slot, GLOBAL Pu
 /* A thread for each coordinate. With `scalars`, which may be null, the actions are those of a force of 1: a launch that
  * `only_measures` starts the scalars, and a second is needed only for the readings and the tally. */
 KERNEL(pull_coordinates, VALUE(PullSettings, settings), VALUE(Step, when), VALUE(int, first_reading),
-       VALUE(int, only_measures), OUT(PullScalar, scalars), IN(PullBody, rows), IN(PullRow, coordinates),
+       VALUE(int, only_measures), OUT(VariableState, scalars), IN(PullBody, rows), IN(PullRow, coordinates),
        IN(float4, xq), IN(double, previous), IN(Cell, cells), IN(Lambdas, lambdas), IN(Sum, sums),
        IN(Sum, cylinder_sums), OUT(PullAction, actions), OUT(Sum, readings), OUT(Tally, tally), OUT(Status, status)) {
   const int index = GLOBAL_THREAD;
@@ -203,7 +203,7 @@ KERNEL(pull_coordinates, VALUE(PullSettings, settings), VALUE(Step, when), VALUE
     record_coordinate(&at, readings + first_reading + PULL_READING_COUNT * (int64_t)index);
   }
   if (flags & STEP_ENERGY) {
-    sum_add(&tally->energy[INTERACTION_COM_PULL], k * energy);
+    sum_add(&tally->energy[INTERACTION_BIAS], k * energy);
     add_linear_slope(tally, LAMBDA_RESTRAINT, (at.row.kb - at.row.k) * energy);
   }
   const double acting = scalars ? 1 : at.force;
@@ -241,7 +241,7 @@ FUNCTION void finish_sums(PullSettings settings, int index, Bodies bodies, GLOBA
 
 /* A thread for each member of each chunk. `centres` become the previous ones, and were so if `anchored` is 0. */
 KERNEL(pull_apply, CHUNK_PARAMETERS, TIME_PARAMETERS, VALUE(PullSettings, settings), VALUE(int, anchored),
-       IN(PullBody, rows), IN(PullRow, coordinates), IN(PullAction, actions), IN(PullScalar, scalars), IN(float4, xq),
+       IN(PullBody, rows), IN(PullRow, coordinates), IN(PullAction, actions), IN(VariableState, scalars), IN(float4, xq),
        IN(Cell, cells), OUT(double, centres), OUT(Sum, sums), OUT(Sum, cylinder_sums), OUT(int64_t, force),
        VALUE(float, force_scale)) {
   Bodies bodies = {rows, xq, centres, sums};

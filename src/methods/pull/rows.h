@@ -5,11 +5,6 @@
 #include "methods/pull/layout.h"
 #include "model/state.h"
 
-/* Its values are in degrees in the input and the output, and in radians on the device. */
-static inline bool pull_is_angular(const PullCoord *coordinate) {
-  return coordinate->geometry >= PULL_GEOMETRY_ANGLE && coordinate->geometry <= PULL_GEOMETRY_ANGLE_AXIS;
-}
-
 PullRow pull_row_of(const PullCoord *given);
 
 /* Gives each row its part of the nodes. */

@@ -6,7 +6,7 @@
 
 #define TRANSFORMATION_PARAMETERS                                                                   \
   VALUE(PullSettings, settings), VALUE(Step, when), IN(PullRow, coordinates), IN(Lambdas, lambdas), \
-      OUT(ExpressionNode, all_nodes), OUT(PullScalar, scalars), OUT(Status, status)
+      OUT(ExpressionNode, all_nodes), OUT(VariableState, scalars), OUT(Status, status)
 
 KERNEL(pull_transform, TRANSFORMATION_PARAMETERS) {
   if (GLOBAL_THREAD > 0) return;

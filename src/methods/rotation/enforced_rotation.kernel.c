@@ -72,7 +72,7 @@ FUNCTION float2 angle_parts(Vec axis, Vec reference, Vec x) {
 }
 
 /* A block for each slab. With a moving centre, each atom also bears its share of the force on that. */
-KERNEL_BOUNDED(pull_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, settings), VALUE(Step, when),
+KERNEL_BOUNDED(drive_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, settings), VALUE(Step, when),
                IN(RotatedGroup, groups), IN(RotationSlab, slabs), IN(RotationAtom, atoms), IN(float4, positions),
                OUT(double, module_state), OUT(int64_t, force), VALUE(float, force_scale), OUT(Tally, tally),
                OUT(Sum, readings), OUT(Status, status)) {
@@ -101,16 +101,16 @@ KERNEL_BOUNDED(pull_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, settings
   const float inverse_mass = mass.w > 1e-30F ? 1 / mass.w : 0;
   const Vec centre = vec_scale(vec_of(mass), inverse_mass);
 
-  double pulls[4] = {0, 0, 0, 0};
+  double own_springs[4] = {0, 0, 0, 0};
   for (int i = first; i < group.end; i += BLOCK_SIZE) {
     const Share share = share_of(&group, slab.number, base, positions[i]);
     if (!share.is_held) continue;
     const Vec reference = rotated(group.axis, turn, vec_sub(atoms[i].reference, slab.reference_centre));
     const Spring spring = spring_of(&group, vec_sub(vec_of(positions[i]), centre), reference);
-    add_four(pulls, vec_scale(spring.gradient, share.weight), share.weight * spring.energy);
+    add_four(own_springs, vec_scale(spring.gradient, share.weight), share.weight * spring.energy);
   }
-  const float4 pull = block_total(shares, pulls);
-  const Vec on_centre = vec_scale(vec_of(pull), inverse_mass);
+  const float4 springs = block_total(shares, own_springs);
+  const Vec on_centre = vec_scale(vec_of(springs), inverse_mass);
 
   double seen[4] = {0, 0, 0, 0}; /* the torque, and the two parts of the angle */
   for (int i = first; i < group.end; i += BLOCK_SIZE) {
@@ -137,12 +137,12 @@ KERNEL_BOUNDED(pull_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, settings
   }
   const float4 sums = block_total(shares, seen);
   if (THREAD > 0) return;
-  if (when.flags & STEP_ENERGY) sum_add(&tally->energy[INTERACTION_COM_PULL], group.k * pull.w);
+  if (when.flags & STEP_ENERGY) sum_add(&tally->energy[INTERACTION_BIAS], group.k * springs.w);
   if (!(when.flags & STEP_READINGS)) return;
-  sum_add(readings + group.first_reading + ROTATION_ENERGY, group.k * pull.w);
+  sum_add(readings + group.first_reading + ROTATION_ENERGY, group.k * springs.w);
   sum_add(readings + group.first_reading + ROTATION_TORQUE, sums.x);
   sum_add(readings + group.first_reading + ROTATION_ANGLE, sums.y);
   sum_add(readings + group.first_reading + ROTATION_WEIGHT, sums.z);
 }
 
-PROGRAM(enforced_rotation, locate_rotated, pull_rotated)
+PROGRAM(enforced_rotation, locate_rotated, drive_rotated)

@@ -34,7 +34,7 @@ typedef struct RotationTerm {
   RotationSettings settings;
   int slab_count;
   saltus_buffer *groups, *atoms, *slabs, *positions, *state;
-  saltus_kernel *locate, *pull;
+  saltus_kernel *locate, *drive;
 } RotationTerm;
 
 static saltus_status compute(void *data, const StepContext *context, saltus_error *error) {
@@ -43,8 +43,8 @@ static saltus_status compute(void *data, const StepContext *context, saltus_erro
           saltus_config_items(self->locate, self->settings.atom_count, ROTATION_BLOCK), error,
           SALTUS_STRUCT(self->settings), SALTUS_STRUCT(context->step), self->groups, self->atoms, context->xq,
           context->cell, context->status, self->state, self->positions, context->readings);
-  ENQUEUE(context->queue, "Enforced rotation", self->pull,
-          saltus_config_blocks(self->pull, self->slab_count, ROTATION_BLOCK, 0), error, SALTUS_STRUCT(self->settings),
+  ENQUEUE(context->queue, "Enforced rotation", self->drive,
+          saltus_config_blocks(self->drive, self->slab_count, ROTATION_BLOCK, 0), error, SALTUS_STRUCT(self->settings),
           SALTUS_STRUCT(context->step), self->groups, self->slabs, self->atoms, self->positions, self->state,
           context->force, context->force_scale, context->tally, context->readings, context->status);
   return SALTUS_OK;
@@ -147,5 +147,5 @@ saltus_status rotation_create(const TermSetup *setup, ForceTerm *term, saltus_er
                  p->rotating.group_count, self->settings.atom_count,
                  self->slab_count > p->rotating.group_count ? ". The files about single slabs are not written" : "");
   return BUILD_KERNELS(setup->device, enforced_rotation, error, {"locate_rotated", &self->locate},
-                       {"pull_rotated", &self->pull});
+                       {"drive_rotated", &self->drive});
 }

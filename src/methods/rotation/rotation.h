@@ -1,4 +1,4 @@
-/* The forces of enforced rotation. As in GROMACS, they count towards the pull energy, and have no virial. */
+/* The forces of enforced rotation. As in GROMACS, they count towards INTERACTION_BIAS, and have no virial. */
 #pragma once
 
 #include "forces/term.h"

@@ -128,5 +128,5 @@ const Module shells_module = {
     .options = "niter, and with [shells](integrators.md#shells-and-drude-particles) emtol",
     .check_atoms = check_atoms,
     .fault = {"a shell left its nucleus",
-              "A charge that comes too close pulls it off. Minimise first, or give the shells Thole screening or "
+              "A charge that comes too close tears it off. Minimise first, or give the shells Thole screening or "
               "anharmonic springs."}};

@@ -1,0 +1,6 @@
+#pragma once
+
+/* A collective variable on the device, and the force on it. */
+typedef struct VariableState {
+  double value, force;
+} VariableState;
