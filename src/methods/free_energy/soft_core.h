@@ -126,22 +126,22 @@ FUNCTION Blend blend_states(const SoftCore *core, bool is_coulomb, PairState a, 
   return total;
 }
 
-/* What a mesh has of a pair, for a unit coefficient. Its force over r is unit scale fall. */
+/* What a mesh has of a pair, for a unit coefficient. Its force over r is unit fall. */
 typedef struct Smooth {
   Real energy, fall;
-  float unit, scale;
+  float unit;
 } Smooth;
 
 /* `a` and `b` are the states' coefficients. */
 FUNCTION Blend less_mesh(Blend total, Smooth smooth, Real a, Real b, float lambda) {
   const Real blended = (1 - lambda) * a + lambda * b;
   total.energy -= blended * smooth.energy;
-  total.force -= blended * smooth.unit * smooth.scale * smooth.fall;
+  total.force -= blended * smooth.unit * smooth.fall;
   total.slope -= (b - a) * smooth.energy;
   return total;
 }
 
-/* With Ewald, the caller then takes the mesh's share out of the Coulomb part. */
+/* With Ewald, its Coulomb part is the whole 1 / r. */
 FUNCTION_APART SoftPair soft_pair(const SoftCore *core, PairState a, PairState b, Real r2, float coulomb_lambda,
                                   float vdw_lambda) {
   SoftPair pair;
@@ -150,11 +150,33 @@ FUNCTION_APART SoftPair soft_pair(const SoftCore *core, PairState a, PairState b
   pair.vdw = blend_states(core, false, a, b, r2, vdw_lambda);
   if (!core->meshed) return pair;
   Smooth smooth;
-  smooth.unit = smooth.scale = 1;
+  smooth.unit = 1;
   smooth.fall = -mesh_share_at(&core->forms.mesh_share, r2, &smooth.energy);
   smooth.energy = core->forms.mesh_share.shift - smooth.energy;
   pair.vdw = blend_choose(r2 < core->forms.vdw_cutoff_squared,
                           less_mesh(pair.vdw, smooth, a.mesh_c6, b.mesh_c6, vdw_lambda), no_blend());
+  return pair;
+}
+
+/* A pair of the lists. The Coulomb mesh's share is that of the main pair kernel. */
+FUNCTION SoftPair soft_pair_less_mesh(const SoftCore *core, PairState a, PairState b, Real r2, float coulomb_lambda,
+                                      float vdw_lambda) {
+  const PairForms *forms = &core->forms;
+  SoftPair pair = soft_pair(core, a, b, r2, coulomb_lambda, vdw_lambda);
+  if (!core->ewald) return pair;
+  Smooth smooth;
+  smooth.unit = forms->coulomb_factor;
+  if (forms->split.cutoff_squared > 0) {
+    const RealTest is_near = r2 < forms->split.cutoff_squared;
+    const Real inverse = real_rsqrt(r2);
+    smooth.energy = real_choose(is_near, split_energy(&forms->split, r2), inverse);
+    smooth.fall = real_choose(is_near, split_force(&forms->split, r2), inverse * inverse * inverse);
+  } else {
+    smooth.energy = ratio_at(&forms->screening.energy, r2);
+    smooth.fall = ratio_at(&forms->screening.force, r2);
+  }
+  smooth.energy *= smooth.unit;
+  pair.coulomb = less_mesh(pair.coulomb, smooth, a.charges, b.charges, coulomb_lambda);
   return pair;
 }
 

@@ -1,4 +1,3 @@
-#include "forces/bonded/bonds.h"
 #include "forces/images.h"
 #include "forces/own_sums.h"
 #include "methods/free_energy/soft_list.h"
@@ -85,18 +84,7 @@ FUNCTION PairState pair_state(float charges, float4 entry) {
 
 FUNCTION_APART SoftPair partner_pair(const SoftCore *core, const Partner *partner, float coulomb_lambda,
                                      float vdw_lambda) {
-  const PairForms *forms = &core->forms;
-  const float r2 = fmaxf(vec_square(partner->d), LEAST_COULOMB_SQUARE);
-  SoftPair pair = soft_pair(core, partner->a, partner->b, r2, coulomb_lambda, vdw_lambda);
-  if (!core->ewald) return pair;
-  const bool is_polynomial = forms->split.cutoff_squared > 0;
-  Smooth smooth;
-  smooth.scale = is_polynomial ? 1 : forms->beta * forms->beta;
-  smooth.unit = forms->coulomb_factor * (is_polynomial ? 1 : forms->beta);
-  smooth.energy = smooth.unit * (is_polynomial ? split_long_range(&forms->split, r2, false, &smooth.fall)
-                                               : erf_ratio(smooth.scale * r2, false, &smooth.fall));
-  pair.coulomb = less_mesh(pair.coulomb, smooth, partner->a.charges, partner->b.charges, coulomb_lambda);
-  return pair;
+  return soft_pair_less_mesh(core, partner->a, partner->b, vec_square(partner->d), coulomb_lambda, vdw_lambda);
 }
 
 /* Finds the lane's next partner within the cut-off. */

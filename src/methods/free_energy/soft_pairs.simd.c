@@ -125,27 +125,9 @@ typedef struct Batch {
   int count;
 } Batch;
 
-/* The mesh's share is that of the main pair kernel. */
 static __attribute__((noinline)) SoftPair partner_pairs(const SoftCore *core, const Partners *partners,
                                                         float coulomb_lambda, float vdw_lambda) {
-  const PairForms *forms = &core->forms;
-  const Floats r2 = partners->r2;
-  SoftPair pair = soft_pair(core, partners->states[0], partners->states[1], r2, coulomb_lambda, vdw_lambda);
-  if (!core->ewald) return pair;
-  Smooth smooth = {.unit = forms->coulomb_factor, .scale = 1};
-  if (forms->split.cutoff_squared > 0) {
-    const Ints is_near = r2 < forms->split.cutoff_squared;
-    const Floats inverse = simd_rsqrt(r2);
-    smooth.energy = simd_choose_lanes(is_near, split_energy(&forms->split, r2), inverse);
-    smooth.fall = simd_choose_lanes(is_near, split_force(&forms->split, r2), inverse * inverse * inverse);
-  } else {
-    smooth.energy = ratio_at(&forms->screening.energy, r2);
-    smooth.fall = ratio_at(&forms->screening.force, r2);
-  }
-  smooth.energy *= smooth.unit;
-  pair.coulomb =
-      less_mesh(pair.coulomb, smooth, partners->states[0].charges, partners->states[1].charges, coulomb_lambda);
-  return pair;
+  return soft_pair_less_mesh(core, partners->states[0], partners->states[1], partners->r2, coulomb_lambda, vdw_lambda);
 }
 
 /* The way through a row. */
