@@ -45,9 +45,9 @@ typedef struct ForceTerm {
    * Lennard-Jones parameters can be set. */
   saltus_status (*refresh)(void *self, Change change, saltus_error *error);
   const Variables *variables; /* in place of `compute` */
-  bool moves_atoms;      /* in `after_move` */
-  int only_with;         /* step flags without which `compute` has nothing to do */
-  char description[256]; /* a line for the log */
+  bool moves_atoms;           /* in `after_move` */
+  int only_with;              /* step flags without which `compute` has nothing to do */
+  char description[256];      /* a line for the log */
 } ForceTerm;
 
 /* A module's parts of what all modules share on the device. See methods/module.h. */

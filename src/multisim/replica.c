@@ -208,8 +208,8 @@ saltus_status replica_describe(const RunInput *input, int interval, bool hamilto
   if (!hamiltonian) return SALTUS_OK;
   FOR_ACTIVE_MODULES(m, input) {
     if (!MODULES[m]->state.count || MODULES[m]->state.count(input) == 0) continue;
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "-hrex does not go with a method that remembers earlier steps: the %s.",
-                MODULES[m]->state.name);
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+                "-hrex does not go with a method that remembers earlier steps: the %s.", MODULES[m]->state.name);
   }
   return describe_mechanics(&input->topology, replica, error);
 }

@@ -222,8 +222,7 @@ TEST(the_previous_centre_keeps_a_group_together_through_a_restart) {
   const Film film = film_run_repeatably(arena, input, (Script){.steps = 233});
   assert_int_equal(film.origin.modules[0].count, 3 * (GROUPS + 1));
   for (int s = 1; s < film.count; s++) {
-    NEAR(film.shots[s].energies.term[INTERACTION_BIAS], film.shots[s - 1].energies.term[INTERACTION_BIAS],
-         0.02);
+    NEAR(film.shots[s].energies.term[INTERACTION_BIAS], film.shots[s - 1].energies.term[INTERACTION_BIAS], 0.02);
   }
 }
 

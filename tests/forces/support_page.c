@@ -37,6 +37,11 @@ TEST(each_row_has_the_columns_of_its_table) {
   assert_true(rows > 100);
 }
 
+/* Each has a bit among a record's actions. */
+TEST(the_modules_files_fit_their_places) {
+  assert_null(modules_series(MAX_SERIES));
+}
+
 /* A name that was cut would not be found again, by a restart or by a roll-back. */
 TEST(the_names_of_the_modules_states_fit) {
   for (const Module *const *module = MODULES; *module; module++)
@@ -48,8 +53,8 @@ int main(int argc, char **argv) {
     support_print_page(stdout);
     return 0;
   }
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_page_is_current),
-                                     cmocka_unit_test(each_row_has_the_columns_of_its_table),
-                                     cmocka_unit_test(the_names_of_the_modules_states_fit)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_page_is_current), cmocka_unit_test(the_modules_files_fit_their_places),
+      cmocka_unit_test(each_row_has_the_columns_of_its_table), cmocka_unit_test(the_names_of_the_modules_states_fit)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

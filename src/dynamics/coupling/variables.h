@@ -83,7 +83,7 @@ typedef struct DeformSettings {
   Matrix first_box, rate; /* a vector in each row */
   int64_t first_step;
   double dt, mass;
-  LatticeRates lattice; /* `rate` again */
+  LatticeRates lattice; /* `rate` in the atoms' single precision */
 } DeformSettings;
 
 /* ---- What a run carries from step to step ---- */

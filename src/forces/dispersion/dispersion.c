@@ -98,11 +98,12 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
 static saltus_status find_corrections(Dispersion *self, saltus_error *error) {
   const RunInput *input = self->system->input;
   const FlatAtoms *atoms = &self->system->atoms;
-  for (int state = 1; state >= 0; state--) {
-    TRY(average_pair(self->system, state == 1 && atoms->detached ? atoms->type_b : atoms->type, &self->mean, error));
+  for (int state = atoms->detached ? 1 : 0; state >= 0; state--) {
+    TRY(average_pair(self->system, state == 1 ? atoms->type_b : atoms->type, &self->mean, error));
     if (input->topology.mean_lj) self->mean = *input->topology.mean_lj;
     self->states[state] = dispersion_of_fluid(&input->parameters, self->mean, atoms->count);
   }
+  if (!atoms->detached) self->states[1] = self->states[0];
   return SALTUS_OK;
 }
 

@@ -49,11 +49,11 @@ static saltus_status add_state(const TermSetup *setup, const int32_t *type, Mesh
   const Topology *topology = &setup->system->input->topology;
   const int count = setup->system->atoms.count;
   const int order = setup->system->input->parameters.lj_pme_comb_rule == LJ_PME_GEOMETRIC ? 0 : MOST_ORDER;
-  const double middle = mean_log_sigma(topology, type, count);
+  const double middle = order > 0 ? mean_log_sigma(topology, type, count) : 0;
   for (int k = -order; k <= order; k++) {
     NEW(&setup->device->arena, float, charges, count, error);
     for (int i = 0; i < count; i++) {
-      const double exponent = k * (log(mesh_sigma(topology, type[i])) - middle);
+      const double exponent = k == 0 ? 0 : k * (log(mesh_sigma(topology, type[i])) - middle);
       charges[i] = (float)(mesh_root(topology, type[i]) * (k < 0 ? sinh(exponent) : cosh(exponent)));
     }
     const float share = order == 0 ? 1 : k < 0 ? -shares[-k] : shares[k];

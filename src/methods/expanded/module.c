@@ -99,8 +99,7 @@ static saltus_status create(const TermSetup *setup, ForceTerm *term, saltus_erro
   TRY(device_store(setup->device, NULL, 3 * sizeof(double) * count, &self->room, error));
   if (p->fep.temperatures)
     TRY(device_store(setup->device, p->fep.temperatures, count * sizeof(double), &self->temperatures, error));
-  *term = (ForceTerm){
-      .self = self, .load = load, .move_lambda = move_lambda};
+  *term = (ForceTerm){.self = self, .load = load, .move_lambda = move_lambda};
   (void)snprintf(term->description, sizeof term->description, "%s: lmc-move = %s, lmc-stats = %s",
                  p->fep.temperatures ? "Simulated tempering" : "Expanded ensemble",
                  lmc_move_names[p->expanded.lmc_move], lmc_stats_names[p->expanded.lmc_stats]);

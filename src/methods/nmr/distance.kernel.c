@@ -19,7 +19,7 @@ FUNCTION Violation violation_at(GLOBAL const float *well, double sum) {
 /* The force on one pair over k, from the geometric mean of two violations. A conservative one is the mean of the
  * forces that each would give, and is limited as the geometric mean is. */
 FUNCTION float mixed_tension(Violation averaged, Violation present, float averaged_r, float present_r, int pairs,
-                          bool is_conservative) {
+                             bool is_conservative) {
   Well well = averaged.well;
   well.excess = (float)mixed_violation(averaged.well.excess, present.well.excess);
   if (!is_conservative || well.excess == 0) return pair_tension(well, 1, 1, (float)pairs, false);
@@ -68,10 +68,10 @@ KERNEL(restrain_distances, VALUE(DistanceSettings, settings), VALUE(int, flags),
     const Stretch now = stretch_of(link);
     const float r = restraint->is_averaged ? cbrtf((float)(weight / next[MEAN_SUMS + p])) : now.r;
     const float tension = settings.is_mixed && restraint->is_averaged
-                           ? mixed_tension(averaged, present, r, now.r, count, restraint->is_conservative)
-                           : pair_tension(averaged.well, averaged.r, r, (float)count, restraint->is_conservative);
-    pair_add_forces(force, force_scale, pairs[p], link, vec_scale(now.unit, (float)weight * restraint->well[3] * tension),
-                    own);
+                              ? mixed_tension(averaged, present, r, now.r, count, restraint->is_conservative)
+                              : pair_tension(averaged.well, averaged.r, r, (float)count, restraint->is_conservative);
+    pair_add_forces(force, force_scale, pairs[p], link,
+                    vec_scale(now.unit, (float)weight * restraint->well[3] * tension), own);
   }
   own[OWN_ENERGY] = weight * averaged.well.energy;
   own[OWN_VIOLATION] = fabs(settings.is_mixed ? mixed_violation(averaged.well.excess, present.well.excess)

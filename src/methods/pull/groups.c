@@ -127,6 +127,7 @@ saltus_status pull_groups_check(const Pull *pull, const FlatAtoms *atoms, Arena 
 saltus_status pull_groups_create(const RunInput *input, const FlatAtoms *atoms, int first_state, Arena *arena,
                                  PullGroups *groups, saltus_error *error) {
   const Pull *pull = &input->parameters.pulling;
+  const bool masses_move = pull_masses_move(input);
   NEW(arena, int, first, (size_t)pull->ngroups + 1, error);
   NEW(arena, bool, listed, pull->ngroups, error);
   for (int g = 0; g < pull->ngroups; g++) first[g + 1] = first[g] + pull->groups[g].atom_count;
@@ -136,7 +137,7 @@ saltus_status pull_groups_create(const RunInput *input, const FlatAtoms *atoms, 
   for (int g = 0; g < pull->ngroups; g++) {
     PullBody *body = groups->bodies + g;
     weigh_group(atoms, &pull->groups[g], body, groups->members + first[g]);
-    if (pull_masses_move(input)) weigh_states(atoms, &pull->groups[g], body, groups->members + first[g]);
+    if (masses_move) weigh_states(atoms, &pull->groups[g], body, groups->members + first[g]);
     if (pull_cosine_dimensions(pull, g)) body->cosine_axis = lowest_bit(pull_cosine_dimensions(pull, g));
     body->previous = first_state + 3 * g;
   }

@@ -1,8 +1,8 @@
 /* Pulling in device memory. */
 #pragma once
 
-#include "forces/variable_layout.h"
 #include "base/vec.h"
+#include "forces/variable_layout.h"
 
 enum { PULL_SLOTS = 6, PULL_CHUNK_SIZE = 128 };
 

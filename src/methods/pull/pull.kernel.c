@@ -241,9 +241,9 @@ FUNCTION void finish_sums(PullSettings settings, int index, Bodies bodies, GLOBA
 
 /* A thread for each member of each chunk. `centres` become the previous ones, and were so if `anchored` is 0. */
 KERNEL(pull_apply, CHUNK_PARAMETERS, TIME_PARAMETERS, VALUE(PullSettings, settings), VALUE(int, anchored),
-       IN(PullBody, rows), IN(PullRow, coordinates), IN(PullAction, actions), IN(VariableState, scalars), IN(float4, xq),
-       IN(Cell, cells), OUT(double, centres), OUT(Sum, sums), OUT(Sum, cylinder_sums), OUT(int64_t, force),
-       VALUE(float, force_scale)) {
+       IN(PullBody, rows), IN(PullRow, coordinates), IN(PullAction, actions), IN(VariableState, scalars),
+       IN(float4, xq), IN(Cell, cells), OUT(double, centres), OUT(Sum, sums), OUT(Sum, cylinder_sums),
+       OUT(int64_t, force), VALUE(float, force_scale)) {
   Bodies bodies = {rows, xq, centres, sums};
   if (anchored) bodies.previous = 0;
   finish_sums(settings, GLOBAL_THREAD, bodies, centres, sums, cylinder_sums);

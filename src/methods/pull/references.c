@@ -29,5 +29,9 @@ static void write_references(RunInput *input, double time, const double *values)
   for (size_t c = 0; c < count_references(input); c++) coords[c].init = values[c] - coords[c].rate * time;
 }
 
-const ModuleSetting pull_references = {SALTUS_PARAMETER_PULL_REFERENCES, "pull references", count_references,
-                                       read_references, check_references, write_references};
+const ModuleSetting pull_references = {SALTUS_PARAMETER_PULL_REFERENCES,
+                                       "pull references",
+                                       count_references,
+                                       read_references,
+                                       check_references,
+                                       write_references};

@@ -29,13 +29,13 @@ KERNEL(locate_rotated, VALUE(RotationSettings, settings), VALUE(Step, when), IN(
   for (int r = 0; i == group.first && r < ROTATION_READINGS; r++) sum_clear(readings + group.first_reading + r);
 }
 
-/* The sum over a block, in a fixed order. */
-FUNCTION float4 block_total(SHARED double *shares, const double *own) {
+/* The sum over a block, in a fixed order; or zeros for a thread by which it is not needed. */
+FUNCTION float4 block_total(SHARED double *shares, const double *own, bool is_needed) {
   barrier_block();
   UNROLL for (int i = 0; i < 4; i++) shares[4 * THREAD + i] = own[i];
   barrier_block();
   double total[4] = {0, 0, 0, 0};
-  for (int thread = 0; thread < BLOCK_SIZE; thread++) {
+  for (int thread = 0; is_needed && thread < BLOCK_SIZE; thread++) {
     UNROLL for (int i = 0; i < 4; i++) total[i] += shares[4 * thread + i];
   }
   return make_float4((float)total[0], (float)total[1], (float)total[2], (float)total[3]);
@@ -86,7 +86,7 @@ KERNEL_BOUNDED(drive_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, setting
   double all[4] = {0, 0, 0, 0};
   for (int i = first; group.is_flexible && i < group.end; i += BLOCK_SIZE)
     add_four(all, vec_scale(vec_of(positions[i]), positions[i].w), positions[i].w);
-  const float4 whole = block_total(shares, all);
+  const float4 whole = block_total(shares, all, group.is_flexible);
   const Vec middle = vec_scale(vec_of(whole), group.is_flexible ? 1 / whole.w : 0);
   const float base = vec_dot(group.slabs_move ? middle : vec_scale(group.origin, -1), group.axis);
 
@@ -97,7 +97,7 @@ KERNEL_BOUNDED(drive_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, setting
     if (slab.side != 0 && (share.is_held || (float)slab.side * share.offset > 0))
       fault_raise(status, (Fault)settings.fault, when.offset, atoms[i].atom);
   }
-  const float4 mass = block_total(shares, inside);
+  const float4 mass = block_total(shares, inside, !group.has_pivot);
   const float inverse_mass = mass.w > 1e-30F ? 1 / mass.w : 0;
   const Vec centre = vec_scale(vec_of(mass), inverse_mass);
 
@@ -109,7 +109,7 @@ KERNEL_BOUNDED(drive_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, setting
     const Spring spring = spring_of(&group, vec_sub(vec_of(positions[i]), centre), reference);
     add_four(own_springs, vec_scale(spring.gradient, share.weight), share.weight * spring.energy);
   }
-  const float4 springs = block_total(shares, own_springs);
+  const float4 springs = block_total(shares, own_springs, true);
   const Vec on_centre = vec_scale(vec_of(springs), inverse_mass);
 
   double seen[4] = {0, 0, 0, 0}; /* the torque, and the two parts of the angle */
@@ -135,7 +135,7 @@ KERNEL_BOUNDED(drive_rotated, ROTATION_BLOCK, 1, VALUE(RotationSettings, setting
     const float radius = group.is_flexible ? 0 : sqrtf(vec_square(across(group.axis, x)));
     add_four(seen, vec(vec_dot(group.axis, vec_cross(x, f)), radius * atan2f(parts.x, parts.y), radius), 0);
   }
-  const float4 sums = block_total(shares, seen);
+  const float4 sums = block_total(shares, seen, THREAD == 0 && when.flags & STEP_READINGS);
   if (THREAD > 0) return;
   if (when.flags & STEP_ENERGY) sum_add(&tally->energy[INTERACTION_BIAS], group.k * springs.w);
   if (!(when.flags & STEP_READINGS)) return;

@@ -104,7 +104,8 @@ const Module rotation_module = {
     .options =
         "rotation, rot-ngroups, rot-group, rot-massw, rot-vec, rot-pivot, rot-rate, rot-k, rot-slab-dist, "
         "rot-min-gauss, rot-eps, rot-nstrout",
-    .without_effect = {"rot-nstsout, rot-potfit-nstep, rot-potfit-step", "the files about single slabs are not written"},
+    .without_effect = {"rot-nstsout, rot-potfit-nstep, rot-potfit-step",
+                       "the files about single slabs are not written"},
     .atom_groups = "rotation groups",
     .fault = {"a rotation group has moved along its axis, beyond the slabs of its references",
               "Use rot-type = flex-t or flex2-t, whose slabs move with the group."},
