@@ -59,6 +59,7 @@ static const struct {
              {MDRUN_TUNEPME, SALTUS_RUN_TUNE_PME, true},
              {MDRUN_PROFILE, SALTUS_RUN_PROFILE, true},
              {MDRUN_PROFILE_TRACE, SALTUS_RUN_PROFILE_TRACE, true},
+             {MDRUN_PFORCE, SALTUS_RUN_LARGE_FORCE, true},
              {MDRUN_AUDIT, SALTUS_RUN_AUDIT, true}};
 
 typedef struct Command {

@@ -102,6 +102,8 @@ const Flag mdrun_flags[] = {
         HONOURED("profile-trace", TEXT, .help = "write a timeline of the streams to this file, for Perfetto"),
     [MDRUN_AUDIT] =
         HONOURED("audit", SWITCH, .help = "compare the pair list with exact searches; much slower, same bits"),
+    [MDRUN_PFORCE] =
+        HONOURED("pforce", REAL, .preset = "-1", .help = "show the forces from this size up, in every step"),
     [MDRUN_FALLBACK] =
         HONOURED("fallback", SWITCH, .help = "have GROMACS run what Saltus refuses; or SALTUS_FALLBACK=1"),
     [MDRUN_H] = HONOURED("h", SWITCH, .help = "show this"),
@@ -130,7 +132,6 @@ const Flag mdrun_flags[] = {
     /* How GROMACS presents and debugs itself. Saltus always names the atoms of a force that runs away. */
     IGNORED("debug", LEVEL),
     IGNORED("fpexcept", SWITCH),
-    IGNORED("pforce", REAL),
     IGNORED_INTEGER("nice", -20),
     IGNORED("quiet", SWITCH),
     IGNORED("copyright", SWITCH),

@@ -301,8 +301,9 @@ typedef enum saltus_run_option {
   SALTUS_RUN_TUNE_PME = 124,             /* -tunepme; on by default */
   SALTUS_RUN_EXCHANGE_HAMILTONIAN = 125, /* -hrex */
   /* Real numbers: */
-  SALTUS_RUN_MAX_HOURS = 200,         /* -maxh */
-  SALTUS_RUN_CHECKPOINT_MINUTES = 201 /* -cpt */
+  SALTUS_RUN_MAX_HOURS = 200,          /* -maxh */
+  SALTUS_RUN_CHECKPOINT_MINUTES = 201, /* -cpt */
+  SALTUS_RUN_LARGE_FORCE = 202         /* -pforce */
 } saltus_run_option;
 
 typedef enum saltus_outcome {

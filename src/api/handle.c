@@ -1,5 +1,7 @@
 #include "api/handle.h"
 
+#include "run/cut_forces.h"
+
 bool handle_has_parents_files(const saltus_simulation *simulation) {
   return simulation->attached && simulation->thread_generation != fork_generation();
 }
@@ -68,6 +70,7 @@ saltus_status handle_fetch(saltus_simulation *simulation, saltus_error *error) {
 }
 
 void handle_changed(saltus_simulation *simulation) {
+  cut_forces_forget(&simulation->run);
   simulation->on_device = simulation->evaluated = simulation->at_checkpoint = false;
 }
 

@@ -1,8 +1,8 @@
 /* Minimising from the present state. An engine of its own does it, so the lists and graphs of dynamics are spared. */
 
-#include "base/demand.h"
 #include "api/handle.h"
 #include "api/sized.h"
+#include "base/demand.h"
 
 typedef struct Search {
   saltus_minimisation *settings;

@@ -1,7 +1,7 @@
 #include "api/pair_input.h"
 
-#include "base/demand.h"
 #include "api/floats.h"
+#include "base/demand.h"
 #include "formats/size_limits.h"
 
 enum { MAX_TYPES = 1 << 14, MAX_HOST_THREADS = 4096, IDLE_PRUNE_INTERVAL = 25 };

@@ -1,8 +1,8 @@
 /* Reading and setting a simulation's arrays and energies. */
 
-#include "base/demand.h"
 #include "api/floats.h"
 #include "api/handle.h"
+#include "base/demand.h"
 
 static saltus_status keep(void *self, const Report *report, saltus_error *error) {
   saltus_simulation *simulation = self;

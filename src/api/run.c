@@ -95,6 +95,7 @@ static const Option OPTIONS[] = {
     OPTION(BALANCE, KIND_OPPOSITE, simulation.split.fixed_borders, 0, 1),
     OPTION(MAX_HOURS, KIND_REAL, max_hours, 0, 0),
     OPTION(CHECKPOINT_MINUTES, KIND_REAL, checkpoint_minutes, 0, 0),
+    OPTION(LARGE_FORCE, KIND_REAL, least_shown_force, 0, 0),
 };
 
 /* The modules' files, by their flags. */

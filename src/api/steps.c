@@ -1,5 +1,6 @@
 /* Stepping, and keeping the host's and the device's state in agreement. Each is copied only when it is needed. */
 #include "api/handle.h"
+#include "run/cut_forces.h"
 
 /* One call's steps. */
 typedef struct Advance {
@@ -33,11 +34,13 @@ static int wants(void *self, int64_t step) {
 
 static saltus_status record(void *self, const Report *report, saltus_error *error) {
   saltus_simulation *simulation = self;
-  const Run *run = &simulation->run;
-  const Record record = {.actions = record_schedule(&run->input, 0, report->step, false),
-                         .time = parameters_time_of(&run->input.parameters, report->step),
-                         .report = *report};
-  if (simulation->attached && record.actions) TRY(output_thread_submit(run->output_thread, &record, error));
+  Run *run = &simulation->run;
+  Record record = {.actions = record_schedule(&run->input, 0, report->step, false),
+                   .time = parameters_time_of(&run->input.parameters, report->step),
+                   .report = *report};
+  if (simulation->attached) TRY(cut_forces_mend(run, &record, error));
+  if (simulation->attached && (record.actions || record.remark))
+    TRY(output_thread_submit(run->output_thread, &record, error));
   if (!simulation->watch || !(record.actions & RECORD_EDR)) return SALTUS_OK;
   TRY(energy_table_fill(&run->table, report->energies, report->readings, report->step, simulation->watched_values,
                         error));
@@ -48,10 +51,7 @@ static saltus_status record(void *self, const Report *report, saltus_error *erro
 static saltus_status report(void *self, const Report *report, saltus_error *error) {
   (void)error;
   Advance *advance = self;
-  const System *system = simulation_system(advance->simulation->run.simulation);
-  for (int i = 0; advance->trial && report->f && i < system->atoms.count; i++)
-    advance->has_cut_force |=
-        force_is_cut(vec(report->f[i][0], report->f[i][1], report->f[i][2]), system->scales.force);
+  advance->has_cut_force |= advance->trial && cut_forces_are_in(&advance->simulation->run, report);
   if (advance->look && advance->failure.status == SALTUS_OK)
     advance->failure.status = advance->look(advance->looker, report, &advance->failure);
   return SALTUS_OK;

@@ -1,11 +1,11 @@
 #include "api/system_input.h"
 
-#include "base/demand.h"
 #include "api/floats.h"
 #include "api/pair_input.h"
 #include "api/system_settings.h"
 #include "api/system_terms.h"
 #include "api/text.h"
+#include "base/demand.h"
 #include "formats/size_limits.h"
 #include "formats/tpr.h"
 

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/demand.h"
 #include "api/text.h"
 #include "base/c_locale.h"
+#include "base/demand.h"
 #include "formats/size_limits.h"
 
 enum { MAX_NUMBERS = 6 };

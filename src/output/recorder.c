@@ -11,11 +11,12 @@
 enum { ANY_TRR = RECORD_TRR_X | RECORD_TRR_V | RECORD_TRR_F, ANY_ENERGIES = RECORD_SUM | RECORD_EDR | RECORD_LOG };
 
 int record_needs(int actions, RunMode mode) {
+  /* Forces that were cut are computed again from the positions. */
+  const int with_positions = RECORD_XTC | RECORD_TRR_X | RECORD_TRR_F | RECORD_STRUCTURE;
   const int with_velocities = RECORD_TRR_V | (mode == MODE_DYNAMICS ? RECORD_STRUCTURE : 0);
-  return (actions & (RECORD_XTC | RECORD_TRR_X | RECORD_STRUCTURE) ? REPORT_X : 0) |
-         (actions & with_velocities ? REPORT_V : 0) | (actions & RECORD_TRR_F ? REPORT_F : 0) |
-         (actions & ANY_ENERGIES ? REPORT_ENERGIES : 0) | series_needs(actions & RECORD_SERIES) |
-         (actions & RECORD_BLOCKS ? REPORT_READINGS : 0) |
+  return (actions & with_positions ? REPORT_X : 0) | (actions & with_velocities ? REPORT_V : 0) |
+         (actions & RECORD_TRR_F ? REPORT_F : 0) | (actions & ANY_ENERGIES ? REPORT_ENERGIES : 0) |
+         series_needs(actions & RECORD_SERIES) | (actions & RECORD_BLOCKS ? REPORT_READINGS : 0) |
          (actions & (RECORD_CHECKPOINT | RECORD_RESERVE) ? REPORT_STATE : 0) |
          (actions & RECORD_HISTORY ? REPORT_MODULES : 0);
 }

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "run/blowup.h"
+#include "run/cut_forces.h"
 #include "run/host.h"
+#include "run/large_forces.h"
 #include "run/modes.h"
 
 /* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */
@@ -130,8 +132,9 @@ static bool is_for_exchange(const Watch *watch, int64_t step) {
 
 /* The contents of a step's report that change bits, which any replay must have too. */
 static int needed_for_bits(void *self, int64_t step) {
-  return (record_needs(scheduled_actions(self, step), MODE_DYNAMICS) & (REPORT_ENERGIES | REPORT_F)) |
-         (is_for_exchange(self, step) ? REPORT_ENERGIES : 0);
+  const int needs =
+      record_needs(scheduled_actions(self, step), MODE_DYNAMICS) | large_forces_needs(((Watch *)self)->run);
+  return (needs & (REPORT_ENERGIES | REPORT_F)) | (is_for_exchange(self, step) ? REPORT_ENERGIES : 0);
 }
 
 static int wants(void *self, int64_t step) {
@@ -148,6 +151,7 @@ static int wants(void *self, int64_t step) {
   watch->pools = watch->run->pool.module && (step + 1) % watch->run->pool.interval == 0 && step < watch->last_step;
   if (watch->pools) contents |= REPORT_LAST;
   contents |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS) | needed_for_bits(watch, step);
+  contents |= large_forces_needs(watch->run);
   if (step == start && watch->first_step < start) contents |= REPORT_STATE;
   if (step == watch->reset_step || progress_is_overdue(watch, step)) contents |= REPORT_STEP;
   if (step == watch->last_step) contents |= REPORT_STEP | REPORT_LAST;
@@ -220,6 +224,8 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
     TRY(simulation_reset_profile(run->simulation, error));
     record.remark = "The timers were reset here.\n";
   }
+  TRY(cut_forces_mend(run, &record, error));
+  large_forces_show(run, &record.report);
   TRY(host_record(run, &record, step == watch->last_step, error));
   /* The last checkpoint is not put to the vote, and it too must leave the replicas at most one apart. */
   if (run->company && step == watch->last_step) {

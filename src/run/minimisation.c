@@ -1,6 +1,7 @@
 /* Watches a minimisation. Its time is the number of the trial step, and steepest descent's output intervals count
  * accepted steps. */
 #include "base/clock.h"
+#include "run/large_forces.h"
 #include "run/modes.h"
 
 typedef struct Watch {
@@ -12,7 +13,8 @@ static int wants(void *self, int64_t step) {
   Run *run = ((Watch *)self)->run;
   const Parameters *p = &run->input.parameters;
   const bool last = step >= run->start.last_step || run_should_stop(run, wall_seconds());
-  return REPORT_ENERGIES | (p->nstxout > 0 ? REPORT_X : 0) | (p->nstfout > 0 ? REPORT_F : 0) | (last ? REPORT_LAST : 0);
+  return REPORT_ENERGIES | (p->nstxout > 0 ? REPORT_X : 0) | (p->nstfout > 0 ? REPORT_F : 0) | large_forces_needs(run) |
+         (last ? REPORT_LAST : 0);
 }
 
 static int due_frames(const Watch *watch) {
@@ -34,6 +36,7 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
   watch->accepted++;
   watch->run->step = report->step;
   show_progress(watch->run, report, false);
+  large_forces_show(watch->run, report);
   const Record record = {
       .actions = RECORD_EDR | RECORD_LOG | due_frames(watch), .time = (double)report->step, .report = *report};
   return output_thread_submit(watch->run->output_thread, &record, error);

@@ -38,7 +38,8 @@ typedef struct RunOptions {
 
   int64_t reset_step; /* time the run from this many steps after its start; negative: from the start */
   bool reset_halfway;
-  int progress_interval; /* steps */
+  int progress_interval;    /* steps */
+  double least_shown_force; /* negative: none is shown */
 
   bool tune_pme; /* let model/split_choice.h choose the splitting */
   SimulationOptions simulation;

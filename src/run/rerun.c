@@ -1,6 +1,7 @@
 /* Evaluates the frames of a trajectory. */
 #include "base/clock.h"
 #include "run/host.h"
+#include "run/large_forces.h"
 #include "run/modes.h"
 
 static saltus_status check_frame(const Run *run, const Frame *frame, saltus_error *error) {
@@ -53,6 +54,7 @@ static saltus_status evaluate(Run *run, int64_t step, saltus_error *error) {
       (is_due(step, p->nstfout) ? RECORD_TRR_F : 0);
   const Progress progress = {.step = step, .last_step = -1, .energies = record.report.energies};
   if (console->progress) console->progress(console->self, &progress);
+  large_forces_show(run, &record.report);
   TRY(host_record(run, &record, false, error));
   return output_thread_submit(run->output_thread, &record, error);
 }

@@ -239,6 +239,7 @@ void run_release(Run *run) {
   if (run->host && run->host->close) run->host->close(run->host->self);
   outputs_close(&run->outputs);
   simulation_destroy(run->simulation);
+  simulation_destroy(run->evaluator);
   if (run->exchange) exchange_release(run->exchange);
   pool_release(&run->pool);
   trajectory_close(run->trajectory);

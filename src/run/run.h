@@ -25,6 +25,8 @@ typedef struct Run {
   Recorder recorder;
   OutputThread *output_thread;
   Simulation *simulation;
+  Simulation *evaluator; /* NULL until a frame has forces that were cut */
+  float (*true_forces)[3];
   Pinning *pinning; /* or NULL, unless mdrun runs it on the CPU */
   bool has_followers;
   HostMethod *host; /* or NULL */

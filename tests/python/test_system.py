@@ -26,6 +26,30 @@ def test_outputs_carry_the_names():
         assert structure.readlines()[6].startswith("    2SOL    HW1    5")
 
 
+def test_frames_have_the_true_forces_of_frozen_atoms_that_overlap():
+    """The middle atom's two forces would cancel if both were cut."""
+    x = np.array([[1 - 1 / 32, 1, 1], [1, 1, 1], [1 + 3 / 64, 1, 1], [1, 1.5, 1]])
+    system = saltus.System(
+        positions=x,
+        box=3 * np.eye(3),
+        masses=[10] * 4,
+        charges=[0] * 4,
+        types=[0] * 4,
+        c6=[[0]],
+        c12=[[1e-6]],
+        frozen=[True, True, True, False],
+        settings={"nstfout": 2, "comm-mode": "None"},
+    )
+    with load(system) as simulation:
+        simulation.attach("own")
+        simulation.step(3)
+    d = x[:, None] - x
+    exact = (12e-6 * d / (np.sum(d**2, axis=2) + np.eye(4))[..., None] ** 7).sum(axis=1)
+    written = np.fromfile("own.trr", ">f4")[-12:].reshape(4, 3)
+    np.testing.assert_allclose(written[:3, 0], exact[:3, 0], rtol=1e-5)
+    np.testing.assert_allclose(written[3], exact[3], atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

@@ -1,5 +1,6 @@
 /* Systems that blow up in known ways. data/make-inputs.sh describes them. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/trajectory.h"
@@ -58,8 +59,22 @@ TEST(the_frames_are_the_same_from_whichever_state_they_are_replayed) {
   assert_true(same_bytes("resumed_blowup.trr", "plain_blowup.trr"));
 }
 
+TEST(pforce_names_the_atoms_from_its_limit_up) {
+  const char *said = SUCCEEDS(MDRUN "-s snap -deffnm all -nsteps 3 -pforce 0");
+  CONTAINS(said, "step 0 atom      1  x ");
+  const char *line = strstr(said, "step 3 atom      2  x ");
+  assert_non_null(line);
+  const double force = strtod(strstr(line, "force ") + strlen("force "), NULL);
+  assert_true(force > 0);
+  CONTAINS(SUCCEEDS(MDRUN "-s snap -deffnm some -nsteps 3 -pforce %g", 0.999 * force), "step 3 atom      2  x ");
+  assert_null(strstr(SUCCEEDS(MDRUN "-s snap -deffnm none -nsteps 3 -pforce %g", 1.001 * force), "step 3 atom      2"));
+  CONTAINS(SUCCEEDS(MDRUN "-s snap -deffnm again -rerun all.gro -pforce 0"), "atom      2  x ");
+  CONTAINS(SUCCEEDS(MDRUN "-s steep -nsteps 1 -pforce 0"), "step 0 atom      2  x ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(each_blow_up_names_its_step_atoms_term_and_cure),
+                                     IN_FOLDER(pforce_names_the_atoms_from_its_limit_up),
                                      IN_FOLDER(the_frames_are_the_same_from_whichever_state_they_are_replayed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,7 +65,7 @@ ends 0 gmx -nobackup -quiet -nice 0 mdrun -quiet -deffnm md -nsteps 2 -nb cpu -g
 [ ! -e called ]
 [ ! -e '#md.log.1#' ]
 grep -A 1 -x 'Command line:' md.log | grep -q '^  gmx -nobackup -quiet -nice 0 mdrun -quiet -deffnm md '
-grep -q 'without effect in Saltus: -gcom -debug -fpexcept -pforce -nice -quiet$' md.log
+grep -q 'without effect in Saltus: -gcom -debug -fpexcept -nice -quiet$' md.log
 ends 0 gmx mdrun -s md.tpr -deffnm again -rerun end.g96 -nb cpu
 
 # GROMACS gets a run only when asked, and only one that is refused.
