@@ -127,3 +127,9 @@ function(saltus_add_opencl_test name pattern)
   set_tests_properties(${name}_opencl PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK pocl COST 100
                                                  ENVIRONMENT "POCL_EXTRA_BUILD_FLAGS=${SALTUS_POCL_FLAGS}")
 endfunction()
+
+# The same for all its tests, where they take PoCL minutes. Only `ctest -C slow` runs them.
+function(saltus_add_slow_opencl_test name)
+  add_test(NAME ${name}_opencl_slow COMMAND ${name} opencl CONFIGURATIONS slow)
+  set_tests_properties(${name}_opencl_slow PROPERTIES ENVIRONMENT "POCL_EXTRA_BUILD_FLAGS=${SALTUS_POCL_FLAGS}")
+endfunction()

@@ -154,7 +154,6 @@ TEST(an_atom_with_more_partners_than_its_row_holds_loses_none) {
 
 /* The first box is thin, the second is skewed, and the last has more bins than slots. */
 TEST(many_perturbed_atoms_find_their_partners_in_bins) {
-  if (strstr(film_device(), "opencl")) skip(); /* PoCL takes minutes to compile for these boxes */
   const Recipe recipes[] = {{.box = {{{9, 0, 0}, {0, 3.1, 0}, {0, 0, 1.9}}}},
                             {.box = {{{6, 0, 0}, {0, 6, 0}, {3, 3, 4.243}}}},
                             {.box = {{{60, 0, 0}, {0, 50, 0}, {0, 0, 40}}}, .radius = 3}};
