@@ -1,9 +1,10 @@
 """Holds saltus.openmm to OpenMM. It takes minutes, so CI does not run it.
 
-compare_openmm.py forces [DEVICE]               energies and forces of four systems, against the Reference platform
+compare_openmm.py forces [DEVICE]               energies and forces of each system, against the Reference platform
 compare_openmm.py ensemble SYSTEM PS [DEVICE]   means of one of them at 1 bar, against OpenMM's fastest platform
 """
 
+import importlib.util
 import sys
 
 import numpy as np
@@ -24,12 +25,34 @@ def membrane():
     return source.topology, system, source.positions
 
 
+def ligands():
+    """Three small molecules in OPC water, by OpenFF's Sage, which come from conda-forge."""
+    from openff import toolkit
+
+    solutes = [toolkit.Molecule.from_smiles(each) for each in ("CC(=O)Nc1ccc(O)cc1", "ClCC#N", "c1ccncc1")]
+    places = []
+    for n, each in enumerate(solutes):
+        each.generate_conformers(n_conformers=1)
+        each.assign_partial_charges("mmff94")
+        x = each.conformers[0].m_as("nanometer")
+        places.append(x - x.mean(axis=0) + 0.5 + n)
+    waters = np.reshape(numbers(solvated(AMBER, 3, protein=False)[2]), (-1, 3, 3))
+    waters = waters - waters.min(axis=(0, 1))
+    waters = waters[np.linalg.norm(waters[:, :1] - np.vstack(places), axis=2).min(axis=1) > 0.3]
+    topology = toolkit.Topology.from_molecules(solutes + [toolkit.Molecule.from_smiles("O")] * len(waters))
+    topology.box_vectors = toolkit.Quantity(3 * np.eye(3), "nanometer")
+    field = toolkit.ForceField("openff-2.2.1.offxml", "opc.offxml")
+    made = field.create_interchange(topology, charge_from_molecules=solutes)
+    sites = np.zeros((len(waters), 3))
+    return made.to_openmm_topology(), made.to_openmm_system(), np.vstack([*places, *waters, sites])
+
+
 SYSTEMS = {
     "protein": lambda: solvated(AMBER, 4.4),
     "membrane": membrane,
     "water": lambda: solvated(["amber14/tip4pew.xml"], 3, "tip4pew", protein=False),
     "triclinic": lambda: solvated(["amber19-all.xml", "amber19/tip3p.xml"], 4.6, shape="dodecahedron"),
-}
+} | ({"OpenFF": ligands} if importlib.util.find_spec("openff") else {})
 
 
 def forces(device):

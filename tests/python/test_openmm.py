@@ -366,6 +366,20 @@ def test_barostats_move_their_own_axes(quick_water, barostat, moves):
     assert "".join(letters.setdefault(np.float32(each), "abc"[len(letters) - 1]) for each in edges) == moves
 
 
+def test_the_barostats_seed_counts(quick_water):
+    barostat = openmm.MonteCarloBarostat(1, 300)
+    quick_water[1].addForce(barostat)
+    volumes = []
+    for seed in 1, 1, 2:
+        barostat.setRandomNumberSeed(seed)
+        integrator = langevin()
+        integrator.setRandomNumberSeed(7)
+        simulation = start(*quick_water, integrator)
+        simulation.step(30)
+        volumes.append(simulation.context.getState().getPeriodicBoxVolume())
+    assert volumes[0] == volumes[1] != volumes[2]
+
+
 def test_checkpoints_repeat_the_bits_and_states_go_to_openmm(quick_water):
     topology, system, _ = quick_water
     system.addForce(openmm.MonteCarloBarostat(1 * unit.atmosphere, 300))

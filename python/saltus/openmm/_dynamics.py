@@ -47,6 +47,7 @@ def plain(quantity: Any) -> Any:
 def read_barostat(force: Source, model: Model) -> None:
     if model.barostat:
         raise Refusal("beside another barostat")
+    # The context reads the first two. The last chooses a trial move, which does not change the ensemble.
     force.ignore("frequency", "randomSeed", "rigidScaling")
     model.barostat = force.kind
     model.parameters = {name: force.number(key) for key, name in BAROSTATS[force.kind].items()} | model.parameters

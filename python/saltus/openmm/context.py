@@ -104,7 +104,9 @@ class Context:
             self._time, self._steps = 0.0, 0
         self._xml, self._model, self._is_constrained = xml, model, False
         self._barostats = [each for each in self._system.getForces() if type(each).__name__ in _dynamics.BAROSTATS]
-        self._seed = getattr(self._integrator, "getRandomNumberSeed", int)() % 2**32 or secrets.randbits(62)
+        own_seed = getattr(self._integrator, "getRandomNumberSeed", int)() % 2**32
+        barostats_seed = sum(each.getRandomNumberSeed() for each in self._barostats) % 2**32
+        self._seed = (own_seed + barostats_seed * 2**32) % (2**61 - 1) if own_seed else secrets.randbits(62)
         self._set_parameters(kept)
 
     def getSystem(self) -> openmm.System:
