@@ -29,7 +29,10 @@ saltus_status host_term_create(HostMethod *method, Decomposition *decomposition,
   TRY(saltus_buffer_mirror(self->question, (void **)&self->asked, error));
   TRY(saltus_buffer_mirror(self->answer, (void **)&self->answered, error));
   TRY(saltus_pinned_create(device->handle, sizeof(Tally), (void **)&self->tally, error));
+  TRY(saltus_stream_create(device->handle, SALTUS_PRIORITY_HIGH, &self->copies, error));
+  TRY(saltus_event_create(device->handle, &self->gathered, error));
   TRY(saltus_event_create(device->handle, &self->sent, error));
+  TRY(saltus_event_create(device->handle, &self->returned, error));
   if (!locals_are_fixed(&decomposition->locals))
     TRY(locals_add_hook(decomposition, (LocalsHook){.self = self, .reindex = reindex}, error));
   host_term_rewind(self, 0);
@@ -98,12 +101,20 @@ HostRoom host_term_answer_room(const HostTerm *term) {
   return (HostRoom){.forced = room_for(term, term->answered->count), .scales = term->answered->scale != 1};
 }
 
-saltus_status host_term_send(const HostTerm *term, Queue queue, HostRoom room, bool with_energy, saltus_error *error) {
+saltus_status host_term_gather(const HostTerm *term, Queue queue, HostRoom room, saltus_error *error) {
   ENQUEUE(queue, "host method: positions", term->gather, saltus_config_items(term->gather, room.asked, BLOCK_THREADS),
           error, term->list, term->places, term->arrays->xq, term->arrays->cell, term->sums->status, term->question);
-  if (with_energy) TRY(saltus_download_async(queue.stream, term->tally, term->sums->tally, 0, sizeof(Tally), error));
-  return saltus_download_async(queue.stream, term->asked, term->question, 0,
-                               sizeof(HostQuestion) + room.asked * sizeof(Vec), error);
+  return SALTUS_OK;
+}
+
+saltus_status host_term_send(const HostTerm *term, Queue queue, saltus_error *error) {
+  TRY(saltus_event_record(queue.stream, term->gathered, error));
+  TRY(saltus_stream_wait_event(term->copies, term->gathered, error));
+  if (term->request.needs_energy)
+    TRY(saltus_download_async(term->copies, term->tally, term->sums->tally, 0, sizeof(Tally), error));
+  TRY(saltus_download_async(term->copies, term->asked, term->question, 0,
+                            sizeof(HostQuestion) + host_term_question_room(term).asked * sizeof(Vec), error));
+  return saltus_event_record(term->copies, term->sent, error);
 }
 
 static saltus_status scale(const HostTerm *term, Queue queue, saltus_buffer *force, saltus_buffer *tally,
@@ -116,8 +127,6 @@ static saltus_status scale(const HostTerm *term, Queue queue, saltus_buffer *for
 
 saltus_status host_term_add(const HostTerm *term, Queue queue, Step step, HostRoom room, saltus_error *error) {
   const StepSums *sums = term->sums;
-  TRY(saltus_upload_async(queue.stream, term->answer, 0, term->answered,
-                          sizeof(HostAnswer) + room.forced * sizeof(AtomForce), error));
   if (room.scales) TRY(scale(term, queue, sums->force, sums->tally, error));
   if (room.scales && sums->slow_force != sums->force) TRY(scale(term, queue, sums->slow_force, NULL, error));
   ENQUEUE(queue, "host method: forces", term->add, saltus_config_items(term->add, room.forced, BLOCK_THREADS), error,
@@ -158,8 +167,8 @@ static saltus_status ask_method(HostTerm *term, saltus_error *error) {
   return SALTUS_OK;
 }
 
-/* The last answer has been copied by now, since that was enqueued before this question. */
-saltus_status host_term_answer(HostTerm *term, saltus_error *error) {
+/* The last answer has been added by now, since that was enqueued before this question. */
+saltus_status host_term_answer(HostTerm *term, Queue queue, saltus_error *error) {
   Ranks *ranks = term->decomposition->ranks;
   bool has_faults = false;
   TRY(join_questions(term, &has_faults, error));
@@ -169,14 +178,18 @@ saltus_status host_term_answer(HostTerm *term, saltus_error *error) {
   TRY(ranks_broadcast(ranks, 0, term->answered + 1, term->answered->count * sizeof(AtomForce), error));
   term->answered_flags = host_term_flags(term, term->requested_step);
   term->answered_step = term->requested_step;
-  return SALTUS_OK;
+  TRY(saltus_upload_async(term->copies, term->answer, 0, term->answered,
+                          sizeof(HostAnswer) + term->answered->count * sizeof(AtomForce), error));
+  TRY(saltus_event_record(term->copies, term->returned, error));
+  return saltus_stream_wait_event(queue.stream, term->returned, error);
 }
 
 saltus_status host_term_evaluate(HostTerm *term, Queue queue, Step step, saltus_error *error) {
   if (host_term_need(term, term->requested_step) >= HOST_POSITIONS) {
-    TRY(host_term_send(term, queue, host_term_question_room(term), true, error));
-    TRY(saltus_stream_wait(queue.stream, error));
-    TRY(host_term_answer(term, error));
+    TRY(host_term_gather(term, queue, host_term_question_room(term), error));
+    TRY(host_term_send(term, queue, error));
+    TRY(saltus_event_wait(term->sent, error));
+    TRY(host_term_answer(term, queue, error));
   }
   if (host_term_need(term, term->requested_step) != HOST_ANSWERED) return SALTUS_OK;
   return host_term_add(term, queue, step, host_term_answer_room(term), error);

@@ -27,7 +27,8 @@ typedef struct HostTerm {
   HostAnswer *answered;
   Tally *tally;
   Vec *forces;
-  saltus_event *sent;
+  saltus_stream *copies; /* on the step's own stream, each copy would hold up the kernels */
+  saltus_event *gathered, *sent, *returned;
 
   HostRequest request;
   int64_t requested_step; /* the latest */
@@ -57,12 +58,16 @@ int host_term_flags(const HostTerm *term, int64_t step);
 HostRoom host_term_question_room(const HostTerm *term);
 HostRoom host_term_answer_room(const HostTerm *term);
 
-/* These two only enqueue. */
-saltus_status host_term_send(const HostTerm *term, Queue queue, HostRoom room, bool with_energy, saltus_error *error);
+/* These two only enqueue, and may be captured. */
+saltus_status host_term_gather(const HostTerm *term, Queue queue, HostRoom room, saltus_error *error);
 saltus_status host_term_add(const HostTerm *term, Queue queue, Step step, HostRoom room, saltus_error *error);
 
-/* When what was sent has come. After a fault the step stays unanswered. */
-saltus_status host_term_answer(HostTerm *term, saltus_error *error);
+/* Starts copying what was gathered for the latest request. The event `sent` marks its arrival. */
+saltus_status host_term_send(const HostTerm *term, Queue queue, saltus_error *error);
+
+/* When what was sent has come. Later work on the queue waits for the answer. After a fault the step stays unanswered.
+ */
+saltus_status host_term_answer(HostTerm *term, Queue queue, saltus_error *error);
 
 /* All of that for the latest planned step, after its other forces. It waits. */
 saltus_status host_term_evaluate(HostTerm *term, Queue queue, Step step, saltus_error *error);

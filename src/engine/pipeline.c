@@ -122,11 +122,11 @@ static saltus_status launch_stages(Simulation *simulation, const PendingBatch *p
     batch.stages = (Stages){STAGE_BEGIN | (need == HOST_ENERGY ? STAGE_FORCES | STAGE_SEND_LATE : STAGE_SEND_EARLY),
                             host_term_question_room(host)};
     TRY(batch_launch(segment, &batch, graphs, error));
-    TRY(saltus_event_record(simulation->queue.stream, host->sent, error));
+    TRY(host_term_send(host, simulation->queue, error));
     batch.stages = (Stages){.bits = STAGE_FORCES};
     if (need == HOST_POSITIONS) TRY(batch_launch(segment, &batch, graphs, error));
     TRY(await(simulation, host->sent, error));
-    TRY(host_term_answer(host, error));
+    TRY(host_term_answer(host, simulation->queue, error));
     left = STAGE_MOVE;
   }
   const bool adds = host && host_term_need(host, pending->first_step) == HOST_ANSWERED;
@@ -134,14 +134,26 @@ static saltus_status launch_stages(Simulation *simulation, const PendingBatch *p
   return batch_launch(segment, &batch, graphs, error);
 }
 
-static saltus_status launch_batch(Simulation *simulation, PendingBatch *pending, saltus_error *error) {
+/* A step that a method on the host has answered needs no copy of the status, unless it is reported or ends its segment:
+ * a fault in it leaves the next step unanswered. */
+static bool is_silent(Simulation *simulation, const Observer *observer, const PendingBatch *pending) {
+  return simulation->host && host_term_need(simulation->host, pending->first_step) == HOST_ANSWERED &&
+         !observer->before && !wanted_last(simulation->pipeline, pending) && simulation->pipeline->segment.offset > 0;
+}
+
+/* Launches the next batch, and the silent ones before it. */
+static saltus_status launch_batch(Simulation *simulation, const Observer *observer, PendingBatch *pending,
+                                  saltus_error *error) {
   Segment *segment = &simulation->pipeline->segment;
   const Batch *batch = &pending->batch;
   const Queue queue = simulation->queue;
-  saltus_range_push("steps");
-  const saltus_status launched = launch_stages(simulation, pending, error);
-  saltus_range_pop();
-  TRY(launched);
+  do {
+    TRY(plan_batch(simulation, observer, pending, error));
+    saltus_range_push("steps");
+    const saltus_status launched = launch_stages(simulation, pending, error);
+    saltus_range_pop();
+    TRY(launched);
+  } while (is_silent(simulation, observer, pending));
 
   size_t bytes = 0;
   for (int n = 0; n < batch->count; n++) bytes += batch->flags[n] & STEP_READINGS ? segment->record_bytes : 0;
@@ -253,8 +265,7 @@ static saltus_status keep_launching(Simulation *simulation, const Observer *obse
       if (observer->before && (pipeline->segment.offset == 0 || monitor_checks_at(pipeline->segment.offset)))
         awaited = launched + 1;
       PendingBatch *pending = &pipeline->pending[launched % DEPTH];
-      TRY(plan_batch(simulation, observer, pending, error));
-      TRY(launch_batch(simulation, pending, error));
+      TRY(launch_batch(simulation, observer, pending, error));
       ended = wanted_last(pipeline, pending) & REPORT_LAST;
       if (simulation->host && holds_host_back(simulation, pending)) awaited = launched + 1;
     }

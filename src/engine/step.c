@@ -35,14 +35,14 @@ saltus_status step_dynamics(Segment *segment, Step step, Stages stages, int show
     if (step.offset == 0) TRY(segment_begin(segment, error));
     if (shown & REPORT_STATE) TRY(snapshot_take(source, queue, REPORT_X | REPORT_V, &simulation->before_kick, error));
   }
-  if (stages.bits & STAGE_SEND_EARLY) TRY(host_term_send(simulation->host, queue, stages.room, false, error));
+  if (stages.bits & STAGE_SEND_EARLY) TRY(host_term_gather(simulation->host, queue, stages.room, error));
   /* Forces, beside the check that the lists still hold. */
   if (stages.bits & STAGE_FORCES) {
     TRY(segment_start_check(segment, step, error));
     TRY(step_forces(simulation, step, error));
     TRY(segment_finish_check(segment, step, error));
   }
-  if (stages.bits & STAGE_SEND_LATE) TRY(host_term_send(simulation->host, queue, stages.room, true, error));
+  if (stages.bits & STAGE_SEND_LATE) TRY(host_term_gather(simulation->host, queue, stages.room, error));
   if (stages.bits & STAGE_ADD) TRY(host_term_add(simulation->host, queue, step, stages.room, error));
   if (!(stages.bits & STAGE_MOVE)) return SALTUS_OK;
   /* Complete the forces and velocities of this step. */
