@@ -1,7 +1,6 @@
 """Work on the host that waits for the next steps, so that the device does not stand still for it."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,14 +10,16 @@ HEAD_START = 0.001
 
 class Backlog:
     def __init__(self) -> None:
-        self._jobs: deque[Callable[[], object]] = deque()
+        self._jobs: list[Callable[[], object]] = []
 
     def add(self, job: Callable[[], object]) -> None:
         self._jobs.append(job)
 
     def finish(self) -> None:
-        while self._jobs:
-            self._jobs.popleft()()
+        """If a job fails, the later ones are dropped."""
+        jobs, self._jobs = self._jobs, []
+        for job in jobs:
+            job()
 
     @contextmanager
     def meanwhile(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ import warnings
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -25,7 +26,7 @@ from ..system import Setting, System, checked
 from . import _dynamics
 from ._backlog import Backlog
 from ._dynamics import plain
-from ._images import Array, Images, wrapped
+from ._images import Array, Images, Placement, wrapped
 from ._model import Model
 from ._source import columns
 from ._translation import check_images, check_molecules, translate
@@ -48,6 +49,10 @@ def _parse(system: openmm.System) -> ElementTree.Element:
     finally:
         if collects:
             gc.enable()
+
+
+def _check_placement(model: Model, placement: Placement) -> None:
+    check_images(model, placement.positions(), placement.box)
 
 
 def _on_reference(system: openmm.System, integrator: openmm.Integrator) -> openmm.Context:
@@ -75,7 +80,7 @@ class Context:
         self._engine: Simulation | None = None
         self._waiting = 0  # steps that were asked for, and are still to be taken
         self._gathers = False
-        self._backlog = Backlog()  # it is empty unless steps are being gathered
+        self._backlog = Backlog()
         self._engine_step = 0  # it only grows, since the random numbers go by it
         self._unchecked_steps = 0  # since the terms' lengths were last looked at
         self.reinitialize()
@@ -179,7 +184,7 @@ class Context:
             return self._given[name].copy()
         if self._engine is None:
             raise openmm.OpenMMException("The particles' positions have not been set.")
-        return self._images.positions() if name == "positions" else getattr(self._engine, name).astype(float)
+        return self._images.now.positions() if name == "positions" else getattr(self._engine, name).astype(float)
 
     def _set(self, name: str, values: Any, rows: int) -> None:
         self._catch_up()
@@ -236,8 +241,10 @@ class Context:
             left -= done
             self._unchecked_steps += done
             if self._unchecked_steps >= STRIDES_BETWEEN_CHECKS * self._stride:
-                check_images(self._model, self._images.positions(), self._get("box"))
+                self._backlog.add(partial(_check_placement, self._model, self._images.now))
                 self._unchecked_steps = 0
+        if not self._gathers:
+            self._backlog.finish()
 
     @contextmanager
     def _gathering_steps(self) -> Iterator[None]:
@@ -290,7 +297,9 @@ class Context:
         if positions or getPositions:
             if enforcePeriodicBox:
                 self._ready()
-            parts["Positions"] = self._images.positions(True) if enforcePeriodicBox else self._get("positions")
+            parts["Positions"] = (
+                partial(self._images.now.positions, True) if enforcePeriodicBox else self._get("positions")
+            )
         if velocities or getVelocities:
             parts["Velocities"] = self._get("velocities")
         if forces:

@@ -85,9 +85,10 @@ class Simulation(openmm.app.Simulation):
             return SimpleNamespace(report=lambda *arguments: backlog.add(lambda: writer.report(*arguments)))
 
         self.context._catch_up()
-        backlog.finish()
         if all(type(each) in (*FRAME_WRITERS, openmm.app.StateDataReporter) for each, _ in reports):
             reports = [(later(each) if type(each) in FRAME_WRITERS else each, wish) for each, wish in reports]
+        else:
+            backlog.finish()
         super()._generate_reports(reports, periodic)
 
     def saveState(self, file: str | IO[str]) -> None:

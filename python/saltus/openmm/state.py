@@ -17,12 +17,15 @@ class State:
     """It has the methods of `openmm.State`, but OpenMM's own compiled code cannot take it: see `toOpenMM`."""
 
     def __init__(self, time: float, steps: int, box: NDArray[np.float64], parts: dict[str, Any]) -> None:
+        """A part may be a function, which gives it when it is first needed."""
         self._time, self._steps, self._box, self._parts = time, steps, box, parts
 
     def _part(self, name: str) -> Any:
         if name not in self._parts:
             raise openmm.OpenMMException(f"The State has no {name.lower()}: getState was not asked for them.")
-        return self._parts[name]
+        if callable(part := self._parts[name]):
+            self._parts[name] = part = part()
+        return part
 
     def getDataTypes(self) -> int:
         return sum(getattr(openmm.State, name) for name in self._parts)
@@ -69,7 +72,7 @@ class State:
         lists = {"PeriodicBoxVectors": (["A", "B", "C"], self._box)}
         for name, tag in ("Positions", "Position"), ("Velocities", "Velocity"), ("Forces", "Force"):
             if name in self._parts:
-                lists[name] = [tag] * len(self._parts[name]), self._parts[name]
+                lists[name] = [tag] * len(self._part(name)), self._part(name)
         for name, (tags, rows) in lists.items():
             parent = add(root, name, {})
             for tag, row in zip(tags, rows.tolist(), strict=True):
