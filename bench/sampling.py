@@ -17,12 +17,7 @@ from logs import speed_in
 
 RESIDUE = 15
 METADYNAMICS = "METAD ARG=phi,psi SIGMA=0.2,0.2 HEIGHT=1.2 PACE=500 BIASFACTOR=8 GRID_MIN=-pi,-pi GRID_MAX=pi,pi"
-GROMACS = "-ntmpi 1 -pin on -nb gpu -pme gpu -notunepme"
-GROMACS_CHOICES = [
-    "-update gpu -bonded gpu -nstlist 200",
-    "-update gpu -bonded cpu -nstlist 200",
-    "-update cpu -bonded gpu -nstlist 100",
-]
+GROMACS = "-ntmpi 1 -pin on -nb gpu -pme gpu -update gpu -bonded gpu -nstlist 200 -notunepme"
 
 
 def backbone(gro: str) -> list[int]:
@@ -72,15 +67,15 @@ def speed_of(program: str, flags: str, steps: int) -> float:
         return speed_in(Path(work) / "md.log")
 
 
-def time(folder: Path, saltus: str, gmx: str | None, device: str, steps: int) -> None:
+def time(folder: Path, saltus: str, gmx: str | None, gmx_flags: str, device: str, steps: int) -> None:
     plumed = f"-s {folder}/plain.tpr -plumed {folder}/plumed.dat"
     speeds: dict[str, float] = {}
     for name, flags in ("plain", f"-s {folder}/plain.tpr"), ("AWH", f"-s {folder}/awh.tpr"), ("PLUMED", plumed):
         speeds[name] = speed_of(saltus, f"{flags} -device {device}", steps)
         print(f"{name:8}{speeds[name]:8.1f} ns/day, {speeds[name] / speeds['plain']:.0%} of plain", flush=True)
-    for choice in GROMACS_CHOICES if gmx else []:
-        speed = speed_of(str(gmx), f"{plumed} {GROMACS} {choice}", steps // 4)
-        print(f"GROMACS {speed:8.1f} ns/day with {choice}; Saltus is {speeds['PLUMED'] / speed:.2f} times", flush=True)
+    if gmx:
+        speed = speed_of(gmx, f"{plumed} {gmx_flags}", steps // 2)
+        print(f"GROMACS {speed:8.1f} ns/day with PLUMED; Saltus is {speeds['PLUMED'] / speed:.2f} times as fast")
 
 
 def main() -> None:
@@ -94,6 +89,7 @@ def main() -> None:
     timer.add_argument("folder", type=lambda name: Path(os.path.abspath(name)))
     timer.add_argument("saltus", type=locate)
     timer.add_argument("--gmx", type=locate, help="GROMACS's CUDA build")
+    timer.add_argument("--gmx-flags", default=GROMACS)
     timer.add_argument("--device", default="gpu")
     timer.add_argument("--steps", type=int, default=20000, help="that are timed")
     given = vars(parser.parse_args())
