@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the modelled table of docs/scaling.md: a cube of the CHARMM benchmark's liquid on many H100s."""
+"""Print the modelled table for ranks in docs/scaling.md: a cube of the CHARMM benchmark's liquid on many H100s."""
 
 # Measured on charmm380k; docs/scaling.md has the figures. Times are in seconds a step, lengths in nm.
 DENSITY = 100.0

@@ -72,7 +72,7 @@ const Flag mdrun_flags[] = {
     [MDRUN_DEVICE] = HONOURED("device", TEXT, .preset = "auto",
                               .help = "cpu, gpu[:N], cuda[:N], hip[:N] or opencl[:N]; auto is the fastest"),
     [MDRUN_NB] = HONOURED("nb", CHOICE, .preset = "auto", .help = "where the whole run goes", .choices = PLACEMENTS),
-    [MDRUN_GPU_ID] = HONOURED("gpu_id", TEXT, .help = "GPUs to divide among a machine's ranks and simulations"),
+    [MDRUN_GPU_ID] = HONOURED("gpu_id", TEXT, .help = "GPUs for one system, or for a machine's ranks and simulations"),
     [MDRUN_NT] = HONOURED("nt", INTEGER, .help = "threads of a process on the CPU; by default its share of all",
                           .most = MAX_THREADS),
     [MDRUN_NTOMP] =
@@ -83,7 +83,7 @@ const Flag mdrun_flags[] = {
                            .help = "keep each thread on one CPU; auto: if the run has the whole machine"),
     [MDRUN_PINOFFSET] = HONOURED("pinoffset", INTEGER, .help = "allowed CPUs to skip before the first thread"),
     [MDRUN_PINSTRIDE] = HONOURED("pinstride", INTEGER, .help = "CPUs from thread to thread; 0: a core, if they fit"),
-    [MDRUN_DD] = HONOURED("dd", VECTOR, .help = "domains along each axis, as threads or mpirun's ranks"),
+    [MDRUN_DD] = HONOURED("dd", VECTOR, .help = "domains along each axis, in this process or as mpirun's ranks"),
     [MDRUN_NPME] = HONOURED("npme", INTEGER, .preset = "-1", .least = -1,
                             .help = "with domains: ranks that do only PME; -1: Saltus chooses"),
     [MDRUN_DLB] = HONOURED("dlb", CHOICE, .preset = "auto", .choices = "auto|no|yes",

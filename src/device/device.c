@@ -81,6 +81,14 @@ void device_leave(const saltus_device *device, void *earlier) {
   if (device->backend->leave) device->backend->leave(device->context, earlier);
 }
 
+saltus_status device_reach(const saltus_device *device, saltus_device *other, saltus_error *error) {
+  if (device->backend != other->backend || !device->backend->reach)
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Only CUDA's devices can reach each other's memory.");
+  TRY(device->backend->reach(device->context, other->context, error));
+  other->reached_by = device;
+  return SALTUS_OK;
+}
+
 const saltus_device_info *saltus_device_get_info(const saltus_device *device) {
   return &device->info;
 }

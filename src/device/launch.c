@@ -101,7 +101,7 @@ static saltus_status read_argument(const saltus_stream *stream, const saltus_par
     return SALTUS_OK;
   }
   const saltus_buffer *buffer = argument->as.buffer;
-  if (buffer && buffer->object.device != stream->object.device)
+  if (buffer && !device_reaches(stream->object.device, buffer->object.device))
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "parameter %s got a buffer of another device.", parameter->name);
   void *handle = buffer ? buffer->object.handle : NULL;
   memcpy(value, &handle, sizeof handle);

@@ -26,14 +26,15 @@ struct saltus_device {
   saltus_device_info info;
   saltus_device_limits limits;
   char reason[2048];
-  int generation;         /* of the process that opened it */
-  saltus_stream *service; /* zeroes new buffers */
-  pthread_mutex_t lock;   /* guards the rest */
+  int generation;                  /* of the process that opened it */
+  saltus_stream *service;          /* zeroes new buffers */
+  const saltus_device *reached_by; /* see device_reach */
+  pthread_mutex_t lock;            /* guards the rest */
   Object *newest;
   uint64_t bytes_in_use, peak_bytes;
 };
 
-enum { MAX_CAPTURED_STREAMS = 16 };
+enum { MAX_CAPTURED_STREAMS = 48 };
 
 /* How many commands of each stream in a capture are known to come before some point. */
 typedef struct Progress {
@@ -71,6 +72,10 @@ typedef struct Command {
     Transform transform;
   };
 } Command;
+
+static inline bool device_reaches(const saltus_device *device, const saltus_device *other) {
+  return device == other || other->reached_by == device;
+}
 
 /* Refuses a device that a fork has left without its driver. */
 saltus_status device_check_alive(const saltus_device *device, saltus_error *error);

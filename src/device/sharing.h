@@ -1,4 +1,4 @@
-/* What it takes to share a device with other processes and libraries, beyond saltus/device.h. */
+/* What it takes to share a device with other devices, processes and libraries, beyond saltus/device.h. */
 #pragma once
 
 #include "base/error.h"
@@ -16,6 +16,10 @@ void *buffer_handle(const saltus_buffer *buffer);
  * thread, and the second brings back the context that the first returned. */
 void *device_enter(const saltus_device *device);
 void device_leave(const saltus_device *device, void *earlier);
+
+/* From now on, kernels on `device` may be given the buffers of `other`, and the streams of each may wait for the
+ * other's events, also in a graph. One device at most may reach another, and is closed before it. */
+saltus_status device_reach(const saltus_device *device, saltus_device *other, saltus_error *error);
 
 saltus_status buffer_export(const saltus_buffer *buffer, PeerKey *key, saltus_error *error);
 /* Enables peer access between the two devices, or fails. */

@@ -68,8 +68,14 @@ static saltus_status refuse_captured_event(saltus_error *error) {
               "An event that was last recorded in a graph's capture cannot be waited for outside it.");
 }
 
+static bool are_on_peers(const saltus_stream *stream, const saltus_event *event) {
+  return stream && event &&
+         (stream->object.device->reached_by == event->object.device ||
+          event->object.device->reached_by == stream->object.device);
+}
+
 saltus_status saltus_stream_wait_event(saltus_stream *stream, saltus_event *event, saltus_error *error) {
-  TRY(object_check(stream, event, "event", error));
+  if (!are_on_peers(stream, event)) TRY(object_check(stream, event, "event", error));
   if (event->state == EVENT_NEW) return SALTUS_OK;
   if (stream->capture || event->capture) {
     TRY(capture_wait(stream, event, error));

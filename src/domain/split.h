@@ -1,4 +1,4 @@
-/* How several ranks divide a system. */
+/* How several ranks or GPUs divide a system. */
 #pragma once
 
 #include "model/state.h"
@@ -9,6 +9,17 @@ typedef struct Split {
   int mesh_ranks;     /* that do only PME's convolution; with none, all share it */
   bool fixed_borders; /* domains of equal volume, not of equal work */
 } Split;
+
+static inline int64_t split_domain_count(Split split) {
+  int64_t count = 1;
+  for (int axis = 0; axis < 3; axis++) count *= split.grid[axis] > 1 ? split.grid[axis] : 1;
+  return count;
+}
+
+typedef struct GpuList {
+  const int *numbers;
+  int count;
+} GpuList;
 
 enum { MOST_DOMAINS_AN_AXIS = 64 };
 

@@ -135,7 +135,7 @@ saltus_status simulation_create(const RunInput *input, const SimulationOptions *
   if (ranks_count(options->ranks) == 1) command.options.ranks = NULL;
   Ranks *ranks = command.options.ranks;
   if (ranks) TRY(support_check_ranks(input, options->audit, error));
-  TRY(split_complete(input, ranks_count(ranks), &command.options.split, error));
+  if (ranks) TRY(split_complete(input, ranks_count(ranks), &command.options.split, error));
   memcpy(command.identity, input->identity, sizeof command.identity);
   TRY(ranks_broadcast(ranks, 0, &command, sizeof command, error));
   saltus_error cause;

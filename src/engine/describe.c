@@ -30,6 +30,7 @@ void simulation_describe(const Simulation *simulation, FILE *out) {
             simd_name(simulation->device.simd));
   }
   if (simulation->domain) domain_describe(simulation->domain, out);
+  cards_describe(&simulation->cards, out);
   for (int t = forces->term_count - 1; t >= 0; t--) {
     if (forces->terms[t].description[0]) fprintf(out, "%s\n", forces->terms[t].description);
   }
@@ -62,7 +63,7 @@ saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltu
   if (simulation->audit) audit_describe(simulation->audit, simulation->forces.plan.model->tolerance, out);
   if (simulation->queue.profile) {
     TRY(profile_write_table(simulation->queue.profile, out, error));
-    if (!simulation->forces.non_local)
+    if (!simulation->forces.non_local && !simulation->forces.regions)
       TRY(describe_list(simulation->forces.list, simulation_context(simulation), out, error));
   }
   if (simulation->levels.tightened + simulation->levels.loosened > 0) {
@@ -72,6 +73,7 @@ saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltu
             simulation->levels.tightened, simulation->levels.highest, simulation->levels.loosened);
   }
   if (simulation->domain) domain_describe_costs(simulation->domain, simulation->forces.step_count, out);
+  if (simulation->forces.regions) TRY(regions_describe_costs(simulation->forces.regions, out, error));
   const double bytes = (double)saltus_device_peak_bytes(simulation->device.handle);
   fprintf(out, "Device memory: %.1f MB, %.0f bytes an atom\n", bytes / 1e6, bytes / simulation->system.atoms.count);
   return SALTUS_OK;

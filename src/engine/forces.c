@@ -87,6 +87,11 @@ saltus_status forces_add_halo(Forces *forces, Domain *domain, saltus_error *erro
                        error);
 }
 
+saltus_status forces_divide_pairs(Forces *forces, Cards *cards, saltus_error *error) {
+  return pairs_divide(cards, &forces->plan, forces->list, &forces->terms[forces->term_count - 1], &forces->regions,
+                      error);
+}
+
 saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error) {
   return atom_arrays_set_positions(forces->arrays, forces->system, forces->decomposition, box, x, error);
 }
@@ -100,11 +105,12 @@ static saltus_status build_with_room(Forces *forces, Queue queue, const Status *
     TRY(saltus_upload(queue.stream, forces->sums->status, 0, before, sizeof *before, error));
     for (PairList *const *list = lists; *list; list++) {
       TRY(pair_list_wrap(*list, &context, error));
-      TRY(pair_list_build(*list, &context, error));
+      TRY(forces->regions ? regions_build(forces->regions, &context, error) : pair_list_build(*list, &context, error));
     }
     TRY(saltus_download(queue.stream, &status, forces->sums->status, 0, sizeof status, error));
     if (!(status.faults & FAULT_LIST_ROOM)) return SALTUS_OK;
-    for (PairList *const *list = lists; *list; list++) TRY(pair_list_grow(*list, error));
+    for (PairList *const *list = lists; *list; list++)
+      TRY(forces->regions ? regions_grow(forces->regions, error) : pair_list_grow(*list, error));
   }
 }
 

@@ -4,7 +4,7 @@
 #include "domain/domain.h"
 #include "engine/modules.h"
 #include "engine/streams.h"
-#include "forces/pairs/pair_term.h"
+#include "forces/pairs/divided.h"
 
 enum { MAX_FORCE_TERMS = 12 + MAX_MODULES * MAX_MODULE_TERMS };
 
@@ -17,6 +17,7 @@ typedef struct Forces {
   ListPlan plan;
   PairList *list;
   PairList *non_local;     /* NULL without a halo */
+  Regions *regions;        /* NULL unless the pairs are divided within this process; `list` is then the first's */
   Repartition repartition; /* at a list build */
   int64_t step_count;
 
@@ -36,6 +37,9 @@ saltus_status forces_create(const System *system, Device *device, Decomposition 
 
 /* Attaches the domain, and splits the pairs into those among home atoms and those with the halo. */
 saltus_status forces_add_halo(Forces *forces, Domain *domain, saltus_error *error);
+
+/* Shares the pairs out among the domains of these cards, which must outlive the forces. */
+saltus_status forces_divide_pairs(Forces *forces, Cards *cards, saltus_error *error);
 
 /* Of all atoms. With several ranks, the velocities become zero. */
 saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error);

@@ -18,11 +18,12 @@ typedef struct SimulationOptions {
   bool in_ensemble;    /* GROMACS then wants v(n) in every checkpoint of md-vv */
   SplitChoice coulomb; /* of the Ewald sum */
   Tuning tuning;
-  double max_temperature; /* the lists serve up to this, or to the input's if that is higher */
-  double rms_tolerance;   /* a minimisation has also converged once the forces' root mean square is under this */
-  int64_t minimised_step; /* it has the forces of this step, where they change with time */
-  Ranks *ranks;           /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
-  Split split;
+  double max_temperature;    /* the lists serve up to this, or to the input's if that is higher */
+  double rms_tolerance;      /* a minimisation has also converged once the forces' root mean square is under this */
+  int64_t minimised_step;    /* it has the forces of this step, where they change with time */
+  Ranks *ranks;              /* NULL, or a group whose first rank this is, and whose others are in simulation_follow */
+  Split split;               /* without ranks, of the pairs alone: see domain/cards/regions.h */
+  GpuList more_gpus;         /* without ranks: others of the device's back end, which may take pairs */
   struct HostMethod *host;   /* or NULL; see methods/host.h */
   atomic_int *stop_requests; /* NULL on all ranks or none. If any rank has one, the first soon has too */
 } SimulationOptions;

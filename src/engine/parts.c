@@ -33,6 +33,18 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
   return step_sums_create(&simulation->system, decomposition, &simulation->sums, error);
 }
 
+static saltus_status divide_pairs(Simulation *simulation, const SimulationOptions *options, saltus_error *error) {
+  Forces *forces = &simulation->forces;
+  TRY(cards_open(forces->list, options->split, options->audit ? (GpuList){0} : options->more_gpus, &simulation->cards,
+                 error));
+  if (simulation->cards.domain_count == 1) return SALTUS_OK;
+  if (options->audit)
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "-audit needs one domain. Its lists have the same pairs.");
+  TRY(forces_divide_pairs(forces, &simulation->cards, error));
+  simulation->monitor.entries_elsewhere = regions_entries(forces->regions);
+  return SALTUS_OK;
+}
+
 static saltus_status set_up(const RunInput *input, const SimulationOptions *options, Simulation *simulation,
                             saltus_error *error) {
   Device *device = &simulation->device;
@@ -71,6 +83,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   TRY(BUILD_KERNELS(device, snapshot, error, {"take_snapshot", &source->take_snapshot}));
   TRY(device_finish_builds(&simulation->device, error));
   if (simulation->domain) TRY(forces_add_halo(&simulation->forces, simulation->domain, error));
+  if (!simulation->domain) TRY(divide_pairs(simulation, options, error));
   simulation->monitor.lists[1] = simulation->forces.non_local;
   TRY(forces_set_positions(&simulation->forces, &input->state.box, (const float(*)[3])input->state.x, error));
   TRY(forces_load(&simulation->forces, &input->state, error));
@@ -92,6 +105,8 @@ saltus_status parts_create(const RunInput *input, const SimulationOptions *optio
 }
 
 void parts_destroy(Simulation *simulation) {
-  if (simulation) device_close(&simulation->device);
+  if (!simulation) return;
+  device_close(&simulation->device);
+  cards_close(&simulation->cards);
   free(simulation);
 }

@@ -15,6 +15,7 @@ typedef struct Simulation {
   AtomArrays arrays;
   StepSums sums;
   Domain *domain; /* NULL unless the decomposition is of that form */
+  Cards cards;
   Forces forces;
   HostTerm *host; /* or NULL */
   Sites sites;

@@ -133,6 +133,8 @@ static void print_other_refusals(FILE *out) {
       "| Flags | those that `saltus mdrun --help` lists as [refused](mdrun.md#flags) |\n"
       "| Several ranks | `-audit`, `-gputasks`, devices of different kinds, and [a division that does not "
       "fit](mdrun.md#several-ranks) |\n"
+      "| `-dd` on the GPUs of one process | `-audit`, over 32 domains, and [GPUs that cannot share a "
+      "system](mdrun.md#several-gpus) |\n"
       "| `-tableb` | a table that is missing or has no forces, and more than 2²⁴ points in all |\n"
       "| `-cpi` | a checkpoint that [does not fit the input](mdrun.md#restarts), has an unknown version, or holds the "
       "[history of a method from GROMACS](formats.md) |\n"

@@ -220,9 +220,8 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
   return SALTUS_OK;
 }
 
-saltus_status pair_list_build(PairList *list, const StepContext *context, saltus_error *error) {
+saltus_status pair_list_sort(PairList *list, const StepContext *context, saltus_error *error) {
   const PairList *base = base_of(list);
-  if (list->is_empty) return SALTUS_OK;
   TIMED(context->queue, LOCALITY(list, "list build: sort"), error, sort_clusters(list, context, error));
   if (base->has_groups) {
     ENQUEUE(context->queue, LOCALITY(list, "list build: groups"), base->group_atoms,
@@ -230,6 +229,11 @@ saltus_status pair_list_build(PairList *list, const StepContext *context, saltus
             context->status, list->tiles, list->tile_corners, list->bins, list->sorted, list->sorted_spheres,
             base->spheres, base->members, list->counts);
   }
+  return SALTUS_OK;
+}
+
+saltus_status pair_list_search(PairList *list, const StepContext *context, saltus_error *error) {
+  const PairList *base = base_of(list);
   const size_t tile_count = offsetof(ListCounts, tiles);
   if (list->local)
     TRY(saltus_copy(context->queue.stream, list->counts, tile_count, base->counts, tile_count, sizeof(int), error));
@@ -240,8 +244,18 @@ saltus_status pair_list_build(PairList *list, const StepContext *context, saltus
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, base->tiles, base->bin_names,
           base->sorted, base->sorted_spheres, base->tile_corners, list->bins, list->bin_names, list->sorted,
           list->sorted_spheres, list->staged, list->parts, list->counts, context->status);
-  TRY(search(list, context, error));
+  return search(list, context, error);
+}
+
+saltus_status pair_list_first_prune(PairList *list, const StepContext *context, saltus_error *error) {
   return prune(list, context, LOCALITY(list, "first prune"), 0, error);
+}
+
+saltus_status pair_list_build(PairList *list, const StepContext *context, saltus_error *error) {
+  if (list->is_empty) return SALTUS_OK;
+  TRY(pair_list_sort(list, context, error));
+  TRY(pair_list_search(list, context, error));
+  return pair_list_first_prune(list, context, error);
 }
 
 saltus_status pair_list_return_forces(PairList *list, const StepContext *context, saltus_error *error) {

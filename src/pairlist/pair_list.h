@@ -54,6 +54,11 @@ saltus_status pair_list_create_non_local(const PairList *local, PairList *list, 
 saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_error *error);
 saltus_status pair_list_build(PairList *list, const StepContext *context, saltus_error *error);
 
+/* The stages of pair_list_build. The search is for those in `tiles`. */
+saltus_status pair_list_sort(PairList *list, const StepContext *context, saltus_error *error);
+saltus_status pair_list_search(PairList *list, const StepContext *context, saltus_error *error);
+saltus_status pair_list_first_prune(PairList *list, const StepContext *context, saltus_error *error);
+
 saltus_status pair_list_rolling_prune(PairList *list, const StepContext *context, int offset, saltus_error *error);
 
 /* On a CPU: adds `staged_force` to the context's forces. */

@@ -67,17 +67,28 @@ static saltus_status execute_as_rank(void *self, Ranks *world, saltus_error *err
   return status;
 }
 
-/* Without a launcher, -dd starts a thread for each domain. */
-static saltus_status execute_in_domains(Job *job, saltus_error *error) {
+static saltus_status execute_as_threads(Job *job, saltus_error *error) {
   enum { MOST_THREADS = 256 };
-  Split *split = &job->options.simulation.split;
-  int64_t count = 1;
-  for (int axis = 0; axis < 3; axis++) count *= max_int(split->grid[axis], 1);
-  if (count == 1) return execute_as_rank(job, NULL, error);
-  count += split->mesh_ranks;
+  const Split split = job->options.simulation.split;
+  const int64_t count = split_domain_count(split) + split.mesh_ranks;
   if (count <= MOST_THREADS) return ranks_run_as_threads((int)count, execute_as_rank, job, error);
   return FAIL(error, SALTUS_ERROR_ARGUMENT, "-dd and -npme ask for %lld ranks, and one process runs at most %d.",
               (long long)count, MOST_THREADS);
+}
+
+/* Without a launcher, one thread drives the domains of all GPUs, and -dd on a CPU starts a thread for each. */
+static saltus_status execute_alone(Job *job, saltus_device_choice choice, saltus_error *error) {
+  RunOptions *options = &job->options;
+  const bool takes_list = options->gpu_count > 0 && choice.index < 0 && choice.backend != SALTUS_BACKEND_HOST;
+  if (takes_list) options->simulation.more_gpus = (GpuList){options->gpus + 1, options->gpu_count - 1};
+  if (takes_list || split_domain_count(options->simulation.split) == 1) return execute_as_rank(job, NULL, error);
+  /* It stays open, or the run would start the driver again. */
+  saltus_device *device = NULL;
+  TRY(saltus_device_open(options->simulation.device, 1, &device, error));
+  const bool on_cpu = saltus_device_get_info(device)->backend == SALTUS_BACKEND_HOST;
+  const saltus_status status = on_cpu ? execute_as_threads(job, error) : execute_as_rank(job, NULL, error);
+  saltus_device_close(device);
+  return status;
 }
 
 saltus_status job_execute(const RunOptions *options, Ranks *world, Outcome *outcome, saltus_error *error) {
@@ -92,5 +103,5 @@ saltus_status job_execute(const RunOptions *options, Ranks *world, Outcome *outc
   Job job = {*options, outcome};
   job.options.began = wall_seconds();
   job.options.simulation.split.mesh_ranks = max_int(options->simulation.split.mesh_ranks, 0);
-  return world || options->folder_count > 0 ? execute_as_rank(&job, world, error) : execute_in_domains(&job, error);
+  return world || options->folder_count > 0 ? execute_as_rank(&job, world, error) : execute_alone(&job, choice, error);
 }

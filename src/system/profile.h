@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "saltus/device.h"
 
-enum { PROFILE_MAX_REGIONS = 96, PROFILE_MAX_SPANS = 100000 };
+enum { PROFILE_MAX_REGIONS = 384, PROFILE_MAX_SPANS = 100000 };
 
 typedef struct Profile Profile;
 

@@ -9,15 +9,15 @@ typedef struct Queue {
 } Queue;
 
 /* Runs `call`, which enqueues on the queue's stream, inside the region `name`, a literal. Returns on failure. */
-#define TIMED(queue, name, error, call)                                              \
-  do {                                                                               \
-    saltus_timer *region = NULL;                                                     \
-    TRY(profile_open_region((queue).profile, (queue).stream, name, &region, error)); \
-    saltus_range_push(name);                                                         \
-    const saltus_status enqueued = (call);                                           \
-    saltus_range_pop();                                                              \
-    TRY(enqueued);                                                                   \
-    TRY(saltus_timer_close((queue).stream, region, error));                          \
+#define TIMED(queue, name, error, call)                                             \
+  do {                                                                              \
+    saltus_timer *timed = NULL;                                                     \
+    TRY(profile_open_region((queue).profile, (queue).stream, name, &timed, error)); \
+    saltus_range_push(name);                                                        \
+    const saltus_status enqueued = (call);                                          \
+    saltus_range_pop();                                                             \
+    TRY(enqueued);                                                                  \
+    TRY(saltus_timer_close((queue).stream, timed, error));                          \
   } while (0)
 
 /* SALTUS_LAUNCH inside the region `name`. Returns on failure. */

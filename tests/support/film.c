@@ -15,6 +15,10 @@ void film_share(Ranks *ranks, Split split) {
   sharing.split = split;
 }
 
+void film_add_gpus(GpuList more) {
+  sharing.more_gpus = more;
+}
+
 void film_split_coulomb(Splitting splitting) {
   sharing.coulomb.splitting = splitting;
 }

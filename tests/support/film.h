@@ -55,10 +55,13 @@ const char *film_device(void);
 /* From now on, simulations are led by this rank, or with NULL are alone again. */
 void film_share(Ranks *ranks, Split split);
 
+/* From now on, simulations that are alone may use these too. */
+void film_add_gpus(GpuList more);
+
 /* From now on, simulations have this splitting of the Ewald sum, or with zeros their input's again. */
 void film_split_coulomb(Splitting splitting);
 
-/* With those two, the device and one thread. */
+/* With those three, the device and one thread. */
 SimulationOptions film_options(void);
 
 /* A test program's main: `program [DEVICE [PATTERN]]` runs the tests whose names match, by default all on cpu.

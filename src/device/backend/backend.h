@@ -111,6 +111,7 @@ typedef struct Backend {
   void (*graph_destroy)(void *context, void *graph);
 
   /* Optional. */
+  saltus_status (*reach)(void *context, void *other_context, saltus_error *error); /* see device_reach */
   saltus_status (*buffer_export)(void *context, void *buffer, PeerKey *key, saltus_error *error);
   saltus_status (*buffer_import)(void *context, const PeerKey *key, void **buffer, saltus_error *error);
   void (*import_destroy)(void *context, void *buffer);

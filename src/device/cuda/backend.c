@@ -60,6 +60,15 @@ static saltus_status event_elapsed(void *context, void *start, void *end, double
   return SALTUS_OK;
 }
 
+/* Two handles of one card have the same context. */
+static saltus_status reach(void *context, void *other_context, saltus_error *error) {
+  CUDA_ENTER(cuda, context);
+  const Cuda *other = other_context;
+  const int code = other->context == cuda->context ? CUDA_SUCCESS : cuda->api.CtxEnablePeerAccess(other->context, 0);
+  return code == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ? SALTUS_OK
+                                                        : cuda_check(&cuda->api, code, "CtxEnablePeerAccess", error);
+}
+
 static saltus_status export_buffer(void *context, void *buffer, PeerKey *key, saltus_error *error) {
   CUDA_ENTER(cuda, context);
   return CUDA_CALL(cuda, error, IpcGetMemHandle, key, (uintptr_t)buffer);
@@ -179,6 +188,7 @@ const Backend cuda_backend = {
     SHARED_WITH_HIP,
     .survey = cuda_survey,
     .open = cuda_open,
+    .reach = reach,
     .buffer_export = export_buffer,
     .buffer_import = import_buffer,
     .import_destroy = import_destroy,

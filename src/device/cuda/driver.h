@@ -15,6 +15,7 @@ enum {
   CUDA_ERROR_DEVICE_UNAVAILABLE = 46,
   CUDA_ERROR_CONTEXT_ALREADY_IN_USE = 216,
   CUDA_ERROR_NOT_READY = 600,
+  CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704,
   CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
   CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
   CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
@@ -47,6 +48,7 @@ enum {
   X(DevicePrimaryCtxRelease, "_v2", int device)                                                              \
   X(CtxGetCurrent, "", void **context)                                                                       \
   X(CtxSetCurrent, "", void *context)                                                                        \
+  X(CtxEnablePeerAccess, "", void *peer_context, unsigned flags)                                             \
   X(CtxGetStreamPriorityRange, "", int *least, int *greatest)                                                \
   X(StreamCreateWithPriority, "", void **stream, unsigned flags, int priority)                               \
   X(StreamDestroy, "_v2", void *stream)                                                                      \

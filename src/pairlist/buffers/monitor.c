@@ -84,7 +84,7 @@ saltus_status monitor_keep_build(ListMonitor *monitor, const StepContext *contex
   ENQUEUE(context->queue, "list check", monitor->keep_build, launch_of(monitor), error,
           monitor->decomposition->locals.home, context->xq, context->cell, list->is_empty ? 0 : list->room.heads,
           list->counts, list->heads, other == list || other->is_empty ? 0 : other->room.heads, other->counts,
-          other->heads, monitor->built, monitor->cells, monitor->entries);
+          other->heads, monitor->entries_elsewhere, monitor->built, monitor->cells, monitor->entries);
   return SALTUS_OK;
 }
 

@@ -15,7 +15,9 @@ typedef struct ListMonitor {
   const System *system;
   Decomposition *decomposition;
   PairList *lists[2]; /* the local one, and any other */
-  int cluster_count;  /* of the whole system */
+  const saltus_buffer
+      *entries_elsewhere; /* NULL, or an int64_t: those of the lists that this process's other domains have */
+  int cluster_count;      /* of the whole system */
   int level;
   ListPlan first, plan, looser; /* at level 0, at `level`, and one below */
 

@@ -1,8 +1,8 @@
 /* Measuring what the lists are about to miss. Each atom's share is rounded to an integer by itself, so the verdict does
  * not depend on who adds them. */
+#include "pairlist/buffers/entries.h"
 #include "pairlist/buffers/list_error.h"
 #include "pairlist/buffers/monitor_layout.h"
-#include "pairlist/shells.h"
 #include "system/step.h"
 
 /* Looser lists are tried in the last check before each multiple of this step, and must pass with this much to spare. */
@@ -11,22 +11,10 @@
 
 #define MOST_ERROR 0x1p34F /* of one atom, so that no sum wraps */
 
-/* This thread's share of the near lists' entries. A group's stand for those of each of its atoms. */
-FUNCTION int64_t count_entries(int first, int stride, int room, GLOBAL const ListCounts *counts,
-                               GLOBAL const int4 *heads) {
-  int64_t entries = 0;
-  const int count = room > 0 ? min_int(counts->wanted.heads, room) : 0;
-  for (int head = first; head < count; head += stride) {
-    const int flags = TARGET_HOST ? heads[head].w : 0;
-    entries += (int64_t)low_half(heads[head].z) * (flags & CLUSTER_GROUP ? flags & 3 : 1);
-  }
-  return entries;
-}
-
-/* After a build. A room of 0 stands for no list. */
+/* After a build. A room of 0 stands for no list. `elsewhere` may be null. */
 KERNEL(keep_build, VALUE(int, atom_count), IN(float4, xq), IN(Cell, cell), VALUE(int, room), IN(ListCounts, counts),
-       IN(int4, heads), VALUE(int, other_room), IN(ListCounts, other_counts), IN(int4, other_heads), OUT(Vec, built),
-       OUT(MonitorCells, cells), OUT(int64_t, entries_of_warp)) {
+       IN(int4, heads), VALUE(int, other_room), IN(ListCounts, other_counts), IN(int4, other_heads),
+       IN(int64_t, elsewhere), OUT(Vec, built), OUT(MonitorCells, cells), OUT(int64_t, entries_of_warp)) {
   const Lanes lanes = LANES();
   const int end = min_int(atom_count, (BLOCK + 1) * MONITOR_BLOCK_ATOMS);
   for (int atom = BLOCK * MONITOR_BLOCK_ATOMS + THREAD; atom < end; atom += BLOCK_SIZE) built[atom] = vec_of(xq[atom]);
@@ -35,7 +23,7 @@ KERNEL(keep_build, VALUE(int, atom_count), IN(float4, xq), IN(Cell, cell), VALUE
   const int64_t entries =
       lane_sum_long(lanes, count_entries(GLOBAL_THREAD, threads, room, counts, heads) +
                                count_entries(GLOBAL_THREAD, threads, other_room, other_counts, other_heads));
-  if (LANE == 0) entries_of_warp[GLOBAL_WARP] = entries;
+  if (LANE == 0) entries_of_warp[GLOBAL_WARP] = entries + (elsewhere && GLOBAL_THREAD == 0 ? *elsewhere : 0);
 }
 
 /* Of two cells, the first and what has been added to its vectors since. */
