@@ -32,9 +32,10 @@ enum { COUPLED_SET_UNIT = 4 };
 /* A link is LINK_UNIT times a constraint's index, within its chunk or among the large sets, plus these bits. */
 enum { LINK_SECOND_ATOM = 1, LINK_TRIANGLE = 2, LINK_UNIT = 4 };
 
-/* Scratch for one Coupled. */
+/* Scratch for one Coupled. It has an odd number of words, so that rows start in different banks of shared memory. */
 typedef struct LincsRow {
-  float4 bond; /* before the move, and its inverse length */
+  Vec bond; /* before the move */
+  float inverse_length, unused;
   float term[2];
   float solution, multiplier; /* of this round, and of all rounds; in u nm */
 } LincsRow;

@@ -4,6 +4,20 @@
 #include "dynamics/constraints/lincs_phases.h"
 #include "system/step.h"
 
+FUNCTION void run_phase(LincsSet set, const Cell *cell, const MoveConstants *constants, Move move, bool projects,
+                        int phase, int index) {
+  const int phases = lincs_round_phases(constants);
+  const int within = phase % phases;
+  if (within == 0) {
+    lincs_start_round(set, cell, index, phase / phases, projects, move.dt);
+  } else if (within < phases - 1) {
+    const LincsCouplings first = lincs_couplings(set, index, 0);
+    lincs_add_term(set, constants, index, &first, within);
+  } else {
+    lincs_move_atoms(set, index, move.inverse_dt);
+  }
+}
+
 /* The phase after LINCS's last concludes, and the move's last one drifts the atoms. See large_sets_last_phase. */
 KERNEL(large_sets_phase, OUT(float4, xq), OUT(float4, v), IN(float4, undamped_v), IN(Forcing, forcings),
        IN(Cell, cell_in), IN(Coupled, coupled), IN(int, links), OUT(LincsRow, rows), OUT(Stress, stress),
@@ -17,7 +31,7 @@ KERNEL(large_sets_phase, OUT(float4, xq), OUT(float4, v), IN(float4, undamped_v)
   const int conclusion = lincs_phase_count(constants, projects);
   if (phase < conclusion) {
     const Cell cell = *cell_in;
-    lincs_run_phase(set, &cell, constants, move, projects, phase, index);
+    run_phase(set, &cell, constants, move, projects, phase, index);
     return;
   }
   GLOBAL const Coupled *constraint = set.constraints + index;

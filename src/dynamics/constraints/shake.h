@@ -13,8 +13,8 @@ FUNCTION bool shake_one(LincsSet set, const MoveConstants *constants, Move move,
   const float4 first = set.v[constraint->atom[0]];
   const float4 second = set.v[constraint->atom[1]];
   const Vec velocity = vec_sub(vec_of(first), vec_of(second));
-  const Vec direction = lincs_direction(row->bond);
-  const Vec moved = vec_add_scaled(vec_of(row->bond), move.dt, velocity);
+  const Vec direction = row_direction(row);
+  const Vec moved = vec_add_scaled(row->bond, move.dt, velocity);
   const float square = constraint->target * constraint->target;
   const float error = projects ? vec_dot(direction, velocity) : vec_square(moved) - square;
   const float size = projects ? sqrtf(vec_square(vec_of(first)) + vec_square(vec_of(second))) : square;
@@ -31,8 +31,7 @@ FUNCTION_APART void shake_set(LincsSet set, const Cell *cell, const MoveConstant
                               int first) {
   const int end = first + set.constraints[first].moves / COUPLED_SET_UNIT;
   for (int i = first; i < end; i++) {
-    set.rows[i].bond = lincs_bond(cell, set.x[set.constraints[i].atom[0]], set.x[set.constraints[i].atom[1]]);
-    set.rows[i].multiplier = 0;
+    lincs_start_row(set, cell, i);
   }
   bool settled = false;
   for (int sweep = 0; sweep < SHAKE_MAX_SWEEPS && !settled; sweep++) {

@@ -68,11 +68,12 @@ static Set gather_set(Packer *packer, int seed) {
   return set;
 }
 
-/* Starts a new chunk unless the last has this much room. */
+/* Starts a new chunk unless the last has this much room. Sets share one only while its threads have a constraint each.
+ */
 static void make_room(Packer *packer, int slots, int units, int constraints) {
   Chunks *chunks = packer->chunks;
   if (chunks->count > 0 && packer->used_slots + slots <= CHUNK_ATOMS && packer->used_units + units <= CHUNK_UNITS &&
-      packer->used_constraints + constraints <= CHUNK_COUPLED) {
+      (constraints == 0 || packer->used_constraints + constraints <= max_int(CHUNK_BLOCK, constraints))) {
     return;
   }
   if (chunks->slots) chunks->first_coupled[chunks->count] = chunks->chunk_coupled_count;

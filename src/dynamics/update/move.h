@@ -184,6 +184,34 @@ FUNCTION void run_drift(const MoveConstants *constants, Chunk chunk, Atoms atoms
 #define MAY_HAVE_FRICTION 1
 #endif
 
+/* Of a thread's constraints, the `n`th. */
+#define FOR_OWN_COUPLED(n, solver)                                               \
+  UNROLL for (int n = 0; n < CHUNK_COUPLED / CHUNK_THREADS;                      \
+              n++) if (THREAD + n * CHUNK_THREADS >= (solver)->set_count) break; \
+  else
+
+/* A thread keeps its constraints' couplings for all terms of the series. Each phase ends with a barrier. */
+FUNCTION void run_lincs(const Solver *solver, Move move) {
+  const MoveConstants *constants = solver->constants;
+  const LincsSet set = solver->set;
+  const int rounds = solver->set_count > 0 && !constants->shakes ? lincs_rounds(constants, solver->projects) : 0;
+  LincsCouplings couplings[CHUNK_COUPLED / CHUNK_THREADS];
+  NO_UNROLL for (int round_number = 0; round_number < rounds; round_number++) {
+    for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS)
+      lincs_start_round(set, solver->cell, i, round_number, solver->projects, move.dt);
+    barrier_block();
+    if (round_number == 0) {
+      FOR_OWN_COUPLED(n, solver) couplings[n] = lincs_couplings(set, THREAD + n * CHUNK_THREADS, 0);
+    }
+    NO_UNROLL for (int term = 1; term <= constants->order + constants->triangle_order; term++) {
+      FOR_OWN_COUPLED(n, solver) lincs_add_term(set, constants, THREAD + n * CHUNK_THREADS, couplings + n, term);
+      barrier_block();
+    }
+    for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS) lincs_move_atoms(set, i, move.inverse_dt);
+    barrier_block();
+  }
+}
+
 /* Between barriers. */
 FUNCTION void constrain_chunk(const Solver *solver, Chunk chunk, Unit own_unit, Move move, bool after_kick) {
   const MoveConstants *constants = solver->constants;
@@ -200,12 +228,7 @@ FUNCTION void constrain_chunk(const Solver *solver, Chunk chunk, Unit own_unit, 
       shake_set(solver->set, solver->cell, constants, move, solver->projects, i);
     barrier_block();
   }
-  const int phases = solver->set_count > 0 && !constants->shakes ? lincs_phase_count(constants, solver->projects) : 0;
-  NO_UNROLL for (int phase = 0; phase < phases; phase++) {
-    for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS)
-      lincs_run_phase(solver->set, solver->cell, constants, move, solver->projects, phase, i);
-    barrier_block();
-  }
+  run_lincs(solver, move);
   for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS) {
     if (!lincs_conclude(solver->set, constants, move, solver->projects, i, solver->set_stress))
       fault_raise(solver->status, FAULT_LINCS, move.offset, chunk.slots[solver->set.constraints[i].atom[0]]);
@@ -251,7 +274,7 @@ FUNCTION void drift_chunk(const MoveConstants *constants, Chunk chunk, Atoms ato
 }
 
 /* Chunk t has the Coupled from first_coupled[t] to first_coupled[t + 1]. Their stresses follow those of all units. */
-KERNEL_BOUNDED(move_chunks, CHUNK_BLOCK, 6, OUT(float4, xq), OUT(float4, v), OUT(float4, old_v),
+KERNEL_BOUNDED(move_chunks, CHUNK_BLOCK, MAY_HAVE_COUPLED ? 3 : 6, OUT(float4, xq), OUT(float4, v), OUT(float4, old_v),
                OUT(float4, undamped_v), OUT(int64_t, force), IN(uint8_t, group), IN(Forcing, forcings),
                IN(Scaling, scaling), IN(Bath, baths), IN(int, atom_at), IN(Cell, cell_in), IN(int, slots),
                IN(float4, units), IN(float2, site_weights), IN(int, first_coupled), IN(Coupled, coupled),
