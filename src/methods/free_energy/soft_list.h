@@ -71,6 +71,8 @@ FUNCTION void slots_within(const FoldedGrid *grid, Reciprocal r, Vec x, float ra
   }
 }
 
+enum { WALK_THREADS = 128, FOREIGN_AT_ONCE = 8 }; /* on a GPU */
+
 #define WALK_PARAMETERS                                                                                              \
   VALUE(SoftList, list), VALUE(Step, when), IN(SoftOwner, owners), IN(int, turns), IN(int, barred), IN(int, counts), \
       IN(int, rows), IN(SoftAtom, atoms), IN(float4, table), IN(float4, xq), IN(Cell, cells), IN(Lambdas, lambdas),  \

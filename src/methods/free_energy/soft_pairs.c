@@ -6,11 +6,14 @@
 
 SIMD_PROGRAMS(soft_pairs);
 
-enum { THREADS = 128, MOST_WARPS_A_ROW = 16, ENOUGH_WARPS = 4096 };
+enum { THREADS = 128, ENOUGH_WARPS = 4096 };
+/* On average, so that few warps have more than one for each lane. */
+enum { PARTNERS_A_WARP = 24 };
 /* Up to so many owners, trying all pairs is quicker than bins. */
 enum { FEW_OWNERS_ON_HOST = 128, FEW_OWNERS = 1024 };
 static const double BIN_THICKNESS = 0.6; /* in list radii */
-static const double MOST_DENSITY = 220;  /* atoms in 1 nm^3: a third more than five-site water has */
+static const double USUAL_DENSITY = 100;
+static const double MOST_DENSITY = 220; /* atoms in 1 nm^3: a third more than five-site water has */
 
 typedef struct SoftPairs {
   const System *system;
@@ -80,14 +83,15 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
   const SoftPairs *self = state;
   SoftList list = self->list;
   ENQUEUE(context->queue, "Perturbed pairs", self->forces,
-          saltus_config_warps(self->forces, (int64_t)list.owner_count * list.warps, THREADS, 0), error,
+          saltus_config_warps(self->forces, (int64_t)list.owner_count * list.warps, WALK_THREADS, 0), error,
           WALK_ARGUMENTS(self, list, context), self->first_reading, context->force, context->force_scale,
           context->tally, context->readings, GROUP_ARGUMENTS(self->groups));
   const int states = foreign_state_count(&self->system->input->parameters);
   if (!(context->step.flags & STEP_ENERGY) || states == 0) return SALTUS_OK;
-  list.warps = max_int(list.warps / states, 1);
+  const int turns = (states + FOREIGN_AT_ONCE - 1) / FOREIGN_AT_ONCE;
+  list.warps = max_int(list.warps / turns, 1);
   ENQUEUE(context->queue, "Perturbed pairs, foreign energies", self->foreign,
-          saltus_config_warps(self->foreign, (int64_t)list.owner_count * list.warps * states, THREADS, 0), error,
+          saltus_config_warps(self->foreign, (int64_t)list.owner_count * list.warps * turns, WALK_THREADS, 0), error,
           WALK_ARGUMENTS(self, list, context), self->first_reading + FOREIGN_READINGS, states, context->readings);
   return SALTUS_OK;
 }
@@ -159,7 +163,8 @@ static saltus_status set_up(const TermSetup *setup, SoftPairs *self, Arena *scra
   TRY(group_source_create(setup, &self->groups, error));
   TRY(upload_states(setup, self, scratch, error));
   const bool host = setup->device->simd != SIMD_NONE;
-  list->warps = host ? 1 : max_int(min_int(ENOUGH_WARPS / list->owner_count, MOST_WARPS_A_ROW), 1);
+  const double in_range = USUAL_DENSITY * 4 * PI / 3 * pow(setup->system->input->parameters.rcoulomb, 3);
+  list->warps = host ? 1 : max_int(min_int(ENOUGH_WARPS / list->owner_count, (int)ceil(in_range / PARTNERS_A_WARP)), 1);
   list->room = (int)fmin(MOST_DENSITY * 4 * PI / 3 * pow(list->radius, 3), setup->system->atoms.count);
   TRY(saltus_buffer_create(setup->device->handle, list->owner_count * sizeof(int), &self->counts, error));
   TRY(saltus_buffer_create(setup->device->handle, list->owner_count * sizeof(int) * list->room, &self->rows, error));

@@ -54,12 +54,15 @@ KERNEL(soft_search_bins, SEARCH_PARAMETERS, VALUE(FoldedGrid, grid), IN(int, hea
   }
 }
 
-/* A lane's way through a row. */
+/* A warp's way through its share of a row. Most of a row is beyond the cut-off, so the partners within it wait in a
+ * queue until there is one for each lane. */
 typedef struct Walk {
   SoftList list;
   SoftOwner owner;
   Cell cell;
   int next, count;
+  SHARED int *queue;
+  int queued;
   GLOBAL const int *row, *barred;
   GLOBAL const int *turns;
   GLOBAL const float4 *xq;
@@ -67,8 +70,9 @@ typedef struct Walk {
   GLOBAL const float4 *table;
 } Walk;
 
+enum { QUEUE_ROOM = 2 * WALK_THREADS }; /* of a block */
+
 typedef struct Partner {
-  int atom;
   Vec d; /* from the owner */
   PairState a, b;
 } Partner;
@@ -87,35 +91,62 @@ FUNCTION_APART SoftPair partner_pair(const SoftCore *core, const Partner *partne
   return soft_pair_less_mesh(core, partner->a, partner->b, vec_square(partner->d), coulomb_lambda, vdw_lambda);
 }
 
-/* Finds the lane's next partner within the cut-off. */
-FUNCTION bool walk_on(const SoftCore *core, Walk *walk, Partner *partner) {
+FUNCTION Vec from_owner(const Walk *walk, int atom) {
+  return difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]), walk->list.radius);
+}
+
+/* The atom at a place in the row if it is a partner within the cut-off, or else -1. */
+FUNCTION_APART int atom_in_range(const SoftCore *core, const Walk *walk, int place) {
   const bool listed = walk->count <= walk->list.room;
-  while (walk->next < (listed ? walk->count : walk->list.atom_count)) {
-    const int atom = partner->atom = listed ? walk->row[walk->next] : walk->next;
-    walk->next += walk->list.warps * LANE_COUNT;
-    partner->d =
-        difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]), walk->list.radius);
-    if (!(vec_square(partner->d) < core->forms.cutoff_squared)) continue;
-    if (!listed && !may_pair(walk->owner, atom, walk->turns, walk->barred)) continue;
-    const SoftAtom own = walk->atoms[walk->owner.atom];
-    const SoftAtom other = walk->atoms[atom];
-    partner->a = pair_state(own.charge[0] * other.charge[0],
-                            walk->table[(int64_t)own.type[0] * walk->list.type_count + other.type[0]]);
-    partner->b = pair_state(own.charge[1] * other.charge[1],
-                            walk->table[(int64_t)own.type[1] * walk->list.type_count + other.type[1]]);
-    return true;
-  }
-  return false;
+  if (place >= (listed ? walk->count : walk->list.atom_count)) return -1;
+  const int atom = listed ? walk->row[place] : place;
+  if (!(vec_square(from_owner(walk, atom)) < core->forms.cutoff_squared)) return -1;
+  return listed || may_pair(walk->owner, atom, walk->turns, walk->barred) ? atom : -1;
+}
+
+FUNCTION_APART Partner partner_of(const Walk *walk, int atom) {
+  const SoftAtom own = walk->atoms[walk->owner.atom];
+  const SoftAtom other = walk->atoms[atom];
+  Partner partner;
+  partner.d = from_owner(walk, atom);
+  partner.a = pair_state(own.charge[0] * other.charge[0],
+                         walk->table[(int64_t)own.type[0] * walk->list.type_count + other.type[0]]);
+  partner.b = pair_state(own.charge[1] * other.charge[1],
+                         walk->table[(int64_t)own.type[1] * walk->list.type_count + other.type[1]]);
+  return partner;
+}
+
+FUNCTION bool row_goes_on(const Walk *walk) {
+  return walk->next < (walk->count <= walk->list.room ? walk->count : walk->list.atom_count);
+}
+
+/* For all lanes of the warp, while the row goes on or the queue holds any. Reads on in the row. Returns the lane's next
+ * partner, or -1. */
+FUNCTION int walk_on(Lanes lanes, const SoftCore *core, Walk *walk) {
+  const int found = atom_in_range(core, walk, walk->next + LANE);
+  const uint32_t votes = lane_ballot(lanes, found >= 0);
+  if (found >= 0) walk->queue[walk->queued + popcount32(votes & ((1U << LANE) - 1))] = found;
+  walk->queued += popcount32(votes);
+  walk->next += walk->list.warps * LANE_COUNT;
+  lane_sync(lanes);
+  const int taken = walk->queued < LANE_COUNT && row_goes_on(walk) ? 0 : min_int(walk->queued, LANE_COUNT);
+  walk->queued -= taken;
+  const int atom = LANE < taken ? walk->queue[walk->queued + LANE] : -1;
+  lane_sync(lanes);
+  return atom;
 }
 
 /* For warp `warp` of those that share out the rows. One that is `idle` finds nothing. */
 #define DECLARE_WALK(walk, warp, idle)                                                         \
   const int owner = (warp) / list.warps % list.owner_count;                                    \
+  SHARED_ARRAY(int, queues, QUEUE_ROOM);                                                       \
   Walk walk = {list,                                                                           \
                owners[owner],                                                                  \
                *cells,                                                                         \
-               (warp) % list.warps * LANE_COUNT + LANE,                                        \
+               (warp) % list.warps * LANE_COUNT,                                               \
                (idle) ? 0 : counts[owner],                                                     \
+               queues + 2 * LANE_COUNT * WARP,                                                 \
+               0,                                                                              \
                rows + (int64_t)owner * list.room,                                              \
                barred,                                                                         \
                turns,                                                                          \
@@ -130,29 +161,23 @@ typedef struct Share {
   OwnSum sums[OWN_SUMS];
 } Share;
 
-FUNCTION_APART Share walk_forces(const SoftCore *core, Walk *walk, int flags, float coulomb_lambda, float vdw_lambda,
-                                 Results results) {
-  Share share;
-  UNROLL for (int axis = 0; axis < 3; axis++) share.force[axis] = 0;
-  UNROLL for (int i = 0; i < OWN_SUMS; i++) share.sums[i].coarse = share.sums[i].fine = 0;
-  for (Partner partner; walk_on(core, walk, &partner);) {
-    const SoftPair pair = partner_pair(core, &partner, coulomb_lambda, vdw_lambda);
-    const Vec f = vec_scale(partner.d, pair.coulomb.force + pair.vdw.force);
-    force_add(results.force, results.force_scale, partner.atom, f);
-    UNROLL for (int axis = 0; axis < 3; axis++) share.force[axis] -=
-        force_to_fixed(vec_at(f, axis), results.force_scale);
-    if (!(flags & STEP_VIRIAL)) continue;
-    UNROLL for (int i = 0; i < 9; i++) {
-      own_add(share.sums + i, total_of(results, i), core->is_weak, -0.5F * vec_at(partner.d, i / 3) * vec_at(f, i % 3));
-    }
-    if (!(flags & STEP_ENERGY)) continue;
-    group_energies_add(results.groups, walk->owner.atom, partner.atom, GROUPS_COULOMB, pair.coulomb.energy,
-                       pair.vdw.energy);
-    const float values[OWN_SUMS - 9] = {pair.coulomb.energy, pair.vdw.energy, pair.coulomb.slope, pair.vdw.slope};
-    UNROLL for (int i = 9; i < OWN_SUMS; i++)
-        own_add(share.sums + i, total_of(results, i), core->is_weak, values[i - 9]);
+FUNCTION_APART void add_pair(const SoftCore *core, const Walk *walk, int atom, int flags, float2 lambda,
+                             Results results, Share *share) {
+  const Partner partner = partner_of(walk, atom);
+  const SoftPair pair = partner_pair(core, &partner, lambda.x, lambda.y);
+  const Vec f = vec_scale(partner.d, pair.coulomb.force + pair.vdw.force);
+  force_add(results.force, results.force_scale, atom, f);
+  UNROLL for (int axis = 0; axis < 3; axis++) share->force[axis] -=
+      force_to_fixed(vec_at(f, axis), results.force_scale);
+  if (!(flags & STEP_VIRIAL)) return;
+  UNROLL for (int i = 0; i < 9; i++) {
+    own_add(share->sums + i, total_of(results, i), core->is_weak, -0.5F * vec_at(partner.d, i / 3) * vec_at(f, i % 3));
   }
-  return share;
+  if (!(flags & STEP_ENERGY)) return;
+  group_energies_add(results.groups, walk->owner.atom, atom, GROUPS_COULOMB, pair.coulomb.energy, pair.vdw.energy);
+  const float values[OWN_SUMS - 9] = {pair.coulomb.energy, pair.vdw.energy, pair.coulomb.slope, pair.vdw.slope};
+  UNROLL for (int i = 9; i < OWN_SUMS; i++)
+      own_add(share->sums + i, total_of(results, i), core->is_weak, values[i - 9]);
 }
 
 /* `slopes` is a place among the readings. */
@@ -162,7 +187,14 @@ KERNEL(soft_forces, WALK_PARAMETERS, VALUE(int, slopes), OUT(int64_t, force), VA
   const Lanes lanes = LANES();
   DECLARE_WALK(walk, GLOBAL_WARP, GLOBAL_WARP >= list.owner_count * list.warps);
   const Results results = {force, force_scale, tally, readings + slopes, GROUP_READINGS};
-  const Share share = walk_forces(core, &walk, when.flags, coulomb_lambda, vdw_lambda, results);
+  Share share;
+  UNROLL for (int axis = 0; axis < 3; axis++) share.force[axis] = 0;
+  UNROLL for (int i = 0; i < OWN_SUMS; i++) share.sums[i].coarse = share.sums[i].fine = 0;
+  NO_UNROLL
+  while (row_goes_on(&walk) || walk.queued > 0) {
+    const int atom = walk_on(lanes, core, &walk);
+    if (atom >= 0) add_pair(core, &walk, atom, when.flags, make_float2(coulomb_lambda, vdw_lambda), results, &share);
+  }
   NO_UNROLL for (int axis = 0; axis < 3; axis++) {
     const int64_t total = lane_sum_long(lanes, share.force[axis]);
     if (LANE == 0 && total != 0) atomic_add_long(force + 3 * (int64_t)walk.owner.atom + axis, total);
@@ -171,32 +203,43 @@ KERNEL(soft_forces, WALK_PARAMETERS, VALUE(int, slopes), OUT(int64_t, force), VA
   NO_UNROLL for (int i = 0; i < count; i++) own_commit_lanes(lanes, total_of(results, i), share.sums[i]);
 }
 
-/* Both energies come from one call, so equal lambdas give exactly zero. */
-FUNCTION_APART OwnSum walk_change(const SoftCore *core, Walk *walk, float2 from, float2 to, GLOBAL Sum *total) {
-  OwnSum change = {0, 0};
-  for (Partner partner; walk_on(core, walk, &partner);) {
-    float2 rise = make_float2(0, 0);
-    NO_UNROLL for (int side = 0; side < 2; side++) {
-      const float2 at = side ? to : from;
-      const SoftPair pair = partner_pair(core, &partner, at.x, at.y);
-      rise = make_float2(pair.coulomb.energy - rise.x, pair.vdw.energy - rise.y);
-    }
-    own_add(&change, total, core->is_weak, rise.x + rise.y);
+/* Adds to `changes` the rise of a pair's energy from lambda[0] to each of the `count` after it. All energies come from
+ * one call, so equal lambdas give exactly zero. */
+FUNCTION_APART void add_changes(const SoftCore *core, const Walk *walk, int atom, const float2 *lambda, int count,
+                                GLOBAL Sum *totals, OwnSum *changes) {
+  const Partner partner = partner_of(walk, atom);
+  float2 own = make_float2(0, 0);
+  NO_UNROLL for (int n = 0; n <= count; n++) {
+    const SoftPair pair = partner_pair(core, &partner, lambda[n].x, lambda[n].y);
+    if (n == 0) own = make_float2(pair.coulomb.energy, pair.vdw.energy);
+    if (n > 0)
+      own_add(changes + n - 1, totals + n - 1, core->is_weak,
+              (pair.coulomb.energy - own.x) + (pair.vdw.energy - own.y));
   }
-  return change;
 }
 
-/* The warps of soft_forces, once for each foreign state. `first_reading` is that of the first. */
+/* The warps of soft_forces, once for each FOREIGN_AT_ONCE foreign states. `first_reading` is that of the first. */
 KERNEL(soft_foreign, WALK_PARAMETERS, VALUE(int, first_reading), VALUE(int, foreign_count), OUT(Sum, readings)) {
   CONSTANTS(SoftCore, core);
   const Lanes lanes = LANES();
-  const int wanted = GLOBAL_WARP / (list.owner_count * list.warps);
-  const int foreign = min_int(wanted, foreign_count - 1);
-  DECLARE_WALK(walk, GLOBAL_WARP, wanted >= foreign_count);
-  const float2 to =
-      make_float2(lambda_foreign(lambdas, LAMBDA_COUL, foreign), lambda_foreign(lambdas, LAMBDA_VDW, foreign));
-  GLOBAL Sum *total = readings + first_reading + foreign;
-  own_commit_lanes(lanes, total, walk_change(core, &walk, make_float2(coulomb_lambda, vdw_lambda), to, total));
+  const int first = GLOBAL_WARP / (list.owner_count * list.warps) * FOREIGN_AT_ONCE;
+  const int count = min_int(foreign_count - first, FOREIGN_AT_ONCE);
+  DECLARE_WALK(walk, GLOBAL_WARP, count <= 0);
+  float2 lambda[FOREIGN_AT_ONCE + 1];
+  OwnSum changes[FOREIGN_AT_ONCE];
+  lambda[0] = make_float2(coulomb_lambda, vdw_lambda);
+  for (int n = 0; n < count; n++) {
+    lambda[n + 1] =
+        make_float2(lambda_foreign(lambdas, LAMBDA_COUL, first + n), lambda_foreign(lambdas, LAMBDA_VDW, first + n));
+    changes[n].coarse = changes[n].fine = 0;
+  }
+  GLOBAL Sum *totals = readings + first_reading + first;
+  NO_UNROLL
+  while (row_goes_on(&walk) || walk.queued > 0) {
+    const int atom = walk_on(lanes, core, &walk);
+    if (atom >= 0) add_changes(core, &walk, atom, lambda, count, totals, changes);
+  }
+  NO_UNROLL for (int n = 0; n < count; n++) own_commit_lanes(lanes, totals + n, changes[n]);
 }
 
 PROGRAM(soft_pairs, soft_search, soft_bin, soft_search_bins, soft_forces, soft_foreign)
