@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Write sd.tpr, tip4p.tpr, martini.tpr and ligand.tpr for race.py, with the `gmx` on the PATH.
+"""Write sd.tpr, tip4p.tpr, martini.tpr, salt.tpr and ligand.tpr for race.py, with the `gmx` on the PATH.
 
 PROTEIN is the folder of the `amber24k` benchmark: md.mdp, conf.gro.xz, and topol.top.xz, a preprocessed topology of
 AMBER ff99SB-ILDN with TIP3P water.
 """
 
 import argparse
+import itertools
 import lzma
 import re
 import subprocess
@@ -21,6 +22,7 @@ PEPTIDE = Path(__file__).resolve().parents[2] / "examples/demo/peptide.pdb"
 FORCE_FIELD = "amber99sb-ildn"
 MINIMISATION: Settings = {"integrator": "steep", "nsteps": 200, "continuation": "no", "tcoupl": "no", "pcoupl": "no"}
 WARMING: Settings = {"continuation": "no", "gen-vel": "yes", "gen-seed": 1, "nsttcouple": 10, "nstpcouple": 10}
+SALT: Settings = {"rcoulomb": 1.2, "rvdw": 1.2, "tc-grps": "System", "tau-t": 1, "ref-t": 1400, "pcoupl": "no"}
 DECOUPLING: Settings = {
     "free-energy": "yes",
     "couple-moltype": "Ligand",
@@ -113,7 +115,27 @@ def make_martini(_: Path) -> None:
     prepare("final", membrane.SETTINGS, "tiled.gro")
 
 
-MAKERS = {"sd": make_sd, "tip4p": make_tip4p, "martini": make_martini, "ligand": make_ligand}
+def make_salt(protein: Path) -> None:
+    """A crystal of 1,728 ions of NaCl is melted at the liquid's density, cooled to 1,400 K, and then tiled."""
+    side, spacing = 12, 0.325
+    settings = unpack(protein) | SALT
+    sites = sorted(itertools.product(range(side), repeat=3), key=lambda site: sum(site) % 2)
+    lines = []
+    for n, site in enumerate(sites, 1):
+        name = "CL" if sum(site) % 2 else "NA"
+        lines.append(f"{n:5}{name:5}{name:>5}{n:5}" + "".join(f"{spacing * at:8.3f}" for at in site))
+    Path("crystal.gro").write_text("\n".join(["NaCl", str(len(lines)), *lines, f" {side * spacing:.3f}" * 3, ""]))
+    ions = f"NA {len(sites) // 2}\nCL {len(sites) // 2}\n"
+    includes = "".join(f'#include "{FORCE_FIELD}.ff/{name}.itp"\n' for name in ("forcefield", "ions"))
+    Path("topol.top").write_text(f"{includes}[ system ]\nNaCl\n[ molecules ]\n{ions}")
+    hot: Settings = {"nsteps": 1500, "tau-t": 0.1, "pcoupl": "no"}
+    melt = simulate("melt", settings | WARMING | hot | {"ref-t": 3000, "gen-temp": 3000}, "crystal.gro")
+    gmx(f"genconf -f {simulate('cool', settings | hot, melt)} -nbox 4 3 3 -o tiled.gro")
+    edit_topology(r"\Z", ions * (4 * 3 * 3 - 1))
+    prepare("final", settings, "tiled.gro")
+
+
+MAKERS = {"sd": make_sd, "tip4p": make_tip4p, "martini": make_martini, "salt": make_salt, "ligand": make_ligand}
 
 
 def main() -> None:

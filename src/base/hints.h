@@ -24,13 +24,39 @@ FUNCTION int lane_agree(Lanes lanes, int value) {
 #endif
 }
 
-/* The compiler cannot see where this comes from, and so does not widen the arithmetic with it to 64 bits. */
-FUNCTION uint32_t opaque_index(uint32_t index) {
-#if TARGET_NVIDIA
-  __asm__("" : "+r"(index));
+/* The compiler cannot see where this comes from, and so keeps it in registers and does not work it out anew. */
+FUNCTION GLOBAL const void *opaque_address(GLOBAL const void *address) {
+#if TARGET_CUDA
+  __asm__ volatile("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
 #endif
-  return index;
+  return address;
 }
+
+/* What is at `address` if it is `wanted`, or else `value`, without a branch. The compiler may move the load up to where
+ * the address was made, so after a store that must come from opaque_address. */
+FUNCTION uint32_t load_short_if(bool wanted, GLOBAL const uint16_t *address, uint32_t value) {
+#if TARGET_CUDA
+  __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.u16 %0, [%2]; }"
+          : "+r"(value)
+          : "r"((int)wanted), "l"(address));
+  return value;
+#else
+  return wanted ? *address : value;
+#endif
+}
+
+/* In one instruction. */
+FUNCTION float saturated_fma(float a, float b, float c) {
+#if TARGET_NVIDIA
+  __asm__("fma.rn.ftz.sat.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
+  return a;
+#else
+  return saturate(a * b + c);
+#endif
+}
+
+#define USUALLY(condition) __builtin_expect(condition, 1)
 
 /* For one lane of a warp. The compiler would wrap an addition in a vote among the lanes. */
 FUNCTION int shared_increment(SHARED int *counter) {

@@ -1,7 +1,7 @@
 /* The numbers of a formula that also serves the CPU's vectors: a float, unless simd/real.h came first. */
 #pragma once
 
-#include "saltus/kernel.h"
+#include "base/hints.h"
 
 #ifndef SALTUS_REAL_IS_VECTOR
 typedef float Real;
@@ -14,9 +14,9 @@ FUNCTION Real real_of(float value) {
 FUNCTION Real real_divide(Real a, Real b) {
   return a * fast_reciprocal(b);
 }
-/* `is_small`: the value is at most 1 where it matters, and a GPU then does this for free. */
-FUNCTION Real real_positive_part(Real value, bool is_small) {
-  return is_small ? saturate(value) : fmaxf(value, 0.0F);
+/* The positive part of a b + c. `is_small`: it is at most 1 where it matters, and a GPU then does this for free. */
+FUNCTION Real real_positive_fma(Real a, Real b, float c, bool is_small) {
+  return is_small ? saturated_fma(a, b, c) : fmaxf(a * b + c, 0.0F);
 }
 FUNCTION bool real_any(RealTest test) {
   return test;

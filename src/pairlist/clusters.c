@@ -48,7 +48,7 @@ static int merge_masks(const Exclusions *exclusions, const int *first_of, int fi
 }
 
 saltus_status clusters_create(const System *system, const Decomposition *decomposition, const uint16_t *tags,
-                              Arena *arena, Clusters *clusters, saltus_error *error) {
+                              int most_atoms, Arena *arena, Clusters *clusters, saltus_error *error) {
   const int atom_count = system->atoms.count;
   const int64_t most_masks = system->exclusions.start[atom_count] + atom_count;
   if (most_masks > INT_MAX) return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The system has more than 2^31 exclusions.");
@@ -63,7 +63,7 @@ saltus_status clusters_create(const System *system, const Decomposition *decompo
 
   for (int first = 0, size = 0; first < atom_count; first += size) {
     size = 1;
-    while (size < CLUSTER_SIZE && first + size < atom_count &&
+    while (size < most_atoms && first + size < atom_count &&
            can_join(system, decomposition, &cell, first, first + size))
       size++;
     int4 cluster = make_int4(first, size, 0, 0);

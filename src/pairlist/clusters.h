@@ -18,7 +18,7 @@ typedef struct Clusters {
 
 /* `tags` has a value for each atom. */
 saltus_status clusters_create(const System *system, const Decomposition *decomposition, const uint16_t *tags,
-                              Arena *arena, Clusters *clusters, saltus_error *error);
+                              int most_atoms, Arena *arena, Clusters *clusters, saltus_error *error);
 
 /* Those at the places from `first` to `end`, with places for atoms. Only home clusters have masks, and those leave out
  * the clusters that have no place. The result has no `cluster_of` or `single_count`. */

@@ -5,9 +5,9 @@
  * with the clusters near it in the upper half-space, all staged in shared memory with their periodic shifts applied. A
  * tile has several parts only if its neighbours do not fit at once. Each pair of atoms is in one part, once.
  *
- * In a part, atom k of staged cluster c has slot 3 c + k, and the tile's own clusters come first. Each of those has an
- * outer list of staged clusters, and an inner list of slots that is pruned from it. A CPU keeps the outer list in a
- * form of its own: see pairlist/cpu_outer.h. */
+ * In a part, atom k of staged cluster c has slot 3 c + k, or on a GPU just c if all clusters are single atoms. The
+ * tile's own clusters come first. Each of those has an outer list of staged clusters, and an inner list of slots that
+ * is pruned from it. A CPU keeps the outer list in a form of its own: see pairlist/cpu_outer.h. */
 #pragma once
 
 #include "system/cell.h"
@@ -104,6 +104,7 @@ typedef struct Pruning {
   float radius;
   float far_shell; /* by how much less the radii for Coulomb are, or 0: see pairlist/shells.h */
   int weak_tag;    /* of atoms that do not feel each other in the far shell, or TAG_WITHOUT_VDW */
+  int width;       /* slots for each staged cluster: CLUSTER_SIZE or 1 */
 } Pruning;
 
 /* What follows from the input. */
@@ -113,6 +114,7 @@ typedef struct ListShape {
                       * pairlist/bin_table.h
                       */
   int tile_clusters; /* the most in a tile */
+  int most_tiles;    /* if not 0, heavy bins are halved to make up to so many: see pairlist/balance.h */
   int part_clusters; /* staged clusters that fit in shared memory: a multiple of 8, and at least two full tiles */
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius;

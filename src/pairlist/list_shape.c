@@ -1,10 +1,13 @@
 #include "pairlist/list_shape.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
+#include "pairlist/balance.h"
 #include "pairlist/bin_table.h"
-#include "pairlist/staging.h"
+#include "pairlist/search.h"
+#include "pairlist/wrap.h"
 
 /* These are an H100's. The shape decides the last bits, so it follows only from the input and the shared memory. */
 enum {
@@ -27,6 +30,8 @@ static const double STAGED_CLUSTER_COST = 5;
 static const double OWN_CLUSTER_COST = 50;
 static const double PART_COST = 1000;
 static const double CLUSTER_RADIUS = 0.08;
+static const double USUAL_IMBALANCE = 1.3, HALVED_SHARE = 0.55; /* see pairlist/balance.h */
+enum { MOST_BALANCED_BINS = 256, SPARE_MULTIPROCESSORS = 1 /* for a tile that needs two parts */ };
 static const double CROWDING = 1.12; /* of the fullest part over the mean */
 
 /* Bins of about `edge`. There is room for one more along each axis. */
@@ -43,9 +48,38 @@ static void set_bins(const int bins[3], int cluster_count, ListShape *shape) {
   shape->table_bits = bin_table_bits(*shape, cluster_count);
 }
 
+/* The input's clusters, as the choice sees them. */
+typedef struct Sample {
+  Cell cell;
+  const Clusters *clusters;
+  Vec *fractions; /* of the box's heights, for each cluster */
+  double density; /* see local_density */
+} Sample;
+
+static saltus_status locate_clusters(const System *system, Arena *scratch, Sample *sample, saltus_error *error) {
+  const Cell *cell = &sample->cell;
+  ALLOCATE_UNSET(scratch, sample->fractions, sample->clusters->count, error);
+  for (int c = 0; c < sample->clusters->count; c++) {
+    const float *x = system->input->state.x[sample->clusters->clusters[c].x];
+    const Vec d = cell_difference(cell, vec(x[0], x[1], x[2]), cell_middle(cell));
+    const Vec inverse = cell->inverse_height;
+    sample->fractions[c] =
+        vec(saturate(d.x * inverse.x + 0.5F), saturate(d.y * inverse.y + 0.5F), saturate(d.z * inverse.z + 0.5F));
+  }
+  return SALTUS_OK;
+}
+
+static Bin bin_of(const Sample *sample, int cluster, const int bins[3]) {
+  int at[3];
+  for (int axis = 0; axis < 3; axis++)
+    at[axis] = min_int((int)(vec_at(sample->fractions[cluster], axis) * (float)bins[axis]), bins[axis] - 1);
+  return (Bin){at[0], at[1], at[2]};
+}
+
 /* Clusters in a nm^3, as a cluster sees it around itself; that is not the mean where the box is partly empty. */
-static saltus_status local_density(const System *system, const Clusters *clusters, const Cell *cell, double edge,
-                                   Arena *scratch, double *density, saltus_error *error) {
+static saltus_status local_density(Sample *sample, double edge, Arena *scratch, saltus_error *error) {
+  const Cell *cell = &sample->cell;
+  const Clusters *clusters = sample->clusters;
   int bins[3];
   divide_box(cell, edge, bins);
   ListShape grid = {0};
@@ -55,18 +89,9 @@ static saltus_status local_density(const System *system, const Clusters *cluster
   ALLOCATE(scratch, names, bin_name_count(grid), error);
   ALLOCATE(scratch, filled, bin_slot_count(grid), error);
   double pairs = 0;
-  for (int c = 0; c < clusters->count; c++) {
-    const float *x = system->input->state.x[clusters->clusters[c].x];
-    const Vec d = cell_difference(cell, vec(x[0], x[1], x[2]), vec(0, 0, 0));
-    int at[3];
-    for (int axis = 0; axis < 3; axis++) {
-      const float fraction = saturate(vec_at(d, axis) * vec_at(cell->inverse_height, axis) + 0.5F);
-      at[axis] = min_int((int)(fraction * (float)bins[axis]), bins[axis] - 1);
-    }
-    pairs += 2.0 * filled[bin_claim(grid, names, (Bin){at[0], at[1], at[2]})]++;
-  }
+  for (int c = 0; c < clusters->count; c++) pairs += 2.0 * filled[bin_claim(grid, names, bin_of(sample, c, bins))]++;
   const double bin_count = (double)bins[0] * bins[1] * bins[2];
-  *density = fmax(pairs / clusters->count * bin_count, clusters->count) / cell_volume(cell);
+  sample->density = fmax(pairs / clusters->count * bin_count, clusters->count) / cell_volume(cell);
   return SALTUS_OK;
 }
 
@@ -82,58 +107,100 @@ static double staged_volume(const double edges[3], double outer_radius) {
 
 /* A block's limit is about its multiprocessor's shared memory, except in OpenCL. */
 int list_shape_threads_to_fill(const Device *device, const ListShape *shape) {
-  const int bytes = shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER + shape->part_clusters * STAGE_BYTES_PER_CLUSTER;
+  const int bytes = stage_bytes(shape);
   const int half = (int)(saltus_device_get_limits(device->handle)->max_shared_bytes / 2) - STATIC_SHARED;
   const bool is_known = saltus_device_get_info(device->handle)->backend != SALTUS_BACKEND_OPENCL;
   return bytes <= PAIRED_SHARED && (bytes <= half || !is_known) ? PAIRED_THREADS : PART_MAX_THREADS;
 }
 
+/* Of the heaviest tile over the mean bin, for a shape with `most_tiles`. */
+static double imbalance(const Sample *sample, const int bins[3], const ListShape *shape) {
+  int weights[MOST_BALANCED_BINS] = {0};
+  const int count = bin_slot_count(*shape);
+  for (int c = 0; c < sample->clusters->count; c++)
+    weights[bin_index(*shape, bin_of(sample, c, bins))] += cluster_weight(sample->clusters->clusters[c]);
+  double total = 0;
+  double heaviest = 0;
+  for (int bin = 0; bin < count; bin++) {
+    total += weights[bin];
+    if (weights[bin] > heaviest)
+      heaviest =
+          fmax(heaviest, weights[bin] * (bin_is_halved(weights, count, shape->most_tiles, bin) ? HALVED_SHARE : 1));
+  }
+  return heaviest * count / total;
+}
+
 /* Gives the shape these bins and what follows from them. Returns the time of the pair kernel, roughly. */
-static double try_bins(const Device *device, const Cell *cell, int cluster_count, double density, const int bins[3],
-                       ListShape *shape) {
+static double try_bins(const Device *device, const Sample *sample, const int bins[3], ListShape *shape) {
+  const Cell *cell = &sample->cell;
+  const int cluster_count = sample->clusters->count;
+  const double density = sample->density;
   const double edges[3] = {(double)cell->a.x / bins[0], (double)cell->b.y / bins[1], (double)cell->c.z / bins[2]};
   const double own = density * edges[0] * edges[1] * edges[2];
   const double tiles = fmin(cluster_count / own, (double)bins[0] * bins[1] * bins[2]);
   const bool lone = tiles <= MULTIPROCESSORS;
   const double bytes = fmin((double)saltus_device_get_limits(device->handle)->max_shared_bytes - STATIC_SHARED,
                             tuned(1024 * device->tuning.stage_kilobytes, lone ? LONE_SHARED : PAIRED_SHARED));
-  const int most = min_int((int)((bytes - GPU_TILE_CLUSTERS * STAGE_BYTES_PER_OWN_CLUSTER) / STAGE_BYTES_PER_CLUSTER),
+  const int most = min_int((int)((bytes - shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER) /
+                                 stage_bytes_per_cluster(shape->pruning.width)),
                            PART_MAX_CLUSTERS) /
                    8 * 8;
   const double staged = density * staged_volume(edges, shape->outer_radius);
-  shape->tile_clusters = GPU_TILE_CLUSTERS;
   set_bins(bins, cluster_count, shape);
+  const bool is_balanced = lone && bin_slot_count(*shape) <= min_int(MULTIPROCESSORS, MOST_BALANCED_BINS);
+  shape->most_tiles = is_balanced ? MULTIPROCESSORS - SPARE_MULTIPROCESSORS : 0;
   /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
   shape->part_clusters =
-      (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * GPU_TILE_CLUSTERS), most);
+      (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * shape->tile_clusters), most);
+
+  while (shape->part_clusters > 0 && search_bytes(shape) > bytes) shape->part_clusters -= 8;
 
   shape->threads = tuned(device->tuning.pair_threads, lone ? LONE_THREADS : list_shape_threads_to_fill(device, shape));
 
   const double parts = ceil(CROWDING * staged / max_int(shape->part_clusters, 1));
-  const double entries = CLUSTER_SIZE * density * 2 * PI / 3 * pow(shape->pruning.radius + CLUSTER_RADIUS / 2, 3);
-  const double work = own * entries + STAGED_CLUSTER_COST * staged + parts * (PART_COST + own * OWN_CLUSTER_COST);
+  const double entries =
+      shape->pruning.width * density * 2 * PI / 3 * pow(shape->pruning.radius + CLUSTER_RADIUS / 2, 3);
+  const double slowest = own * (is_balanced ? imbalance(sample, bins, shape) / USUAL_IMBALANCE : 1);
+  const double work =
+      slowest * entries + STAGED_CLUSTER_COST * staged + parts * (PART_COST + slowest * OWN_CLUSTER_COST);
   const double rounds = lone ? ceil(tiles * parts / MULTIPROCESSORS) : 2 * ceil(tiles * parts / (2 * MULTIPROCESSORS));
   return rounds * work / parts;
 }
 
 /* A system whose tiles can all run at once takes as long as its fullest multiprocessor, so tiles of all sizes are
  * tried, each with its edges rounded either way. For larger ones the size matters little. */
-static void choose_bins(const Device *device, const Cell *cell, int cluster_count, double density, ListShape *shape) {
+static void choose_bins(const Device *device, const Sample *sample, ListShape *shape) {
+  const Cell *cell = &sample->cell;
+  const double density = sample->density;
+  /* Single atoms are staged in a third of the room, which only a card with much shared memory can fill. */
+  const bool is_roomy = saltus_device_get_limits(device->handle)->max_shared_bytes >= PAIRED_SHARED;
+  const int factor = shape->pruning.width == 1 && is_roomy ? 2 : 1;
+  const int fullest = factor * FULLEST_MEAN_TILE;
+  shape->tile_clusters = factor * GPU_TILE_CLUSTERS;
   int nearest[3];
-  divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, USUAL_MEAN_TILE) / density), nearest);
-  double least = try_bins(device, cell, cluster_count, density, nearest, shape);
-  if (device->tuning.tile_clusters || cluster_count > 2 * MULTIPROCESSORS * FULLEST_MEAN_TILE) return;
-  for (int own = EMPTIEST_MEAN_TILE; own <= FULLEST_MEAN_TILE; own += 4) {
+  divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, factor * USUAL_MEAN_TILE) / density), nearest);
+  double least = try_bins(device, sample, nearest, shape);
+  if (device->tuning.tile_clusters || sample->clusters->count > 2 * MULTIPROCESSORS * factor * fullest) return;
+  int last[3] = {0, 0, 0};
+  for (int own = EMPTIEST_MEAN_TILE; own <= fullest; own += 4) {
     divide_box(cell, cbrt(own / density), nearest);
+    if (memcmp(nearest, last, sizeof last) == 0) continue;
+    memcpy(last, nearest, sizeof last);
     for (int more = 0; more < 8; more++) {
       const int bins[3] = {nearest[0] + (more & 1), nearest[1] + (more >> 1 & 1), nearest[2] + (more >> 2)};
       ListShape trial = *shape;
-      const double cost = try_bins(device, cell, cluster_count, density, bins, &trial);
-      if (cost >= least || density * cell_volume(cell) / bins[0] / bins[1] / bins[2] > FULLEST_MEAN_TILE) continue;
+      const double cost = try_bins(device, sample, bins, &trial);
+      if (cost >= least || density * cell_volume(cell) / bins[0] / bins[1] / bins[2] > fullest) continue;
       least = cost;
       *shape = trial;
     }
   }
+}
+
+int list_shape_width(const Device *device, const Locals *locals, const Clusters *clusters) {
+  /* A rank's halo and its wrapping go by whole clusters, which must then stay whole. */
+  const int most_others = locals_are_fixed(locals) ? clusters->count / 4 : 0;
+  return device->simd == SIMD_NONE && clusters->count - clusters->single_count <= most_others ? 1 : CLUSTER_SIZE;
 }
 
 bool list_shape_wants_groups(const Device *device, const Clusters *clusters) {
@@ -157,14 +224,14 @@ static void choose_host_bins(const Device *device, const Cell *cell, const Clust
 
 saltus_status list_shape_choose(const System *system, const Device *device, const Clusters *clusters, Arena *scratch,
                                 ListShape *shape, saltus_error *error) {
-  const Cell cell = cell_from_box(&system->input->state.box);
-  double density = 0;
-  TRY(local_density(system, clusters, &cell, shape->outer_radius, scratch, &density, error));
+  Sample sample = {.cell = cell_from_box(&system->input->state.box), .clusters = clusters};
+  TRY(locate_clusters(system, scratch, &sample, error));
+  TRY(local_density(&sample, shape->outer_radius, scratch, error));
   if (device->simd == SIMD_NONE) {
-    choose_bins(device, &cell, clusters->count, density, shape);
+    choose_bins(device, &sample, shape);
   } else {
-    choose_host_bins(device, &cell, clusters, density, shape);
+    choose_host_bins(device, &sample.cell, clusters, sample.density, shape);
   }
-  if (shape->part_clusters >= 2 * GPU_TILE_CLUSTERS) return SALTUS_OK;
+  if (shape->part_clusters >= 2 * shape->tile_clusters) return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_DEVICE, "The device has too little shared memory for the pair kernel.");
 }

@@ -12,3 +12,6 @@ int list_shape_threads_to_fill(const Device *device, const ListShape *shape);
 
 /* Whether so many atoms are single that pairlist/groups.h pays. */
 bool list_shape_wants_groups(const Device *device, const Clusters *clusters);
+
+/* See Pruning. Where it is 1, the few clusters of several atoms are to be taken apart. */
+int list_shape_width(const Device *device, const Locals *locals, const Clusters *clusters);

@@ -6,7 +6,7 @@
 #include "pairlist/bin_table.h"
 #include "pairlist/groups.h"
 #include "pairlist/list_shape.h"
-#include "pairlist/staging.h"
+#include "pairlist/search.h"
 
 extern const saltus_program_source sort_program, tiles_program, search_program, prune_program;
 SIMD_PROGRAMS(groups);
@@ -57,7 +57,8 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
   list->is_empty = own.count == 0 || locals->home == 0;
   const ListShape *shape = &list->shape;
   list->slot_count = bin_slot_count(*shape);
-  list->most_tiles = min_int(list->slot_count, own.count) + own.count / shape->tile_clusters;
+  list->most_tiles =
+      min_int(max_int(list->slot_count, shape->most_tiles), own.count) + own.count / shape->tile_clusters;
   const struct {
     saltus_buffer **buffer;
     size_t bytes;
@@ -65,6 +66,7 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
                  {&list->places, clusters * sizeof(int4)},
                  {&list->bins, list->slot_count * sizeof(int2)},
                  {&list->bin_names, bin_name_count(*shape) * sizeof(int64_t)},
+                 {&list->weights, shape->most_tiles > 0 ? list->slot_count * sizeof(int) : 0},
                  {&list->tiles, list->most_tiles * sizeof(int4)},
                  {&list->copy_ranges, keeps_copies(device) ? locals->count * sizeof(int2) : 0},
                  {&list->keys, clusters * sizeof(int64_t)},
@@ -91,7 +93,8 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   const SimdSet simd = list->device->simd;
   TRY(device_build_aside(list->device, simd == SIMD_NONE ? &search_program : search_programs[simd], NULL, 0, search,
                          error));
-  if (simd == SIMD_NONE) return device_build_aside(list->device, &prune_program, NULL, 0, prune, error);
+  if (simd == SIMD_NONE)
+    return device_build_aside(list->device, &prune_program, &list->shape.pruning.width, sizeof(int), prune, error);
   const KernelName returns[] = {{"order_parts", &list->order_parts},
                                 {"index_copies", &list->index_copies},
                                 {"return_sums", &list->return_sums},
@@ -106,8 +109,11 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
 }
 
 static saltus_status form_clusters(PairList *list, const uint16_t *tags, Arena *scratch, saltus_error *error) {
-  TRY(clusters_create(list->system, list->decomposition, tags, locals_arena(list->decomposition, scratch), &list->whole,
-                      error));
+  Arena *arena = locals_arena(list->decomposition, scratch);
+  TRY(clusters_create(list->system, list->decomposition, tags, CLUSTER_SIZE, arena, &list->whole, error));
+  list->shape.pruning.width = list_shape_width(list->device, &list->decomposition->locals, &list->whole);
+  if (list->shape.pruning.width == 1 && list->whole.single_count < list->whole.count)
+    TRY(clusters_create(list->system, list->decomposition, tags, 1, arena, &list->whole, error));
   list->has_groups = list_shape_wants_groups(list->device, &list->whole);
   TRY(list_shape_choose(list->system, list->device, &list->whole, scratch, &list->shape, error));
   return locals_add_hook(list->decomposition, (LocalsHook){.self = list, .reindex = reindex}, error);
@@ -134,9 +140,7 @@ saltus_status pair_list_create_non_local(const PairList *local, PairList *list, 
 }
 
 saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel) {
-  const ListShape *shape = &list->shape;
-  size_t bytes = (size_t)shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER +
-                 (size_t)shape->part_clusters * STAGE_BYTES_PER_CLUSTER;
+  size_t bytes = (size_t)stage_bytes(&list->shape);
   if (list->device->simd != SIMD_NONE) bytes *= 2; /* see pairlist/cpu_stage.h */
   return saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes);
 }
@@ -146,11 +150,12 @@ saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_
   if (list->is_empty) return SALTUS_OK;
   TRY(SALTUS_LAUNCH(context->queue.stream, base->clear_bins,
                     saltus_config_items(base->clear_bins, list->slot_count, 128), error, SALTUS_STRUCT(list->shape),
-                    list->slot_count, context->status, list->bins, list->bin_names, list->counts));
+                    list->slot_count, context->status, list->bins, list->bin_names, list->weights, list->counts));
   ENQUEUE(context->queue, LOCALITY(list, "list build: wrap"), base->wrap_clusters,
           saltus_config_items(base->wrap_clusters, list->cluster_count, 128), error, SALTUS_STRUCT(list->shape),
           list->cluster_count, (int)locals_are_fixed(&list->decomposition->locals), list->clusters, context->cell,
-          context->xq, base->spheres, list->places, list->bins, list->bin_names, list->counts, context->status);
+          context->xq, base->spheres, list->places, list->bins, list->bin_names, list->weights, list->counts,
+          context->status);
   return SALTUS_OK;
 }
 
@@ -158,7 +163,7 @@ static saltus_status sort_clusters(PairList *list, const StepContext *context, s
   const PairList *base = base_of(list);
   TRY(SALTUS_LAUNCH(context->queue.stream, base->place_bins,
                     saltus_config_items(base->place_bins, list->slot_count, 128), error, list->slot_count,
-                    list->shape.tile_clusters, list->bins, list->tiles, list->counts, context->status));
+                    SALTUS_STRUCT(list->shape), list->weights, list->bins, list->tiles, list->counts, context->status));
   TRY(SALTUS_LAUNCH(context->queue.stream, base->scatter_keys,
                     saltus_config_items(base->scatter_keys, list->cluster_count, 128), error, list->counts,
                     list->places, list->bins, list->keys));
@@ -206,7 +211,7 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
   const char *name = LOCALITY(list, "list build: search");
   saltus_buffer *zones = list->local ? list->zones : NULL;
   if (list->device->simd == SIMD_NONE) {
-    const size_t bytes = (list->shape.part_clusters + SEARCH_PADDING) * (sizeof(float4) + sizeof(int));
+    const size_t bytes = (size_t)search_bytes(&list->shape);
     ENQUEUE(context->queue, name, kernel,
             saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes), error,
             SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->staged, base->spheres,
@@ -237,8 +242,8 @@ saltus_status pair_list_search(PairList *list, const StepContext *context, saltu
   const size_t tile_count = offsetof(ListCounts, tiles);
   if (list->local)
     TRY(saltus_copy(context->queue.stream, list->counts, tile_count, base->counts, tile_count, sizeof(int), error));
-  /* Each warp walks over all the bins near its tile, which pays only while the card is not full. */
-  const int tile_threads = list->slot_count > 1000 ? 64 : 256;
+  /* Many warps for a tile pay only while the card is not full. */
+  const int tile_threads = list->slot_count > 1000 ? 128 : list->slot_count > 200 ? 256 : PART_MAX_THREADS;
   ENQUEUE(context->queue, LOCALITY(list, "list build: tiles"), base->make_parts,
           saltus_config_lane_blocks(base->make_parts, base->most_tiles, tile_threads, 0), error,
           SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, base->tiles, base->bin_names,

@@ -16,8 +16,8 @@ typedef struct PairList {
   /* For kernels that use the lists. The last five are replaced when the room grows. */
   saltus_buffer *counts, *parts, *staged, *heads, *outer, *inner;
 
-  saltus_buffer *clusters, *mask_start, *masks, *zones, *spheres, *places, *bins, *bin_names, *tiles, *keys, *sorted,
-      *sorted_spheres;
+  saltus_buffer *clusters, *mask_start, *masks, *zones, *spheres, *places, *bins, *bin_names, *weights, *tiles, *keys,
+      *sorted, *sorted_spheres;
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
       *prune_parts;
 

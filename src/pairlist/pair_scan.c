@@ -62,16 +62,16 @@ static saltus_status fetch(const Device *device, const saltus_buffer *buffer, Ar
   return saltus_download(device->stream, bytes, buffer, 0, saltus_buffer_size(buffer), error);
 }
 
-static void count_cluster(const ScanInput *input, const int4 *staged, int staged_count, int4 own, int size,
+static void count_cluster(const ScanInput *input, int width, const int4 *staged, int staged_count, int4 own, int size,
                           const uint16_t *entries, Span span, PairScan *scan) {
   for (int e = span.start; e < span.start + span.count; e++) {
     const int slot = entries[e] & ((1 << SLOT_BITS) - 1);
-    if (slot >= CLUSTER_SIZE * staged_count) continue; /* a CPU fills its lists up */
-    const int4 other = staged[slot / CLUSTER_SIZE];
+    if (slot >= width * staged_count) continue; /* a CPU fills its lists up */
+    const int4 other = staged[slot / width];
     for (int i = 0; i < size; i++) {
-      if (entries[e] >> (SLOT_BITS + i) & 1 || slot % CLUSTER_SIZE >= cluster_size(other)) continue;
+      if (entries[e] >> (SLOT_BITS + i) & 1 || slot % width >= cluster_size(other)) continue;
       const int first = cluster_atom(own, i, input->members);
-      const int second = cluster_atom(other, slot % CLUSTER_SIZE, input->members);
+      const int second = cluster_atom(other, slot % width, input->members);
       const double square = distance_squared(input, first, second, cluster_shift(other));
       scan->listed++;
       if (is_in_range(input, first, second, square)) count_pair(input, first, second, square, scan);
@@ -92,6 +92,7 @@ static saltus_status count_listed(const ScanInput *input, const PairList *list, 
   TRY(fetch(list->device, list->heads, scratch, &heads, error));
   TRY(fetch(list->device, list->inner, scratch, &inner, error));
   const int part_count = min_int(counts->wanted.parts, list->room.parts);
+  const int width = list->shape.pruning.width;
   PairScan scan = {0};
 #pragma omp parallel for schedule(dynamic) reduction(merge : scan)
   for (int p = 0; p < part_count; p++) {
@@ -100,11 +101,11 @@ static saltus_status count_listed(const ScanInput *input, const PairList *list, 
       const int4 head = heads[parts[p].first_head + own];
       const uint16_t *room = inner + (int64_t)head.x * ENTRY_UNIT * CLUSTER_SIZE;
       const InnerLists lists = inner_lists_of(head);
-      count_cluster(input, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
+      count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
                     lists.near, &scan);
-      count_cluster(input, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
+      count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
                     lists.far_whole, &scan);
-      count_cluster(input, clusters, parts[p].staged_count, clusters[own], 1, room, lists.far_first, &scan);
+      count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], 1, room, lists.far_first, &scan);
     }
   }
   *result = scan;

@@ -1,36 +1,44 @@
 /* Pruning a cluster's outer list to its inner one, by one warp, from the staged positions. */
 #pragma once
 
+#include "base/hints.h"
 #include "pairlist/shells.h"
 #include "pairlist/staging.h"
+
+/* The positions of a cluster's atoms. A single one stands for all. */
+FUNCTION void load_cluster(Stage stage, int own, Vec *x) {
+  UNROLL for (int i = 0; i < CLUSTER_SIZE; i++) x[i] = vec_of(stage.xq[stage.width * own + (i < stage.width ? i : 0)]);
+}
 
 /* Returns the length of the inner list. `masked` should be a literal. */
 FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, float radius, GLOBAL const uint32_t *from,
                            int count, GLOBAL uint16_t *to) {
   Vec mine[CLUSTER_SIZE];
-  UNROLL
-  for (int i = 0; i < CLUSTER_SIZE; i++) mine[i] = vec_of(stage.xq[CLUSTER_SIZE * own + i]);
+  load_cluster(stage, own, mine);
   const uint32_t lower_lanes = (1U << LANE) - 1;
   int kept = 0;
-  uint32_t next = from[LANE];
+  from += LANE;
+  uint32_t next = *from;
   NO_UNROLL
   for (int start = 0; start < count; start += LANE_COUNT) {
     const bool listed = start + LANE < count;
     const uint32_t entry = listed ? next : 0;
-    next = from[start + LANE_COUNT + LANE];
-    const uint32_t slot = CLUSTER_SIZE * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
-    bool near[CLUSTER_SIZE];
+    from += LANE_COUNT;
+    next = *from;
+    const uint32_t slot = (uint32_t)stage.width * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
+    bool near[CLUSTER_SIZE] = {false, false, false};
     int at = kept;
     UNROLL
     for (int k = 0; k < CLUSTER_SIZE; k++) {
+      if (NATIVE_LANES && k >= stage.width) continue;
       const Vec x = vec_of(stage.xq[slot + k]);
       bool any = false;
       UNROLL
       for (int i = 0; i < CLUSTER_SIZE; i++) {
-        const bool counts = !masked || !(entry >> (MASK_SHIFT + CLUSTER_SIZE * k + i) & 1);
+        const bool counts = i < stage.width && (!masked || !(entry >> (MASK_SHIFT + CLUSTER_SIZE * k + i) & 1));
         any |= counts & (vec_square(vec_sub(x, mine[i])) < radius * radius);
       }
-      near[k] = any & listed;
+      near[k] = any & listed & (k < stage.width);
       const uint32_t votes = lane_ballot(lanes, near[k]);
       at += popcount32(votes & lower_lanes);
       kept += popcount32(votes);
@@ -57,63 +65,116 @@ typedef struct Ends {
   int front, back;
 } Ends;
 
-/* One section of an outer list with a far shell. It is fastest if `masked`, `may_be_near` and `kind` are literals. */
-FUNCTION Ends prune_section(Lanes lanes, Stage stage, int own, bool masked, bool may_be_near, int kind, Pruning pruning,
-                            GLOBAL const uint32_t *from, int count, GLOBAL uint16_t *to, Ends ends) {
-  Vec mine[CLUSTER_SIZE];
-  UNROLL
-  for (int i = 0; i < CLUSTER_SIZE; i++) mine[i] = vec_of(stage.xq[CLUSTER_SIZE * own + i]);
+/* Where they grow while a section is pruned. Until `whole` comes close to `whole_end`, the slots of the near section
+ * that belong in the whole-cluster list go there. */
+typedef struct Cursors {
+  Ends ends;
+  int whole, whole_end;
+} Cursors;
+
+FUNCTION Cursors cursors_after(Cursors at, int front, int back, int whole) {
+  const Cursors after = {{at.ends.front + front, at.ends.back - back}, at.whole + whole, at.whole_end};
+  return after;
+}
+
+/* To which end of the room a slot goes, if to any. */
+typedef struct Verdict {
+  bool to_front, to_back;
+  bool is_near;
+} Verdict;
+
+/* By the cluster's atoms, `mine`. The lowest bits of `mask` are the slot's. */
+FUNCTION Verdict judge_slot(Stage stage, const Vec *mine, uint32_t slot, uint32_t mask, bool listed, bool may_be_near,
+                            int kind, Pruning pruning) {
   const float near_radius = pruning.radius - pruning.far_shell;
   const float far_square = pruning.radius * pruning.radius;
+  const int tag = stage.tag[slot];
+  const Vec x = vec_of(stage.xq[slot]);
+  float squares[CLUSTER_SIZE];
+  UNROLL
+  for (int i = 0; i < CLUSTER_SIZE; i++) squares[i] = mask >> i & 1 ? far_square : vec_square(vec_sub(x, mine[i]));
+  const float least = stage.width == 1 ? squares[0] : fminf(squares[0], fminf(squares[1], squares[2]));
+  const bool is_whole = kind == FAR_WHOLE || (kind == FAR_MIXED && tag != pruning.weak_tag);
+  const bool is_far = listed & (tag != TAG_WITHOUT_VDW) & ((is_whole ? least : squares[0]) < far_square);
+  Verdict verdict;
+  verdict.is_near = may_be_near & listed & (least < near_radius * near_radius);
+  verdict.to_front = verdict.is_near | (kind == FAR_MIXED && is_whole && is_far);
+  verdict.to_back = is_far & !verdict.to_front;
+  return verdict;
+}
+
+/* One section of an outer list with a far shell. It is fastest if `masked`, `may_be_near` and `kind` are literals.
+ * A cluster's slots stay side by side in a list, since they lie in different banks of shared memory. */
+FUNCTION Cursors prune_section(Lanes lanes, Stage stage, int own, bool masked, bool may_be_near, int kind,
+                               Pruning pruning, GLOBAL const uint32_t *from, int count, GLOBAL uint16_t *to,
+                               Cursors next_free) {
+  Vec mine[CLUSTER_SIZE];
+  load_cluster(stage, own, mine);
   const uint32_t lower_lanes = (1U << LANE) - 1;
-  uint32_t next = from[LANE];
+  from += LANE;
+  uint32_t next = *from;
   NO_UNROLL
   for (int start = 0; start < count; start += LANE_COUNT) {
     const bool listed = start + LANE < count;
     const uint32_t entry = listed ? next : 0;
-    next = from[start + LANE_COUNT + LANE];
-    const uint32_t slot = CLUSTER_SIZE * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
+    from += LANE_COUNT;
+    next = *from;
+    const uint32_t slot = (uint32_t)stage.width * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
+    const bool sorts_whole = NATIVE_LANES && !masked && may_be_near && kind == FAR_MIXED;
+    const bool has_room = next_free.whole + CLUSTER_SIZE * LANE_COUNT <= next_free.whole_end;
+    bool to_front[CLUSTER_SIZE] = {false, false, false};
+    bool to_back[CLUSTER_SIZE] = {false, false, false};
+    bool to_whole[CLUSTER_SIZE] = {false, false, false};
+    Cursors at = next_free;
     UNROLL_VOTES
     for (int k = 0; k < CLUSTER_SIZE; k++) {
-      const int tag = stage.tag[slot + k];
-      const bool has_vdw = listed & (tag != TAG_WITHOUT_VDW);
-      if (NATIVE_LANES && !may_be_near && k > 0 && lane_ballot(lanes, has_vdw) == 0) continue;
+      if (NATIVE_LANES && k >= stage.width) continue;
+      const bool has_vdw = listed & (stage.tag[slot + k] != TAG_WITHOUT_VDW);
+      if (NATIVE_LANES && !may_be_near && kind == FAR_FIRST && k > 0 && lane_ballot(lanes, has_vdw) == 0) continue;
       const uint32_t mask = masked ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) : 0;
-      const Vec x = vec_of(stage.xq[slot + k]);
-      float squares[CLUSTER_SIZE];
-      UNROLL
-      for (int i = 0; i < CLUSTER_SIZE; i++) squares[i] = mask >> i & 1 ? far_square : vec_square(vec_sub(x, mine[i]));
-      const float least = fminf(squares[0], fminf(squares[1], squares[2]));
-      const bool is_whole = kind == FAR_WHOLE || (kind == FAR_MIXED && tag != pruning.weak_tag);
-      const bool is_far = has_vdw & ((is_whole ? least : squares[0]) < far_square);
-      const bool to_front =
-          (may_be_near & listed & (least < near_radius * near_radius)) | (kind == FAR_MIXED && is_whole && is_far);
-      const bool to_back = is_far & !to_front;
-      const uint32_t front_votes = !NATIVE_LANES || may_be_near || kind == FAR_MIXED ? lane_ballot(lanes, to_front) : 0;
-      const uint32_t back_votes = lane_ballot(lanes, to_back);
-      ends.back -= popcount32(back_votes);
-      const int at =
-          (to_front ? ends.front : ends.back) + popcount32((to_front ? front_votes : back_votes) & lower_lanes);
-      if (to_front | to_back)
-        to[(uint32_t)at] = (uint16_t)((slot + k) | (to_front || is_whole ? mask << SLOT_BITS : 0));
-      ends.front += popcount32(front_votes);
+      const Verdict verdict =
+          judge_slot(stage, mine, slot + k, mask, listed & (k < stage.width), may_be_near, kind, pruning);
+      to_whole[k] = sorts_whole && has_room & verdict.to_front & !verdict.is_near;
+      to_front[k] = verdict.to_front & !to_whole[k];
+      to_back[k] = verdict.to_back;
+      const uint32_t front_votes =
+          !NATIVE_LANES || may_be_near || kind == FAR_MIXED ? lane_ballot(lanes, to_front[k]) : 0;
+      const uint32_t back_votes = lane_ballot(lanes, to_back[k]);
+      const uint32_t whole_votes = sorts_whole ? lane_ballot(lanes, to_whole[k]) : 0;
+      at = cursors_after(at, popcount32(front_votes & lower_lanes), popcount32(back_votes & lower_lanes),
+                         popcount32(whole_votes & lower_lanes));
+      next_free = cursors_after(next_free, popcount32(front_votes), popcount32(back_votes), popcount32(whole_votes));
+    }
+    UNROLL
+    for (int k = 0; k < CLUSTER_SIZE; k++) {
+      const uint32_t mask = masked && (to_front[k] || kind == FAR_WHOLE) ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) : 0;
+      const int place = to_front[k] ? at.ends.front : to_whole[k] ? at.whole : at.ends.back - 1;
+      if (to_front[k] | to_back[k] | to_whole[k]) to[(uint32_t)place] = (uint16_t)((slot + k) | mask << SLOT_BITS);
+      at = cursors_after(at, to_front[k], to_back[k], to_whole[k]);
     }
   }
-  return ends;
+  return next_free;
 }
 
 FUNCTION int4 prune_sections(Lanes lanes, Stage stage, int own, bool masked, int kind, Pruning pruning, int4 head,
                              GLOBAL const uint32_t *from, GLOBAL uint16_t *to) {
   const int far_start = ENTRY_UNIT * head_units(head) - high_half(head.y);
-  Ends ends = {0, head_inner_room(head)};
-  int front = 0;
+  Cursors at = {{0, head_inner_room(head)}, 0, 0};
   UNROLL_VOTES
   for (int is_near = 0; is_near < 2; is_near++) {
-    front = ends.front;
-    ends = prune_section(lanes, stage, own, masked, is_near, kind, pruning, is_near ? from : from + far_start,
-                         is_near ? low_half(head.y) : high_half(head.y), to, ends);
+    if (is_near) {
+      /* What the far section has left of its share of the room can go to the whole-cluster list. */
+      const int spare = at.ends.back - CLUSTER_SIZE * low_half(head.y);
+      const bool sorts_whole = NATIVE_LANES && !masked && kind == FAR_MIXED;
+      const int aligned = min_int(spare, at.ends.front + MOST_GAP - GAP_UNIT) / GAP_UNIT * GAP_UNIT;
+      at.whole = at.ends.front;
+      at.whole_end = at.ends.front = sorts_whole ? max_int(aligned, at.whole) : at.whole;
+    }
+    at = prune_section(lanes, stage, own, masked, is_near, kind, pruning, is_near ? from : from + far_start,
+                       is_near ? low_half(head.y) : high_half(head.y), to, at);
   }
-  return head_with_lengths(head, front, ends.front - front, head_inner_room(head) - ends.back);
+  head = head_with_lengths(head, at.whole, at.ends.front - at.whole_end, head_inner_room(head) - at.ends.back);
+  return head_with_near_start(head, at.whole_end);
 }
 
 /* Returns the cluster's new head. All lanes may then read its lists. */
@@ -121,9 +182,9 @@ FUNCTION int4 prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, 
                             GLOBAL uint16_t *inner, GLOBAL int4 *part_heads) {
   int4 head = stage.heads[own];
   GLOBAL const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
-  GLOBAL uint16_t *to = inner_list(inner, head);
-  const bool masked = (head.w & CLUSTER_MASKED) != 0;
-  const int kind = head_far_kind(head);
+  GLOBAL uint16_t *to = (GLOBAL uint16_t *)opaque_address(inner_list(inner, head));
+  const bool masked = stage.width == 1 || (head.w & CLUSTER_MASKED) != 0;
+  const int kind = stage.width == 1 ? FAR_FIRST : head_far_kind(head);
   if (pruning.far_shell == 0) {
     head.z = masked ? prune_entries(lanes, stage, own, true, pruning.radius, from, head.y, to)
                     : prune_entries(lanes, stage, own, false, pruning.radius, from, head.y, to);

@@ -10,6 +10,19 @@ typedef struct Spheres {
   int count;
 } Spheres;
 
+/* A GPU has two bits for each of a part's own clusters and each staged one. */
+enum { MARKS_A_WORD = 32 };
+
+/* For each own cluster. An odd number puts those of neighbours in different banks of shared memory. */
+FUNCTION int mark_words(int part_clusters) {
+  return (part_clusters + MARKS_A_WORD - 1) / MARKS_A_WORD | 1;
+}
+
+FUNCTION int search_bytes(const ListShape *shape) {
+  return (shape->part_clusters + SEARCH_PADDING) * (int)(sizeof(float4) + sizeof(int)) +
+         shape->tile_clusters * mark_words(shape->part_clusters) * (int)sizeof(uint2);
+}
+
 FUNCTION float4 sphere_at(Spheres spheres, int c) {
   return make_float4(spheres.x[c], spheres.y[c], spheres.z[c], spheres.radius[c]);
 }

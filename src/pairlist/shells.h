@@ -5,7 +5,7 @@
  * on a water's oxygen, and in another if they act on the whole cluster. A slot that belongs in a far list may also be
  * in the near one instead. They share the room of 3 entries for each outer one:
  *
- *   | whole-cluster list, if FAR_MIXED | near list | ... | the far list of the cluster's kind |
+ *   | whole-cluster list, if FAR_MIXED | perhaps a gap | near list | ... | the far list of the cluster's kind |
  *
  * The outer list has two sections, so that most of it is pruned with little work: first the clusters that may come
  * near, and at the end of its room the others. */
@@ -25,8 +25,11 @@ FUNCTION int far_kind_of(int4 cluster, int weak_tag) {
 }
 
 /* In a head, y has the near and the far section's lengths in its halves, and z those of the near list and of the list
- * at the room's end. Above the cluster's flags, w has the length of the list at the room's start, the outer list's room
- * in units, and the far kind. Without a far shell all but the first of each are zero. */
+ * at the room's end. Above the cluster's flags, w has the gap, the length of the list at the room's start, the outer
+ * list's room in units, and the far kind. Without a far shell all but the first of each are zero. */
+/* Unless the gap is 0, the near list starts at that many GAP_UNITs past the last multiple that the list before reaches.
+ */
+enum { GAP_SHIFT = 4, GAP_UNIT = 16, MOST_GAP = 15 * GAP_UNIT };
 enum { HALF_BITS = 16, FRONT_SHIFT = 8, UNITS_SHIFT = FRONT_SHIFT + SLOT_BITS, KIND_SHIFT = UNITS_SHIFT + 8 };
 
 FUNCTION int low_half(int word) {
@@ -51,6 +54,17 @@ FUNCTION int4 head_with_lengths(int4 head, int front, int near, int back) {
   return head;
 }
 
+FUNCTION int head_front(int4 head) {
+  return head.w >> FRONT_SHIFT & ((1 << SLOT_BITS) - 1);
+}
+
+/* `start` is the end of the list before, or a multiple of GAP_UNIT less than MOST_GAP past it. */
+FUNCTION int4 head_with_near_start(int4 head, int start) {
+  const int gap = start == head_front(head) ? 0 : start / GAP_UNIT - head_front(head) / GAP_UNIT;
+  head.w = (head.w & ~(15 << GAP_SHIFT)) | gap << GAP_SHIFT;
+  return head;
+}
+
 /* Of entries, from the start of the cluster's room. */
 typedef struct Span {
   int start, count;
@@ -61,10 +75,12 @@ typedef struct InnerLists {
 } InnerLists;
 
 FUNCTION InnerLists inner_lists_of(int4 head) {
-  const Span front = {0, head.w >> FRONT_SHIFT & ((1 << SLOT_BITS) - 1)};
+  const Span front = {0, head_front(head)};
+  const int gap = head.w >> GAP_SHIFT & 15;
+  const int near_start = gap == 0 ? front.count : (front.count / GAP_UNIT + gap) * GAP_UNIT;
   const Span back = {head_inner_room(head) - high_half(head.z), high_half(head.z)};
   const bool is_whole = head_far_kind(head) == FAR_WHOLE;
-  const InnerLists lists = {{front.count, low_half(head.z)},
+  const InnerLists lists = {{near_start, low_half(head.z)},
                             {back.start, is_whole ? 0 : back.count},
                             {is_whole ? back.start : 0, is_whole ? back.count : front.count}};
   return lists;

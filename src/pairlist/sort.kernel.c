@@ -1,5 +1,6 @@
 /* Moves the clusters into the box and sorts them by bin, then along a Z-curve, then by index. Where a bin lies in
  * memory varies from run to run; the order inside it does not. */
+#include "pairlist/balance.h"
 #include "pairlist/bin_table.h"
 #include "pairlist/wrap.h"
 #include "system/step.h"
@@ -25,11 +26,12 @@ FUNCTION bool box_fits(const Cell *cell, float cutoff) {
 
 /* A stale build does nothing, so the counts of the one that failed stay. */
 KERNEL(clear_bins, VALUE(ListShape, shape), VALUE(int, slot_count), IN(Status, status), OUT(int2, bins),
-       OUT(int64_t, bin_names), OUT(ListCounts, counts)) {
+       OUT(int64_t, bin_names), OUT(int, weights), OUT(ListCounts, counts)) {
   if (GLOBAL_THREAD >= slot_count || status->stale) return;
   const ListCounts none = {{0, 0, 0, 0}, 0, 0, 0, 0};
   if (GLOBAL_THREAD == 0) *counts = none;
   bins[GLOBAL_THREAD] = make_int2(0, 0);
+  if (shape.most_tiles > 0) weights[GLOBAL_THREAD] = 0;
   if (shape.table_bits > 0) bin_names[GLOBAL_THREAD] = 0;
 }
 
@@ -37,7 +39,7 @@ KERNEL(clear_bins, VALUE(ListShape, shape), VALUE(int, slot_count), IN(Status, s
  * curve. */
 KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(int, moves), IN(int4, clusters),
        IN(Cell, cells), OUT(float4, xq), OUT(float4, spheres), OUT(int4, places), OUT(int2, bins),
-       OUT(int64_t, bin_names), OUT(ListCounts, counts), OUT(Status, status)) {
+       OUT(int64_t, bin_names), OUT(int, weights), OUT(ListCounts, counts), OUT(Status, status)) {
   const int c = GLOBAL_THREAD;
   if (c >= cluster_count || status->stale) return;
   const Cell cell = *cells;
@@ -55,20 +57,23 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(
   const int z = fine_bin(centre.z * (1.0F / cell.c.z), shape.bins_z);
   const Bin bin = {x >> CURVE_BITS, y >> CURVE_BITS, z >> CURVE_BITS};
   const int slot = bin_claim(shape, bin_names, bin);
+  if (shape.most_tiles > 0) atomic_add_int(weights + slot, cluster_weight(clusters[c]));
   places[c] = make_int4(slot, atomic_add_int((GLOBAL int *)(bins + slot) + 1, 1),
                         spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
 }
 
 /* A bin is its start in the sorted arrays and its count. A tile is its bin's slot, its start, and its count; a crowded
  * bin makes several. */
-KERNEL(place_bins, VALUE(int, slot_count), VALUE(int, tile_clusters), OUT(int2, bins), OUT(int4, tiles),
+KERNEL(place_bins, VALUE(int, slot_count), VALUE(ListShape, shape), IN(int, weights), OUT(int2, bins), OUT(int4, tiles),
        OUT(ListCounts, counts), IN(Status, status)) {
   const int slot = GLOBAL_THREAD;
   const int count = slot < slot_count ? bins[slot].y : 0;
   if (count == 0 || status->stale) return;
   const int start = atomic_add_int(&counts->sorted, count);
-  const int pieces = (count + tile_clusters - 1) / tile_clusters;
-  const int each = (count + pieces - 1) / pieces;
+  const int pieces = (count + shape.tile_clusters - 1) / shape.tile_clusters;
+  const bool is_halved = shape.most_tiles > 0 && first_half(count) <= shape.tile_clusters &&
+                         bin_is_halved(weights, slot_count, shape.most_tiles, slot);
+  const int each = is_halved ? first_half(count) : (count + pieces - 1) / pieces;
   int tile = atomic_add_int(&counts->tiles, (count + each - 1) / each);
   bins[slot].x = start;
   for (int done = 0; done < count; done += each)

@@ -45,8 +45,8 @@ FUNCTION float gap_squared(const Neighbourhood *around, Vec low, Vec high) {
                         gap_between(around->low.z, around->high.z, low.z, high.z)));
 }
 
-/* The warps take the bins in turn. Returns `found` plus the neighbours that this warp found, which it stages unless
- * `staged` is null. */
+/* Teams of warps take the rows of bins in turn, and a team's warps the bins. Returns `found` plus the neighbours that
+ * this warp found, which it stages unless `staged` is null. */
 FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShape shape, GLOBAL const int2 *bins,
                               GLOBAL const int64_t *bin_names, GLOBAL const int4 *sorted, GLOBAL const float4 *spheres,
                               int found, Division division, GLOBAL int4 *staged) {
@@ -55,7 +55,9 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
   const float reach = around->reach;
   const float margin = rounding_margin(shape);
   const float bin_reach = reach + margin * (size.x + size.y + size.z);
-  int turn = 0;
+  const int warps = BLOCK_SIZE / LANE_COUNT;
+  const int team_size = warps % 8 == 0 ? 4 : 1;
+  int rows_to_skip = WARP / team_size;
   /* A slab's outer layers also hold what has gone into the walls, so there the bins are bounded only in x and y. */
   const bool slab = cell_is_slab(cell);
   const int reached_z = bin_at(around->high.z + reach, size.z, shape.bins_z, margin);
@@ -67,17 +69,17 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
     const int first_y = own_layer ? around->y : bin_at(around->low.y - reach - offset_y, size.y, shape.bins_y, -margin);
     const int last_y = bin_at(around->high.y + reach - offset_y, size.y, shape.bins_y, margin);
     for (int y = first_y; y <= last_y; y++) {
+      if (rows_to_skip-- > 0) continue;
+      rows_to_skip = warps / team_size - 1;
       const int b = floor_divide(y, shape.bins_y);
       const bool own_row = own_layer && y == around->y;
       const float offset_x = (float)c * cell->c.x + (float)b * cell->b.x;
       const int first_x = own_row ? around->x : bin_at(around->low.x - reach - offset_x, size.x, shape.bins_x, -margin);
       const int last_x = bin_at(around->high.x + reach - offset_x, size.x, shape.bins_x, margin);
-      for (int x = first_x; x <= last_x; x++) {
+      for (int x = first_x + WARP % team_size; x <= last_x; x += team_size) {
         const Vec corner =
             vec((float)x * size.x + offset_x, (float)y * size.y + offset_y, slab ? around->low.z : (float)z * size.z);
         if (gap_squared(around, corner, vec_add(corner, size)) > bin_reach * bin_reach) continue;
-        turn = turn + 1 == BLOCK_SIZE / LANE_COUNT ? 0 : turn + 1;
-        if (turn != WARP) continue;
 
         const int a = floor_divide(x, shape.bins_x);
         const Bin home = {x - a * shape.bins_x, y - b * shape.bins_y, z - c * shape.bins_z};
@@ -135,10 +137,10 @@ FUNCTION Neighbourhood neighbourhood_of(Lanes lanes, int4 tile, Bin bin, ListSha
 }
 
 /* A block for each tile. */
-KERNEL(make_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells), IN(int4, tiles),
-       IN(int64_t, own_bin_names), IN(int4, own_sorted), IN(float4, own_spheres), IN(float4, tile_corners),
-       IN(int2, bins), IN(int64_t, bin_names), IN(int4, sorted), IN(float4, spheres), OUT(int4, staged),
-       OUT(Part, parts), OUT(ListCounts, counts), OUT(Status, status)) {
+KERNEL_BOUNDED(make_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cells),
+               IN(int4, tiles), IN(int64_t, own_bin_names), IN(int4, own_sorted), IN(float4, own_spheres),
+               IN(float4, tile_corners), IN(int2, bins), IN(int64_t, bin_names), IN(int4, sorted), IN(float4, spheres),
+               OUT(int4, staged), OUT(Part, parts), OUT(ListCounts, counts), OUT(Status, status)) {
   SHARED_ARRAY(int, found, MAX_WARPS);
   SHARED_ARRAY(int, first, 3); /* part, staged cluster and head */
   const Lanes lanes = LANES();

@@ -14,9 +14,9 @@ typedef Ints RealTest;
 #define real_max simd_max
 #define real_rsqrt simd_rsqrt
 #define real_divide simd_divide
-FUNCTION Floats real_positive_part(Floats value, bool is_small) {
+FUNCTION Floats real_positive_fma(Floats a, Floats b, float c, bool is_small) {
   (void)is_small;
-  return simd_max(value, simd_of(0));
+  return simd_max(a * b + c, simd_of(0));
 }
 FUNCTION bool real_any(Ints test) {
   return simd_any_bits(test, 1);

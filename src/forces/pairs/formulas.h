@@ -71,8 +71,24 @@ FUNCTION Real coulomb_energy(const PairForms *forms, Real r2, Real inverse_r, Re
   return charges * (inverse_r - less - forms->coulomb_shift);
 }
 
-/* `c` holds 6 c6 and 12 c12. A caller that has no use for the energy does not pay for it. */
-FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPair c, Real *energy) {
+/* `c` holds 6 c6 and 12 c12. */
+FUNCTION Real plain_vdw_force(Real inverse_r, RealPair c) {
+  const Real inverse_r2 = inverse_r * inverse_r;
+  const Real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
+  return (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;
+}
+
+/* A force switch adds t^2 (x + y t) to the force, at t past its start. */
+FUNCTION RealPair force_switch_terms(const PairForms *forms, RealPair c) {
+  RealPair terms;
+  terms.x = c.y * forms->repulsion.a - c.x * forms->dispersion.a;
+  terms.y = c.y * forms->repulsion.b - c.x * forms->dispersion.b;
+  return terms;
+}
+
+/* With the input's modifier. A caller that has no use for the energy does not pay for it. */
+FUNCTION Real vdw_force_from_terms(const PairForms *forms, Real r2, Real inverse_r, RealPair c, RealPair terms,
+                                   Real *energy) {
   if (forms->vdw == VDW_FORM_MESH_SHARE) { /* c.x is the mesh's c6 */
     const Real push = mesh_share_at(&forms->mesh_share, r2, energy);
     *energy = c.x * (*energy - forms->mesh_share.shift);
@@ -80,18 +96,15 @@ FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPai
   }
   const Real inverse_r2 = inverse_r * inverse_r;
   const Real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
-  Real force = (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;
+  Real force = plain_vdw_force(inverse_r, c);
   *energy = (c.y * inverse_r6 * (1.0F / 12) - c.x * (1.0F / 6)) * inverse_r6 -
             (c.y * forms->repulsion.shift - c.x * forms->dispersion.shift);
   if (forms->vdw == VDW_FORM_PLAIN) return force;
 
-  const Real past = r2 * inverse_r - forms->switch_start;
-  const Real t = real_positive_part(past, forms->narrow_switch);
+  const Real t = real_positive_fma(r2, inverse_r, -forms->switch_start, forms->narrow_switch);
   if (forms->vdw == VDW_FORM_FORCE_SWITCH) {
-    const Real a = c.y * forms->repulsion.a - c.x * forms->dispersion.a;
-    const Real b = c.y * forms->repulsion.b - c.x * forms->dispersion.b;
-    *energy -= t * t * t * (a * (1.0F / 3) + b * t * 0.25F);
-    return force + (t * t * inverse_r) * (a + b * t);
+    *energy -= t * t * t * (terms.x * (1.0F / 3) + terms.y * t * 0.25F);
+    return force + (t * t * inverse_r) * (terms.x + terms.y * t);
   }
   const Real u = t * forms->inverse_switch_width;
   const Real factor = 1 + u * u * u * (-10 + u * (15 - 6 * u));
@@ -99,4 +112,8 @@ FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPai
   force = force * factor + *energy * inverse_r * (30 * forms->inverse_switch_width) * hump * hump;
   *energy *= factor;
   return force;
+}
+
+FUNCTION Real vdw_force(const PairForms *forms, Real r2, Real inverse_r, RealPair c, Real *energy) {
+  return vdw_force_from_terms(forms, r2, inverse_r, c, force_switch_terms(forms, c), energy);
 }

@@ -12,21 +12,26 @@ enum {
   KIND_GENERAL,
   KIND_UNMASKED,
   KIND_WATER,      /* unmasked, with Lennard-Jones on its first atom alone */
-  KIND_SHARED_TAG, /* unmasked, with one tag for its last two atoms, as CHARMM's water; only a CPU gains by that */
+  KIND_SHARED_TAG, /* unmasked, with one tag for its last two atoms, as CHARMM's water */
   KIND_SINGLE,
   KIND_FAR_FIRST, /* the far lists of pairlist/shells.h, which have no Coulomb */
-  KIND_FAR_WHOLE
+  KIND_FAR_WEAK,  /* the same, where all entries have the weak tag */
+  KIND_FAR_WHOLE,
+  KIND_FAR_SHARED_TAG /* the same, for a cluster of KIND_SHARED_TAG */
 };
 
 /* How many of the cluster's atoms take part. */
 FUNCTION int kind_size(int kind) {
-  return kind == KIND_SINGLE || kind == KIND_FAR_FIRST ? 1 : CLUSTER_SIZE;
+  return kind == KIND_SINGLE || kind == KIND_FAR_FIRST || kind == KIND_FAR_WEAK ? 1 : CLUSTER_SIZE;
 }
 FUNCTION bool kind_is_masked(int kind) {
   return kind == KIND_GENERAL || kind == KIND_SINGLE || kind == KIND_FAR_WHOLE;
 }
 FUNCTION bool kind_has_coulomb(int kind) {
-  return kind != KIND_FAR_FIRST && kind != KIND_FAR_WHOLE;
+  return kind < KIND_FAR_FIRST;
+}
+FUNCTION bool kind_shares_tag(int kind) {
+  return kind == KIND_SHARED_TAG || kind == KIND_FAR_SHARED_TAG;
 }
 
 FUNCTION int cluster_kind(int flags, int second_tag, int third_tag) {

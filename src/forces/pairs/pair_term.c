@@ -101,7 +101,7 @@ static saltus_status refresh(void *self, Change change, saltus_error *error) {
   if (fabsf(weak.x) > fabsf(pairs->weak_entry.x) || fabsf(weak.y) > fabsf(pairs->weak_entry.y))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
                 "A type that was too weak for the far lists cannot grow. Use no_tune_pme.");
-  return device_store(pairs->list.device, entries, count * sizeof *entries, &pairs->whole.table, error);
+  return pass_store_table(pairs->list.system, pairs->list.device, pairs->tag_count, entries, &pairs->whole, error);
 }
 
 static saltus_status keep_tags(const System *system, const LjTable *table, Arena *arena, Pairs *pairs,
@@ -140,7 +140,7 @@ static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs 
                      .tag_count = table.tag_count,
                      .tile_clusters = pairs->list.shape.tile_clusters,
                      .part_clusters = pairs->list.shape.part_clusters,
-                     .pruning = radii.pruning};
+                     .pruning = pairs->list.shape.pruning};
   TRY(pass_create(setup->system, setup->device, &model, table.entries, &pairs->whole, error));
   if (!table.mesh_entries) return SALTUS_OK;
   model.forms = mesh_share_forms(&setup->system->input->parameters);

@@ -24,31 +24,32 @@ typedef struct PartWork {
   int prune_offset; /* 0 for no rolling prune */
 } PartWork;
 
-/* Warps take the next cluster as they come free, which integer sums allow. A tile's last clusters have the longest
- * lists, and come first. Energies need a fixed order. */
-FUNCTION bool sum_pairs(Lanes lanes, const PairModel *model, const PartWork *work, bool with_energy, float scale,
-                        PairEnergies *energies) {
+/* Warps take the next cluster as they come free, which integer sums allow. Energies need a fixed order. */
+FUNCTION void sum_pairs(Lanes lanes, const PairModel *model, const PartWork *work, bool with_energy, int attempt,
+                        float scale, PairEnergies *energies) {
   const Stage stage = work->stage;
-  bool fits = true;
+  const ClusterOrder order = cluster_order(model->pruning.interval, work->prune_offset, work->part.own_count);
   for (int turn = TARGET_NVIDIA ? lane_agree(lanes, WARP) : WARP; turn < work->part.own_count;) {
-    const int own = with_energy ? turn : work->part.own_count - 1 - turn;
-    const int4 head = rolling_prune_due(model->pruning.interval, work->prune_offset, own)
-                          ? prune_cluster(lanes, stage, own, model->pruning, work->outer, work->inner, work->heads)
-                          : stage.heads[own];
-    fits &= cluster_forces(lanes, model, stage, own, head, with_energy, inner_list(work->inner, head), work->table,
-                           scale, energies);
+    const int own = with_energy ? turn : cluster_in_turn(order, model->pruning.interval, turn);
+    const bool is_due =
+        with_energy ? rolling_prune_due(model->pruning.interval, work->prune_offset, own) : turn < order.due_count;
+    const int4 head = is_due ? prune_cluster(lanes, stage, own, model->pruning, work->outer, work->inner, work->heads)
+                             : stage.heads[own];
+    if (!cluster_forces(lanes, model, stage, own, head, with_energy,
+                        (GLOBAL const uint16_t *)opaque_address(inner_list(work->inner + LANE, head)), work->table,
+                        scale, energies))
+      shared_max_int(work->failed_attempts, attempt + 1);
     if (with_energy || BLOCK_SIZE == LANE_COUNT) {
       turn += BLOCK_SIZE / LANE_COUNT;
     } else {
       turn = lane_agree(lanes, LANE == 0 ? shared_increment(work->next_cluster) : 0);
     }
   }
-  return fits;
 }
 
 /* Neighbouring threads take neighbouring words. Most of the outer atoms have no force. */
 FUNCTION void add_to_atoms(const PartWork *work, bool is_usual, float scale, GLOBAL int64_t *force, float force_scale) {
-  const int words = 3 * CLUSTER_SIZE;
+  const int words = 3 * work->stage.width;
   const int at_once = max_int(BLOCK_SIZE / words, 1);
   if (THREAD >= at_once * words) return;
   for (int word = THREAD % words; word < words; word += min_int(BLOCK_SIZE, words)) {
@@ -66,7 +67,7 @@ FUNCTION void add_to_atoms(const PartWork *work, bool is_usual, float scale, GLO
 FUNCTION void add_to_tally(Lanes lanes, const PartWork *work, float scale, PairEnergies energies,
                            SHARED double *scratch, GLOBAL Tally *tally) {
   double total[TOTALS] = {0, 0, 0, 0, 0, 0, energies.coulomb, energies.vdw};
-  for (int slot = THREAD; slot < CLUSTER_SIZE * work->part.staged_count; slot += BLOCK_SIZE) {
+  for (int slot = THREAD; slot < work->stage.width * work->part.staged_count; slot += BLOCK_SIZE) {
     const Vec x = vec_of(work->stage.xq[slot]);
     UNROLL
     for (int row = 0; row < 3; row++) {
@@ -93,28 +94,33 @@ FUNCTION void add_to_tally(Lanes lanes, const PartWork *work, float scale, PairE
   if (TARGET_OPENCL && !NATIVE_LANES) barrier_block();
 }
 
+enum { PREFETCH_THREADS = 8 }; /* for each cluster */
+
+FUNCTION void prefetch_bytes(GLOBAL const void *start, int bytes, int thread) {
+  const int skipped = (int)((uint64_t)start % CACHE_LINE_BYTES);
+  NO_UNROLL
+  for (int at = thread * CACHE_LINE_BYTES - skipped; at < bytes; at += PREFETCH_THREADS * CACHE_LINE_BYTES)
+    prefetch_line((GLOBAL const char *)start + at);
+}
+
 /* The lists come from main memory, and are too short for their loads to run far enough ahead. */
 FUNCTION void prefetch_lists(const PairModel *model, const PartWork *work) {
-  enum { THREADS = 8, LINE_ENTRIES = CACHE_LINE_BYTES / sizeof(uint16_t) };
-  for (int n = THREAD; n < THREADS * work->part.own_count; n += BLOCK_SIZE) {
-    const int own = n / THREADS;
-    const int line = n % THREADS;
+  for (int n = THREAD; n < PREFETCH_THREADS * work->part.own_count; n += BLOCK_SIZE) {
+    const int own = n / PREFETCH_THREADS;
+    const int thread = n % PREFETCH_THREADS;
     const int4 head = work->heads[own];
     if (rolling_prune_due(model->pruning.interval, work->prune_offset, own)) {
       const int units = model->pruning.far_shell == 0 ? units_for(head.y) : head_units(head);
-      NO_UNROLL for (int unit = 2 * line; unit <= units; unit += 2 * THREADS)
-          prefetch_line(work->outer + (int64_t)(head.x + unit) * ENTRY_UNIT);
+      prefetch_bytes(work->outer + (int64_t)head.x * ENTRY_UNIT, units * ENTRY_UNIT * (int)sizeof(uint32_t), thread);
       continue;
     }
     /* The lists lie at the two ends of their room. */
-    const InnerLists lists = lists_of(model, head);
-    const int front = lists.near.start + lists.near.count;
+    GLOBAL const uint16_t *room = inner_list(work->inner, head);
+    const Span near = lists_of(model, head).near;
     const int back = model->pruning.far_shell == 0 ? 0 : high_half(head.z);
-    const int front_lines = front / LINE_ENTRIES + 2;
-    const int at = line < front_lines ? min_int(line * LINE_ENTRIES, front)
-                                      : head_inner_room(head) - back + (line - front_lines) * LINE_ENTRIES;
-    if (line < front_lines || (back > 0 && at < head_inner_room(head) + LINE_ENTRIES))
-      prefetch_line(inner_list(work->inner, head) + at);
+    prefetch_bytes(room + near.start, near.count * (int)sizeof *room, thread);
+    if (near.start > 0) prefetch_bytes(room, head_front(head) * (int)sizeof *room, thread);
+    if (back > 0) prefetch_bytes(room + head_inner_room(head) - back, back * (int)sizeof *room, thread);
   }
 }
 
@@ -127,12 +133,11 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
   if (THREAD == 0) *work->failed_attempts = 0;
   for (;; attempt++) {
     SHARED int4 *zeros = (SHARED int4 *)work->stage.force;
-    for (int n = THREAD; 4 * n < 3 * CLUSTER_SIZE * work->part.staged_count; n += BLOCK_SIZE)
+    for (int n = THREAD; 4 * n < 3 * work->stage.width * work->part.staged_count; n += BLOCK_SIZE)
       zeros[n] = make_int4(0, 0, 0, 0);
     if (THREAD == 0) *work->next_cluster = BLOCK_SIZE / LANE_COUNT;
     barrier_block();
-    if (!sum_pairs(lanes, model, work, with_energy, scale, &energies))
-      shared_max_int(work->failed_attempts, attempt + 1);
+    sum_pairs(lanes, model, work, with_energy, attempt, scale, &energies);
     barrier_block();
     if (*work->failed_attempts == attempt || attempt + 1 == MOST_ATTEMPTS) break;
     scale *= 1.0F / COARSENING;
@@ -144,7 +149,8 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
     const Unstaged sums = {force, force_scale};
     for (int own = WARP; own < work->part.own_count; own += BLOCK_SIZE / LANE_COUNT) {
       const int4 head = work->stage.heads[own];
-      cluster_forces_unstaged(model, work->stage, own, head, LANE, inner_list(work->inner, head), work->table, sums);
+      cluster_forces_unstaged(model, work->stage, own, head, LANE, inner_list(work->inner + LANE, head), work->table,
+                              sums);
     }
   } else {
     add_to_atoms(work, is_usual, scale, force, force_scale);
@@ -166,7 +172,7 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
     const Cell cell = *cells;                                                                                    \
     if (BLOCK >= counts->wanted.parts) return;                                                                   \
     const PartWork work = {part,                                                                                 \
-                           stage_in(memory, model->tile_clusters, model->part_clusters),                         \
+                           stage_in(memory, model->tile_clusters, model->part_clusters, model->pruning.width),   \
                            counters,                                                                             \
                            counters + 1,                                                                         \
                            outer,                                                                                \

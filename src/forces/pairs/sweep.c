@@ -8,10 +8,19 @@
 extern const saltus_program_source pairs_program;
 SIMD_PROGRAMS(pairs);
 
+saltus_status pass_store_table(const System *system, Device *device, int tag_count, const float2 *table, Pass *pass,
+                               saltus_error *error) {
+  SCRATCH_ARENA(scratch);
+  const size_t count = (size_t)tag_count * tag_count + LJ_TABLE_PADDING;
+  const float scale = device->simd == SIMD_NONE ? system->scales.staged_force : 1;
+  NEW(scratch, float2, scaled, count, error);
+  for (size_t e = 0; e < count; e++) scaled[e] = make_float2(scale * table[e].x, scale * table[e].y);
+  return device_store(device, scaled, count * sizeof *scaled, &pass->table, error);
+}
+
 saltus_status pass_create(const System *system, Device *device, const PairModel *model, const float2 *table, Pass *pass,
                           saltus_error *error) {
-  const size_t entries = (size_t)model->tag_count * model->tag_count + LJ_TABLE_PADDING;
-  TRY(device_store(device, table, sizeof *table * entries, &pass->table, error));
+  TRY(pass_store_table(system, device, model->tag_count, table, pass, error));
   if (device->simd != SIMD_NONE) {
     return device_build(device, pairs_programs[device->simd], model, sizeof *model, NULL,
                         (KernelName[]){{"pair_forces", &pass->forces}, {0}}, error);

@@ -22,6 +22,10 @@ typedef struct Sweep {
 saltus_status pass_create(const System *system, Device *device, const PairModel *model, const float2 *table, Pass *pass,
                           saltus_error *error);
 
+/* For a GPU, in the units of its staged forces. */
+saltus_status pass_store_table(const System *system, Device *device, int tag_count, const float2 *table, Pass *pass,
+                               saltus_error *error);
+
 /* These two are for a CPU. The first takes at most so many parts. */
 saltus_status sweep_advance(Sweep *sweep, int parts, saltus_error *error);
 bool sweep_has_parts_left(const Sweep *sweep);
