@@ -9,6 +9,7 @@
 #include "base/c_locale.h"
 #include "base/demand.h"
 #include "formats/size_limits.h"
+#include "model/splitting.h"
 
 enum { MAX_NUMBERS = 6 };
 
@@ -245,21 +246,10 @@ static saltus_status fill_tensor(const char *name, const double *numbers, const 
   return SALTUS_OK;
 }
 
-/* The next with no prime factor above 7. */
-static int smooth_size(int size) {
-  for (;; size++) {
-    int rest = size;
-    for (int factor = 2; factor <= 7; factor++) {
-      while (rest % factor == 0) rest /= factor;
-    }
-    if (rest == 1) return size;
-  }
-}
-
 static void complete_grid(const Box *box, Parameters *p) {
   for (int d = 0; d < 3 && (parameters_use_pme_grid(p) || p->coulombtype == COULOMB_EWALD); d++) {
     const double points = ceil(hypot(box->m[d][0], hypot(box->m[d][1], box->m[d][2])) / p->fourierspacing - 1e-4);
-    if (p->fourier_n[d] == 0) p->fourier_n[d] = smooth_size((int)fmin(fmax(points, 2 * p->pme_order), INT16_MAX));
+    if (p->fourier_n[d] == 0) p->fourier_n[d] = smooth_grid_size((int)fmin(fmax(points, 2 * p->pme_order), INT16_MAX));
   }
 }
 

@@ -14,6 +14,10 @@
 /* In grid spacings. Below, no fit is of use; above, five terms gain no more. */
 enum { SHORTEST_CUTOFF = 3, LONGEST_CUTOFF = 12 };
 
+/* Of the grid's spacing. */
+static const double COARSENING_STEP = 0.05, LEAST_COARSENING = 1.2, MOST_COARSENING = 2;
+enum { MANY_POINTS_AN_ATOM = 8 }; /* water has 6 */
+
 typedef struct Workspace {
   ChargeStructure structure, water;
   ErrorWeights weights, for_fit;
@@ -27,12 +31,13 @@ static bool may_change(const RunInput *input) {
          p->rcoulomb <= LONGEST_INPUT_CUTOFF && input->topology.groups[GROUP_ENERGY].count <= 1 + p->nwall;
 }
 
-static Box grid_cell_of(const RunInput *input) {
+static Box grid_cell_of(const RunInput *input, double coarsening) {
   const Parameters *p = &input->parameters;
+  const GridSize grid = splitting_grid(&(Splitting){.coarsening = coarsening}, p);
   Box cell = input->state.box;
   for (int d = 0; d < 3; d++) {
     const double stretch = d == 2 && p->nwall == 2 ? p->wall_ewald_zfac : 1;
-    for (int axis = 0; axis < 3; axis++) cell.m[d][axis] *= stretch / p->fourier_n[d];
+    for (int axis = 0; axis < 3; axis++) cell.m[d][axis] *= stretch / grid.n[d];
   }
   return cell;
 }
@@ -58,27 +63,61 @@ static bool is_as_exact(ForceErrors errors, ForceErrors input_errors, const Char
          errors.on[PROBE_RESIDUE] <= share * input_errors.on[PROBE_RESIDUE];
 }
 
+/* Returns the grid's spacing. */
+static double prepare_trials(const RunInput *input, double coarsening, Workspace *work) {
+  const Box cell = grid_cell_of(input, coarsening);
+  const double spacing = typical_spacing(&cell);
+  const GridWindow window = splitting_window(&(Splitting){.is_polynomial = true}, input->parameters.pme_order);
+  error_weights_find(&work->water, &(Box){{{spacing, 0, 0}, {0, spacing, 0}, {0, 0, spacing}}}, window, &work->for_fit);
+  error_weights_find(&work->structure, &cell, window, &work->weights);
+  return spacing;
+}
+
+/* Makes it the choice if it is as exact as the input's splitting. */
+static bool try_cutoff(const Parameters *parameters, const Workspace *work, double cutoff, double coarsening,
+                       SplitChoice *choice) {
+  Splitting trial = split_fit(&work->for_fit, cutoff);
+  trial.coarsening = coarsening;
+  const ForceErrors errors = errors_of(&work->weights, &trial, parameters);
+  if (!is_as_exact(errors, choice->input_errors, &work->structure)) return false;
+  choice->splitting = trial;
+  choice->errors = errors;
+  return true;
+}
+
+/* Every ion has Lennard-Jones, so a short Coulomb cut-off saves no pair, and the grid has many points for each. */
+static bool mesh_is_dearer(const RunInput *input, const ChargeStructure *structure) {
+  const Parameters *p = &input->parameters;
+  const double points = (double)p->fourier_n[0] * p->fourier_n[1] * p->fourier_n[2];
+  return structure->ionic_share > 0.9 && structure->residue_atoms < 1.1 && p->vdwtype != VDW_PME &&
+         points > MANY_POINTS_AN_ATOM * (double)input->topology.atom_count;
+}
+
+/* Takes Coulomb as far as Lennard-Jones, on the coarsest grid that will do. */
+static void coarsen(const RunInput *input, Workspace *work, SplitChoice *choice) {
+  const Parameters *p = &input->parameters;
+  const double cutoff = fmin(p->rcoulomb, p->rvdw);
+  const double most = fmin(cutoff / choice->splitting.cutoff, MOST_COARSENING);
+  for (int steps = (int)(most / COARSENING_STEP) + 1; steps * COARSENING_STEP >= LEAST_COARSENING; steps--) {
+    prepare_trials(input, steps * COARSENING_STEP, work);
+    if (try_cutoff(p, work, cutoff, steps * COARSENING_STEP, choice)) return;
+  }
+}
+
 static void choose(const RunInput *input, Workspace *work, SplitChoice *choice) {
   const Parameters *p = &input->parameters;
-  const Box cell = grid_cell_of(input);
+  const Box cell = grid_cell_of(input, 0);
   const Splitting own = splitting_of_input(p);
   error_weights_find(&work->structure, &cell, splitting_window(&own, p->pme_order), &work->weights);
   choice->errors = choice->input_errors = errors_of(&work->weights, &own, p);
 
-  const double spacing = typical_spacing(&cell);
-  const GridWindow window = splitting_window(&(Splitting){.is_polynomial = true}, p->pme_order);
   work->water = charge_structure_of_water();
-  error_weights_find(&work->water, &(Box){{{spacing, 0, 0}, {0, spacing, 0}, {0, 0, spacing}}}, window, &work->for_fit);
-  error_weights_find(&work->structure, &cell, window, &work->weights);
+  const double spacing = prepare_trials(input, 0, work);
   const double longest = fmin(p->rcoulomb - CUTOFF_STEP / 2, LONGEST_CUTOFF * spacing);
   for (int steps = (int)(SHORTEST_CUTOFF * spacing / CUTOFF_STEP) + 1; steps * CUTOFF_STEP < longest; steps++) {
-    const Splitting trial = split_fit(&work->for_fit, steps * CUTOFF_STEP);
-    const ForceErrors errors = errors_of(&work->weights, &trial, p);
-    if (!is_as_exact(errors, choice->input_errors, &work->structure)) continue;
-    choice->splitting = trial;
-    choice->errors = errors;
-    return;
+    if (try_cutoff(p, work, steps * CUTOFF_STEP, 0, choice)) break;
   }
+  if (choice->splitting.is_polynomial && mesh_is_dearer(input, &work->structure)) coarsen(input, work, choice);
 }
 
 saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_error *error) {
@@ -92,6 +131,8 @@ saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_er
 }
 
 const SplitChoice *split_safer(const SplitChoice *a, const SplitChoice *b) {
-  const bool is_longer = !b->splitting.is_polynomial || b->splitting.cutoff > a->splitting.cutoff;
+  const bool is_longer =
+      !b->splitting.is_polynomial || b->splitting.cutoff > a->splitting.cutoff ||
+      (b->splitting.cutoff == a->splitting.cutoff && b->splitting.coarsening < a->splitting.coarsening);
   return a->splitting.is_polynomial && is_longer ? b : a;
 }

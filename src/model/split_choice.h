@@ -1,4 +1,5 @@
-/* The splitting with the shortest Coulomb cut-off that is no less exact than the input's own, on the input's grid. */
+/* The splitting with the shortest Coulomb cut-off that is no less exact than the input's own, on the input's grid. A
+ * salt gets the coarsest such grid instead. */
 #pragma once
 
 #include "model/split_errors.h"

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "model/nonbonded.h"
+#include "saltus/kernel.h"
 
 Splitting splitting_of_input(const Parameters *parameters) {
   return (Splitting){.cutoff = parameters->rcoulomb, .beta = coulomb_shape(parameters).beta};
@@ -22,6 +23,29 @@ Splitting splitting_of_shares(double cutoff, const double shares[SPLIT_TERMS]) {
 
 double splitting_pair_cutoff(const Splitting *splitting, const Parameters *parameters) {
   return fmax(splitting->cutoff, parameters->rvdw);
+}
+
+int smooth_grid_size(int size) {
+  for (;; size++) {
+    int rest = size;
+    for (int factor = 2; factor <= 7; factor++) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    if (rest == 1) return size;
+  }
+}
+
+GridSize splitting_grid(const Splitting *splitting, const Parameters *parameters) {
+  GridSize grid;
+  for (int d = 0; d < 3; d++) {
+    const int own = parameters->fourier_n[d];
+    const int least = 2 * parameters->pme_order;
+    const bool is_coarser = splitting->coarsening > 0 && own > least;
+    /* Even sizes suit the FFTs best. */
+    grid.n[d] =
+        is_coarser ? min_int(2 * smooth_grid_size((int)ceil(fmax(own / splitting->coarsening, least) / 2)), own) : own;
+  }
+  return grid;
 }
 
 GridWindow splitting_window(const Splitting *splitting, int order) {

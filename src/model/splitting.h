@@ -15,7 +15,13 @@ typedef struct Splitting {
   double cutoff; /* of the Coulomb pairs */
   double beta;   /* of a Gaussian splitting; 0 without an Ewald sum, and L is then 0 */
   double b[SPLIT_TERMS];
+  double coarsening; /* unless it is 0, the grid has about so many times the input's spacing */
 } Splitting;
+
+/* Points along each of the box's vectors. */
+typedef struct GridSize {
+  int n[3];
+} GridSize;
 
 Splitting splitting_of_input(const Parameters *parameters);
 /* `shares` are those of the terms of chi in Phi(1), and are scaled to add up to 1. */
@@ -23,6 +29,11 @@ Splitting splitting_of_shares(double cutoff, const double shares[SPLIT_TERMS]);
 
 /* The longer of Coulomb's and Lennard-Jones's. */
 double splitting_pair_cutoff(const Splitting *splitting, const Parameters *parameters);
+
+GridSize splitting_grid(const Splitting *splitting, const Parameters *parameters);
+
+/* The next with no prime factor above 7. */
+int smooth_grid_size(int size);
 
 GridWindow splitting_window(const Splitting *splitting, int order);
 

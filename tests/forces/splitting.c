@@ -174,6 +174,23 @@ TEST(dynamics_repeats_and_has_the_forces_of_its_positions) {
   }
 }
 
+TEST(a_salt_takes_a_coarser_grid_and_is_as_exact) {
+  RunInput *input = mixture_create(arena, (Recipe){.seed = 5, .chains = 300, .type_count = 3, .charge = 1});
+  mixture_use_pme(input);
+  input->parameters.epsilon_r = 200; /* as above */
+  MoleculeType *ions = mixture_molecule(input);
+  ions->residue_count = ions->atom_count;
+  ions->residues = test_memory(arena, ions->atom_count, sizeof(Residue));
+  for (int i = 0; i < ions->atom_count; i++) ions->atoms[i].residue = i;
+  const Still exact = converged(arena, *input);
+  const Still own = with_own_splitting(arena, input);
+  const Splitting splitting = use_choice(input);
+  NEAR(splitting.cutoff, input->parameters.rvdw, 0);
+  assert_true(splitting_grid(&splitting, &input->parameters).n[0] < input->parameters.fourier_n[0]);
+  const Still chosen = probe_still(arena, input);
+  expect_as_exact(input, &chosen, &own, &exact);
+}
+
 TEST(the_choice_follows_the_accuracy_and_not_the_positions) {
   RunInput *input = solution(arena);
   Parameters *p = &input->parameters;
@@ -213,6 +230,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_spectrum_and_its_fall_are_those_of_the_long_range_part),
                                      cmocka_unit_test(the_quartic_window_has_its_transform),
                                      cmocka_unit_test(the_choice_is_as_exact_as_the_input_asks),
+                                     cmocka_unit_test(a_salt_takes_a_coarser_grid_and_is_as_exact),
                                      cmocka_unit_test(excluded_pairs_may_lie_beyond_the_cutoff),
                                      cmocka_unit_test(plain_forces_and_virial_are_derivatives_of_the_energy),
                                      cmocka_unit_test(free_energies_do_not_depend_on_the_splitting),

@@ -91,7 +91,8 @@ static saltus_status check_grid(const Parameters *parameters, saltus_error *erro
 }
 
 PmePlan pme_plan(const System *system, const Device *device, const float *charges) {
-  const int *size = system->input->parameters.fourier_n;
+  const GridSize grid = splitting_grid(&system->splitting, &system->input->parameters);
+  const int *size = grid.n;
   PmePlan plan = {0};
   mesh_plan(system, device, charges, &plan.mesh);
   fused_plan(size, device, &plan.convolution);
@@ -141,7 +142,7 @@ saltus_status pme_create_for(const TermSetup *setup, MeshSource source, const Pm
     term->refresh = refresh;
     pme->first_net_charge = ewald_of(&pme->mesh).net_charge;
   }
-  const int *size = parameters->fourier_n;
+  const int *size = pme->mesh.bricks.size;
   const Splitting splitting = mesh_splitting(setup->system, source);
   char kernel[32] = "polynomial splitting";
   if (!splitting.is_polynomial) (void)snprintf(kernel, sizeof kernel, "beta %.5f / nm", splitting.beta);

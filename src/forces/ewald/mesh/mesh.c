@@ -22,7 +22,8 @@ static bool has_vector_kernels(const TermSetup *setup) {
 
 /* The vector kernels work out a place in a subgrid as a float, and wrap round its planes only once. */
 static bool works_in_local_grid(const TermSetup *setup) {
-  const int *size = setup->system->input->parameters.fourier_n;
+  const GridSize grid = splitting_grid(&setup->system->splitting, &setup->system->input->parameters);
+  const int *size = grid.n;
   const int order = setup->system->input->parameters.pme_order;
   const double points = (double)size[0] * (size[1] + order) * (size[2] + order);
   return setup->decomposition->ranks && has_vector_kernels(setup) && device_has_one_thread(setup->device) &&
@@ -51,7 +52,7 @@ static Bricks bricks_of(const TermSetup *setup, MeshSource source, const MeshPla
                    .in_local_grid = works_in_local_grid(setup),
                    .charge_scale = charge_scale(source.charges, setup->system->atoms.count, parameters->pme_order)};
   for (int d = 0; d < 3; d++) {
-    bricks.size[d] = parameters->fourier_n[d];
+    bricks.size[d] = splitting_grid(&setup->system->splitting, parameters).n[d];
     bricks.edge[d] = plan->brick[d];
     bricks.count[d] = divide_up(bricks.size[d], bricks.edge[d]);
     bricks.subgrid[d] = subgrid_edge(bricks.edge[d], plan->margin, bricks.order);

@@ -30,33 +30,34 @@ static size_t subgrid_bytes(const MeshPlan *plan, int order) {
 }
 
 /* The largest bricks whose subgrids have these edges. */
-static void fit_bricks(const Parameters *parameters, const int subgrid[3], MeshPlan *plan) {
+static void fit_bricks(const Parameters *parameters, const int size[3], const int subgrid[3], MeshPlan *plan) {
   for (int d = 0; d < 3; d++) {
     const int limit = max_int(subgrid[d] - (parameters->pme_order - 1) - 2 * plan->margin, LEAST_BRICK_EDGE);
-    plan->brick[d] = divide_up(parameters->fourier_n[d], divide_up(parameters->fourier_n[d], limit));
+    plan->brick[d] = divide_up(size[d], divide_up(size[d], limit));
   }
 }
 
 void mesh_plan(const System *system, const Device *device, const float *charges, MeshPlan *plan) {
   const Parameters *parameters = &system->input->parameters;
-  const int *size = parameters->fourier_n;
+  const GridSize grid = splitting_grid(&system->splitting, parameters);
+  const int *size = grid.n;
   const bool host = saltus_device_get_info(device->handle)->backend == SALTUS_BACKEND_HOST;
   const size_t room = saltus_device_get_limits(device->handle)->max_shared_bytes - SHARED_BYTES_KEPT;
   const int edge = host ? HOST_SUBGRID_EDGE : SUBGRID_EDGE;
   int subgrid[3] = {edge, edge, edge};
   plan->margin = 1;
-  fit_bricks(parameters, subgrid, plan);
+  fit_bricks(parameters, size, subgrid, plan);
   /* With few bricks the slowest block sets the time, and one atom outside its subgrid would hold it up. */
   const bool few = !host && brick_total(size, plan->brick) < ENOUGH_BRICKS;
   plan->margin += few;
-  fit_bricks(parameters, subgrid, plan);
+  fit_bricks(parameters, size, subgrid, plan);
   /* z, along which the grid is contiguous, shrinks last. */
   for (int d = 0; subgrid[d] > LEAST_SUBGRID_EDGE; d = (d + 1) % 3) {
     if (brick_total(size, plan->brick) >= (host ? HOST_ENOUGH_BRICKS : ENOUGH_BRICKS) &&
         subgrid_bytes(plan, parameters->pme_order) <= room)
       break;
     subgrid[d] -= 4;
-    fit_bricks(parameters, subgrid, plan);
+    fit_bricks(parameters, size, subgrid, plan);
   }
 
   int charged = 0;

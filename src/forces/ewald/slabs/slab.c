@@ -19,6 +19,11 @@ saltus_status slab_create(const Mesh *mesh, Slab *slab, saltus_error *error) {
   const int rank = ranks_index(decomposition->ranks);
   const int count =
       decomposition->mesh_ranks ? decomposition->mesh_ranks : min_int(rank_count, min_int(size[0], size[1]));
+  if (count > min_int(size[0], size[1])) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "-npme is %d, and the PME grid that Saltus chose is %d x %d x %d. Take fewer, or use -notunepme.",
+                count, size[0], size[1], size[2]);
+  }
   *slab = (Slab){.mesh = mesh,
                  .count = count,
                  .first_rank = rank_count - count,
