@@ -78,7 +78,7 @@ saltus_status saltus_nonbonded_search(saltus_nonbonded *nonbonded, saltus_error 
 
 enum { SALTUS_NONBONDED_VIRIAL = 1, SALTUS_NONBONDED_ENERGIES = 2 /* and the virial */ };
 
-/* Only enqueues: a share of the rolling prune, the forces, and the download of the results. */
+/* Only enqueues: the pruning when it is due, the forces, and the download of the results. */
 saltus_status saltus_nonbonded_launch(saltus_nonbonded *nonbonded, int flags, saltus_error *error);
 
 typedef struct saltus_nonbonded_results {

@@ -133,18 +133,15 @@ FUNCTION void prefetch_lists(int4 head, uint16_t *inner) {
     __builtin_prefetch(inner_list(inner, head) + entry, 1);
 }
 
-/* Prunes the lists whose turn it is at `offset`, which is all at 0. `staged` has the part's clusters. */
+/* `staged` has the part's clusters. */
 static __attribute__((unused)) void cpu_prune(CpuStage stage, const int4 *staged, int own_count, Pruning pruning,
-                                              int offset, uint16_t *inner) {
-  const int step = offset == 0 ? 1 : pruning.interval;
-  int own = 0;
-  while (offset > 0 && !rolling_prune_due(pruning.interval, offset, own)) own++;
-  if (own >= own_count) return;
-  prefetch_lists(stage.heads[own], inner);
+                                              uint16_t *inner) {
+  if (own_count == 0) return;
+  prefetch_lists(stage.heads[0], inner);
   bundles_fill(stage.bundles, stage.xq, staged, stage.nobody / CLUSTER_SIZE, pruning);
   Drafts drafts;
-  for (; own < own_count; own += step) {
-    if (own + step < own_count) prefetch_lists(stage.heads[own + step], inner);
+  for (int own = 0; own < own_count; own++) {
+    if (own + 1 < own_count) prefetch_lists(stage.heads[own + 1], inner);
     if (stage.heads[own].y == 0) continue;
     const int kind = pruning.far_shell == 0 ? NO_FAR_SHELL : head_far_kind(stage.heads[own]);
 #define PRUNE_AS(literal) prune_cluster(&stage, staged, own, literal, pruning, &drafts, inner)

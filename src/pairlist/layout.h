@@ -84,6 +84,7 @@ typedef struct Part {
   int is_first; /* of its tile: it has the pairs among the tile's own clusters */
   int first_staged, staged_count;
   int first_head, own_count;
+  int cost; /* on a GPU, the units of its outer lists */
 } Part;
 
 typedef struct ListRoom {
@@ -115,6 +116,7 @@ typedef struct ListShape {
                       */
   int tile_clusters; /* the most in a tile */
   int most_tiles;    /* if not 0, heavy bins are halved to make up to so many: see pairlist/balance.h */
+  int has_waves;     /* a GPU cannot run all parts at once: see pairlist/order.kernel.c */
   int part_clusters; /* staged clusters that fit in shared memory: a multiple of 8, and at least two full tiles */
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius;

@@ -148,6 +148,7 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
   const double staged = density * staged_volume(edges, shape->outer_radius);
   set_bins(bins, cluster_count, shape);
   const bool is_balanced = lone && bin_slot_count(*shape) <= min_int(MULTIPROCESSORS, MOST_BALANCED_BINS);
+  shape->has_waves = tiles > 2 * MULTIPROCESSORS;
   shape->most_tiles = is_balanced ? MULTIPROCESSORS - SPARE_MULTIPROCESSORS : 0;
   /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
   shape->part_clusters =

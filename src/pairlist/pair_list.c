@@ -8,7 +8,7 @@
 #include "pairlist/list_shape.h"
 #include "pairlist/search.h"
 
-extern const saltus_program_source sort_program, tiles_program, search_program, prune_program;
+extern const saltus_program_source sort_program, order_program, tiles_program, search_program, prune_program;
 SIMD_PROGRAMS(groups);
 SIMD_PROGRAMS(prune);
 SIMD_PROGRAMS(returns);
@@ -93,8 +93,12 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   const SimdSet simd = list->device->simd;
   TRY(device_build_aside(list->device, simd == SIMD_NONE ? &search_program : search_programs[simd], NULL, 0, search,
                          error));
-  if (simd == SIMD_NONE)
+  if (simd == SIMD_NONE) {
+    if (list->shape.has_waves)
+      TRY(device_build_aside(list->device, &order_program, NULL, 0,
+                             (KernelName[]){{"order_by_cost", &list->order_by_cost}, {0}}, error));
     return device_build_aside(list->device, &prune_program, &list->shape.pruning.width, sizeof(int), prune, error);
+  }
   const KernelName returns[] = {{"order_parts", &list->order_parts},
                                 {"index_copies", &list->index_copies},
                                 {"return_sums", &list->return_sums},
@@ -178,15 +182,15 @@ static saltus_status sort_clusters(PairList *list, const StepContext *context, s
                        list->sorted_spheres);
 }
 
-static saltus_status prune(PairList *list, const StepContext *context, const char *name, int offset,
-                           saltus_error *error) {
+saltus_status pair_list_prune(PairList *list, const StepContext *context, saltus_error *error) {
+  const char *name = LOCALITY(list, "prune");
   const PairList *base = base_of(list);
   const saltus_launch_config config = pair_list_launch(list, base->prune_parts);
   if (list->device->simd == SIMD_NONE) {
-    ENQUEUE(context->queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), offset, list->counts,
+    ENQUEUE(context->queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), list->counts,
             list->parts, list->staged, context->cell, context->xq, list->outer, list->heads, list->inner);
   } else {
-    ENQUEUE(context->queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), offset, list->counts,
+    ENQUEUE(context->queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), list->counts,
             list->parts, list->staged, context->cell, context->xq, base->members, list->heads, list->inner);
   }
   return SALTUS_OK;
@@ -216,6 +220,10 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
             saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes), error,
             SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->staged, base->spheres,
             base->mask_start, base->masks, zones, list->parts, list->heads, list->outer, list->counts, context->status);
+    if (!list->shape.has_waves) return SALTUS_OK;
+    ENQUEUE(context->queue, LOCALITY(list, "list build: order"), base->order_by_cost,
+            saltus_config_blocks(base->order_by_cost, 1, PART_MAX_THREADS, 0), error, list->room.parts, list->counts,
+            context->status, list->parts, list->order);
     return SALTUS_OK;
   }
   ENQUEUE(context->queue, name, kernel, pair_list_launch(list, kernel), error, SALTUS_STRUCT(list->shape),
@@ -252,15 +260,11 @@ saltus_status pair_list_search(PairList *list, const StepContext *context, saltu
   return search(list, context, error);
 }
 
-saltus_status pair_list_first_prune(PairList *list, const StepContext *context, saltus_error *error) {
-  return prune(list, context, LOCALITY(list, "first prune"), 0, error);
-}
-
 saltus_status pair_list_build(PairList *list, const StepContext *context, saltus_error *error) {
   if (list->is_empty) return SALTUS_OK;
   TRY(pair_list_sort(list, context, error));
   TRY(pair_list_search(list, context, error));
-  return pair_list_first_prune(list, context, error);
+  return pair_list_prune(list, context, error);
 }
 
 saltus_status pair_list_return_forces(PairList *list, const StepContext *context, saltus_error *error) {
@@ -279,11 +283,6 @@ saltus_status pair_list_return_forces(PairList *list, const StepContext *context
             context->force, context->force_scale, context->status);
   }
   return SALTUS_OK;
-}
-
-saltus_status pair_list_rolling_prune(PairList *list, const StepContext *context, int offset, saltus_error *error) {
-  return offset > 0 && !list->is_empty ? prune(list, context, LOCALITY(list, "rolling prune"), offset, error)
-                                       : SALTUS_OK;
 }
 
 saltus_status pair_list_check_empty(PairList *list, saltus_error *error) {
@@ -324,7 +323,7 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   } buffers[] = {{&list->parts, room->parts * sizeof(Part)},
                  {&list->staged, room->staged * sizeof(int4)},
                  {&list->staged_force, force_rows * sizeof(float4)},
-                 {&list->order, on_cpu * room->parts * sizeof(int)},
+                 {&list->order, room->parts * (on_cpu ? sizeof(int) : sizeof(Part))},
                  {&list->copies, copies * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
                  {&list->outer, on_cpu ? 0 : entries * sizeof(uint32_t)},

@@ -19,7 +19,7 @@ typedef struct PairList {
   saltus_buffer *clusters, *mask_start, *masks, *zones, *spheres, *places, *bins, *bin_names, *weights, *tiles, *keys,
       *sorted, *sorted_spheres;
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
-      *prune_parts;
+      *order_by_cost, *prune_parts;
 
   /* On a CPU; see pairlist/returns.simd.c. The forces are a float4 for each slot of `staged`, or with one thread, for
    * each place. */
@@ -54,12 +54,10 @@ saltus_status pair_list_create_non_local(const PairList *local, PairList *list, 
 saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_error *error);
 saltus_status pair_list_build(PairList *list, const StepContext *context, saltus_error *error);
 
-/* The stages of pair_list_build. The search is for those in `tiles`. */
+/* The stages of pair_list_build. The search is for those in `tiles`. The last also renews the inner lists later. */
 saltus_status pair_list_sort(PairList *list, const StepContext *context, saltus_error *error);
 saltus_status pair_list_search(PairList *list, const StepContext *context, saltus_error *error);
-saltus_status pair_list_first_prune(PairList *list, const StepContext *context, saltus_error *error);
-
-saltus_status pair_list_rolling_prune(PairList *list, const StepContext *context, int offset, saltus_error *error);
+saltus_status pair_list_prune(PairList *list, const StepContext *context, saltus_error *error);
 
 /* On a CPU: adds `staged_force` to the context's forces. */
 saltus_status pair_list_return_forces(PairList *list, const StepContext *context, saltus_error *error);

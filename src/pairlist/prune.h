@@ -177,8 +177,8 @@ FUNCTION int4 prune_sections(Lanes lanes, Stage stage, int own, bool masked, int
   return head_with_near_start(head, at.whole_end);
 }
 
-/* Returns the cluster's new head. All lanes may then read its lists. */
-FUNCTION int4 prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, GLOBAL const uint32_t *outer,
+/* Renews the cluster's head in the stage too. */
+FUNCTION void prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, GLOBAL const uint32_t *outer,
                             GLOBAL uint16_t *inner, GLOBAL int4 *part_heads) {
   int4 head = stage.heads[own];
   GLOBAL const uint32_t *from = outer + (int64_t)head.x * ENTRY_UNIT;
@@ -195,8 +195,19 @@ FUNCTION int4 prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, 
   } else {
     head = prune_sections(lanes, stage, own, true, kind, pruning, head, from, to);
   }
-  if (LANE == 0) part_heads[own].z = head.z;
-  if (LANE == 0 && pruning.far_shell != 0) part_heads[own].w = head.w;
   lane_sync(lanes);
-  return head;
+  if (LANE == 0) part_heads[own] = stage.heads[own] = head;
+}
+
+/* The whole block calls this between two barriers. A tile's last clusters have the longest lists, and come first. */
+FUNCTION void prune_part(Lanes lanes, Stage stage, const Part *part, Pruning pruning, GLOBAL const uint32_t *outer,
+                         GLOBAL uint16_t *inner, GLOBAL int4 *part_heads) {
+  const int warps = BLOCK_SIZE / LANE_COUNT;
+  const int warp = TARGET_NVIDIA ? lane_agree(lanes, WARP) : WARP;
+  /* Every other round goes backwards, so that the warps get even shares. */
+  NO_UNROLL
+  for (int round = 0; round * warps < part->own_count; round++) {
+    const int own = part->own_count - 1 - round * warps - (round & 1 ? warps - 1 - warp : warp);
+    if (own >= 0) prune_cluster(lanes, stage, own, pruning, outer, inner, part_heads);
+  }
 }

@@ -1,10 +1,11 @@
-/* Pruning as a launch of its own: all clusters after a build, or those whose turn it is. The pair kernel can do the
- * latter itself, on the atoms that it has staged anyway. */
+/* Pruning as a launch of its own, as after a build. Later the pair kernel does it, on the atoms that it has staged
+ * anyway. */
 #include "pairlist/prune.h"
+#include "pairlist/prefetch.h"
 
-KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(int, offset), IN(ListCounts, counts),
-               IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(uint32_t, outer),
-               OUT(int4, heads), OUT(uint16_t, inner)) {
+KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), IN(ListCounts, counts), IN(Part, parts),
+               IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(uint32_t, outer), OUT(int4, heads),
+               OUT(uint16_t, inner)) {
   CONSTANTS(int, width);
   DYNAMIC_SHARED(float4, memory);
   const Lanes lanes = LANES();
@@ -13,12 +14,9 @@ KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(
   const Cell cell = *cells;
   const Stage stage = stage_in(memory, shape.tile_clusters, shape.part_clusters, *width);
   stage_load(stage, &part, &cell, staged, heads, xq);
+  if (TARGET_NVIDIA) prefetch_outer_lists(&part, shape.pruning, outer, heads + part.first_head);
   barrier_block();
-  for (int own = WARP; own < part.own_count; own += BLOCK_SIZE / LANE_COUNT) {
-    if (offset == 0 || rolling_prune_due(shape.pruning.interval, offset, own)) {
-      prune_cluster(lanes, stage, own, shape.pruning, outer, inner, heads + part.first_head);
-    }
-  }
+  prune_part(lanes, stage, &part, shape.pruning, outer, inner, heads + part.first_head);
 }
 
 PROGRAM(prune, prune_parts)

@@ -33,8 +33,9 @@ FUNCTION uint2 mark_spheres(Spheres spheres, int start, float4 wide, float far_s
   return marks;
 }
 
-/* Returns the y of the head. The far section is written backwards from the end of the `room`. */
-FUNCTION int list_spheres(Lanes lanes, Spheres spheres, SHARED const uint2 *marks, const Owner *owner,
+/* Returns the y of the head. The far section is written backwards from the end of the `room`. `is_plain`, a literal,
+ * promises an owner without masks or zones. */
+FUNCTION int list_spheres(Lanes lanes, Spheres spheres, SHARED const uint2 *marks, const Owner *owner, bool is_plain,
                           GLOBAL uint32_t *list, int room) {
   const uint32_t lower_lanes = (1U << LANE) - 1;
   const uint32_t all_lanes = ~0U >> (MARKS_A_WORD - LANE_COUNT);
@@ -47,7 +48,11 @@ FUNCTION int list_spheres(Lanes lanes, Spheres spheres, SHARED const uint2 *mark
     const uint32_t nears = word.y >> start % MARKS_A_WORD;
     if (meets == 0) continue;
     const int c = (int)start + LANE;
-    const int mask = meets >> LANE & 1 ? entry_mask(owner, c, spheres.first_atom[c]) : MASK_ALL;
+    const int partner = spheres.first_atom[c];
+    const int mask = !(meets >> LANE & 1)     ? MASK_ALL
+                     : !is_plain              ? entry_mask(owner, c, partner)
+                     : partner == owner->self ? MASK_ALL
+                                              : 0;
     const bool is_near = nears >> LANE & 1;
     const uint32_t votes = lane_ballot(lanes, mask != MASK_ALL);
     const int before = popcount32(votes & (is_near ? nears : ~nears) & lower_lanes);
@@ -100,7 +105,10 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
     found[own] = units | shared_add_int(taken, units) << 8;
   }
   barrier_block();
-  if (THREAD == 0) taken[1] = claim_units(taken[0], room, parts + BLOCK, counts, status);
+  if (THREAD == 0) {
+    parts[BLOCK].cost = taken[0];
+    taken[1] = claim_units(taken[0], room, parts + BLOCK, counts, status);
+  }
   barrier_block();
 
   const Zones zones = zones_of(zone_of_atom, staged + part.first_staged, shape);
@@ -111,7 +119,10 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
     const int4 cluster = staged[part.first_staged + own];
     const Owner owner = owner_of(spheres.first_atom[own], cluster.y, zones, mask_start, masks);
     GLOBAL uint32_t *list = (GLOBAL uint32_t *)opaque_address(outer + (int64_t)start * ENTRY_UNIT);
-    const int lengths = list_spheres(lanes, spheres, marks + own * pitch, &owner, list, units * ENTRY_UNIT);
+    const int lengths =
+        NATIVE_LANES && !(cluster.y & CLUSTER_MASKED) && !zone_of_atom
+            ? list_spheres(lanes, spheres, marks + own * pitch, &owner, true, list, units * ENTRY_UNIT)
+            : list_spheres(lanes, spheres, marks + own * pitch, &owner, false, list, units * ENTRY_UNIT);
     const int more =
         far_shell == 0 ? 0 : units << UNITS_SHIFT | far_kind_of(cluster, shape.pruning.weak_tag) << KIND_SHIFT;
     if (LANE == 0) heads[part.first_head + own] = make_int4(start, lengths, 0, cluster.y | more);

@@ -42,31 +42,6 @@ FUNCTION GLOBAL uint16_t *inner_list(GLOBAL uint16_t *inner, int4 head) {
   return inner + (int64_t)head.x * (ENTRY_UNIT * CLUSTER_SIZE);
 }
 
-/* The rolling prune: after the first, at offset 0, a cluster's turn comes every `prune_interval` steps. */
-FUNCTION bool rolling_prune_due(int prune_interval, int offset, int own) {
-  return offset > 0 && (uint32_t)(own + offset) % (uint32_t)prune_interval == 0;
-}
-
-/* The order in which warps take a part's clusters, the slowest first: those that are due for pruning, and then the
- * others, each backwards, since a tile's last clusters have the longest lists. */
-typedef struct ClusterOrder {
-  int last, first_due, due_count; /* `first_due` counts back from the last */
-} ClusterOrder;
-
-FUNCTION ClusterOrder cluster_order(int prune_interval, int offset, int own_count) {
-  const int first_due = (int)((uint32_t)(own_count - 1 + offset) % (uint32_t)prune_interval);
-  const ClusterOrder order = {own_count - 1, offset > 0 ? first_due : own_count,
-                              offset > 0 ? (own_count - first_due + prune_interval - 1) / prune_interval : 0};
-  return order;
-}
-
-FUNCTION int cluster_in_turn(ClusterOrder order, int prune_interval, int turn) {
-  const int n = turn - order.due_count;
-  const int others = max_int(prune_interval - 1, 1); /* between two that are due */
-  const int skipped = n < order.first_due ? 0 : (int)((uint32_t)(n - order.first_due) / (uint32_t)others) + 1;
-  return order.last - (n < 0 ? order.first_due + turn * prune_interval : n + skipped);
-}
-
 /* What takes a staged cluster's atoms to their place in the part. */
 FUNCTION Vec stage_offset(const Cell *cell, const Part *part, int4 cluster) {
   return cell_translate(cell, vec_scale(part->origin, -1), cluster_shift(cluster));

@@ -186,6 +186,7 @@ KERNEL_BOUNDED(make_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(L
     part.staged_count = fits ? tile.z + max_int(0, min_int(division.each, total - p * division.each)) : 0;
     part.first_head = first[2] + p * tile.z;
     part.own_count = fits ? tile.z : 0;
+    part.cost = 0;
     parts[first[0] + p] = part;
   }
   if (!fits) {

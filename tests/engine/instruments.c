@@ -97,7 +97,7 @@ TEST(instruments_count_each_call_and_change_no_bit) {
   for (size_t i = 0; i < COUNT_OF(all); i++)
     assert_memory_equal(all[i].last.x, plain.last.x, plain.atom_count * sizeof *plain.last.x);
   assert_int_equal(lround(number_after(all[0].costs, "\nupdate")), AUDIT_INTERVAL);
-  assert_int_equal(lround(number_after(all[0].costs, "\nrolling prune")), AUDIT_INTERVAL - 3);
+  assert_int_equal(lround(number_after(all[0].costs, "\nprune")), AUDIT_INTERVAL / 10 + 1);
   const double share = number_after(all[0].costs, "of which");
   assert_true(share > 10 && share < 100);
 

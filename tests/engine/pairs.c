@@ -94,7 +94,7 @@ TEST(boxes_barely_over_twice_the_cutoff) {
 }
 
 /* The usual tolerance would allow lost pairs, and a plain cut-off makes each one show. */
-TEST(a_near_vacuum_loses_no_pair_to_rolling_pruning) {
+TEST(a_near_vacuum_loses_no_pair_to_pruning) {
   const Box box = {{{9, 0, 0}, {0, 9, 0}, {0, 0, 9}}};
   RunInput *input = mixture_create(arena, (Recipe){.box = box, .chains = 150, .charge = 0.2, .temperature = 600});
   input->parameters.coulombtype = COULOMB_CUTOFF;
@@ -196,7 +196,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_sparse_cluster_in_a_large_triclinic_box),
       cmocka_unit_test(a_truncated_octahedron),
       cmocka_unit_test(boxes_barely_over_twice_the_cutoff),
-      cmocka_unit_test(a_near_vacuum_loses_no_pair_to_rolling_pruning),
+      cmocka_unit_test(a_near_vacuum_loses_no_pair_to_pruning),
       cmocka_unit_test(a_very_dense_spot),
       cmocka_unit_test(lists_that_overflow_in_mid_run),
       cmocka_unit_test(no_charges),

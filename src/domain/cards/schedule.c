@@ -116,7 +116,7 @@ saltus_status regions_build(Regions *regions, const StepContext *context, saltus
 static saltus_status prune_and_count(const Region *region, const StepContext *own, saltus_error *error) {
   const saltus_kernel *kernel = region->kernels.sum_entries;
   PairList *list = region->list;
-  TRY(pair_list_first_prune(list, own, error));
+  TRY(pair_list_prune(list, own, error));
   ENQUEUE(own->queue, "list check", kernel, for_items(kernel, ENTRY_BLOCKS * REGION_THREADS), error, list->room.heads,
           list->counts, list->heads, region->census);
   return SALTUS_OK;
@@ -146,7 +146,7 @@ saltus_status regions_compute(Regions *regions, const StepContext *context, Regi
   const saltus_kernel *send = regions->all->kernels.send_positions;
   Turn turn = turn_of(regions, regions->all + 1, context);
   TRY(hand_on(context->queue, regions->ready, turn.sends, error));
-  if (context->step.offset == 0) TRY(pair_list_first_prune(first, context, error));
+  if (context->step.offset == 0) TRY(pair_list_prune(first, context, error));
   TRY(work(self, 0, context, error));
   for (int d = 1; d < regions->count; d++) {
     const Region *region = regions->all + d;

@@ -47,10 +47,10 @@ static saltus_status compute_list(Pairs *pairs, PairList *list, const StepContex
   if (list->is_empty) return SALTUS_OK;
   /* The pair kernel prunes too, unless the two are to be timed apart, or it was compiled for another inner list. */
   const bool is_timed = profile_is_serial(context->queue.profile);
-  const bool apart = is_timed || list->shape.pruning.interval != pairs->compiled.interval ||
-                     list->shape.pruning.radius != pairs->compiled.radius;
-  if (apart) TRY(pair_list_rolling_prune(list, context, context->step.offset, error));
-  const Sweep sweep = {list, &pairs->whole, *context, apart ? 0 : context->step.offset, 0};
+  const bool apart = is_timed || list->shape.pruning.radius != pairs->compiled.radius;
+  const bool prunes = context->step.offset > 0 && context->step.offset % list->shape.pruning.interval == 0;
+  if (prunes && apart) TRY(pair_list_prune(list, context, error));
+  const Sweep sweep = {list, &pairs->whole, *context, prunes && !apart, 0};
   if (is_timed || list->device->simd == SIMD_NONE ||
       !decomposition_defer(list->decomposition, (IdleWork){pairs, advance_deferred}))
     return finish(pairs, sweep, error);

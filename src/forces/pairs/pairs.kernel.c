@@ -1,6 +1,7 @@
 /* Short-range forces: a block stages a part, its warps sum the pairs' forces there, and it adds them to the atoms. */
 #include "base/hints.h"
 #include "forces/pairs/cluster_forces.h"
+#include "pairlist/prefetch.h"
 #include "pairlist/prune.h"
 #include "system/step.h"
 #include "system/sums.h"
@@ -17,24 +18,18 @@ typedef struct PartWork {
   Part part;
   Stage stage;
   SHARED int *next_cluster, *failed_attempts;
-  GLOBAL const uint32_t *outer;
   GLOBAL uint16_t *inner;
-  GLOBAL int4 *heads;
   GLOBAL const float2 *table;
-  int prune_offset; /* 0 for no rolling prune */
 } PartWork;
 
-/* Warps take the next cluster as they come free, which integer sums allow. Energies need a fixed order. */
+/* Warps take the next cluster as they come free, which integer sums allow. A tile's last clusters have the longest
+ * lists, and come first. Energies need a fixed order. */
 FUNCTION void sum_pairs(Lanes lanes, const PairModel *model, const PartWork *work, bool with_energy, int attempt,
                         float scale, PairEnergies *energies) {
   const Stage stage = work->stage;
-  const ClusterOrder order = cluster_order(model->pruning.interval, work->prune_offset, work->part.own_count);
   for (int turn = TARGET_NVIDIA ? lane_agree(lanes, WARP) : WARP; turn < work->part.own_count;) {
-    const int own = with_energy ? turn : cluster_in_turn(order, model->pruning.interval, turn);
-    const bool is_due =
-        with_energy ? rolling_prune_due(model->pruning.interval, work->prune_offset, own) : turn < order.due_count;
-    const int4 head = is_due ? prune_cluster(lanes, stage, own, model->pruning, work->outer, work->inner, work->heads)
-                             : stage.heads[own];
+    const int own = with_energy ? turn : work->part.own_count - 1 - turn;
+    const int4 head = stage.heads[own];
     if (!cluster_forces(lanes, model, stage, own, head, with_energy,
                         (GLOBAL const uint16_t *)opaque_address(inner_list(work->inner + LANE, head)), work->table,
                         scale, energies))
@@ -94,34 +89,14 @@ FUNCTION void add_to_tally(Lanes lanes, const PartWork *work, float scale, PairE
   if (TARGET_OPENCL && !NATIVE_LANES) barrier_block();
 }
 
-enum { PREFETCH_THREADS = 8 }; /* for each cluster */
-
-FUNCTION void prefetch_bytes(GLOBAL const void *start, int bytes, int thread) {
-  const int skipped = (int)((uint64_t)start % CACHE_LINE_BYTES);
-  NO_UNROLL
-  for (int at = thread * CACHE_LINE_BYTES - skipped; at < bytes; at += PREFETCH_THREADS * CACHE_LINE_BYTES)
-    prefetch_line((GLOBAL const char *)start + at);
-}
-
-/* The lists come from main memory, and are too short for their loads to run far enough ahead. */
-FUNCTION void prefetch_lists(const PairModel *model, const PartWork *work) {
-  for (int n = THREAD; n < PREFETCH_THREADS * work->part.own_count; n += BLOCK_SIZE) {
-    const int own = n / PREFETCH_THREADS;
-    const int thread = n % PREFETCH_THREADS;
-    const int4 head = work->heads[own];
-    if (rolling_prune_due(model->pruning.interval, work->prune_offset, own)) {
-      const int units = model->pruning.far_shell == 0 ? units_for(head.y) : head_units(head);
-      prefetch_bytes(work->outer + (int64_t)head.x * ENTRY_UNIT, units * ENTRY_UNIT * (int)sizeof(uint32_t), thread);
-      continue;
-    }
-    /* The lists lie at the two ends of their room. */
-    GLOBAL const uint16_t *room = inner_list(work->inner, head);
-    const Span near = lists_of(model, head).near;
-    const int back = model->pruning.far_shell == 0 ? 0 : high_half(head.z);
-    prefetch_bytes(room + near.start, near.count * (int)sizeof *room, thread);
-    if (near.start > 0) prefetch_bytes(room, head_front(head) * (int)sizeof *room, thread);
-    if (back > 0) prefetch_bytes(room + head_inner_room(head) - back, back * (int)sizeof *room, thread);
-  }
+FUNCTION void prepare_lists(Lanes lanes, const PairModel *model, const PartWork *work, bool prunes,
+                            GLOBAL const uint32_t *outer, GLOBAL int4 *part_heads) {
+  if (TARGET_NVIDIA && model->lists_outgrow_cache && !prunes)
+    prefetch_inner_lists(&work->part, model->pruning, work->inner, part_heads);
+  if (!prunes) return;
+  if (TARGET_NVIDIA) prefetch_outer_lists(&work->part, model->pruning, outer, part_heads);
+  barrier_block();
+  prune_part(lanes, work->stage, &work->part, model->pruning, outer, work->inner, part_heads);
 }
 
 FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *work, Step when, bool with_energy,
@@ -158,31 +133,26 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
   if (when.flags & STEP_VIRIAL) add_to_tally(lanes, work, scale, energies, scratch, tally);
 }
 
-#define PAIR_KERNEL(name, with_energy)                                                                           \
-  KERNEL_BOUNDED(name, PART_MAX_THREADS, 1, VALUE(Step, when), VALUE(int, prune_offset), IN(ListCounts, counts), \
-                 IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(float2, table),          \
-                 IN(uint32_t, outer), OUT(int4, heads), OUT(uint16_t, inner), OUT(int64_t, force),               \
-                 VALUE(float, force_scale), OUT(Tally, tally), OUT(Status, status)) {                            \
-    CONSTANTS(PairModel, model);                                                                                 \
-    DYNAMIC_SHARED(float4, memory);                                                                              \
-    SHARED_ARRAY(double, scratch, TOTALS *MAX_WARPS);                                                            \
-    SHARED_ARRAY(int, counters, 2);                                                                              \
-    const Lanes lanes = LANES();                                                                                 \
-    const Part part = parts[BLOCK];                                                                              \
-    const Cell cell = *cells;                                                                                    \
-    if (BLOCK >= counts->wanted.parts) return;                                                                   \
-    const PartWork work = {part,                                                                                 \
-                           stage_in(memory, model->tile_clusters, model->part_clusters, model->pruning.width),   \
-                           counters,                                                                             \
-                           counters + 1,                                                                         \
-                           outer,                                                                                \
-                           inner,                                                                                \
-                           heads + part.first_head,                                                              \
-                           table,                                                                                \
-                           prune_offset};                                                                        \
-    stage_load(work.stage, &part, &cell, staged, heads, xq);                                                     \
-    if (TARGET_NVIDIA && model->lists_outgrow_cache) prefetch_lists(model, &work);                               \
-    part_forces(lanes, model, &work, when, with_energy, scratch, force, force_scale, tally, status);             \
+#define PAIR_KERNEL(name, with_energy)                                                                     \
+  KERNEL_BOUNDED(name, PART_MAX_THREADS, 1, VALUE(Step, when), VALUE(int, prunes), IN(ListCounts, counts), \
+                 IN(Part, parts), IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(float2, table),    \
+                 IN(uint32_t, outer), OUT(int4, heads), OUT(uint16_t, inner), OUT(int64_t, force),         \
+                 VALUE(float, force_scale), OUT(Tally, tally), OUT(Status, status)) {                      \
+    CONSTANTS(PairModel, model);                                                                           \
+    DYNAMIC_SHARED(float4, memory);                                                                        \
+    SHARED_ARRAY(double, scratch, TOTALS *MAX_WARPS);                                                      \
+    SHARED_ARRAY(int, counters, 2);                                                                        \
+    const Lanes lanes = LANES();                                                                           \
+    const Part part = parts[BLOCK];                                                                        \
+    const Cell cell = *cells;                                                                              \
+    if (BLOCK >= counts->wanted.parts) return;                                                             \
+    const PartWork work = {                                                                                \
+        part,     stage_in(memory, model->tile_clusters, model->part_clusters, model->pruning.width),      \
+        counters, counters + 1,                                                                            \
+        inner,    table};                                                                                  \
+    stage_load(work.stage, &part, &cell, staged, heads, xq);                                               \
+    prepare_lists(lanes, model, &work, prunes, outer, heads + part.first_head);                            \
+    part_forces(lanes, model, &work, when, with_energy, scratch, force, force_scale, tally, status);       \
   }
 
 PAIR_KERNEL(pair_forces, false)

@@ -204,7 +204,7 @@ static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
 }
 
 /* With an `order`, the thread is alone, and `staged_force` has a row for each place. */
-KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, first_part), IN(int, order),
+KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prunes), VALUE(int, first_part), IN(int, order),
        IN(ListCounts, counts), IN(Part, parts), IN(int4, staged), IN(Membership, members), IN(Cell, cell),
        IN(float4, xq), IN(float2, table), OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, staged_force),
        OUT(Tally, tally), OUT(Status, status)) {
@@ -217,8 +217,7 @@ KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prune_offset), VALUE(int, firs
   PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell, staged, members, heads, xq, true),
                    .table = table,
                    .tag_count = model->tag_count};
-  if (prune_offset > 0)
-    cpu_prune(work.stage, staged + part.first_staged, part.own_count, model->pruning, prune_offset, inner);
+  if (prunes) cpu_prune(work.stage, staged + part.first_staged, part.own_count, model->pruning, inner);
   const int slot_count = CLUSTER_SIZE * part.staged_count;
   const bool usual = forms->coulomb == COULOMB_FORM_EWALD && forms->screening.force.count == RATIO_USUAL_TERMS &&
                      !forms->vdw_is_shorter;

@@ -50,7 +50,7 @@ static saltus_status sweep_on_gpu(const Sweep *sweep, saltus_error *error) {
                                        config.shared_bytes);
   }
   ENQUEUE(sweep->context.queue, name_of(sweep), kernel, config, error, SALTUS_STRUCT(sweep->context.step),
-          sweep->prune_offset, list->counts, list->parts, list->staged, sweep->context.cell, sweep->context.xq,
+          sweep->prunes, list->counts, list->parts, list->staged, sweep->context.cell, sweep->context.xq,
           sweep->pass->table, list->outer, list->heads, list->inner, sweep->context.force, sweep->context.force_scale,
           sweep->context.tally, sweep->context.status);
   return SALTUS_OK;
@@ -62,7 +62,7 @@ saltus_status sweep_advance(Sweep *sweep, int parts, saltus_error *error) {
   config.blocks = min_int(parts, list->room.parts - sweep->next_part);
   if (config.blocks == 0) return SALTUS_OK;
   ENQUEUE(sweep->context.queue, name_of(sweep), sweep->pass->forces, config, error, SALTUS_STRUCT(sweep->context.step),
-          sweep->prune_offset, sweep->next_part, device_has_one_thread(list->device) ? list->order : NULL, list->counts,
+          sweep->prunes, sweep->next_part, device_has_one_thread(list->device) ? list->order : NULL, list->counts,
           list->parts, list->staged, pair_list_members(list), sweep->context.cell, sweep->context.xq,
           sweep->pass->table, list->heads, list->inner, list->staged_force, sweep->context.tally,
           sweep->context.status);

@@ -15,7 +15,7 @@ typedef struct Sweep {
   PairList *list;
   const Pass *pass;
   StepContext context;
-  int prune_offset;
+  int prunes;    /* whether the pair kernel first renews the inner lists */
   int next_part; /* on a CPU */
 } Sweep;
 

@@ -4,7 +4,7 @@
 
 /* Divisors of the usual output and coupling intervals, so that few kinds of segment occur. */
 static const int INTERVALS[] = {1, 2, 5, 10, 20, 25, 50, LIST_MAX_INTERVAL};
-static const int PRUNE_INTERVALS[] = {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 25};
+static const int PRUNE_INTERVALS[] = {1, 2, 3, 4, 5, 7, 9, 10, 13, 17, 25};
 
 /* Lists are tested in single precision, from positions that the pair kernel rounds in its own way. */
 static const double ROUNDING_MARGIN = 1e-4;
@@ -35,7 +35,8 @@ static double step_cost(const ListPlan *plan) {
   const double prune = 0.3 * plan->overhead * pow(plan->outer_radius + 0.16, 3);
   const double staging = 0.04 * plan->overhead * pow(plan->outer_radius + 0.8, 2);
   const double build = 8 * staging + prune + plan->build_latency + plan->repartition_cost;
-  return pairs + staging + prune / plan->prune_interval + build / plan->interval;
+  const int later_prunes = (plan->interval - 1) / plan->prune_interval;
+  return pairs + staging + (later_prunes * prune + build) / plan->interval;
 }
 
 /* Rounded up to a picometre, so that similar inputs share a compiled kernel. */
