@@ -11,7 +11,8 @@ function(saltus_add_folders)
   endforeach()
 endfunction()
 
-# Compiles *.kernel.c files into `target` for the host, and embeds their flattened text for CUDA and OpenCL.
+# Compiles *.kernel.c files into `target` for the host, and embeds their flattened text for CUDA and OpenCL. A header
+# is only embedded.
 function(saltus_add_kernels target)
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedKernel.cmake)
   foreach(kernel IN LISTS ARGN)

@@ -82,6 +82,7 @@ typedef struct saltus_device_limits {
   int max_lane_block;      /* the same, for kernels that use lane operations */
   size_t max_shared_bytes; /* static and dynamic together, a block */
   uint64_t max_buffer_bytes;
+  int max_uniform_block; /* threads a block, for kernels in which the whole block makes each lane operation together */
 } saltus_device_limits;
 
 /* Opens the fastest working device that `choice` (see saltus_device_parse) allows, and never another. `host_threads`
@@ -190,6 +191,9 @@ saltus_launch_config saltus_config_warps(const saltus_kernel *kernel, int64_t wa
                                          size_t shared_bytes_per_warp);
 saltus_launch_config saltus_config_lane_blocks(const saltus_kernel *kernel, int64_t blocks, int preferred_block,
                                                size_t shared_bytes);
+/* The same within max_uniform_block, which is far more where a GPU has no lane operations of its own. */
+saltus_launch_config saltus_config_uniform_blocks(const saltus_kernel *kernel, int64_t blocks, int preferred_block,
+                                                  size_t shared_bytes);
 
 /* Made by SALTUS_LAUNCH, SALTUS_ARGUMENT and SALTUS_STRUCT. */
 typedef struct saltus_argument {

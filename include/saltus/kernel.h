@@ -20,6 +20,7 @@
  *             FUNCTION before an inlined function; GLOBAL and SHARED in pointer types; UNROLL, NO_UNROLL before a loop.
  * Targets     TARGET_HOST, TARGET_CUDA, TARGET_HIP, TARGET_OPENCL, TARGET_NVIDIA (inline PTX works) and NATIVE_LANES
  *             (a GPU's lane operations are cheap, and need no barrier): each 0 or 1, so use #if.
+ *             BLOCK_WIDE_LANES: each lane operation is a barrier for a block that may have many warps.
  *             NVIDIA_ARCH: 900 for compute capability 9.0, or 0 without TARGET_NVIDIA.
  * Anywhere    THREAD, BLOCK_SIZE, LANE, WARP (within the block), LANE_COUNT (a literal: 32, or in OpenCL also 8 or 16),
  *             barrier_block(). A block with lane operations has at most 32 warps. The host runs
@@ -31,6 +32,9 @@
  *             lane_ballot(lanes, predicate), lane_shuffle_{int,float}(lanes, value, source_lane),
  *             lane_xor_{int,float}(lanes, value, mask), lane_sum_{int,float,long,double}(lanes, value),
  *             lane_{min,max}_{int,float}(lanes, value), lane_sync(lanes). All lanes get a reduction's result.
+ *             If the whole block makes each call together, launch with saltus_config_uniform_blocks. So may a file
+ *             that defines THREADS_MAY_BE_WARPS before all includes: where there would be BLOCK_WIDE_LANES, it gets
+ *             a LANE_COUNT of 1 instead, and as many warps as threads.
  * Types       float2, float4, int2, int4, uint2, uint4 and make_float4() and so on; bool, double, stdint.h's names.
  * Numbers     math.h's functions, accurate, though GPUs may flush denormal floats; fast_rsqrt, fast_exp2,
  *             fast_reciprocal; saturate (NaN gives 0); round_to_int, round_to_long (ties to even, saturating; NaN gives
@@ -79,7 +83,16 @@
 #ifndef SALTUS_SUBGROUP
 #define SALTUS_SUBGROUP 0
 #endif
+#if defined(SALTUS_BLOCK_WIDE_LANES) && defined(THREADS_MAY_BE_WARPS)
+#undef SALTUS_SUBGROUP
+#define SALTUS_SUBGROUP 1
+#endif
 #define NATIVE_LANES (TARGET_NVIDIA || TARGET_HIP || SALTUS_SUBGROUP > 0)
+#if defined(SALTUS_BLOCK_WIDE_LANES) && !NATIVE_LANES
+#define BLOCK_WIDE_LANES 1
+#else
+#define BLOCK_WIDE_LANES 0
+#endif
 
 #include "saltus/kernel/each.h"
 
@@ -102,6 +115,14 @@
 #define WARP ((int)((uint32_t)THREAD / LANE_COUNT))
 #define GLOBAL_WARP (BLOCK * (int)((uint32_t)BLOCK_SIZE / LANE_COUNT) + WARP)
 
+/* For a long function with no barrier, lane operation or thread index. PoCL copies all code after a barrier once for
+ * each branch that leads to it, and puts barriers of its own in loops; keeping such code apart saves it minutes. */
+#if TARGET_OPENCL && !NATIVE_LANES && !defined(SALTUS_OPENCL_GPU)
+#define FUNCTION_APART static __attribute__((noinline))
+#else
+#define FUNCTION_APART FUNCTION
+#endif
+
 /* Each is empty for the other targets. */
 #include "saltus/kernel/cuda.h"
 #include "saltus/kernel/host.h"
@@ -109,14 +130,6 @@
 /* These build on the above. */
 #include "saltus/kernel/gpu.h"
 #include "saltus/kernel/lanes.h"
-
-/* For a long function with no barrier, lane operation or thread index. PoCL copies all code after a barrier once for
- * each branch that leads to it, and puts barriers of its own in loops; keeping such code apart saves it minutes. */
-#if TARGET_OPENCL && !NATIVE_LANES
-#define FUNCTION_APART static __attribute__((noinline))
-#else
-#define FUNCTION_APART FUNCTION
-#endif
 
 FUNCTION int min_int(int a, int b) {
   return a < b ? a : b;

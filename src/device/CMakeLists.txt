@@ -6,8 +6,13 @@ set(backends
     host/backend.c host/memory.c host/launch.c host/dft.c host/fft.c
     cuda/backend.c cuda/device.c cuda/program.c cuda/nvrtc.c cuda/fft.c cuda/hip.c)
 set(system_headers "")
+set(embedded "")
 if(SALTUS_OPENCL AND OPENCL_INCLUDE_DIR)
   list(APPEND backends opencl/backend.c opencl/device.c opencl/program.c opencl/fft.c)
+  foreach(name directives expressions macros statements tokens translate types)
+    list(APPEND backends opencl/soft_doubles/${name}.c)
+  endforeach()
+  set(embedded opencl/soft_doubles/library.h)
   list(APPEND system_headers ${OPENCL_INCLUDE_DIR})
   if(VKFFT_INCLUDE_DIR)
     list(APPEND system_headers ${VKFFT_INCLUDE_DIR})
@@ -30,6 +35,6 @@ set_property(SOURCE ${backends} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-para
 saltus_add_library(device
   SOURCES backend/cache.c backend/support.c detect.c device.c fft.c fork.c graph.c launch.c memory.c objects.c
           profiler.c program.c stream.c timer.c ${backends}
-  KERNELS sanity.kernel.c
+  KERNELS sanity.kernel.c ${embedded}
   DEPENDS base OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_include_directories(saltus_device SYSTEM PRIVATE ${system_headers})

@@ -29,9 +29,25 @@ static saltus_status run_sanity_kernel(saltus_device *device, saltus_error *erro
   return FAIL(error, SALTUS_ERROR_DEVICE, "The sanity kernel gave %" PRId64 " instead of %" PRId64 ".", sum, expected);
 }
 
+/* A GPU then works as one with so little would. */
+static saltus_status limit_shared_memory(saltus_device *device, saltus_error *error) {
+  enum { LEAST_KILOBYTES = 32 };
+  const char *asked = getenv("SALTUS_SHARED_KB");
+  if (!asked || !*asked || device->info.backend == SALTUS_BACKEND_HOST) return SALTUS_OK;
+  char *end = NULL;
+  const long kilobytes = strtol(asked, &end, 10);
+  if (*end || kilobytes < LEAST_KILOBYTES)
+    return FAIL(error, SALTUS_ERROR_DEVICE, "SALTUS_SHARED_KB is '%.20s', but must be a whole number from %d up.",
+                asked, LEAST_KILOBYTES);
+  if ((size_t)kilobytes <= device->limits.max_shared_bytes / 1024)
+    device->limits.max_shared_bytes = (size_t)kilobytes * 1024;
+  return SALTUS_OK;
+}
+
 static saltus_status start(saltus_device *device, saltus_device_info *info, int host_threads, saltus_error *error) {
   TRY(device->backend->open(info, host_threads, &device->limits, &device->context, error));
   device->info = *info;
+  TRY(limit_shared_memory(device, error));
   TRY(saltus_stream_create(device, SALTUS_PRIORITY_NORMAL, &device->service, error));
   return run_sanity_kernel(device, error);
 }

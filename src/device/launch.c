@@ -41,13 +41,19 @@ saltus_launch_config saltus_config_items(const saltus_kernel *kernel, int64_t it
   return config;
 }
 
-saltus_launch_config saltus_config_lane_blocks(const saltus_kernel *kernel, int64_t blocks, int preferred_block,
-                                               size_t shared_bytes) {
+saltus_launch_config saltus_config_uniform_blocks(const saltus_kernel *kernel, int64_t blocks, int preferred_block,
+                                                  size_t shared_bytes) {
   saltus_launch_config config = saltus_config_blocks(kernel, blocks, preferred_block, shared_bytes);
   const int lanes = lane_count(kernel);
   if (kernel)
-    config.block_size = clamp(config.block_size, lanes, kernel->device->limits.max_lane_block) / lanes * lanes;
+    config.block_size = clamp(config.block_size, lanes, kernel->device->limits.max_uniform_block) / lanes * lanes;
   return config;
+}
+
+saltus_launch_config saltus_config_lane_blocks(const saltus_kernel *kernel, int64_t blocks, int preferred_block,
+                                               size_t shared_bytes) {
+  if (kernel) preferred_block = clamp(preferred_block, 1, kernel->device->limits.max_lane_block);
+  return saltus_config_uniform_blocks(kernel, blocks, preferred_block, shared_bytes);
 }
 
 saltus_launch_config saltus_config_warps(const saltus_kernel *kernel, int64_t warps, int preferred_block,

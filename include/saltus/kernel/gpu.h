@@ -52,6 +52,12 @@ SALTUS_APPROXIMATE(fast_reciprocal, "rcp")
 #define fast_exp2 exp2f
 #define fast_reciprocal __builtin_amdgcn_rcpf
 
+#elif defined(SALTUS_OPENCL_GPU)
+
+#define fast_rsqrt(x) native_rsqrt((float)(x))
+#define fast_exp2(x) native_exp2((float)(x))
+#define fast_reciprocal(x) native_recip((float)(x))
+
 #else
 
 FUNCTION float fast_rsqrt(float x) {

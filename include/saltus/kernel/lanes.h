@@ -58,6 +58,10 @@ FUNCTION void lane_sync(Lanes lanes) {
 #define SALTUS_PLACE ((int)__lane_id())
 #define saltus_shuffle(value, place) __shfl(value, place)
 #define saltus_ballot(predicate) ((uint64_t)__ballot(predicate))
+#elif SALTUS_SUBGROUP == 1
+#define SALTUS_PLACE 0
+#define saltus_shuffle(value, place) (value)
+#define saltus_ballot(predicate) ((uint64_t)(predicate))
 #else
 #define SALTUS_PLACE ((int)get_sub_group_local_id())
 #define saltus_shuffle(value, place) sub_group_shuffle(value, (uint32_t)(place))
@@ -78,7 +82,7 @@ FUNCTION void lane_sync(Lanes lanes) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-#elif SALTUS_SUBGROUP == LANE_COUNT
+#elif SALTUS_SUBGROUP == LANE_COUNT && LANE_COUNT > 1
   sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #else /* That would need both warps. The lanes of one move together. */
   mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -123,25 +127,44 @@ FUNCTION int lane_xor_int(Lanes lanes, int value, int mask) {
   return lane_shuffle_int(lanes, value, LANE ^ mask);
 }
 
+/* The sums of `value` over the lanes before this one, and over all. */
+FUNCTION int2 saltus_lane_scan(Lanes lanes, int value) {
+  lanes[THREAD] = value;
+  barrier_block();
+  SHARED const int4 *fours = (SHARED const int4 *)(lanes + THREAD - LANE);
+  int2 sums = make_int2(0, 0);
+  UNROLL for (int i = 0; i < LANE_COUNT / 4; i++) {
+    const int4 four = fours[i];
+    sums.x = i == LANE / 4 ? sums.y : sums.x;
+    sums.y += four.x + four.y + four.z + four.w;
+  }
+  const int4 own = fours[LANE / 4];
+  sums.x += (LANE % 4 > 0 ? own.x : 0) + (LANE % 4 > 1 ? own.y : 0) + (LANE % 4 > 2 ? own.z : 0);
+  barrier_block();
+  return sums;
+}
+
 /* The first lane adds in the order of NVIDIA's butterfly. Few barriers keep a CPU compiler quick. */
-#define SALTUS_REDUCTION(name, type, exchange, combined)                  \
-  static __attribute__((noinline)) void name##_tree(SHARED type *slots) { \
-    for (int span = 16; span > 0; span >>= 1) {                           \
-      for (int i = 0; i < span; i++) {                                    \
-        const type a = slots[i], b = slots[i + span];                     \
-        slots[i] = combined;                                              \
-      }                                                                   \
-    }                                                                     \
-  }                                                                       \
-  FUNCTION type name(Lanes lanes, type value) {                           \
-    SHARED type *const slots = (SHARED type *)lanes;                      \
-    slots[THREAD] = value;                                                \
-    barrier_block();                                                      \
-    if (LANE == 0) name##_tree(slots + THREAD);                           \
-    barrier_block();                                                      \
-    const type result = slots[THREAD - LANE];                             \
-    barrier_block();                                                      \
-    return result;                                                        \
+#define SALTUS_REDUCTION(name, type, exchange, combined)                        \
+  FUNCTION_APART void name##_tree(SHARED type *slots) {                         \
+    type values[LANE_COUNT];                                                    \
+    UNROLL for (int i = 0; i < LANE_COUNT; i++) values[i] = slots[i];           \
+    UNROLL for (int i = LANE_COUNT - 1; i > 0; i--) {                           \
+      const int span = i >= 16 ? 16 : i >= 8 ? 8 : i >= 4 ? 4 : i >= 2 ? 2 : 1; \
+      const type a = values[i - span], b = values[i];                           \
+      values[i - span] = combined;                                              \
+    }                                                                           \
+    slots[0] = values[0];                                                       \
+  }                                                                             \
+  FUNCTION type name(Lanes lanes, type value) {                                 \
+    SHARED type *const slots = (SHARED type *)lanes;                            \
+    slots[THREAD] = value;                                                      \
+    barrier_block();                                                            \
+    if (LANE == 0) name##_tree(slots + THREAD);                                 \
+    barrier_block();                                                            \
+    const type result = slots[THREAD - LANE];                                   \
+    barrier_block();                                                            \
+    return result;                                                              \
   }
 SALTUS_REDUCTION(saltus_lane_or, uint32_t, , a | b)
 FUNCTION uint32_t lane_ballot(Lanes lanes, bool predicate) {
@@ -185,7 +208,11 @@ FUNCTION float saltus_add_float(float a, float b) {
   return a;
 }
 FUNCTION double saltus_add_double(double a, double b) {
+#ifdef SALTUS_SOFT_DOUBLES
+  a += b;
+#else
   __asm__("add.rn.f64 %0, %0, %1;" : "+d"(a) : "d"(b));
+#endif
   return a;
 }
 SALTUS_REDUCTION(lane_sum_float, float, lane_xor_float, saltus_add_float(a, b))

@@ -1,7 +1,9 @@
 /* The prelude for OpenCL C 1.2. Include saltus/kernel.h instead. */
 #if defined(TARGET_OPENCL) && TARGET_OPENCL
 
+#ifndef SALTUS_SOFT_DOUBLES /* The back end then rewrites the program, with a struct in place of each double. */
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
@@ -141,12 +143,13 @@ FUNCTION uint32_t float_bits(float x) {
 FUNCTION float bits_float(uint32_t bits) {
   return as_float(bits);
 }
-FUNCTION int64_t saltus_double_bits(double x) {
-  return as_long(x);
-}
-FUNCTION double saltus_bits_double(int64_t bits) {
-  return as_double(bits);
-}
+#ifdef SALTUS_SOFT_DOUBLES
+#define saltus_double_bits(x) ((int64_t)(x).bits)
+#define saltus_bits_double f64_of_bits
+#else
+#define saltus_double_bits as_long
+#define saltus_bits_double as_double
+#endif
 FUNCTION int popcount32(uint32_t word) {
   return (int)popcount(word);
 }

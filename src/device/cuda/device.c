@@ -131,6 +131,7 @@ saltus_status cuda_take_context(Cuda *cuda, int max_block, saltus_device_info *i
   *limits = (saltus_device_limits){.lane_count = WARP,
                                    .max_block = max_block,
                                    .max_lane_block = max_block,
+                                   .max_uniform_block = max_block,
                                    .max_shared_bytes = (size_t)cuda->max_shared_bytes,
                                    .max_buffer_bytes = info->memory_bytes};
   return SALTUS_OK;

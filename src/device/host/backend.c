@@ -52,6 +52,7 @@ static saltus_status open_host(saltus_device_info *info, int host_threads, saltu
   *limits = (saltus_device_limits){.lane_count = 1,
                                    .max_block = 1,
                                    .max_lane_block = 1,
+                                   .max_uniform_block = 1,
                                    .max_shared_bytes = MAX_SHARED_BYTES,
                                    .max_buffer_bytes = info->memory_bytes ? info->memory_bytes : PTRDIFF_MAX};
   return SALTUS_OK;

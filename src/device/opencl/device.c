@@ -8,6 +8,7 @@
 #include "device/opencl/opencl.h"
 
 enum { MAX_PLATFORMS = 16, NVIDIA_VENDOR = 0x10de, WARP = 32, MAX_WARPS = 32, MAX_BLOCK = 1024 };
+enum { MAX_BLOCK_WITHOUT_LANES = 256 }; /* each thread takes shared memory for its lane operations */
 
 saltus_status opencl_check(cl_int code, const char *call, saltus_error *error) {
   if (code == CL_SUCCESS) return SALTUS_OK;
@@ -64,7 +65,7 @@ static const char *text(const OpenclApi *api, cl_device_id device, cl_device_inf
 
 /* What the device lacks, or NULL. */
 static const char *missing_feature(const OpenclApi *api, cl_device_id device) {
-  static const char *const needed[] = {"cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"};
+  static const char *const needed[] = {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"};
   Text room;
   if (strncmp(text(api, device, CL_DEVICE_VERSION, &room), "OpenCL 1.2", strlen("OpenCL 1.2")) < 0) return "OpenCL 1.2";
   const char *extensions = text(api, device, CL_DEVICE_EXTENSIONS, &room);
@@ -162,9 +163,30 @@ static saltus_status choose_subgroup(Opencl *cl, saltus_error *error) {
     if ((asked && *asked && strcmp(asked, best_first[i]) != 0) || (cl->subgroup && !(sizes & (unsigned)cl->subgroup)))
       continue;
     cl->requires_subgroup &= cl->subgroup > 0;
+    if (asked && *asked) cl->nvidia = 0;
+    /* A CPU is there to test kernels, and unless asked keeps the forms that GPUs with lanes run. */
+    cl->block_wide_lanes = !cl->nvidia && !cl->subgroup && (cl->is_gpu || (asked && *asked));
     return SALTUS_OK;
   }
   return FAIL(error, SALTUS_ERROR_DEVICE, "SALTUS_SUBGROUP is '%.20s', and this driver has no such sub-groups.", asked);
+}
+
+static saltus_status choose_doubles(Opencl *cl, saltus_error *error) {
+  Text room;
+  const char *asked = getenv("SALTUS_DOUBLES");
+  const bool is_asked = asked && *asked;
+  if (is_asked && strcmp(asked, "0") != 0)
+    return FAIL(error, SALTUS_ERROR_DEVICE, "SALTUS_DOUBLES is '%.20s', but can only be 0.", asked);
+  cl->soft_doubles = is_asked || !strstr(text(&cl->api, cl->device, CL_DEVICE_EXTENSIONS, &room), "cl_khr_fp64");
+  return SALTUS_OK;
+}
+
+static void name_choices(const Opencl *cl, saltus_device_info *info) {
+  char lanes[32] = "";
+  if (cl->subgroup) snprintf(lanes, sizeof lanes, ", sub-groups of %d", cl->subgroup);
+  const size_t used = strlen(info->version);
+  snprintf(info->version + used, sizeof info->version - used, "%s%s", cl->block_wide_lanes ? ", no sub-groups" : lanes,
+           cl->soft_doubles ? ", emulated doubles" : "");
 }
 
 static void read_limits(Opencl *cl, saltus_device_limits *limits) {
@@ -172,16 +194,19 @@ static void read_limits(Opencl *cl, saltus_device_limits *limits) {
   cl->loads_constants = !cl->subgroup && number(api, cl->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
   cl->exact_division = number(api, cl->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const uint64_t max_block = number(api, cl->device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-  cl->max_block = max_block < MAX_BLOCK ? (int)max_block : MAX_BLOCK;
+  const int most = cl->block_wide_lanes ? MAX_BLOCK_WITHOUT_LANES : MAX_BLOCK;
+  cl->max_block = max_block < (uint64_t)most ? (int)max_block : most;
   const size_t reserved = 2 * (size_t)SHARED_ALIGNMENT + (size_t)cl->max_block * lane_scratch_bytes(cl);
   const size_t shared = number(api, cl->device, CL_DEVICE_LOCAL_MEM_SIZE);
   const int lanes = cl->subgroup && cl->subgroup < WARP ? cl->subgroup : WARP;
   const int max_lane_block = cl->max_block < MAX_WARPS * lanes ? cl->max_block : MAX_WARPS * lanes;
-  *limits = (saltus_device_limits){.lane_count = lanes,
-                                   .max_block = cl->max_block,
-                                   .max_lane_block = lane_scratch_bytes(cl) ? WARP : max_lane_block,
-                                   .max_shared_bytes = shared > reserved ? shared - reserved : 0,
-                                   .max_buffer_bytes = number(api, cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+  *limits = (saltus_device_limits){
+      .lane_count = lanes,
+      .max_block = cl->max_block,
+      .max_lane_block = lane_scratch_bytes(cl) ? WARP : max_lane_block,
+      .max_uniform_block = lane_scratch_bytes(cl) && !cl->block_wide_lanes ? WARP : max_lane_block,
+      .max_shared_bytes = shared > reserved ? shared - reserved : 0,
+      .max_buffer_bytes = number(api, cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
 }
 
 saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_device_limits *limits, void **context,
@@ -201,11 +226,12 @@ saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_dev
   cl->context = cl->api.CreateContext(properties, 1, &cl->device, NULL, NULL, &code);
   if (code == CL_DEVICE_NOT_AVAILABLE) info->status = SALTUS_DEVICE_BUSY;
   TRY(opencl_check(code, "clCreateContext", error));
+  cl->is_gpu = info->is_gpu;
   cl->nvidia = nvidia_arch(&cl->api, cl->device);
   TRY(choose_subgroup(cl, error));
+  TRY(choose_doubles(cl, error));
   read_limits(cl, limits);
-  const size_t used = strlen(info->version);
-  if (cl->subgroup) snprintf(info->version + used, sizeof info->version - used, ", sub-groups of %d", cl->subgroup);
+  name_choices(cl, info);
   cl->mapping = cl->api.CreateCommandQueue(cl->context, cl->device, 0, &code);
   return opencl_check(code, "clCreateCommandQueue", error);
 }

@@ -5,6 +5,7 @@
 
 #include "device/backend/support.h"
 #include "device/opencl/opencl.h"
+#include "device/opencl/soft_doubles/translate.h"
 
 typedef struct OpenclProgram {
   cl_program program;
@@ -40,11 +41,23 @@ static saltus_status load_kernel(const Opencl *cl, cl_program program, cl_kernel
   return SALTUS_OK;
 }
 
-static cl_program create_from_text(const Opencl *cl, const Build *build, cl_int *code) {
+/* The program's text after the back end's own defines, for free(). */
+static saltus_status text_for_device(const Opencl *cl, const Build *build, char **text, saltus_error *error) {
+  enum { DEFINES_BYTES = 256 };
   const char *words = strstr(build->text, "#define SALTUS_CONSTANT_WORDS");
-  const char *pieces[2] = {build->text, cl->loads_constants ? strchr(words, '\n') : words};
-  const size_t lengths[2] = {(size_t)(words - build->text), strlen(pieces[1])};
-  return cl->api.CreateProgramWithSource(cl->context, 2, pieces, lengths, code);
+  const size_t bytes = DEFINES_BYTES + strlen(build->text);
+  *text = device_allocate(bytes, error);
+  if (!*text) return SALTUS_ERROR_MEMORY;
+  snprintf(*text, bytes, "#define SALTUS_OPENCL_NVIDIA %d\n#define SALTUS_SUBGROUP %d\n%s%s%s%.*s%s", cl->nvidia,
+           cl->subgroup, cl->requires_subgroup ? "#define SALTUS_REQUIRE_SUBGROUP\n" : "",
+           cl->block_wide_lanes ? "#define SALTUS_BLOCK_WIDE_LANES\n" : "",
+           cl->is_gpu ? "#define SALTUS_OPENCL_GPU\n" : "", (int)(words - build->text), build->text,
+           cl->loads_constants ? strchr(words, '\n') : words);
+  if (!cl->soft_doubles) return SALTUS_OK;
+  char *with_doubles = *text;
+  const saltus_status status = soft_doubles_translate(with_doubles, text, error);
+  free(with_doubles);
+  return status;
 }
 
 static saltus_status pass_constants(const Opencl *cl, const Build *build, OpenclProgram *self, saltus_error *error) {
@@ -68,13 +81,14 @@ saltus_status opencl_program_create(void *context, const Build *build, saltus_ke
   OpenclProgram *self = *program = device_allocate(sizeof *self + (size_t)count * sizeof(cl_kernel), error);
   if (!self) return SALTUS_ERROR_MEMORY;
   self->kernel_count = count;
+  char *text = NULL;
+  TRY(text_for_device(cl, build, &text, error));
   cl_int code = CL_SUCCESS;
-  self->program = create_from_text(cl, build, &code);
+  self->program = cl->api.CreateProgramWithSource(cl->context, 1, (const char **)&text, NULL, &code);
+  free(text);
   TRY(opencl_check(code, "clCreateProgramWithSource", error));
-  char options[256];
-  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DSALTUS_OPENCL_NVIDIA=%d -DSALTUS_SUBGROUP=%d%s%s%s", cl->nvidia,
-           cl->subgroup, cl->requires_subgroup ? " -DSALTUS_REQUIRE_SUBGROUP" : "",
-           cl->nvidia ? " -cl-denorms-are-zero" : "",
+  char options[128];
+  snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s", cl->is_gpu ? " -cl-denorms-are-zero" : "",
            cl->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   code = cl->api.BuildProgram(self->program, 1, &cl->device, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return report_build_log(cl, self->program, error);

@@ -24,7 +24,7 @@ static saltus_status add_up(const Dipole *self, const StepContext *context, salt
   const int count = self->decomposition->locals.home;
   TRY(saltus_clear(context->queue.stream, self->sums, error));
   ENQUEUE(context->queue, "Dipole", self->sum,
-          saltus_config_lane_blocks(self->sum, count / ATOMS_A_BLOCK + 1, THREADS, 0), error, count,
+          saltus_config_uniform_blocks(self->sum, count / ATOMS_A_BLOCK + 1, THREADS, 0), error, count,
           self->wrap_interval, SALTUS_STRUCT(context->step), self->parents, self->hanging, context->xq, context->cell,
           context->status, self->homes, self->sums);
   return SALTUS_OK;

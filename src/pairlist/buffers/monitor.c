@@ -72,8 +72,8 @@ void monitor_set_level(ListMonitor *monitor, int level) {
 /* The two kernels share their warps' sums, and so their launch. */
 static saltus_launch_config launch_of(const ListMonitor *monitor) {
   const int blocks = blocks_for(monitor->decomposition->locals.home);
-  const saltus_launch_config keep = saltus_config_lane_blocks(monitor->keep_build, blocks, THREADS, 0);
-  const saltus_launch_config measure = saltus_config_lane_blocks(monitor->measure_motion, blocks, THREADS, 0);
+  const saltus_launch_config keep = saltus_config_uniform_blocks(monitor->keep_build, blocks, THREADS, 0);
+  const saltus_launch_config measure = saltus_config_uniform_blocks(monitor->measure_motion, blocks, THREADS, 0);
   return keep.block_size < measure.block_size ? keep : measure;
 }
 

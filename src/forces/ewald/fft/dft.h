@@ -43,12 +43,19 @@ FUNCTION float2 complex_times_i(float2 a) {
   return make_float2(-a.y, a.x);
 }
 
+/* No compiler works out a series in emulated doubles. In floats it is right to 4e-7. */
+#ifdef SALTUS_SOFT_DOUBLES
+typedef float SeriesTerm;
+#else
+typedef double SeriesTerm;
+#endif
+
 /* exp(-2 pi i k / n), for k in [0, n), right to 1e-12 before it is rounded. Every device's compiler works a Taylor
  * series out for constant arguments, which is not so with its own sine, nor with a table. */
 FUNCTION float2 root_of_unity(int k, int n) {
-  const double angle = 2 * PI * (2 * k > n ? n - k : -k) / n;
-  double cosine = 1;
-  double sine = 1;
+  const SeriesTerm angle = (SeriesTerm)(2 * PI) * (2 * k > n ? n - k : -k) / n;
+  SeriesTerm cosine = 1;
+  SeriesTerm sine = 1;
   UNROLL for (int power = 24; power > 0; power -= 2) {
     cosine = 1 - cosine * angle * angle / (power * (power - 1));
     sine = 1 - sine * angle * angle / (power * (power + 1));

@@ -94,7 +94,7 @@ saltus_status mesh_create(const TermSetup *setup, MeshSource source, const MeshP
     TRY(saltus_buffer_create(setup->device->handle, count * subgrid_bytes, &mesh->subgrids, error));
   }
   mesh->spread_config = saltus_config_blocks(mesh->spread, count, plan->spread_threads, subgrid_bytes);
-  mesh->gather_config = saltus_config_lane_blocks(mesh->gather, count, plan->gather_threads, subgrid_bytes);
+  mesh->gather_config = saltus_config_uniform_blocks(mesh->gather, count, plan->gather_threads, subgrid_bytes);
   mesh->gather_config.shared_bytes += 4 * sizeof(int) * mesh->gather_config.block_size;
   return SALTUS_OK;
 }

@@ -185,8 +185,8 @@ static saltus_status build_lines(FusedConvolution *self, const Fused *fused, con
       {"pme_lines", &self->lines[0].kernel}, {"pme_lines_tallied", &self->lines[1].kernel}, {0}};
   TRY(device_build(self->mesh->device, &pme_fused_program, fused, sizeof *fused, NULL, kernels, error));
   for (Stage *stage = self->lines; stage < self->lines + 2; stage++) {
-    stage->config = saltus_config_lane_blocks(stage->kernel, fused->padded_lines / fused->lines, plan->line_threads,
-                                              fused_lines_bytes(fused->ewald.size, fused->lines));
+    stage->config = saltus_config_uniform_blocks(stage->kernel, fused->padded_lines / fused->lines, plan->line_threads,
+                                                 fused_lines_bytes(fused->ewald.size, fused->lines));
   }
   return SALTUS_OK;
 }

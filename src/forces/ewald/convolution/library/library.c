@@ -43,7 +43,7 @@ static saltus_status run(void *state, const StepContext *context, saltus_error *
     TIMED(queue, "PME: transposition", error, transpose(self, queue.stream, false, error));
     TIMED(queue, "PME forward FFT", error, saltus_fft_forward(queue.stream, self->line_fft, waves, waves, error));
   }
-  ENQUEUE(queue, "PME solve", self->solve, saltus_config_lane_blocks(self->solve, self->solving_blocks, THREADS, 0),
+  ENQUEUE(queue, "PME solve", self->solve, saltus_config_uniform_blocks(self->solve, self->solving_blocks, THREADS, 0),
           error, self->kept, self->kept_for, waves, self->along_x, self->lines, context->cell, context->tally,
           context->status, self->line_count, slab->first_row == 0, (int)SHARE, SALTUS_STRUCT(context->step));
   if (self->line_fft) {
