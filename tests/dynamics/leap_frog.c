@@ -2,6 +2,7 @@
 #include "support/leap_frog.h"
 
 #include <math.h>
+#include <string.h>
 
 static const Box BRICK = {{{2.4, 0, 0}, {0, 2.6, 0}, {0, 0, 2.8}}};
 static const Box SKEWED = {{{2.6, 0, 0}, {0.7, 2.6, 0}, {-0.5, 0.9, 2.6}}};
@@ -215,6 +216,27 @@ TEST(shake_solves_coupled_triangles) {
   for (int i = 0; i < 3 * 160; i++) NEAR(film.last.x[i / 3][i % 3], leaping.last.x[i / 3][i % 3], 3e-5);
 }
 
+/* As in an octahedral ion whose six bonds are all constrained. */
+TEST(lincs_couples_all_constraints_of_a_crowded_atom) {
+  enum { SIZE = 7, COUNT = 20 * SIZE };
+  RunInput *input = mixture_create(
+      arena, (Recipe){.chains = COUNT / SIZE, .shortest = SIZE, .links = LINKS_NONE, .temperature = 200});
+  const InteractionParameters bond = {.type = INTERACTION_CONSTRAINT, .constraint.length = 0.1};
+  for (int i = 0; i < COUNT; i++) {
+    const int tip = i % SIZE;
+    mixture_molecule(input)->atoms[i].mass = tip ? 10 : 40;
+    if (tip == 0) continue;
+    memcpy(input->state.x[i], input->state.x[i - tip], sizeof input->state.x[i]);
+    input->state.x[i][tip % 3] += tip > 3 ? 0.1F : -0.1F;
+    mixture_add_term(arena, input, bond, (int[]){i - tip, i});
+  }
+  memset(input->topology.lj, 0, sizeof(LennardJones) * input->topology.type_count * input->topology.type_count);
+  mixture_divide(arena, input, GROUP_TEMPERATURE, 1, 1);
+  input->parameters.lincs_order = 10;
+  const Film film = leap_frog_expect(arena, input, 20);
+  rods_expect(input, &film.shots[20], 1e-5);
+}
+
 TEST(the_mesh_kicks_only_in_its_own_steps) {
   RunInput *input = mixture_smooth_liquid(arena, BRICK);
   Parameters *p = &input->parameters;
@@ -242,6 +264,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(settle_weighs_each_hydrogen_by_its_own_mass),
       cmocka_unit_test(shake_reaches_its_tolerance_whatever_lincs_was_set_to),
       cmocka_unit_test(shake_solves_coupled_triangles),
+      cmocka_unit_test(lincs_couples_all_constraints_of_a_crowded_atom),
       cmocka_unit_test(the_mesh_kicks_only_in_its_own_steps),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

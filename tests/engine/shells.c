@@ -6,10 +6,10 @@
 enum { WATERS = 60, TYPES = 5, WEAK_TYPE = 3, BARE_TYPE = 4 };
 
 /* Its chains have all types, and one to five atoms. Atoms of WEAK_TYPE hardly feel each other, but do feel the rest. */
-static RunInput *solution(Arena *arena, double link, int hydrogen_type, Modifier modifier) {
+static RunInput *solution_of(Arena *arena, int waters, double link, int hydrogen_type, Modifier modifier) {
   RunInput *input = mixture_create(arena, (Recipe){.seed = 3,
                                                    .box = {{{2.7, 0, 0}, {0.4, 2.6, 0}, {-0.7, 0.5, 2.6}}},
-                                                   .waters = WATERS,
+                                                   .waters = waters,
                                                    .chains = 35,
                                                    .longest = 5,
                                                    .link = link,
@@ -18,11 +18,15 @@ static RunInput *solution(Arena *arena, double link, int hydrogen_type, Modifier
                                                    .charge = 0.1,
                                                    .temperature = 300});
   Atom *atoms = mixture_molecule(input)->atoms;
-  for (int i = 0; i < 3 * WATERS; i++) atoms[i].type = atoms[i].type_b = i % 3 == 0 ? 0 : hydrogen_type;
+  for (int i = 0; i < 3 * waters; i++) atoms[i].type = atoms[i].type_b = i % 3 == 0 ? 0 : hydrogen_type;
   input->topology.lj[WEAK_TYPE * (TYPES + 1)] = (LennardJones){1e-10, 1e-15};
   input->parameters.vdw_modifier = modifier;
   mixture_use_pme(input);
   return input;
+}
+
+static RunInput *solution(Arena *arena, double link, int hydrogen_type, Modifier modifier) {
+  return solution_of(arena, WATERS, link, hydrogen_type, modifier);
 }
 
 /* The forces of a run, less those that its charges alone give at the same positions, are those of Lennard-Jones. */
@@ -55,6 +59,21 @@ TEST(water_like_any_cluster_with_a_force_switch) {
   expect_all_lennard_jones(arena, solution(arena, 0, 1, MODIFIER_FORCE_SWITCH));
 }
 
+/* With so many waters, some of a GPU's lists have the room for a gap. */
+TEST(a_switch_that_few_near_pairs_reach) {
+  for (int is_force = 0; is_force < 2; is_force++) {
+    RunInput *input =
+        solution_of(arena, 150, 0, WEAK_TYPE, is_force ? MODIFIER_FORCE_SWITCH : MODIFIER_POTENTIAL_SWITCH);
+    input->parameters.rvdw_switch = 0.8;
+    input->parameters.rvdw = input->parameters.rcoulomb = 1.2;
+    expect_all_lennard_jones(arena, input);
+  }
+}
+
+TEST(so_many_beads_that_a_gpu_takes_the_waters_apart) {
+  expect_all_lennard_jones(arena, solution_of(arena, 10, 0.28, WEAK_TYPE, MODIFIER_POTENTIAL_SHIFT));
+}
+
 TEST(beads_that_a_cpu_groups) {
   expect_all_lennard_jones(arena, solution(arena, 0.28, WEAK_TYPE, MODIFIER_POTENTIAL_SHIFT));
 }
@@ -70,6 +89,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(water_whose_hydrogens_have_no_lennard_jones),
       cmocka_unit_test(water_whose_hydrogens_hardly_feel_each_other),
       cmocka_unit_test(water_like_any_cluster_with_a_force_switch),
+      cmocka_unit_test(a_switch_that_few_near_pairs_reach),
+      cmocka_unit_test(so_many_beads_that_a_gpu_takes_the_waters_apart),
       cmocka_unit_test(beads_that_a_cpu_groups),
       cmocka_unit_test(runs_repeat_bit_for_bit),
   };
