@@ -203,13 +203,6 @@ static saltus_device *search_backend(Search *search, saltus_backend backend) {
       continue;
     }
     saltus_device *device = try_device(info, search->host_threads);
-    /* Blocks of one warp, which must meet at a barrier for each vote, are many times slower than the card could be. */
-    if (device && info->is_gpu && choice.backend == ANY && !choice.gpu_only &&
-        device->limits.max_lane_block == device->limits.lane_count) {
-      pass_over(search, " %s (%s) has no sub-groups, and is taken only if asked for.", info->label, info->name);
-      saltus_device_close(device);
-      continue;
-    }
     if (device) return device;
     pass_over(search, " %s (%s) is %s: %s", info->label, info->name, saltus_device_status_name(info->status),
               info->problem);

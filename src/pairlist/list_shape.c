@@ -9,9 +9,9 @@
 #include "pairlist/search.h"
 #include "pairlist/wrap.h"
 
-/* These are an H100's. The shape decides the last bits, so it follows only from the input and the shared memory. */
+/* These suit an H100. A card with less shared memory takes what it has. */
 enum {
-  MULTIPROCESSORS = 132,
+  USUAL_MULTIPROCESSORS = 132,
   PAIRED_SHARED = 110 * 1024, /* for each of two blocks on a multiprocessor */
   LONE_SHARED = 180 * 1024,   /* for one, leaving room for PME beside it */
   PAIRED_THREADS = 512,
@@ -105,6 +105,12 @@ static double staged_volume(const double edges[3], double outer_radius) {
          2 * PI / 3 * r * r * r;
 }
 
+/* OpenCL's compute units may be far less than a multiprocessor: each of Intel's runs a few warps. */
+static int multiprocessors_of(const Device *device) {
+  const saltus_device_info *info = saltus_device_get_info(device->handle);
+  return info->backend == SALTUS_BACKEND_OPENCL ? USUAL_MULTIPROCESSORS : max_int(info->compute_units, 1);
+}
+
 /* A block's limit is about its multiprocessor's shared memory, except in OpenCL. */
 int list_shape_threads_to_fill(const Device *device, const ListShape *shape) {
   const int bytes = stage_bytes(shape);
@@ -138,7 +144,8 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
   const double edges[3] = {(double)cell->a.x / bins[0], (double)cell->b.y / bins[1], (double)cell->c.z / bins[2]};
   const double own = density * edges[0] * edges[1] * edges[2];
   const double tiles = fmin(cluster_count / own, (double)bins[0] * bins[1] * bins[2]);
-  const bool lone = tiles <= MULTIPROCESSORS;
+  const int multiprocessors = multiprocessors_of(device);
+  const bool lone = tiles <= multiprocessors;
   const double bytes = fmin((double)saltus_device_get_limits(device->handle)->max_shared_bytes - STATIC_SHARED,
                             tuned(1024 * device->tuning.stage_kilobytes, lone ? LONE_SHARED : PAIRED_SHARED));
   const int most = min_int((int)((bytes - shape->tile_clusters * STAGE_BYTES_PER_OWN_CLUSTER) /
@@ -147,9 +154,9 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
                    8 * 8;
   const double staged = density * staged_volume(edges, shape->outer_radius);
   set_bins(bins, cluster_count, shape);
-  const bool is_balanced = lone && bin_slot_count(*shape) <= min_int(MULTIPROCESSORS, MOST_BALANCED_BINS);
-  shape->has_waves = tiles > 2 * MULTIPROCESSORS;
-  shape->most_tiles = is_balanced ? MULTIPROCESSORS - SPARE_MULTIPROCESSORS : 0;
+  const bool is_balanced = lone && bin_slot_count(*shape) <= min_int(multiprocessors, MOST_BALANCED_BINS);
+  shape->has_waves = tiles > 2 * multiprocessors;
+  shape->most_tiles = is_balanced ? multiprocessors - SPARE_MULTIPROCESSORS : 0;
   /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
   shape->part_clusters =
       (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * shape->tile_clusters), most);
@@ -164,7 +171,7 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
   const double slowest = own * (is_balanced ? imbalance(sample, bins, shape) / USUAL_IMBALANCE : 1);
   const double work =
       slowest * entries + STAGED_CLUSTER_COST * staged + parts * (PART_COST + slowest * OWN_CLUSTER_COST);
-  const double rounds = lone ? ceil(tiles * parts / MULTIPROCESSORS) : 2 * ceil(tiles * parts / (2 * MULTIPROCESSORS));
+  const double rounds = lone ? ceil(tiles * parts / multiprocessors) : 2 * ceil(tiles * parts / (2 * multiprocessors));
   return rounds * work / parts;
 }
 
@@ -181,7 +188,8 @@ static void choose_bins(const Device *device, const Sample *sample, ListShape *s
   int nearest[3];
   divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, factor * USUAL_MEAN_TILE) / density), nearest);
   double least = try_bins(device, sample, nearest, shape);
-  if (device->tuning.tile_clusters || sample->clusters->count > 2 * MULTIPROCESSORS * factor * fullest) return;
+  if (device->tuning.tile_clusters || sample->clusters->count > 2 * multiprocessors_of(device) * factor * fullest)
+    return;
   int last[3] = {0, 0, 0};
   for (int own = EMPTIEST_MEAN_TILE; own <= fullest; own += 4) {
     divide_box(cell, cbrt(own / density), nearest);

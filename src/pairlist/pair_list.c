@@ -146,7 +146,7 @@ saltus_status pair_list_create_non_local(const PairList *local, PairList *list, 
 saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel *kernel) {
   size_t bytes = (size_t)stage_bytes(&list->shape);
   if (list->device->simd != SIMD_NONE) bytes *= 2; /* see pairlist/cpu_stage.h */
-  return saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes);
+  return saltus_config_uniform_blocks(kernel, list->room.parts, list->shape.threads, bytes);
 }
 
 saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_error *error) {
@@ -217,7 +217,7 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
   if (list->device->simd == SIMD_NONE) {
     const size_t bytes = (size_t)search_bytes(&list->shape);
     ENQUEUE(context->queue, name, kernel,
-            saltus_config_lane_blocks(kernel, list->room.parts, list->shape.threads, bytes), error,
+            saltus_config_uniform_blocks(kernel, list->room.parts, list->shape.threads, bytes), error,
             SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->staged, base->spheres,
             base->mask_start, base->masks, zones, list->parts, list->heads, list->outer, list->counts, context->status);
     if (!list->shape.has_waves) return SALTUS_OK;

@@ -199,6 +199,7 @@ FUNCTION void prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, 
   if (LANE == 0) part_heads[own] = stage.heads[own] = head;
 }
 
+#if !BLOCK_WIDE_LANES /* pairlist/prune_runs.h has the other form. */
 /* The whole block calls this between two barriers. A tile's last clusters have the longest lists, and come first. */
 FUNCTION void prune_part(Lanes lanes, Stage stage, const Part *part, Pruning pruning, GLOBAL const uint32_t *outer,
                          GLOBAL uint16_t *inner, GLOBAL int4 *part_heads) {
@@ -211,3 +212,4 @@ FUNCTION void prune_part(Lanes lanes, Stage stage, const Part *part, Pruning pru
     if (own >= 0) prune_cluster(lanes, stage, own, pruning, outer, inner, part_heads);
   }
 }
+#endif

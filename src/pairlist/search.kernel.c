@@ -1,4 +1,5 @@
 /* The outer lists on a GPU. Threads first mark which spheres meet, in a table of bits; warps then list those. */
+#define THREADS_MAY_BE_WARPS
 #include "pairlist/search.h"
 #include "base/hints.h"
 #include "pairlist/shells.h"

@@ -70,6 +70,23 @@ FUNCTION_APART LaneShare cluster_share(const PairModel *model, Stage stage, int 
   return share;
 }
 
+/* Additions to one word take turns, so the lanes start at different ones. */
+FUNCTION void add_staggered(SHARED int *sums, int width, const LaneShare *share) {
+  UNROLL
+  for (int n = 0; n < CLUSTER_SIZE; n++) {
+    if (n >= width) continue;
+    const int i = (LANE + n) % width;
+    const Vec first = share->force[0], second = share->force[1], third = share->force[2];
+    const Vec f = vec(vec_at(vec(first.x, second.x, third.x), i), vec_at(vec(first.y, second.y, third.y), i),
+                      vec_at(vec(first.z, second.z, third.z), i));
+    UNROLL
+    for (int turn = 0; turn < 3; turn++) {
+      const int axis = (LANE / width + turn) % 3;
+      shared_add_int(sums + 3 * i + axis, round_to_int(vec_at(f, axis)));
+    }
+  }
+}
+
 /* `scale` takes a force to fixed point. Returns whether this lane's forces were small enough for that. */
 FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, int own, int4 head, bool with_energy,
                              GLOBAL const uint16_t *room, GLOBAL const float2 *table, float scale,
@@ -89,10 +106,9 @@ FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, i
     if (NATIVE_LANES) {
       const int total = lane_sum_int(lanes, round_to_int(value));
       mine[component / 3] = component % 3 == 0 || LANE == component % 3 ? total : mine[component / 3];
-    } else {
-      shared_add_int(sums + component, round_to_int(value));
     }
   }
+  if (!NATIVE_LANES) add_staggered(sums, stage.width, &share);
   if (NATIVE_LANES && LANE < 3) {
     UNROLL for (int i = 0; i < CLUSTER_SIZE; i++) {
       if (i < stage.width) shared_add_int(sums + 3 * i + LANE, mine[i]);

@@ -2,7 +2,7 @@
 #include "base/hints.h"
 #include "forces/pairs/cluster_forces.h"
 #include "pairlist/prefetch.h"
-#include "pairlist/prune.h"
+#include "pairlist/prune_runs.h"
 #include "system/step.h"
 #include "system/sums.h"
 
@@ -34,7 +34,7 @@ FUNCTION void sum_pairs(Lanes lanes, const PairModel *model, const PartWork *wor
                         (GLOBAL const uint16_t *)opaque_address(inner_list(work->inner + LANE, head)), work->table,
                         scale, energies))
       shared_max_int(work->failed_attempts, attempt + 1);
-    if (with_energy || BLOCK_SIZE == LANE_COUNT) {
+    if (with_energy || BLOCK_WIDE_LANES || BLOCK_SIZE == LANE_COUNT) {
       turn += BLOCK_SIZE / LANE_COUNT;
     } else {
       turn = lane_agree(lanes, LANE == 0 ? shared_increment(work->next_cluster) : 0);

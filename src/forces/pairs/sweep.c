@@ -46,8 +46,8 @@ static saltus_status sweep_on_gpu(const Sweep *sweep, saltus_error *error) {
   /* No room need be left for this simulation's PME. Forces are sums of integers, but the block's size orders those of
    * the virial and the energies. */
   if (list->device->tuning.shares_device && !(sweep->context.step.flags & STEP_VIRIAL)) {
-    config = saltus_config_lane_blocks(kernel, config.blocks, list_shape_threads_to_fill(list->device, &list->shape),
-                                       config.shared_bytes);
+    config = saltus_config_uniform_blocks(kernel, config.blocks, list_shape_threads_to_fill(list->device, &list->shape),
+                                          config.shared_bytes);
   }
   ENQUEUE(sweep->context.queue, name_of(sweep), kernel, config, error, SALTUS_STRUCT(sweep->context.step),
           sweep->prunes, list->counts, list->parts, list->staged, sweep->context.cell, sweep->context.xq,
