@@ -22,6 +22,7 @@ enum {
   GPU_TILE_CLUSTERS = 128,
   FULLEST_MEAN_TILE = 96, /* clusters; few then exceed GPU_TILE_CLUSTERS */
   USUAL_MEAN_TILE = 64,
+  CRAMPED_MEAN_TILE = 100, /* for a multiprocessor that holds one block, and not all of a usual tile's neighbours */
   EMPTIEST_MEAN_TILE = 16
 };
 enum { HOST_TILES = 64, HOST_EMPTIEST_MEAN_TILE = 64, HOST_FULLEST_MEAN_TILE = 256, HOST_FULLEST_MEAN_GROUPED = 384 };
@@ -188,6 +189,11 @@ static void choose_bins(const Device *device, const Sample *sample, ListShape *s
   int nearest[3];
   divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, factor * USUAL_MEAN_TILE) / density), nearest);
   double least = try_bins(device, sample, nearest, shape);
+  /* A tile then has several parts anyway, and each of its many warps should get a few clusters. */
+  if (!is_roomy && shape->threads == PART_MAX_THREADS) {
+    divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, CRAMPED_MEAN_TILE) / density), nearest);
+    least = try_bins(device, sample, nearest, shape);
+  }
   if (device->tuning.tile_clusters || sample->clusters->count > 2 * multiprocessors_of(device) * factor * fullest)
     return;
   int last[3] = {0, 0, 0};
