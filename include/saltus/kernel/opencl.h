@@ -56,7 +56,7 @@ FUNCTION void barrier_block(void) {
 }
 /* OpenCL 1.2's own fence promises nothing between blocks. */
 FUNCTION void memory_fence(void) {
-#if TARGET_NVIDIA
+#ifdef SALTUS_NVIDIA_COMPILER /* It refuses Clang's fence, so this holds even without TARGET_NVIDIA. */
   __asm__ volatile("membar.gl;" ::: "memory");
 #elif defined(__clang__) && defined(__ATOMIC_SEQ_CST)
   __atomic_thread_fence(__ATOMIC_SEQ_CST);

@@ -228,6 +228,7 @@ saltus_status opencl_open(saltus_device_info *info, int host_threads, saltus_dev
   TRY(opencl_check(code, "clCreateContext", error));
   cl->is_gpu = info->is_gpu;
   cl->nvidia = nvidia_arch(&cl->api, cl->device);
+  cl->has_nvidia_compiler = cl->nvidia > 0;
   TRY(choose_subgroup(cl, error));
   TRY(choose_doubles(cl, error));
   read_limits(cl, limits);

@@ -37,7 +37,7 @@ typedef struct Opencl {
   bool requires_subgroup;   /* kernels must ask for that size */
   bool block_wide_lanes;    /* BLOCK_WIDE_LANES of saltus/kernel.h */
   bool soft_doubles;        /* see soft_doubles/translate.h */
-  bool is_gpu, exact_division;
+  bool is_gpu, has_nvidia_compiler, exact_division;
   bool loads_constants; /* from a hidden buffer: PoCL's compiler is slow, so each program is compiled only once */
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */

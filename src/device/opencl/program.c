@@ -48,10 +48,11 @@ static saltus_status text_for_device(const Opencl *cl, const Build *build, char 
   const size_t bytes = DEFINES_BYTES + strlen(build->text);
   *text = device_allocate(bytes, error);
   if (!*text) return SALTUS_ERROR_MEMORY;
-  snprintf(*text, bytes, "#define SALTUS_OPENCL_NVIDIA %d\n#define SALTUS_SUBGROUP %d\n%s%s%s%.*s%s", cl->nvidia,
+  snprintf(*text, bytes, "#define SALTUS_OPENCL_NVIDIA %d\n#define SALTUS_SUBGROUP %d\n%s%s%s%s%.*s%s", cl->nvidia,
            cl->subgroup, cl->requires_subgroup ? "#define SALTUS_REQUIRE_SUBGROUP\n" : "",
            cl->block_wide_lanes ? "#define SALTUS_BLOCK_WIDE_LANES\n" : "",
-           cl->is_gpu ? "#define SALTUS_OPENCL_GPU\n" : "", (int)(words - build->text), build->text,
+           cl->is_gpu ? "#define SALTUS_OPENCL_GPU\n" : "",
+           cl->has_nvidia_compiler ? "#define SALTUS_NVIDIA_COMPILER\n" : "", (int)(words - build->text), build->text,
            cl->loads_constants ? strchr(words, '\n') : words);
   if (!cl->soft_doubles) return SALTUS_OK;
   char *with_doubles = *text;

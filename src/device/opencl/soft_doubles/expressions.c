@@ -56,7 +56,6 @@ void expression_convert(Parser *parser, Expression *expression, const Type *targ
     return;
   }
   wrap(parser, *expression, calls[target->kind], "))");
-  parser->operations += !expression->is_constant;
   *expression = (Expression){.type = target, .first = expression->first, .last = expression->last};
 }
 
@@ -111,7 +110,6 @@ static Expression read_call(Parser *parser, Expression callee) {
     function = name->binding->type;
   }
   const Binding *parameter = function->members;
-  parser->operations += has_double || function->element->kind == TYPE_DOUBLE;
   for (int i = 0; i < count && parameter; i++, parameter = parameter->next)
     expression_convert(parser, &arguments[i], parameter->type);
   return read_since(parser, callee.first, function->element);
@@ -191,7 +189,6 @@ static const char *call_for(Parser *parser, const Token *operation) {
       {" + += ", "f64_add("}, {" - -= ", "f64_subtract("}, {" * *= ", "f64_multiply("}, {" / /= ", "f64_divide("},
       {" < ", "f64_below("},  {" > ", "f64_above("},       {" <= ", "f64_at_most("},    {" >= ", "f64_at_least("},
       {" == ", "f64_equal("}, {" != ", "!f64_equal("}};
-  parser->operations++;
   for (size_t i = 0; i < COUNT_OF(calls); i++)
     if (token_is_among(operation, calls[i][0])) return calls[i][1];
   source_fail(parser->source, operation, "doubles have no such operator");

@@ -52,34 +52,25 @@ static void read_until(Parser *parser, const char *end, const Type *target) {
   parser_expect(parser, end);
 }
 
-/* Unrolling gains nothing beside emulated operations, and costs the compiler dearly. `first` may start a pragma. */
-static void read_for(Parser *parser, Token *first, const Type *result) {
+static void read_for(Parser *parser, const Type *result) {
   const Binding *outer = parser->newest;
-  const int operations = parser->operations;
-  Token *keyword = parser->previous;
   parser_expect(parser, "(");
   read_statement(parser, result);
   read_until(parser, ";", &scalar_types[TYPE_BOOL]);
   read_until(parser, ")", NULL);
   read_statement(parser, result);
   scope_return(parser, outer);
-  if (parser->operations == operations) return;
-  for (Token *token = first; token != keyword; token = token->next) token->before = token->text = token->after = "";
-  keyword->before = "_Pragma(\"unroll 1\") ";
 }
 
-/* Passes labels and pragmas, and returns what follows the labels. */
-static Token *skip_prefixes(Parser *parser) {
+static void skip_labels_and_pragmas(Parser *parser) {
   while (parser_accept(parser, "case") || parser_accept(parser, "default")) read_until(parser, ":", NULL);
-  Token *first = parser->at;
   while (parser->at->kind == TOKEN_PRAGMA || token_is(parser->at, "_Pragma"))
     if (token_is(parser_advance(parser), "_Pragma")) parser_skip_brackets(parser);
-  return first;
 }
 
 /* The `while` of a `do` passes for a loop with an empty body. */
 static void read_statement(Parser *parser, const Type *result) {
-  Token *first = skip_prefixes(parser);
+  skip_labels_and_pragmas(parser);
   if (starts_type(parser->at)) {
     read_declaration(parser);
   } else if (parser_accept(parser, "{")) {
@@ -96,7 +87,7 @@ static void read_statement(Parser *parser, const Type *result) {
     read_statement(parser, result);
     read_statement(parser, result);
   } else if (parser_accept(parser, "for")) {
-    read_for(parser, first, result);
+    read_for(parser, result);
   } else if (parser_accept(parser, "__asm__")) {
     parser_accept(parser, "volatile");
     parser_skip_brackets(parser);

@@ -38,7 +38,6 @@ typedef struct Parser {
   Source *source;
   Token *at, *previous; /* the list ends with TOKEN_END */
   Binding *newest;      /* of those in scope */
-  int operations;       /* on doubles, so far */
 } Parser;
 
 /* With OpenCL's own types in scope. */
