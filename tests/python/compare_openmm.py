@@ -87,29 +87,42 @@ def sample(simulation, count):
         yield kelvin, density, numbers(state.getPotentialEnergy())
 
 
-def ensemble(name, picoseconds, device):
-    """Saltus equilibrates for half as long. Both go on from there, and leave out the first tenth."""
+def report_means(name, simulation, picoseconds):
+    """After a tenth as long. Returns the means and their variances."""
+    each = round(picoseconds / STEP / STEPS_A_SAMPLE / BLOCKS)
+    blocks = np.reshape(list(sample(simulation, (BLOCKS + 1) * each)), (-1, each, 3)).mean(axis=1)[1:]
+    means, variances = blocks.mean(axis=0), blocks.var(axis=0, ddof=1) / BLOCKS
+    columns = zip(means, np.sqrt(variances), ["K", "g/l", "kJ/mol"], strict=True)
+    label = f"{name:10}{simulation.context.getPlatform().getName():8}"
+    print(label, *(f"{mean:11.2f} +- {error:.2f} {unit}" for mean, error, unit in columns), flush=True)
+    return means, variances
+
+
+def langevin():
+    return openmm.LangevinMiddleIntegrator(300, 2, STEP)
+
+
+def equilibrated(name, picoseconds, device):
     topology, system, positions = SYSTEMS[name]()
     flat = openmm.MonteCarloMembraneBarostat
     system.addForce(
         flat(1, 0, 300, flat.XYIsotropic, flat.ZFree) if name == "membrane" else openmm.MonteCarloBarostat(1, 300)
     )
-    own = Simulation(topology, system, openmm.LangevinMiddleIntegrator(300, 2, STEP), device=device)
-    own.context.setPositions(positions)
-    own.minimizeEnergy(maxIterations=200)
-    own.step(round(picoseconds / 2 / STEP))
-    theirs = app.Simulation(topology, system, openmm.LangevinMiddleIntegrator(300, 2, STEP))
+    simulation = Simulation(topology, system, langevin(), device=device)
+    simulation.context.setPositions(positions)
+    simulation.minimizeEnergy(maxIterations=100)
+    simulation.context.setVelocitiesToTemperature(300)
+    simulation.step(round(picoseconds / STEP))
+    return simulation
+
+
+def ensemble(name, picoseconds, device):
+    """Saltus equilibrates for half as long, and both go on from there."""
+    own = equilibrated(name, picoseconds / 2, device)
+    theirs = app.Simulation(own.topology, own.system, langevin())
     theirs.context.setState(own.context.getState(positions=True, velocities=True).toOpenMM())
-    means, variances = [], []
-    for simulation in own, theirs:
-        each = round(picoseconds / STEP / STEPS_A_SAMPLE / BLOCKS)
-        blocks = np.reshape(list(sample(simulation, (BLOCKS + 1) * each)), (-1, each, 3)).mean(axis=1)[1:]
-        means.append(blocks.mean(axis=0))
-        variances.append(blocks.var(axis=0, ddof=1) / BLOCKS)
-        columns = zip(means[-1], np.sqrt(variances[-1]), ["K", "g/l", "kJ/mol"], strict=True)
-        label = f"{name:10}{simulation.context.getPlatform().getName():8}"
-        print(label, *(f"{mean:11.2f} +- {error:.2f} {unit}" for mean, error, unit in columns), flush=True)
-    return np.all((means[0] - means[1]) ** 2 < 9 * (variances[0] + variances[1]))
+    (mean, variance), (other, others_variance) = (report_means(name, each, picoseconds) for each in (own, theirs))
+    return np.all((mean - other) ** 2 < 9 * (variance + others_variance))
 
 
 if __name__ == "__main__":
