@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("saltus", type=locate)
     parser.add_argument("tpr", type=Path)
     parser.add_argument("--walkers", type=int, default=32)
-    parser.add_argument("--steps", type=int, default=5000, help="of each walker")
+    parser.add_argument("--steps", type=int, nargs="+", default=[5000, 25000], help="of each walker, in all five rounds")
     parser.add_argument("--seconds", type=float, default=10, help="of the run under -multidir")
     parser.add_argument("--device", default="gpu")
     given = parser.parse_args()
@@ -37,8 +37,9 @@ def main() -> None:
         folders = make_folders(Path(root), given.tpr, given.walkers)
         plain = sum(run_saltus(given.saltus, folders, given.seconds, given.device))
     print(f"-multidir          {plain:9.1f} ns/day", flush=True)
-    weighted = run_example(given.tpr, given.walkers, given.steps, given.device)
-    print(f"weighted ensemble  {weighted:9.1f} ns/day, {weighted / plain:.0%}")
+    for steps in given.steps:
+        weighted = run_example(given.tpr, given.walkers, steps, given.device)
+        print(f"weighted ensemble  {weighted:9.1f} ns/day, {weighted / plain:.0%}, with {steps} steps", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ static void put_in_force(saltus_simulation *simulation, Settings settings) {
 saltus_status handle_use_settings(saltus_simulation *simulation, Settings settings, saltus_error *error) {
   Simulation *engine = simulation->run.simulation;
   const Settings before = simulation->run.settings;
+  TRY(simulation_forget_graphs(engine, error));
   put_in_force(simulation, settings);
   saltus_status status = SALTUS_OK;
   if (settings.lambda_setting != before.lambda_setting || settings.lambda != before.lambda)

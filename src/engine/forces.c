@@ -109,6 +109,7 @@ static saltus_status build_with_room(Forces *forces, Queue queue, const Status *
     }
     TRY(saltus_download(queue.stream, &status, forces->sums->status, 0, sizeof status, error));
     if (!(status.faults & FAULT_LIST_ROOM)) return SALTUS_OK;
+    forces->lists_have_grown = true;
     for (PairList *const *list = lists; *list; list++)
       TRY(forces->regions ? regions_grow(forces->regions, error) : pair_list_grow(*list, error));
   }

@@ -24,6 +24,7 @@ typedef struct Forces {
   saltus_buffer *module_state; /* see methods/module.h; NULL if none has any */
   bool moves_atoms;            /* some term does */
   bool relaxes;                /* some term does */
+  bool lists_have_grown;       /* so graphs from before name buffers that are gone; whoever drops those clears it */
   int term_count, early_count; /* the last so many need no halo, and start before it comes */
   ForceTerm terms[MAX_FORCE_TERMS];
   StreamRole roles[MAX_FORCE_TERMS];

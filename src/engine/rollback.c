@@ -19,11 +19,14 @@ static saltus_status load_state(Rollback *rollback, const State *state, saltus_e
 /* Trying the lists moves the atoms into the box, so the state is loaded anew. Those with a halo make their own room. */
 saltus_status rollback_load(Rollback *rollback, const State *state, saltus_error *error) {
   Simulation *simulation = rollback->segment->simulation;
-  graphs_forget(rollback->graphs);
   TRY(load_state(rollback, state, error));
   if (simulation->forces.non_local) return SALTUS_OK;
   TRY(dynamics_prepare_lists(simulation->dynamics, simulation->queue, error));
-  TRY(forces_make_room(&simulation->forces, error));
+  const saltus_status status = forces_make_room(&simulation->forces, error);
+  /* Graphs hold no part of the state, and making them again takes as long as hundreds of steps. */
+  if (simulation->forces.lists_have_grown) graphs_forget(rollback->graphs);
+  simulation->forces.lists_have_grown = false;
+  TRY(status);
   return load_state(rollback, state, error);
 }
 

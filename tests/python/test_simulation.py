@@ -252,3 +252,18 @@ def test_the_device_lasts_as_long_as_a_view_of_it():
         assert handle() is None
     finally:
         gc.enable()
+
+
+def test_steps_that_were_launched_before_follow_what_is_set():
+    """The first simulation has graphs of its steps by then, and the second has none."""
+    used = load()
+    used.step(200)
+    for change in {"velocities": -used.velocities}, {"temperature": 350}:
+        used.save("before.cpt")
+        new = load()
+        new.restore("before.cpt")
+        for each in used, new:
+            for name, value in change.items():
+                setattr(each, name, value)
+            each.step(100)
+        assert np.array_equal(used.positions, new.positions)
