@@ -143,9 +143,12 @@ def test_pull_references():
 def test_a_method_with_state_keeps_it_through_poses_and_refusals(name, parameter, shift, words):
     simulation, twin = (load(ROOT / f"tests/forces/data/{name}.tpr") for _ in range(2))
     for each in simulation, twin:
-        each.step(37)
+        each.step(20)
+    # At a list build, so that both have the same lists. Between builds, those with shells differ by up to 3e-3.
+    assert simulation.try_pose(simulation.positions).potential == pytest.approx(twin.energies["Potential"], abs=1e-3)
+    for each in simulation, twin:
+        each.step(17)
     x = simulation.positions
-    assert simulation.try_pose(x).potential == pytest.approx(twin.energies["Potential"], abs=1e-3)
     simulation.try_pose(x + np.random.default_rng(1).normal(0, 0.002, x.shape))
     with pytest.raises((saltus.UnsupportedError, ValueError), match=words):
         setattr(simulation, parameter, getattr(simulation, parameter) * 0.9 + shift)
