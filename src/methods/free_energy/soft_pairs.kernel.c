@@ -91,8 +91,9 @@ FUNCTION_APART SoftPair partner_pair(const SoftCore *core, const Partner *partne
   return soft_pair_less_mesh(core, partner->a, partner->b, vec_square(partner->d), coulomb_lambda, vdw_lambda);
 }
 
-FUNCTION Vec from_owner(const Walk *walk, int atom) {
-  return difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]), walk->list.radius);
+FUNCTION Vec from_owner(const SoftCore *core, const Walk *walk, int atom) {
+  return difference_within(&walk->cell, vec_of(walk->xq[atom]), vec_of(walk->xq[walk->owner.atom]),
+                           sqrtf(core->forms.cutoff_squared));
 }
 
 /* The atom at a place in the row if it is a partner within the cut-off, or else -1. */
@@ -100,15 +101,15 @@ FUNCTION_APART int atom_in_range(const SoftCore *core, const Walk *walk, int pla
   const bool listed = walk->count <= walk->list.room;
   if (place >= (listed ? walk->count : walk->list.atom_count)) return -1;
   const int atom = listed ? walk->row[place] : place;
-  if (!(vec_square(from_owner(walk, atom)) < core->forms.cutoff_squared)) return -1;
+  if (!(vec_square(from_owner(core, walk, atom)) < core->forms.cutoff_squared)) return -1;
   return listed || may_pair(walk->owner, atom, walk->turns, walk->barred) ? atom : -1;
 }
 
-FUNCTION_APART Partner partner_of(const Walk *walk, int atom) {
+FUNCTION_APART Partner partner_of(const SoftCore *core, const Walk *walk, int atom) {
   const SoftAtom own = walk->atoms[walk->owner.atom];
   const SoftAtom other = walk->atoms[atom];
   Partner partner;
-  partner.d = from_owner(walk, atom);
+  partner.d = from_owner(core, walk, atom);
   partner.a = pair_state(own.charge[0] * other.charge[0],
                          walk->table[(int64_t)own.type[0] * walk->list.type_count + other.type[0]]);
   partner.b = pair_state(own.charge[1] * other.charge[1],
@@ -163,7 +164,7 @@ typedef struct Share {
 
 FUNCTION_APART void add_pair(const SoftCore *core, const Walk *walk, int atom, int flags, float2 lambda,
                              Results results, Share *share) {
-  const Partner partner = partner_of(walk, atom);
+  const Partner partner = partner_of(core, walk, atom);
   const SoftPair pair = partner_pair(core, &partner, lambda.x, lambda.y);
   const Vec f = vec_scale(partner.d, pair.coulomb.force + pair.vdw.force);
   force_add(results.force, results.force_scale, atom, f);
@@ -207,7 +208,7 @@ KERNEL(soft_forces, WALK_PARAMETERS, VALUE(int, slopes), OUT(int64_t, force), VA
  * one call, so equal lambdas give exactly zero. */
 FUNCTION_APART void add_changes(const SoftCore *core, const Walk *walk, int atom, const float2 *lambda, int count,
                                 GLOBAL Sum *totals, OwnSum *changes) {
-  const Partner partner = partner_of(walk, atom);
+  const Partner partner = partner_of(core, walk, atom);
   float2 own = make_float2(0, 0);
   NO_UNROLL for (int n = 0; n <= count; n++) {
     const SoftPair pair = partner_pair(core, &partner, lambda[n].x, lambda[n].y);
