@@ -23,7 +23,8 @@ enum {
   FULLEST_MEAN_TILE = 96, /* clusters; few then exceed GPU_TILE_CLUSTERS */
   USUAL_MEAN_TILE = 64,
   CRAMPED_MEAN_TILE = 100, /* for a multiprocessor that holds one block, and not all of a usual tile's neighbours */
-  EMPTIEST_MEAN_TILE = 16
+  EMPTIEST_MEAN_TILE = 16,
+  EMPTIEST_BESIDE_MESH = 21
 };
 enum { HOST_TILES = 64, HOST_EMPTIEST_MEAN_TILE = 64, HOST_FULLEST_MEAN_TILE = 256, HOST_FULLEST_MEAN_GROUPED = 384 };
 /* In units of an inner entry's time. */
@@ -55,6 +56,7 @@ typedef struct Sample {
   const Clusters *clusters;
   Vec *fractions; /* of the box's heights, for each cluster */
   double density; /* see local_density */
+  int most_tiles; /* see most_lone_tiles */
 } Sample;
 
 static saltus_status locate_clusters(const System *system, Arena *scratch, Sample *sample, saltus_error *error) {
@@ -112,6 +114,14 @@ static int multiprocessors_of(const Device *device) {
   return info->backend == SALTUS_BACKEND_OPENCL ? USUAL_MULTIPROCESSORS : max_int(info->compute_units, 1);
 }
 
+/* Of a system whose tiles all run at once. Tiny tiles stage far more than they compute, and the mesh then takes longer
+ * than the pairs anyway. Leaving it up to half of the card is faster alone, and far faster among other simulations. */
+static int most_lone_tiles(const System *system, const Device *device, const Clusters *clusters) {
+  const int all = multiprocessors_of(device);
+  if (!parameters_use_pme_grid(&system->input->parameters)) return all;
+  return min_int(max_int(clusters->count / EMPTIEST_BESIDE_MESH, all / 2), all);
+}
+
 /* A block's limit is about its multiprocessor's shared memory, except in OpenCL. */
 int list_shape_threads_to_fill(const Device *device, const ListShape *shape) {
   const int bytes = stage_bytes(shape);
@@ -157,7 +167,7 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
   set_bins(bins, cluster_count, shape);
   const bool is_balanced = lone && bin_slot_count(*shape) <= min_int(multiprocessors, MOST_BALANCED_BINS);
   shape->has_waves = tiles > 2 * multiprocessors;
-  shape->most_tiles = is_balanced ? multiprocessors - SPARE_MULTIPROCESSORS : 0;
+  shape->most_tiles = is_balanced ? sample->most_tiles - SPARE_MULTIPROCESSORS : 0;
   /* In coarse steps, so that similar inputs share a compiled kernel. A lone block must not have a second part. */
   shape->part_clusters =
       (int)fmin(fmax(64 * ceil((lone ? CROWDING * CROWDING : CROWDING) * staged / 64), 2 * shape->tile_clusters), most);
@@ -203,6 +213,8 @@ static void choose_bins(const Device *device, const Sample *sample, ListShape *s
     memcpy(last, nearest, sizeof last);
     for (int more = 0; more < 8; more++) {
       const int bins[3] = {nearest[0] + (more & 1), nearest[1] + (more >> 1 & 1), nearest[2] + (more >> 2)};
+      if (sample->most_tiles < multiprocessors_of(device) && (double)bins[0] * bins[1] * bins[2] > sample->most_tiles)
+        continue;
       ListShape trial = *shape;
       const double cost = try_bins(device, sample, bins, &trial);
       if (cost >= least || density * cell_volume(cell) / bins[0] / bins[1] / bins[2] > fullest) continue;
@@ -243,6 +255,7 @@ saltus_status list_shape_choose(const System *system, const Device *device, cons
   TRY(locate_clusters(system, scratch, &sample, error));
   TRY(local_density(&sample, shape->outer_radius, scratch, error));
   if (device->simd == SIMD_NONE) {
+    sample.most_tiles = most_lone_tiles(system, device, clusters);
     choose_bins(device, &sample, shape);
   } else {
     choose_host_bins(device, &sample.cell, clusters, sample.density, shape);
