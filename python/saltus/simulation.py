@@ -4,7 +4,6 @@ import ctypes
 import math
 import operator
 import os
-import threading
 import time
 import warnings
 from array import array
@@ -460,21 +459,25 @@ class Simulation:
 
 def step_together(simulations: Sequence[Simulation], count: int) -> None:
     """Each takes `count` steps on a thread of its own, with the bits that it would have alone. If one fails, the others
-    still finish, and the first failure is raised. After Ctrl-C they stand at different steps."""
+    still finish, and the first failure is raised. After Ctrl-C they may stand at different steps."""
     if len(set(map(id, simulations))) < len(simulations):
         raise ValueError("A simulation is in the list twice.")
-    steps, interrupted = _whole(count, 64), threading.Event()
+    left, going = _whole(count, 64), list(simulations)
+    failures: dict[int, BaseException] = {}
 
-    def work(simulation: Simulation) -> None:
+    def work(simulation: Simulation, steps: int) -> None:
         end = simulation.step_number + steps
-        while simulation.step_number < end and not interrupted.is_set():
+        while simulation.step_number < end:
             simulation._stride_towards(end)
 
+    # All take the same strides, so that their launches can be merged.
     with ThreadPoolExecutor(max(len(simulations), 1)) as threads:
-        try:
-            tasks = [threads.submit(work, each) for each in simulations]
-            failures = [task.exception() for task in tasks]
-        finally:
-            interrupted.set()
-    for failure in filter(None, failures):
+        while left > 0 and going:
+            stride = min(each._stride for each in going)
+            steps = min(left, stride - going[0].step_number % stride)
+            for each, task in [(each, threads.submit(work, each, steps)) for each in going]:
+                if failure := task.exception():
+                    failures[id(each)] = failure
+            left, going = left - steps, [each for each in going if id(each) not in failures]
+    for failure in (failures[id(each)] for each in simulations if id(each) in failures):
         raise failure

@@ -4,7 +4,7 @@ find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT vkfft)
 
 set(backends
     host/backend.c host/memory.c host/launch.c host/dft.c host/fft.c
-    cuda/backend.c cuda/device.c cuda/program.c cuda/nvrtc.c cuda/fft.c cuda/hip.c)
+    cuda/backend.c cuda/device.c cuda/program.c cuda/launch.c cuda/table.c cuda/nvrtc.c cuda/fft.c cuda/hip.c)
 set(system_headers "")
 set(embedded "")
 if(SALTUS_OPENCL AND OPENCL_INCLUDE_DIR)
@@ -34,7 +34,8 @@ set_property(SOURCE ${backends} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-para
 
 saltus_add_library(device
   SOURCES backend/cache.c backend/support.c detect.c device.c fft.c fork.c graph.c launch.c memory.c objects.c
-          profiler.c program.c stream.c timer.c ${backends}
-  KERNELS sanity.kernel.c ${embedded}
+          profiler.c program.c stream.c timer.c merge/bytes.c merge/launcher.c merge/merging.c merge/sequence.c
+          ${backends}
+  KERNELS sanity.kernel.c merge/bytes.kernel.c ${embedded}
   DEPENDS base OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_include_directories(saltus_device SYSTEM PRIVATE ${system_headers})

@@ -23,7 +23,7 @@ static saltus_status run_sanity_kernel(saltus_device *device, saltus_error *erro
   TRY(SALTUS_LAUNCH(device->service, kernel, config, error, buffer, count));
   TRY(saltus_download(device->service, &sum, buffer, 0, sizeof sum, error));
   saltus_buffer_destroy(buffer);
-  saltus_program_destroy(program);
+  /* The program stays, so that other devices on the card need not load it again. */
   device->peak_bytes = 0;
   if (sum == expected) return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_DEVICE, "The sanity kernel gave %" PRId64 " instead of %" PRId64 ".", sum, expected);

@@ -17,6 +17,7 @@ saltus_status fft_create_along(saltus_device *device, const int size[3], FftAxes
   saltus_fft *self = object_create(device, OBJECT_OTHER, sizeof *self, device->backend->fft_destroy, error);
   if (!self) return SALTUS_ERROR_MEMORY;
   const size_t rows = (size_t)size[0] * (size_t)size[1];
+  device->has_fft = true;
   self->axes = axes;
   self->real_bytes = rows * (size_t)size[2] * sizeof(float);
   self->spectrum_bytes = rows * (size_t)(size[2] / 2 + 1) * 2 * sizeof(float);

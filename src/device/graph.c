@@ -1,29 +1,13 @@
 /* Graph capture. CUDA's rules are checked here for every back end, so that a schedule that is wrong on a GPU fails
  * on the host too. A back end without graphs gets a list of commands, replayed in order on one stream. */
+#include "device/graph.h"
+
 #include <string.h>
-
-#include "base/arena.h"
-#include "device/objects.h"
-
-typedef struct Recorded {
-  struct Recorded *next;
-  Command command;
-} Recorded;
 
 typedef struct Edge {
   struct Edge *next;
   saltus_event *event;
 } Edge;
-
-struct saltus_graph {
-  Object object;
-  Arena arena;
-  Recorded *first, *last;
-  /* The rest matters only during the capture. The first member began it. */
-  saltus_stream *members[MAX_CAPTURED_STREAMS];
-  int member_count;
-  Edge *edges;
-};
 
 static saltus_status run(saltus_stream *stream, const Command *command, saltus_error *error) {
   const Backend *backend = stream->object.device->backend;
@@ -45,19 +29,24 @@ static saltus_status run(saltus_stream *stream, const Command *command, saltus_e
 
 static saltus_status keep_arguments(Arena *arena, Launch *launch, saltus_error *error) {
   const saltus_kernel_source *source = launch->kernel->source;
-  for (int i = 0; i < source->parameter_count; i++) {
-    NEW(arena, char, value, source->parameters[i].size, error);
-    launch->arguments[i] = memcpy(value, launch->arguments[i], source->parameters[i].size);
-  }
+  size_t places[SALTUS_MAX_PARAMETERS + 1] = {0};
+  for (int i = 0; i < source->parameter_count; i++)
+    places[i + 1] =
+        places[i] + (source->parameters[i].size + ARGUMENT_ALIGNMENT - 1) / ARGUMENT_ALIGNMENT * ARGUMENT_ALIGNMENT;
+  char *values = NULL;
+  ALLOCATE_UNSET(arena, values, places[source->parameter_count], error);
+  for (int i = 0; i < source->parameter_count; i++)
+    launch->arguments[i] = memcpy(values + places[i], launch->arguments[i], source->parameters[i].size);
   return SALTUS_OK;
 }
 
 saltus_status command_submit(saltus_stream *stream, const Command *command, saltus_error *error) {
   saltus_graph *graph = stream->capture;
-  if (graph) stream->progress.commands[stream->member]++;
-  if (!graph || stream->object.device->backend->graph_begin) return run(stream, command, error);
+  const Progress before = stream->progress;
+  if (graph) stream->progress.commands[stream->member] = ++graph->command_count;
+  if (!graph || !graph->is_list) return run(stream, command, error);
   NEW(&graph->arena, Recorded, recorded, 1, error);
-  recorded->command = *command;
+  *recorded = (Recorded){NULL, *command, stream->priority, before, graph->mark};
   if (command->kind == COMMAND_LAUNCH) TRY(keep_arguments(&graph->arena, &recorded->command.launch, error));
   *(graph->last ? &graph->last->next : &graph->first) = recorded;
   graph->last = recorded;
@@ -115,17 +104,27 @@ static void release_graph(Object *object) {
   arena_release(&((saltus_graph *)object)->arena);
 }
 
-saltus_status saltus_graph_begin(saltus_stream *stream, saltus_error *error) {
+static saltus_status begin(saltus_stream *stream, bool as_list, saltus_error *error) {
   TRY(capture_forbid(stream, "begin a graph", error));
+  if (stream->seat && !as_list) TRY(stream->leave_queue(stream, error));
   saltus_device *device = stream->object.device;
   const Backend *backend = device->backend;
   saltus_graph *graph = object_create(device, OBJECT_OTHER, sizeof *graph, backend->graph_destroy, error);
   if (!graph) return SALTUS_ERROR_MEMORY;
   graph->object.release = release_graph;
+  graph->is_list = as_list || !backend->graph_begin;
   const saltus_status status =
-      backend->graph_begin ? backend->graph_begin(device->context, stream->object.handle, error) : SALTUS_OK;
+      graph->is_list ? SALTUS_OK : backend->graph_begin(device->context, stream->object.handle, error);
   if (object_keep(graph, status)) join(graph, stream);
   return status;
+}
+
+saltus_status saltus_graph_begin(saltus_stream *stream, saltus_error *error) {
+  return begin(stream, false, error);
+}
+
+saltus_status graph_begin_list(saltus_stream *stream, saltus_error *error) {
+  return begin(stream, true, error);
 }
 
 /* Frees the streams and events. Returns whether the first stream had waited for all the others' work. */
@@ -147,7 +146,7 @@ saltus_status saltus_graph_end(saltus_stream *stream, saltus_graph **graph, salt
   const saltus_device *device = stream->object.device;
   const bool joined = disband(self);
   saltus_status status = SALTUS_OK;
-  if (device->backend->graph_end)
+  if (!self->is_list)
     status =
         device->backend->graph_end(device->context, stream->object.handle, &self->object.handle, graph ? error : NULL);
   if (!graph) {

@@ -7,8 +7,7 @@
 enum {
   ITEM_GRAIN = 256, /* waking the host's threads costs about as much as this many light items */
   WARP_GRAIN = 8,
-  MAX_ARGUMENT_BYTES = 4080, /* CUDA's 4 kB, less OpenCL's hidden argument */
-  ARGUMENT_ALIGNMENT = 16
+  MAX_ARGUMENT_BYTES = 4080 /* CUDA's 4 kB, less OpenCL's hidden argument */
 };
 
 int saltus_kernel_max_block(const saltus_kernel *kernel) {

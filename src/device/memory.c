@@ -26,9 +26,31 @@ static saltus_status check_size(const saltus_device *device, size_t bytes, saltu
               device->info.label, device->limits.max_buffer_bytes);
 }
 
-static saltus_status allocate_zeroed(saltus_device *device, size_t bytes, void **handle, saltus_error *error) {
+static void end_with_slab(void *context, void *handle) {
+  (void)context, (void)handle;
+}
+
+/* Sets the object's handle to zeros that nothing has used yet, if they take a small part of what is left. */
+static bool cut_from(Slab *slab, size_t bytes, Object *object) {
+  enum { ALIGNMENT = 512 };
+  const size_t whole = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  pthread_mutex_lock(&object->device->lock);
+  const bool fits = whole <= slab->left / 4;
+  if (fits) {
+    object->handle = slab->next;
+    object->destroy_handle = end_with_slab;
+    slab->next += whole;
+    slab->left -= whole;
+  }
+  pthread_mutex_unlock(&object->device->lock);
+  return fits;
+}
+
+static saltus_status allocate_zeroed(Object *object, size_t bytes, saltus_error *error) {
+  saltus_device *device = object->device;
+  if (cut_from(&device->buffer_slab, bytes, object)) return SALTUS_OK;
   const Backend *backend = device->backend;
-  void *service = device->service->object.handle;
+  void *service = device->service->object.handle, **handle = &object->handle;
   TRY(backend->buffer_create(device->context, bytes, handle, error));
   if (backend->creates_zeros) return SALTUS_OK;
   TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes}, error));
@@ -40,7 +62,7 @@ saltus_status saltus_buffer_create(saltus_device *device, size_t bytes, saltus_b
   TRY(check_size(device, bytes, error));
   saltus_buffer *self = object_create(device, OBJECT_OTHER, sizeof *self, device->backend->buffer_destroy, error);
   if (!self) return SALTUS_ERROR_MEMORY;
-  const saltus_status status = allocate_zeroed(device, padded(bytes), &self->object.handle, error);
+  const saltus_status status = allocate_zeroed(&self->object, padded(bytes), error);
   if (status == SALTUS_OK) {
     object_count_bytes(&self->object, self->bytes = bytes);
   } else {
@@ -71,9 +93,11 @@ saltus_status buffer_resize(saltus_buffer *buffer, size_t bytes, saltus_error *e
     TRY(saltus_buffer_create(buffer->object.device, bytes + bytes / 8, &larger, error));
     const saltus_buffer old = *buffer;
     buffer->object.handle = larger->object.handle;
+    buffer->object.destroy_handle = larger->object.destroy_handle;
     buffer->object.device_bytes = larger->object.device_bytes;
     buffer->mirror = NULL;
     larger->object.handle = old.object.handle;
+    larger->object.destroy_handle = old.object.destroy_handle;
     larger->object.device_bytes = old.object.device_bytes;
     larger->mirror = old.mirror;
     saltus_buffer_destroy(larger);
@@ -115,6 +139,8 @@ static saltus_status pin(saltus_device *device, size_t bytes, saltus_buffer *mir
   void *start = NULL;
   if (mirrored && device->info.backend == SALTUS_BACKEND_HOST) {
     start = mirrored->object.handle;
+  } else if (cut_from(&device->pinned_slab, padded(bytes), &self->object)) {
+    start = self->object.handle;
   } else {
     const saltus_status status =
         device->backend->pinned_create(device->context, padded(bytes), &self->object.handle, &start, error);
@@ -132,6 +158,21 @@ static saltus_status pin(saltus_device *device, size_t bytes, saltus_buffer *mir
 
 saltus_status saltus_pinned_create(saltus_device *device, size_t bytes, void **memory, saltus_error *error) {
   return pin(device, bytes, NULL, memory, error);
+}
+
+/* The pinned one stays out of sight of saltus_is_pinned, and neither counts as in use. */
+saltus_status memory_add_slabs(saltus_device *device, saltus_error *error) {
+  enum { BUFFER_BYTES = 4 << 20, PINNED_BYTES = 1 << 20 };
+  const Backend *backend = device->backend;
+  Object *buffer = object_create(device, OBJECT_OTHER, sizeof *buffer, backend->buffer_destroy, error);
+  Object *pinned = object_create(device, OBJECT_OTHER, sizeof *pinned, backend->pinned_destroy, error);
+  if (!buffer || !pinned) return SALTUS_ERROR_MEMORY;
+  void *start = NULL;
+  TRY(allocate_zeroed(buffer, BUFFER_BYTES, error));
+  TRY(backend->pinned_create(device->context, PINNED_BYTES, &pinned->handle, &start, error));
+  device->buffer_slab = (Slab){buffer->handle, BUFFER_BYTES};
+  device->pinned_slab = (Slab){memset(start, 0, PINNED_BYTES), PINNED_BYTES};
+  return SALTUS_OK;
 }
 
 saltus_status saltus_buffer_mirror(saltus_buffer *buffer, void **memory, saltus_error *error) {

@@ -20,6 +20,12 @@ typedef struct Object {
   size_t device_bytes;
 } Object;
 
+/* One allocation from which small ones are cut. They end with it, when the device is closed. */
+typedef struct Slab {
+  char *next;
+  size_t left;
+} Slab;
+
 struct saltus_device {
   const Backend *backend;
   void *context;
@@ -29,14 +35,17 @@ struct saltus_device {
   int generation;                  /* of the process that opened it */
   saltus_stream *service;          /* zeroes new buffers */
   const saltus_device *reached_by; /* see device_reach */
-  pthread_mutex_t lock;            /* guards the rest */
+  bool merges, has_fft;
+  pthread_mutex_t lock; /* guards the rest */
   Object *newest;
+  Slab buffer_slab, pinned_slab;
   uint64_t bytes_in_use, peak_bytes;
 };
 
 enum { MAX_CAPTURED_STREAMS = 48 };
 
-/* How many commands of each stream in a capture are known to come before some point. */
+/* For each stream in a capture, the last of its commands that is known to come before some point. Those of all streams
+ * are numbered together, from 1. */
 typedef struct Progress {
   int commands[MAX_CAPTURED_STREAMS];
 } Progress;
@@ -46,6 +55,10 @@ struct saltus_stream {
   saltus_graph *_Atomic capture; /* the graph that it is recording into */
   int member;                    /* its number in that capture */
   Progress progress;
+  saltus_priority priority;
+  /* Of a stream that has joined others: see device/merge/merging.h. The second waits for its work in their queue. */
+  struct Seat *seat;
+  saltus_status (*leave_queue)(saltus_stream *stream, saltus_error *error);
 };
 
 typedef enum EventState { EVENT_NEW, EVENT_RECORDED, EVENT_CAPTURED } EventState;
@@ -62,6 +75,8 @@ struct saltus_buffer {
   size_t bytes; /* after a resize, object.device_bytes may be more */
   struct Pinned *mirror;
 };
+
+enum { ARGUMENT_ALIGNMENT = 16 };
 
 typedef struct Command {
   enum { COMMAND_COPY, COMMAND_FILL, COMMAND_LAUNCH, COMMAND_TRANSFORM } kind;
@@ -94,6 +109,9 @@ saltus_status object_check(const saltus_stream *stream, const void *object, cons
 /* Opens the device that `info` describes and runs the sanity kernel. A failure is also written to `info`. */
 saltus_status device_start(const Backend *backend, saltus_device_info *info, int host_threads, saltus_device **device,
                            saltus_error *error);
+
+/* Only where a buffer's handle is its address. A driver may wait for all work on the card whenever it frees memory. */
+saltus_status memory_add_slabs(saltus_device *device, saltus_error *error);
 
 /* Runs a checked command, or records it if the stream is captured. */
 saltus_status command_submit(saltus_stream *stream, const Command *command, saltus_error *error);

@@ -85,7 +85,8 @@ saltus_status saltus_program_build(saltus_device *device, const saltus_program_s
           ? program_text(source, constants, constants_bytes, defines, define_count, &text, error)
           : check_request(source, constants, constants_bytes, defines, define_count, error));
   if (folder && *source->text) cache_dump_source(folder, source->name, text);
-  const saltus_status status = compile(device, &(Build){source, text, constants, constants_bytes}, program, error);
+  const saltus_status status =
+      compile(device, &(Build){source, text, constants, constants_bytes, device->merges}, program, error);
   free(text);
   return status;
 }

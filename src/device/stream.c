@@ -1,11 +1,12 @@
 /* Streams and the events between them. */
-#include "device/objects.h"
+#include "device/graph.h"
 
 saltus_status saltus_stream_create(saltus_device *device, saltus_priority priority, saltus_stream **stream,
                                    saltus_error *error) {
   saltus_stream *self = *stream =
       object_create(device, OBJECT_STREAM, sizeof *self, device->backend->stream_destroy, error);
   if (!self) return SALTUS_ERROR_MEMORY;
+  self->priority = priority;
   const saltus_status status = device->backend->stream_create(device->context, priority, &self->object.handle, error);
   *stream = object_keep(self, status);
   return status;
@@ -22,6 +23,7 @@ static saltus_status finish_stream(saltus_stream *stream, bool *done, saltus_err
   TRY(capture_forbid(stream, "wait for a stream", error));
   const saltus_device *device = stream->object.device;
   TRY(device_check_alive(device, error));
+  if (stream->seat && !done) TRY(stream->leave_queue(stream, error));
   return device->backend->stream_finish(device->context, stream->object.handle, done, error);
 }
 
@@ -49,7 +51,7 @@ void saltus_event_destroy(saltus_event *event) {
 
 /* A replayed list runs in the order of its capture, which already honours every event. */
 static bool backend_sees_events(const saltus_stream *stream) {
-  return !stream->capture || stream->object.device->backend->graph_begin;
+  return !stream->capture || !stream->capture->is_list;
 }
 
 saltus_status saltus_event_record(saltus_stream *stream, saltus_event *event, saltus_error *error) {

@@ -8,6 +8,7 @@ typedef struct Batch {
   int first_offset, count;
   Stages stages;                /* only a single step has any but the plain ones */
   int shown;                    /* in the last step: see step_dynamics */
+  int is_merged;                /* with the batches of other simulations */
   int flags[LIST_MAX_INTERVAL]; /* of each Step; zero past the last */
 } Batch;
 
@@ -15,7 +16,7 @@ enum { MAX_GRAPHS = 48 };
 
 typedef struct KnownBatch {
   Batch batch;
-  saltus_graph *graph; /* NULL until the batch comes a second time */
+  saltus_graph *graph; /* NULL until the batch comes a second time, unless it is merged */
   int64_t last_launch; /* 0: free */
 } KnownBatch;
 

@@ -1,6 +1,7 @@
 /* What a log says of a simulation: what it computes, and what that costs. */
 #include <inttypes.h>
 
+#include "device/merge/merging.h"
 #include "engine/parts.h"
 #include "engine/simulation.h"
 #include "pairlist/pair_scan.h"
@@ -72,6 +73,10 @@ saltus_status simulation_describe_costs(Simulation *simulation, FILE *out, saltu
             " times\n",
             simulation->levels.tightened, simulation->levels.highest, simulation->levels.loosened);
   }
+  const MergeCounts merged = merging_counts(simulation->queue.stream);
+  if (merged.launches > 0)
+    fprintf(out, "Shared launches: each served %.1f simulations on average\n",
+            (double)merged.commands / merged.launches);
   if (simulation->domain) domain_describe_costs(simulation->domain, simulation->forces.step_count, out);
   if (simulation->forces.regions) TRY(regions_describe_costs(simulation->forces.regions, out, error));
   const double bytes = (double)saltus_device_peak_bytes(simulation->device.handle);

@@ -2,7 +2,27 @@
 
 #include <stdlib.h>
 
+#include "device/merge/merging.h"
 #include "engine/readings.h"
+
+/* A larger system fills a card by itself. */
+static bool may_merge(const Simulation *simulation, const SimulationOptions *options) {
+  enum { MOST_ATOMS = 100000 };
+  return options->tuning.shares_device && (simulation->device.simd == SIMD_NONE || getenv("SALTUS_MERGE_ON_CPU")) &&
+         simulation->system.atoms.count <= MOST_ATOMS &&
+         parameters_are_dynamical(&simulation->system.input->parameters) && !options->evaluate_only &&
+         !options->ranks && !options->host && !options->profile && !options->timeline && !options->audit;
+}
+
+/* Those of a kind have segments of the same length, which take about the same time. */
+static saltus_status join_others(Simulation *simulation, saltus_error *error) {
+  Device *device = &simulation->device;
+  device->merges &= !simulation->forces.relaxes && simulation->cards.domain_count == 1;
+  if (!device->merges) return SALTUS_OK;
+  const uint64_t kind =
+      (uint64_t)simulation->forces.plan.interval << 8 | (uint8_t)ilogb(simulation->system.atoms.count);
+  return merging_join(simulation->queue.stream, kind, &device->merges, error);
+}
 
 static saltus_status create_dynamics(Simulation *simulation, saltus_error *error) {
   TRY(dynamics_create(&simulation->system, &simulation->device, &simulation->decomposition, &simulation->arrays,
@@ -25,6 +45,7 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
   simulation->coulomb = options->coulomb;
   if (options->coulomb.splitting.is_polynomial) simulation->system.splitting = options->coulomb.splitting;
   TRY(device_open(device, options->device, options->host_threads, error));
+  if (may_merge(simulation, options)) TRY(merging_prepare(device->handle, &device->merges, error));
   *decomposition = decomposition_single(device, simulation->system.atoms.count);
   if (options->ranks)
     TRY(domain_create(&simulation->system, device, options->ranks, options->split, decomposition, &simulation->domain,
@@ -90,7 +111,8 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   if (moving && input->parameters.integrator == INTEGRATOR_MD_VV && !options->in_ensemble &&
       input->parameters.pcoupl != PCOUPL_MTTK && !dynamics_passes_full_steps(simulation->dynamics))
     TRY(snapshot_create(source, REPORT_X | REPORT_V, &simulation->before_kick, error));
-  return snapshot_create(source, REPORT_X | REPORT_F | (moving ? REPORT_V : 0), &simulation->snapshot, error);
+  TRY(snapshot_create(source, REPORT_X | REPORT_F | (moving ? REPORT_V : 0), &simulation->snapshot, error));
+  return join_others(simulation, error);
 }
 
 saltus_status parts_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "device/merge/merging.h"
 #include "engine/energies.h"
 #include "engine/faults.h"
 #include "engine/readings.h"
@@ -34,6 +35,8 @@ typedef struct Pipeline {
   Rollback rollback;
   PendingBatch pending[DEPTH];
   State state, origin;    /* for reports; their x and v are a pending batch's */
+  bool is_merging;        /* the steps under way, with other simulations' */
+  int64_t first_step;     /* of those */
   int64_t unasked;        /* the first step that the observer has not been asked about */
   int wanted[KEPT_STEPS]; /* its answers, since steps may have to be launched again */
 } Pipeline;
@@ -68,6 +71,16 @@ static int wanted_last(Pipeline *pipeline, const PendingBatch *pending) {
   return *wanted_in(pipeline, pending->first_step + pending->batch.count - 1);
 }
 
+/* Tighter lists have shorter segments than the others' have. A lone first step is one that the others may not have, as
+ * after an exchange, and would put this simulation a launch behind them. */
+static void choose_merging(const Simulation *simulation, PendingBatch *pending) {
+  Pipeline *pipeline = simulation->pipeline;
+  const bool is_lone_first = pending->first_step == pipeline->first_step && pending->batch.count == 1 &&
+                             !(wanted_last(pipeline, pending) & REPORT_LAST);
+  pending->batch.is_merged = pipeline->is_merging && simulation->monitor.level == 0 && !is_lone_first;
+  if (simulation->monitor.level > 0) merging_pause(simulation->queue.stream);
+}
+
 /* Takes the next steps, until one ends the batch. One in which a method on the host has work is a batch of its own. */
 static saltus_status plan_batch(Simulation *simulation, const Observer *observer, PendingBatch *pending,
                                 saltus_error *error) {
@@ -96,6 +109,7 @@ static saltus_status plan_batch(Simulation *simulation, const Observer *observer
   } while (pipeline->segment.offset > 0 && !(wanted & ENDS_BATCH) && !is_alone);
   batch->shown = (wanted & (PER_ATOM | REPORT_MODULES)) | (wanted & REPORT_STATE ? REPORT_X | REPORT_V : 0);
   if (simulation->before_kick.parts[SNAPSHOT_HEAD]) batch->shown |= wanted & REPORT_STATE;
+  choose_merging(simulation, pending);
   return SALTUS_OK;
 }
 
@@ -230,6 +244,7 @@ static saltus_status complete_batch(Simulation *simulation, PendingBatch *pendin
   const Status status = *pending->status;
   *must_repeat = status.faults != 0;
   if (!status.faults) return report_batch(simulation, pending, pending->batch.count, observer, error);
+  merging_pause(simulation->queue.stream);
   const int good_steps =
       min_int(fault_offset(status.first_fault) - pending->batch.first_offset, pending->batch.count - 1);
   TRY(report_batch(simulation, pending, good_steps, observer, error));
@@ -255,7 +270,7 @@ static saltus_status keep_launching(Simulation *simulation, const Observer *obse
   const int depth = simulation->device.simd == SIMD_NONE && !simulation->decomposition.blocks_host ? DEPTH : 1;
   int64_t awaited = 0;
   bool ended = false;
-  pipeline->unasked = pipeline->segment.step;
+  pipeline->first_step = pipeline->unasked = pipeline->segment.step;
   for (int64_t completed = 0; !ended || completed < launched; completed++) {
     for (; !ended && launched < completed + depth && completed >= awaited; launched++) {
       if (observer->before && pipeline->segment.step == pipeline->unasked)
@@ -267,6 +282,7 @@ static saltus_status keep_launching(Simulation *simulation, const Observer *obse
       PendingBatch *pending = &pipeline->pending[launched % DEPTH];
       TRY(launch_batch(simulation, observer, pending, error));
       ended = wanted_last(pipeline, pending) & REPORT_LAST;
+      if (ended) merging_pause(simulation->queue.stream);
       if (simulation->host && holds_host_back(simulation, pending)) awaited = launched + 1;
     }
     bool must_repeat = false;
@@ -310,17 +326,23 @@ saltus_status pipeline_amend(Simulation *simulation, const State *state, saltus_
   return segment_rewind(&simulation->pipeline->segment, state->step, error);
 }
 
-saltus_status pipeline_advance(Simulation *simulation, const Observer *observer, saltus_error *error) {
+static saltus_status advance(Simulation *simulation, const Observer *observer, bool merges, saltus_error *error) {
   saltus_status refusal = SALTUS_OK;
+  simulation->pipeline->is_merging = merges;
   const saltus_status status = keep_launching(simulation, observer, &refusal, error);
-  /* After a failure, batches are still pending. */
-  if (status != SALTUS_OK) saltus_stream_wait(simulation->queue.stream, NULL);
+  merging_pause(simulation->queue.stream);
+  /* After a failure, batches are still pending. A stream that was merged gets its own queue back. */
+  if (status != SALTUS_OK || merges) saltus_stream_wait(simulation->queue.stream, NULL);
   return status != SALTUS_OK ? status : refusal;
+}
+
+saltus_status pipeline_advance(Simulation *simulation, const Observer *observer, saltus_error *error) {
+  return advance(simulation, observer, simulation->device.merges && !observer->before, error);
 }
 
 saltus_status pipeline_preview(Simulation *simulation, const Observer *observer, saltus_error *error) {
   TRY(rollback_save(&simulation->pipeline->rollback, error));
-  const saltus_status status = pipeline_advance(simulation, observer, error);
+  const saltus_status status = advance(simulation, observer, false, error);
   TRY(rollback_restore(&simulation->pipeline->rollback, error));
   return status;
 }

@@ -292,9 +292,9 @@ saltus_status pair_list_check_empty(PairList *list, saltus_error *error) {
   return SALTUS_OK;
 }
 
-/* A negative count has wrapped. */
-static saltus_status raise_room(int wanted, int *room, saltus_error *error) {
-  const int64_t ample = (int64_t)wanted + wanted / 16 + 8;
+/* A negative count has wrapped. A list that runs out of room costs all with which its launches are merged. */
+static saltus_status raise_room(const Device *device, int wanted, int *room, saltus_error *error) {
+  const int64_t ample = (int64_t)wanted + wanted / (device->merges ? 4 : 16) + 8;
   if (wanted < 0 || ample > INT_MAX) {
     return FAIL(error, SALTUS_ERROR_MEMORY,
                 "The pair list is too large: the system is too dense, or its cut-off too long.");
@@ -308,10 +308,10 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   ListRoom *room = &list->room;
   ListCounts counts;
   TRY(saltus_download(device->stream, &counts, list->counts, 0, sizeof counts, error));
-  TRY(raise_room(counts.wanted.parts, &room->parts, error));
-  TRY(raise_room(counts.wanted.staged, &room->staged, error));
-  TRY(raise_room(counts.wanted.heads, &room->heads, error));
-  TRY(raise_room(counts.wanted.units, &room->units, error));
+  TRY(raise_room(device, counts.wanted.parts, &room->parts, error));
+  TRY(raise_room(device, counts.wanted.staged, &room->staged, error));
+  TRY(raise_room(device, counts.wanted.heads, &room->heads, error));
+  TRY(raise_room(device, counts.wanted.units, &room->units, error));
   const size_t on_cpu = device->simd != SIMD_NONE;
   const size_t copies = keeps_copies(device) ? room->staged : 0;
   const size_t force_rows =

@@ -140,7 +140,9 @@ static int needed_for_bits(void *self, int64_t step) {
 static int wants(void *self, int64_t step) {
   Watch *watch = self;
   const int64_t start = watch->run->start.step;
-  if (step < watch->first_new_step) return needed_for_bits(watch, step);
+  /* After an exchange, the launches that follow are then the same as those of a replica that had none. */
+  if (step < watch->first_new_step)
+    return needed_for_bits(watch, step) | (is_for_exchange(watch, step) ? REPORT_STEP : 0);
   int contents = step > start ? plan(watch, step) : 0;
   if (watch->run->host && contents & REPORT_STATE) watch->run->host->checkpoint_step = step;
   if (is_for_exchange(watch, step) && step < watch->last_step) {

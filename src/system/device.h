@@ -13,6 +13,7 @@ typedef struct Device {
   saltus_stream *stream; /* for set-up, and a step's longest chain of launches */
   SimdSet simd;
   Tuning tuning;
+  bool merges; /* its launches may be merged with those of other simulations */
   Arena arena;
   bool builds_aside; /* see device_build_aside */
   struct PendingBuild *builds;

@@ -95,8 +95,11 @@ static void call_all(void *callers) {
   RESTORES(pinned_destroy, cuda, handle);
   RESTORES(copy, cuda, handle, &(Copy){.bytes = 4}, NULL);
   RESTORES(fill, cuda, handle, &(Fill){.bytes = 4}, NULL);
-  RESTORES(launch, cuda, handle, &(Launch){.kernel = &(saltus_kernel){0}}, NULL);
-  RESTORES(program_destroy, cuda, handle);
+  const Launch launch = {.kernel = &(saltus_kernel){0}};
+  const Node node = {.launches = {&launch}, .count = 1};
+  RESTORES(launch, cuda, handle, &launch, NULL);
+  RESTORES(node_launch, cuda, handle, &node, NULL);
+  RESTORES(graph_of_nodes, cuda, &node, 1, &handle, NULL);
   RESTORES(graph_begin, cuda, handle, NULL);
   RESTORES(graph_end, cuda, handle, &handle, NULL);
   RESTORES(graph_launch, cuda, handle, handle, NULL);

@@ -81,6 +81,21 @@ TEST(signals_and_maxh_reach_every_simulation) {
   for (int m = 0; m < 3; m++) CONTAINS(SUCCEEDS("status %c/md", 'a' + m), "out of time");
 }
 
+/* A CPU goes through the same merging as a GPU, and then does a launch's parts one by one. */
+TEST(shared_launches_change_no_bit) {
+  const char *folders = "";
+  for (int m = 0; m < 6; m++) {
+    make_member(text_of("%c", 'a' + m), m == 5 ? "unstable" : INPUTS[m % 3]);
+    folders = text_of("%s %c", folders, 'a' + m);
+  }
+  REFUSES("f: The system blew up", "SALTUS_MERGE_ON_CPU=1 " MDRUN "-deffnm md -nsteps 33 -multidir %s", folders);
+  SUCCEEDS("SALTUS_MERGE_ON_CPU=1 " MDRUN "-deffnm md -nsteps 20 -cpi -multidir a b c d e");
+  CONTAINS(contents_of("e/md.log"), "Shared launches: each served");
+  for (int m = 0; m < 3; m++) expect_as_alone(m, 53);
+  SAME_OUTPUTS("d/md", "a/md");
+  SAME_OUTPUTS("e/md", "b/md");
+}
+
 enum { MANY = 34 }; /* two more than run at once */
 
 static const char *many_folders(void) {
@@ -112,9 +127,12 @@ TEST(folders_that_do_not_fit_wait_their_turn) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone), IN_FOLDER(ranks_share_the_folders),
-      IN_FOLDER(one_refusal_stops_all_before_any_file_is_written),  IN_FOLDER(the_others_outlive_a_blow_up),
-      IN_FOLDER(signals_and_maxh_reach_every_simulation),           IN_FOLDER(folders_that_do_not_fit_wait_their_turn)};
+  const struct CMUnitTest tests[] = {IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone),
+                                     IN_FOLDER(ranks_share_the_folders),
+                                     IN_FOLDER(one_refusal_stops_all_before_any_file_is_written),
+                                     IN_FOLDER(the_others_outlive_a_blow_up),
+                                     IN_FOLDER(signals_and_maxh_reach_every_simulation),
+                                     IN_FOLDER(folders_that_do_not_fit_wait_their_turn),
+                                     IN_FOLDER(shared_launches_change_no_bit)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

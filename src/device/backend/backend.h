@@ -22,7 +22,10 @@ typedef struct Build {
   const char *text; /* the source, after this run's constants and defines; the host may get none */
   const void *constants;
   size_t constants_bytes;
+  bool merges; /* its kernels get their merged form too */
 } Build;
+
+enum { MAX_MERGED = 16 };
 
 struct saltus_kernel {
   const saltus_kernel_source *source;
@@ -31,6 +34,11 @@ struct saltus_kernel {
   void *handle;
   int max_block;
   size_t static_shared_bytes;
+  uint64_t identity; /* the same for kernels of several devices whose launches can be merged */
+  struct {
+    void *handle;
+    int max_block, max_launches;
+  } merged; /* the form that does several launches in one, or zeros */
 };
 
 /* One end of a copy: a buffer's handle and an offset, or else host memory. */
@@ -56,6 +64,14 @@ typedef struct Launch {
   saltus_launch_config config;
   void *arguments[SALTUS_MAX_PARAMETERS]; /* the address of each value; a buffer's value is its handle */
 } Launch;
+
+/* Launches of one kernel, with one size of block, that are done as one. */
+typedef struct Node {
+  const Launch *launches[MAX_MERGED];
+  int count;
+  saltus_priority priority;
+  int *after, after_count; /* in a list of nodes, the earlier ones that it must follow */
+} Node;
 
 typedef struct Transform {
   void *fft, *real, *spectrum;
@@ -109,6 +125,10 @@ typedef struct Backend {
   saltus_status (*graph_end)(void *context, void *stream, void **graph, saltus_error *error);
   saltus_status (*graph_launch)(void *context, void *stream, void *graph, saltus_error *error);
   void (*graph_destroy)(void *context, void *graph);
+
+  /* Optional, for device/merge/merging.h. The launches may be of other devices on the same card. */
+  saltus_status (*node_launch)(void *context, void *stream, const Node *node, saltus_error *error);
+  saltus_status (*graph_of_nodes)(void *context, const Node *nodes, int count, void **graph, saltus_error *error);
 
   /* Optional. */
   saltus_status (*reach)(void *context, void *other_context, saltus_error *error); /* see device_reach */

@@ -6,10 +6,8 @@
 
 static saltus_status stream_create(void *context, saltus_priority priority, void **stream, saltus_error *error) {
   CUDA_ENTER(cuda, context);
-  int level = (cuda->least_priority + cuda->greatest_priority) / 2;
-  if (priority != SALTUS_PRIORITY_NORMAL)
-    level = priority == SALTUS_PRIORITY_HIGH ? cuda->greatest_priority : cuda->least_priority;
-  return CUDA_CALL(cuda, error, StreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, level);
+  return CUDA_CALL(cuda, error, StreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING,
+                   cuda_priority(cuda, priority));
 }
 
 static void stream_destroy(void *context, void *stream) {
@@ -138,19 +136,33 @@ static pthread_mutex_t *lock_graphs(const Cuda *cuda) {
   return lock;
 }
 
+/* Destroys `graph`. Without a stream, the first launch uploads it. */
+static saltus_status instantiate(const Cuda *cuda, void *graph, void *stream, void **executable, saltus_error *error) {
+  void *made = NULL;
+  pthread_mutex_t *lock = lock_graphs(cuda);
+  saltus_status status =
+      CUDA_CALL(cuda, error, GraphInstantiateWithFlags, &made, graph, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  cuda->api.GraphDestroy(graph);
+  if (status == SALTUS_OK) *executable = made;
+  if (status == SALTUS_OK && stream) status = CUDA_CALL(cuda, error, GraphUpload, made, stream);
+  pthread_mutex_unlock(lock);
+  return status;
+}
+
 static saltus_status graph_end(void *context, void *stream, void **graph, saltus_error *error) {
   CUDA_ENTER(cuda, context);
-  void *captured = NULL, *executable = NULL;
+  void *captured = NULL;
   TRY(CUDA_CALL(cuda, error, StreamEndCapture, stream, &captured));
-  pthread_mutex_t *lock = lock_graphs(cuda);
-  saltus_status status = CUDA_CALL(cuda, error, GraphInstantiateWithFlags, &executable, captured,
-                                   CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-  cuda->api.GraphDestroy(captured);
-  if (status == SALTUS_OK) {
-    *graph = executable;
-    status = CUDA_CALL(cuda, error, GraphUpload, executable, stream);
-  }
-  pthread_mutex_unlock(lock);
+  return instantiate(cuda, captured, stream, graph, error);
+}
+
+static saltus_status graph_of_nodes(void *context, const Node *nodes, int count, void **graph, saltus_error *error) {
+  CUDA_ENTER(cuda, context);
+  void *made = NULL;
+  TRY(CUDA_CALL(cuda, error, GraphCreate, &made, 0));
+  const saltus_status status = cuda_add_nodes(cuda, made, nodes, count, error);
+  if (status == SALTUS_OK) return instantiate(cuda, made, NULL, graph, error);
+  cuda->api.GraphDestroy(made);
   return status;
 }
 
@@ -196,6 +208,8 @@ const Backend cuda_backend = {
     .graph_end = graph_end,
     .graph_launch = graph_launch,
     .graph_destroy = graph_destroy,
+    .node_launch = cuda_node_launch,
+    .graph_of_nodes = graph_of_nodes,
     .profiler_enable = profiler_enable,
 };
 

@@ -43,6 +43,11 @@ saltus_status cuda_check(const CudaApi *api, int code, const char *call, saltus_
 /* Calls cu<name> through the table of `cuda`, a Cuda *, and evaluates to a saltus_status. */
 #define CUDA_CALL(cuda, error, name, ...) cuda_check(&(cuda)->api, (cuda)->api.name(__VA_ARGS__), #name, error)
 
+static inline int cuda_priority(const Cuda *cuda, saltus_priority priority) {
+  if (priority == SALTUS_PRIORITY_NORMAL) return (cuda->least_priority + cuda->greatest_priority) / 2;
+  return priority == SALTUS_PRIORITY_HIGH ? cuda->greatest_priority : cuda->least_priority;
+}
+
 /* 0 if the driver does not know it. */
 int cuda_attribute(const Cuda *cuda, int name);
 /* Its name and memory. */
@@ -62,6 +67,8 @@ saltus_status cuda_program_create(void *context, const Build *build, saltus_kern
                                   saltus_error *error);
 void cuda_program_destroy(void *context, void *program);
 saltus_status cuda_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
+saltus_status cuda_node_launch(void *context, void *stream, const Node *node, saltus_error *error);
+saltus_status cuda_add_nodes(const Cuda *cuda, void *graph, const Node *nodes, int count, saltus_error *error);
 
 saltus_status cuda_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
                               saltus_error *error);

@@ -25,7 +25,9 @@ saltus_status host_program_create(void *context, const Build *build, saltus_kern
     if (!build->source->kernels[i]->run)
       return FAIL(error, SALTUS_ERROR_ARGUMENT, "Program %s has no code for the host.", build->source->name);
     kernels[i].handle = self;
-    kernels[i].max_block = 1;
+    kernels[i].max_block = kernels[i].merged.max_block = 1;
+    kernels[i].identity = (uintptr_t)kernels[i].source;
+    kernels[i].merged.max_launches = MAX_MERGED;
   }
   return SALTUS_OK;
 }

@@ -9,6 +9,8 @@ SIMD_PROGRAMS(soft_pairs);
 enum { THREADS = 128, ENOUGH_WARPS = 4096 };
 /* On average, so that few warps have more than one for each lane. */
 enum { PARTNERS_A_WARP = 24 };
+/* Other simulations fill the GPU, so fuller warps pay. Their sums are integers. */
+enum { MERGED_PARTNERS_A_WARP = 64 };
 /* Up to so many owners, trying all pairs is quicker than bins. */
 enum { FEW_OWNERS_ON_HOST = 128, FEW_OWNERS = 1024 };
 static const double BIN_THICKNESS = 0.6; /* in list radii */
@@ -164,7 +166,8 @@ static saltus_status set_up(const TermSetup *setup, SoftPairs *self, Arena *scra
   TRY(upload_states(setup, self, scratch, error));
   const bool host = setup->device->simd != SIMD_NONE;
   const double in_range = USUAL_DENSITY * 4 * PI / 3 * pow(setup->system->input->parameters.rcoulomb, 3);
-  list->warps = host ? 1 : max_int(min_int(ENOUGH_WARPS / list->owner_count, (int)ceil(in_range / PARTNERS_A_WARP)), 1);
+  const int partners = setup->device->merges ? MERGED_PARTNERS_A_WARP : PARTNERS_A_WARP;
+  list->warps = host ? 1 : max_int(min_int(ENOUGH_WARPS / list->owner_count, (int)ceil(in_range / partners)), 1);
   list->room = (int)fmin(MOST_DENSITY * 4 * PI / 3 * pow(list->radius, 3), setup->system->atoms.count);
   TRY(saltus_buffer_create(setup->device->handle, list->owner_count * sizeof(int), &self->counts, error));
   TRY(saltus_buffer_create(setup->device->handle, list->owner_count * sizeof(int) * list->room, &self->rows, error));

@@ -78,8 +78,9 @@ FUNCTION void test_atom(const ListCheck *check, const LevelTest *level, const Li
                         GLOBAL const TailTable *table, float2 weights, const Motion *motion, LevelSums *sums) {
   if (list->steps == 1) return;
   const float whole_buffer = list->radius - table->cutoff;
-  const float buffer = whole_buffer - list->radius * (list->strain_of_total * motion->total_shortening +
-                                                      list->strain_of_recent * motion->recent_shortening);
+  const float shortening =
+      list->strain_of_total * motion->total_shortening + list->strain_of_recent * motion->recent_shortening;
+  const float buffer = fmaf(-list->radius, shortening, whole_buffer); /* a GPU's two forms must fuse alike */
   const float square =
       vec_square(vec_add_scaled(vec_scale(motion->total, list->of_total), list->of_recent, motion->recent));
   const bool is_within = square <= list->limit * list->limit && 2 * buffer >= whole_buffer;

@@ -4,8 +4,9 @@
 
 enum {
   WARP_THREADS = 32,
-  ENOUGH_BRICKS = 120, /* about one for each multiprocessor of a large GPU */
-  SUBGRID_EDGE = 20,   /* grid points; 32 kB */
+  ENOUGH_BRICKS = 120,      /* about one for each multiprocessor of a large GPU */
+  MERGED_ENOUGH_BRICKS = 8, /* other simulations fill the GPU, and the bricks change no bit */
+  SUBGRID_EDGE = 20,        /* grid points; 32 kB */
   HOST_ENOUGH_BRICKS = 16,
   HOST_SUBGRID_EDGE = 28,
   LEAST_SUBGRID_EDGE = 12,
@@ -48,14 +49,13 @@ void mesh_plan(const System *system, const Device *device, const float *charges,
   plan->margin = 1;
   fit_bricks(parameters, size, subgrid, plan);
   /* With few bricks the slowest block sets the time, and one atom outside its subgrid would hold it up. */
-  const bool few = !host && brick_total(size, plan->brick) < ENOUGH_BRICKS;
+  const int enough = host ? HOST_ENOUGH_BRICKS : device->merges ? MERGED_ENOUGH_BRICKS : ENOUGH_BRICKS;
+  const bool few = !host && brick_total(size, plan->brick) < enough;
   plan->margin += few;
   fit_bricks(parameters, size, subgrid, plan);
   /* z, along which the grid is contiguous, shrinks last. */
   for (int d = 0; subgrid[d] > LEAST_SUBGRID_EDGE; d = (d + 1) % 3) {
-    if (brick_total(size, plan->brick) >= (host ? HOST_ENOUGH_BRICKS : ENOUGH_BRICKS) &&
-        subgrid_bytes(plan, parameters->pme_order) <= room)
-      break;
+    if (brick_total(size, plan->brick) >= enough && subgrid_bytes(plan, parameters->pme_order) <= room) break;
     subgrid[d] -= 4;
     fit_bricks(parameters, size, subgrid, plan);
   }
