@@ -45,9 +45,11 @@ static saltus_status advance_deferred(void *self, bool *is_done, saltus_error *e
  * add up in a fixed order, so no bit depends on when that is done. */
 static saltus_status compute_list(Pairs *pairs, PairList *list, const StepContext *context, saltus_error *error) {
   if (list->is_empty) return SALTUS_OK;
-  /* The pair kernel prunes too, unless the two are to be timed apart, or it was compiled for another inner list. */
+  /* The pair kernel prunes too, unless the two are to be timed apart, or it was compiled for another inner list.
+   * OpenCL's compilers for CPUs take minutes over the two together. */
   const bool is_timed = profile_is_serial(context->queue.profile);
-  const bool apart = is_timed || list->shape.pruning.radius != pairs->compiled.radius;
+  const bool is_opencl = saltus_device_get_info(list->device->handle)->backend == SALTUS_BACKEND_OPENCL;
+  const bool apart = is_timed || is_opencl || list->shape.pruning.radius != pairs->compiled.radius;
   const bool prunes = context->step.offset > 0 && context->step.offset % list->shape.pruning.interval == 0;
   if (prunes && apart) TRY(pair_list_prune(list, context, error));
   const Sweep sweep = {list, &pairs->whole, *context, prunes && !apart, 0};

@@ -93,7 +93,7 @@ FUNCTION void prepare_lists(Lanes lanes, const PairModel *model, const PartWork 
                             GLOBAL const uint32_t *outer, GLOBAL int4 *part_heads) {
   if (TARGET_NVIDIA && model->lists_outgrow_cache && !prunes)
     prefetch_inner_lists(&work->part, model->pruning, work->inner, part_heads);
-  if (!prunes) return;
+  if (TARGET_OPENCL || !prunes) return;
   if (TARGET_NVIDIA) prefetch_outer_lists(&work->part, model->pruning, outer, part_heads);
   barrier_block();
   prune_part(lanes, work->stage, &work->part, model->pruning, outer, work->inner, part_heads);
