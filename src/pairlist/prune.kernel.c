@@ -1,7 +1,7 @@
 /* Pruning as a launch of its own, as after a build. Later the pair kernel does it, on the atoms that it has staged
  * anyway. */
+#include "pairlist/prune.h"
 #include "pairlist/prefetch.h"
-#include "pairlist/prune_runs.h"
 
 KERNEL_BOUNDED(prune_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), IN(ListCounts, counts), IN(Part, parts),
                IN(int4, staged), IN(Cell, cells), IN(float4, xq), IN(uint32_t, outer), OUT(int4, heads),

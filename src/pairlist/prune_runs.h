@@ -2,9 +2,7 @@
  * lanes before it says where its slots go. So a block's warps meet once for hundreds of entries. */
 #pragma once
 
-#include "pairlist/prune.h"
-
-#if BLOCK_WIDE_LANES
+#include "pairlist/prune_rules.h"
 
 enum { LONGEST_RUN = 10 /* a bit for each slot fits a word */, COUNT_BITS = 10 /* for a warp's slots */ };
 
@@ -108,5 +106,3 @@ FUNCTION void prune_part(Lanes lanes, Stage stage, const Part *part, Pruning pru
     barrier_block(); /* or PoCL 3.1 lets every thread take the first one's branch */
   }
 }
-
-#endif

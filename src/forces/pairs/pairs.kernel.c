@@ -2,7 +2,7 @@
 #include "base/hints.h"
 #include "forces/pairs/cluster_forces.h"
 #include "pairlist/prefetch.h"
-#include "pairlist/prune_runs.h"
+#include "pairlist/prune.h"
 #include "system/step.h"
 #include "system/sums.h"
 
