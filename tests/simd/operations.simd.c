@@ -41,7 +41,7 @@ static void arithmetic(uint64_t *seed) {
     const double logarithm = log((double)wide[lane]), cube_root = cbrt((double)wide[lane]);
     NEAR(lanewise_log(wide[lane]), logarithm, 2e-7 * fabs(logarithm));
     NEAR(real_cbrt(wide)[lane], cube_root, 3 * FLT_EPSILON * cube_root);
-    SAME(real_positive_part(a, false)[lane], fmaxf(a[lane], 0));
+    SAME(real_positive_fma(a, real_of(2), 1, false)[lane], fmaxf(2 * a[lane] + 1, 0));
     SAME(simd_of(a[0])[lane], a[0]);
     SAME(simd_where(chosen, doubtful)[lane], a[lane] < b[lane] ? a[lane] : 0);
     SAME(simd_lane_numbers()[lane], lane);
