@@ -32,7 +32,7 @@ FUNCTION void exert(GLOBAL const Bias *bias, int tasks, double energy, const dou
   if (tasks & TASK_TALLY) sum_add(&tally->energy[INTERACTION_BIAS], bias->kt * energy + offset);
 }
 
-/* Sums over one lane's neighbours, of their weights over exp(shift). */
+/* Sums over one thread's neighbours, of their weights over exp(shift). */
 typedef struct Weighing {
   double weight, force[AWH_MAX_DIMENSIONS];
   float shift;
@@ -64,6 +64,29 @@ FUNCTION_APART Weighing weigh_some(GLOBAL const Bias *bias, GLOBAL const double 
   return sums;
 }
 
+enum { WEIGHING_SUMS = 1 + AWH_MAX_DIMENSIONS, WEIGHING_WARPS = WEIGHING_THREADS / LANE_COUNT };
+
+/* Leaves the block's total with its first thread. */
+FUNCTION void add_up_weighings(Lanes lanes, SHARED float *shifts, SHARED double *parts, Weighing *sums) {
+  const int warps = BLOCK_SIZE / LANE_COUNT;
+  float shift = lane_max_float(lanes, sums->shift);
+  if (LANE == 0) shifts[WARP] = shift;
+  barrier_block();
+  for (int w = 0; w < warps; w++) shift = fmaxf(shift, shifts[w]);
+  raise_shift(sums, shift);
+  sums->weight = lane_sum_double(lanes, sums->weight);
+  UNROLL for (int d = 0; d < AWH_MAX_DIMENSIONS; d++) sums->force[d] = lane_sum_double(lanes, sums->force[d]);
+  if (LANE == 0) {
+    UNROLL for (int d = 0; d < AWH_MAX_DIMENSIONS; d++) parts[WEIGHING_SUMS * WARP + d] = sums->force[d];
+    parts[WEIGHING_SUMS * WARP + AWH_MAX_DIMENSIONS] = sums->weight;
+  }
+  barrier_block();
+  for (int w = 1; THREAD == 0 && w < warps; w++) {
+    UNROLL for (int d = 0; d < AWH_MAX_DIMENSIONS; d++) sums->force[d] += parts[WEIGHING_SUMS * w + d];
+    sums->weight += parts[WEIGHING_SUMS * w + AWH_MAX_DIMENSIONS];
+  }
+}
+
 FUNCTION void begin_sample(GLOBAL BiasHead *head, GLOBAL BiasWork *work, int64_t step_number) {
   work->is_repeat = head->next_step == (double)(step_number + 1);
   head->next_step = (double)(step_number + 1);
@@ -76,18 +99,20 @@ FUNCTION void begin_sample(GLOBAL BiasHead *head, GLOBAL BiasWork *work, int64_t
   work->depth = work->was_covered = 0;
 }
 
-/* One warp. It leaves the logarithms of the neighbours' weights, and that of their sum, which is minus the convolved
+/* One block. It leaves the logarithms of the neighbours' weights, and that of their sum, which is minus the convolved
  * potential. */
 KERNEL(awh_weigh, SAMPLING_PARAMETERS) {
+  SHARED_ARRAY(float, shifts, WEIGHING_WARPS);
+  SHARED_ARRAY(double, parts, WEIGHING_SUMS *WEIGHING_WARPS);
   const Lanes lanes = LANES();
   GLOBAL double *state = module_state + bias->first_state;
   GLOBAL BiasHead *head = (GLOBAL BiasHead *)state;
   const Spot spot = spot_now(bias, variables, lambdas);
-  Weighing sums = weigh_some(bias, state, lambdas, spot, LANE, LANE_COUNT, neighbour_weights(work));
-  raise_shift(&sums, lane_max_float(lanes, sums.shift));
-  const double weight = lane_sum_double(lanes, sums.weight);
-  UNROLL for (int d = 0; d < AWH_MAX_DIMENSIONS; d++) sums.force[d] = lane_sum_double(lanes, sums.force[d]) / weight;
+  Weighing sums = weigh_some(bias, state, lambdas, spot, THREAD, BLOCK_SIZE, neighbour_weights(work));
+  add_up_weighings(lanes, shifts, parts, &sums);
   if (THREAD > 0) return;
+  const double weight = sums.weight;
+  UNROLL for (int d = 0; d < AWH_MAX_DIMENSIONS; d++) sums.force[d] = sums.force[d] / weight;
   if (spot.is_lost || !(weight > 0 && weight < 1e100)) fault_raise(status, (Fault)bias->fault, when.offset, -1);
   const double log_sum = log(weight) + sums.shift;
   if (tasks & TASK_BEGIN) begin_sample(head, work, step_number_of(status, when));

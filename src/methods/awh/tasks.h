@@ -9,3 +9,6 @@ enum {
   TASK_MOVE = 16,       /* draw a point for the umbrella */
   TASK_CANCEL_JUMP = 32 /* the bias has changed since the last launch */
 };
+
+/* The step waits for the weights, so each neighbour in two dimensions has a thread. */
+enum { WEIGHING_THREADS = 128 };

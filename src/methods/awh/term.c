@@ -37,7 +37,7 @@ static saltus_status launch(const Biasing *self, const DeviceBias *bias, const S
                             saltus_kernel *kernel, int tasks, saltus_error *error) {
   const int items = kernel == self->sample ? bias->plan.neighbour_count : 1;
   ENQUEUE(context->queue, "AWH, sampling", kernel,
-          kernel == self->weigh ? saltus_config_warps(kernel, 1, 1, 0)
+          kernel == self->weigh ? saltus_config_lane_blocks(kernel, 1, WEIGHING_THREADS, 0)
                                 : saltus_config_items(kernel, items, min_int(items, THREADS)),
           error, bias->on_device, SALTUS_STRUCT(context->step), tasks, self->module_state, bias->work,
           self->variables ? self->variables->states : NULL, context->lambdas, context->tally, context->status);

@@ -81,6 +81,11 @@ static bool has_use(const PullCoord *coordinate, int slot, Use use) {
   return uses[use];
 }
 
+/* Its centre is its anchor, as are those of a torsion's atoms. */
+static bool needs_no_sum(const Pull *pull, int group) {
+  return pull->groups[group].atom_count == 1 && !pull->pbc_ref_prev_step_com;
+}
+
 static void list_chunks(const Pull *pull, Use use, bool *listed, Chunker *chunker) {
   memset(listed, 0, pull->ngroups * sizeof *listed);
   chunker->count = 0;
@@ -88,6 +93,7 @@ static void list_chunks(const Pull *pull, Use use, bool *listed, Chunker *chunke
     for (int slot = 0; slot < pull->coords[c].group_count; slot++) {
       const int group = pull->coords[c].groups[slot];
       if (!has_use(&pull->coords[c], slot, use) || listed[group]) continue;
+      if (use == USE_CENTRE && needs_no_sum(pull, group)) continue;
       listed[group] = use == USE_CENTRE || use == USE_CONSTRAINT;
       add_chunks(chunker, group, c, slot);
     }

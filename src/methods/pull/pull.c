@@ -34,6 +34,7 @@ static saltus_status sum_over_ranks(const Pulling *self, Queue queue, saltus_buf
 
 static saltus_status sum_groups(const Pulling *self, const StepContext *context, Use use, const saltus_buffer *previous,
                                 const saltus_buffer *v, saltus_error *error) {
+  if (self->groups.chunk_count[use] == 0) return SALTUS_OK;
   ENQUEUE(context->queue, "Pull, sums", self->sum_groups,
           saltus_config_warps(self->sum_groups, self->groups.chunk_count[use], THREADS, 0), error, CHUNKS(self, use),
           TIME(context), self->bodies, context->xq, previous, v, context->cell, self->sums);
