@@ -116,7 +116,7 @@ FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, i
   }
   if (with_energy) {
     energies->coulomb += share.coulomb / scale;
-    energies->vdw += is_usual ? share.vdw / scale : share.vdw;
+    energies->vdw += is_usual ? share.vdw / model->table_scale : share.vdw;
   }
   return magnitude < LANE_FORCE_LIMIT;
 }

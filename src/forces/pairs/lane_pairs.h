@@ -10,7 +10,7 @@
 /* What a lane has summed for its cluster's own atoms. */
 typedef struct LaneShare {
   Vec force[CLUSTER_SIZE];
-  float coulomb, vdw; /* times the forces' scale, but for a rescaled `vdw` */
+  float coulomb, vdw; /* times the forces' scale; and, unless rescaled, the table's */
 } LaneShare;
 
 /* The atoms' own sums, as system/sums.h has them. */
@@ -30,7 +30,7 @@ typedef struct Summing {
 /* The cluster that the lists are for. */
 typedef struct OwnAtoms {
   float4 xq[CLUSTER_SIZE];                /* with the Coulomb factor and the model's scale in the charge */
-  GLOBAL const float2 *row[CLUSTER_SIZE]; /* of the Lennard-Jones table, which has that scale too */
+  GLOBAL const float2 *row[CLUSTER_SIZE]; /* of the Lennard-Jones table, which has the model's `table_scale` */
 } OwnAtoms;
 
 /* One of a cluster's lists, as a lane sees it: it takes every LANE_COUNT-th entry. */
@@ -81,7 +81,7 @@ typedef struct VdwParameters {
 } VdwParameters;
 
 FUNCTION VdwParameters vdw_parameters(const PairModel *model, Summing how, float2 entry) {
-  const float unscale = how.is_rescaled ? 1 / model->staged_scale : 1;
+  const float unscale = how.is_rescaled ? 1 / model->table_scale : 1;
   const float2 c = make_float2(entry.x * unscale, entry.y * unscale);
   const VdwParameters parameters = {c, force_switch_terms(&model->forms, c)};
   return parameters;
@@ -146,7 +146,7 @@ FUNCTION void add_entry(const PairModel *model, Stage stage, const OwnAtoms *own
   UNROLL
   for (int i = 0; i < size; i++) {
     const bool counts = !(masked && entry >> (SLOT_BITS + i) & 1);
-    if (how.is_rescaled) over_r[i] *= how.scale;
+    if (i < vdw_size) over_r[i] *= how.is_rescaled ? how.scale : model->staged_scale / model->table_scale;
     if (has_coulomb) {
       const float limit = coulomb_has_own_cutoff(forms) ? forms->split.cutoff_squared : forms->cutoff_squared;
       const bool within = r.square[i] < limit;

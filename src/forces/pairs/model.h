@@ -46,4 +46,5 @@ typedef struct PairModel {
   Pruning pruning;
   int lists_outgrow_cache;
   float staged_scale; /* see Scales; pass_create sets it */
+  float table_scale;  /* that the Lennard-Jones table has on a GPU: the same, or 1 where that would not fit a float */
 } PairModel;

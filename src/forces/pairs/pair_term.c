@@ -103,7 +103,7 @@ static saltus_status refresh(void *self, Change change, saltus_error *error) {
   if (fabsf(weak.x) > fabsf(pairs->weak_entry.x) || fabsf(weak.y) > fabsf(pairs->weak_entry.y))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
                 "A type that was too weak for the far lists cannot grow. Use no_tune_pme.");
-  return pass_store_table(pairs->list.system, pairs->list.device, pairs->tag_count, entries, &pairs->whole, error);
+  return pass_store_table(pairs->list.device, pairs->tag_count, entries, &pairs->whole, error);
 }
 
 static saltus_status keep_tags(const System *system, const LjTable *table, Arena *arena, Pairs *pairs,

@@ -8,11 +8,19 @@
 extern const saltus_program_source pairs_program;
 SIMD_PROGRAMS(pairs);
 
-saltus_status pass_store_table(const System *system, Device *device, int tag_count, const float2 *table, Pass *pass,
-                               saltus_error *error) {
+/* Scaling the table saves a GPU a product for each pair. */
+static float table_scale_for(const System *system, const Device *device, int tag_count, const float2 *table) {
+  const float scale = system->scales.staged_force;
+  float largest = 0;
+  for (size_t e = 0; e < (size_t)tag_count * tag_count; e++)
+    largest = fmaxf(largest, fmaxf(fabsf(table[e].x), fabsf(table[e].y)));
+  return device->simd == SIMD_NONE && scale >= 1 && scale * largest < 0x1p60F ? scale : 1;
+}
+
+saltus_status pass_store_table(Device *device, int tag_count, const float2 *table, Pass *pass, saltus_error *error) {
   SCRATCH_ARENA(scratch);
   const size_t count = (size_t)tag_count * tag_count + LJ_TABLE_PADDING;
-  const float scale = device->simd == SIMD_NONE ? system->scales.staged_force : 1;
+  const float scale = pass->table_scale;
   NEW(scratch, float2, scaled, count, error);
   for (size_t e = 0; e < count; e++) scaled[e] = make_float2(scale * table[e].x, scale * table[e].y);
   return device_store(device, scaled, count * sizeof *scaled, &pass->table, error);
@@ -20,7 +28,8 @@ saltus_status pass_store_table(const System *system, Device *device, int tag_cou
 
 saltus_status pass_create(const System *system, Device *device, const PairModel *model, const float2 *table, Pass *pass,
                           saltus_error *error) {
-  TRY(pass_store_table(system, device, model->tag_count, table, pass, error));
+  pass->table_scale = table_scale_for(system, device, model->tag_count, table);
+  TRY(pass_store_table(device, model->tag_count, table, pass, error));
   if (device->simd != SIMD_NONE) {
     return device_build(device, pairs_programs[device->simd], model, sizeof *model, NULL,
                         (KernelName[]){{"pair_forces", &pass->forces}, {0}}, error);
@@ -28,6 +37,7 @@ saltus_status pass_create(const System *system, Device *device, const PairModel 
   const KernelName kernels[] = {{"pair_forces", &pass->forces}, {"pair_energies", &pass->energies}, {0}};
   PairModel scaled = *model;
   scaled.staged_scale = system->scales.staged_force;
+  scaled.table_scale = pass->table_scale;
   return device_build_aside(device, &pairs_program, &scaled, sizeof scaled, kernels, error);
 }
 

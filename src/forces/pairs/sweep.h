@@ -7,6 +7,7 @@
 /* The kernels of one model, with its Lennard-Jones table. */
 typedef struct Pass {
   saltus_buffer *table;
+  float table_scale; /* see PairModel */
   saltus_kernel *forces, *energies;
 } Pass;
 
@@ -22,9 +23,8 @@ typedef struct Sweep {
 saltus_status pass_create(const System *system, Device *device, const PairModel *model, const float2 *table, Pass *pass,
                           saltus_error *error);
 
-/* For a GPU, in the units of its staged forces. */
-saltus_status pass_store_table(const System *system, Device *device, int tag_count, const float2 *table, Pass *pass,
-                               saltus_error *error);
+/* Replaces the table. */
+saltus_status pass_store_table(Device *device, int tag_count, const float2 *table, Pass *pass, saltus_error *error);
 
 /* These two are for a CPU. The first takes at most so many parts. */
 saltus_status sweep_advance(Sweep *sweep, int parts, saltus_error *error);
