@@ -84,7 +84,7 @@ TEST(plain_ewald_is_a_gradient_and_the_limit_of_pme) {
   const Still sum = probe_still(arena, input);
   NEAR(sum.potential, mesh.potential, 2e-3);
   for (int i = 0; i < 36; i++) NEAR(sum.f[i / 3][i % 3], mesh.f[i / 3][i % 3], 5e-3);
-  probe_expect_gradient(arena, input, "Ewald", 4, VIRIAL_WHOLE);
+  probe_expect_smooth_gradient(arena, input, "Ewald", 4, VIRIAL_WHOLE);
 }
 
 /* Waters in a ball, with atoms in all images. A slab's energy must not depend on the empty space above it, which that

@@ -7,7 +7,7 @@
 const Box SKEWED_BOX = {{{2.6, 0, 0}, {0.7, 2.5, 0}, {-0.9, 0.6, 2.4}}};
 
 static const double TOLERANCE = 1e-3;
-static const double STEP = 0x1p-10;
+static const double STEP = 0x1p-10, SMOOTH_STEP = 0x1p-8;
 static const double STRAIN_STEP = 0x1p-8;
 
 /* A derivative of fourth order is the sum of weight f(x + place h) / h. */
@@ -50,8 +50,8 @@ Still probe_still(Arena *arena, const RunInput *input) {
 }
 
 /* By one atom's coordinate along `axis` or, with an `atom` of -1, by the strain that adds coordinate `by` to it. */
-static double energy_slope(Arena *arena, Simulation *simulation, const State *state, int atom, int axis, int by) {
-  const double h = atom < 0 ? STRAIN_STEP : STEP;
+static double energy_slope(Arena *arena, Simulation *simulation, const State *state, int atom, int axis, int by,
+                           double h) {
   double slope = 0;
   for (size_t s = 0; s < COUNT_OF(STENCIL); s++) {
     const double step = STENCIL[s].place * h;
@@ -71,7 +71,8 @@ static void expect(const char *name, const char *what, int index, double got, do
   }
 }
 
-void probe_expect_gradient(Arena *arena, const RunInput *input, const char *name, int atoms, VirialCheck virial) {
+static void expect_gradient(Arena *arena, const RunInput *input, const char *name, int atoms, VirialCheck virial,
+                            double step) {
   Simulation *simulation = open_simulation(input);
   const Still still = still_of(arena, simulation, input);
   double largest = 0;
@@ -84,17 +85,26 @@ void probe_expect_gradient(Arena *arena, const RunInput *input, const char *name
     rounding += 0x1p-23 * COULOMB_FACTOR * pow(mixture_molecule(input)->atoms[i].charge, 2);
   if (!(largest > 1)) fail_msg("%s: the largest force is only %g.", name, largest);
   for (int i = 0; i < 3 * atoms; i++) {
-    const double slope = energy_slope(arena, simulation, &input->state, i / 3, i % 3, 0);
-    expect(name, "force component", i, still.f[i / 3][i % 3], -slope, TOLERANCE * largest + rounding / STEP);
+    const double slope = energy_slope(arena, simulation, &input->state, i / 3, i % 3, 0, step);
+    expect(name, "force component", i, still.f[i / 3][i % 3], -slope, TOLERANCE * largest + rounding / step);
   }
   for (int by = 0; by < 3 && virial != VIRIAL_NONE; by++) {
     for (int axis = virial == VIRIAL_DIAGONAL ? by : 0; axis <= by; axis++) {
-      const double slope = energy_slope(arena, simulation, &input->state, -1, axis, by);
+      const double slope = energy_slope(arena, simulation, &input->state, -1, axis, by, STRAIN_STEP);
       expect(name, "virial element", 3 * by + axis, still.energies.virial[by][axis], slope / 2,
              TOLERANCE * fmax(largest_virial, largest / 10) + rounding / STRAIN_STEP);
     }
   }
   simulation_destroy(simulation);
+}
+
+void probe_expect_gradient(Arena *arena, const RunInput *input, const char *name, int atoms, VirialCheck virial) {
+  expect_gradient(arena, input, name, atoms, virial, STEP);
+}
+
+void probe_expect_smooth_gradient(Arena *arena, const RunInput *input, const char *name, int atoms,
+                                  VirialCheck virial) {
+  expect_gradient(arena, input, name, atoms, virial, SMOOTH_STEP);
 }
 
 void probe_use_states(Arena *arena, RunInput *input, const double lambdas[LAMBDA_COUNT][PROBE_STATES]) {

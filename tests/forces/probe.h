@@ -20,6 +20,8 @@ typedef enum VirialCheck { VIRIAL_WHOLE, VIRIAL_DIAGONAL, VIRIAL_NONE } VirialCh
 
 /* For the first `atoms` atoms, within a thousandth of the largest force, which must not be small. */
 void probe_expect_gradient(Arena *arena, const RunInput *input, const char *name, int atoms, VirialCheck virial);
+/* The same with longer differences, in which the energy's rounding counts less. */
+void probe_expect_smooth_gradient(Arena *arena, const RunInput *input, const char *name, int atoms, VirialCheck virial);
 
 /* Turns on free energy, with the run in the second of these three states, and all of them foreign. */
 enum { PROBE_STATES = 3 };
