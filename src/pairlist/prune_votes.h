@@ -47,6 +47,8 @@ FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, float
   return kept;
 }
 
+/* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the linter sees the host's form, which has no native lanes */
+
 /* PoCL copies the code after a vote for each way that leads there, and would take many minutes over unrolled ones. */
 #if NATIVE_LANES
 #define UNROLL_VOTES UNROLL
@@ -139,6 +141,8 @@ FUNCTION int4 prune_sections(Lanes lanes, Stage stage, int own, bool masked, int
   head = head_with_lengths(head, at.whole, at.ends.front - at.whole_end, head_inner_room(head) - at.ends.back);
   return head_with_near_start(head, at.whole_end);
 }
+
+/* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
 
 /* Renews the cluster's head in the stage too. */
 FUNCTION void prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, GLOBAL const uint32_t *outer,

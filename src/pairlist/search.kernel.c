@@ -102,7 +102,7 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
 
   /* Where a list lies varies from run to run. `found` gets that place, above the list's room. */
   for (int own = THREAD; own < part.own_count; own += BLOCK_SIZE) {
-    const int units = units_for(found[own]);
+    const int units = units_for(found[own]); /* NOLINT(clang-analyzer-core.CallAndMessage): it was zeroed */
     found[own] = units | shared_add_int(taken, units) << 8;
   }
   barrier_block();
@@ -115,7 +115,7 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
   const Zones zones = zones_of(zone_of_atom, staged + part.first_staged, shape);
   const int own_count = taken[1] < 0 ? 0 : part.own_count;
   for (int own = TARGET_NVIDIA ? lane_agree(lanes, WARP) : WARP; own < own_count; own += BLOCK_SIZE / LANE_COUNT) {
-    const int start = taken[1] + (found[own] >> 8);
+    const int start = taken[1] + (found[own] >> 8); /* NOLINT(clang-analyzer-core.Undefined*): likewise */
     const int units = found[own] & 255;
     const int4 cluster = staged[part.first_staged + own];
     const Owner owner = owner_of(spheres.first_atom[own], cluster.y, zones, mask_start, masks);

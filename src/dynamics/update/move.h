@@ -184,27 +184,29 @@ FUNCTION void run_drift(const MoveConstants *constants, Chunk chunk, Atoms atoms
 #define MAY_HAVE_FRICTION 1
 #endif
 
-/* Of a thread's constraints, the `n`th. */
-#define FOR_OWN_COUPLED(n, solver)                                               \
-  UNROLL for (int n = 0; n < CHUNK_COUPLED / CHUNK_THREADS;                      \
-              n++) if (THREAD + n * CHUNK_THREADS >= (solver)->set_count) break; \
-  else
+enum { OWN_COUPLED = CHUNK_COUPLED / CHUNK_THREADS };
 
 /* A thread keeps its constraints' couplings for all terms of the series. Each phase ends with a barrier. */
 FUNCTION void run_lincs(const Solver *solver, Move move) {
   const MoveConstants *constants = solver->constants;
   const LincsSet set = solver->set;
   const int rounds = solver->set_count > 0 && !constants->shakes ? lincs_rounds(constants, solver->projects) : 0;
-  LincsCouplings couplings[CHUNK_COUPLED / CHUNK_THREADS];
+  LincsCouplings couplings[OWN_COUPLED];
   NO_UNROLL for (int round_number = 0; round_number < rounds; round_number++) {
     for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS)
       lincs_start_round(set, solver->cell, i, round_number, solver->projects, move.dt);
     barrier_block();
     if (round_number == 0) {
-      FOR_OWN_COUPLED(n, solver) couplings[n] = lincs_couplings(set, THREAD + n * CHUNK_THREADS, 0);
+      UNROLL for (int n = 0; n < OWN_COUPLED; n++) {
+        if (THREAD + n * CHUNK_THREADS >= solver->set_count) break;
+        couplings[n] = lincs_couplings(set, THREAD + n * CHUNK_THREADS, 0);
+      }
     }
     NO_UNROLL for (int term = 1; term <= constants->order + constants->triangle_order; term++) {
-      FOR_OWN_COUPLED(n, solver) lincs_add_term(set, constants, THREAD + n * CHUNK_THREADS, couplings + n, term);
+      UNROLL for (int n = 0; n < OWN_COUPLED; n++) {
+        if (THREAD + n * CHUNK_THREADS >= solver->set_count) break;
+        lincs_add_term(set, constants, THREAD + n * CHUNK_THREADS, couplings + n, term);
+      }
       barrier_block();
     }
     for (int i = THREAD; i < solver->set_count; i += CHUNK_THREADS) lincs_move_atoms(set, i, move.inverse_dt);

@@ -154,7 +154,7 @@ FUNCTION void add_entry(const PairModel *model, Stage stage, const OwnAtoms *own
       const float part = coulomb_force(forms, r.square[i], r.inverse[i], charges);
       over_r[i] = !within ? over_r[i] : i < vdw_size ? over_r[i] + part : part;
       if (how.with_energy)
-        share->coulomb += counts & within ? coulomb_energy(forms, r.square[i], r.inverse[i], charges) : 0;
+        share->coulomb += (counts & within) ? coulomb_energy(forms, r.square[i], r.inverse[i], charges) : 0;
     }
     if (how.with_energy && i < vdw_size) share->vdw += counts ? vdw[i] : 0;
     over_r[i] = counts ? over_r[i] : 0;
@@ -185,7 +185,7 @@ FUNCTION void lane_pairs(const PairModel *model, Stage stage, const OwnAtoms *ow
   for (int left = list.count; left > 0; left -= stride) {
     if (lane >= left) continue;
     const uint32_t entry = next;
-    const uint32_t second = next_second;
+    const uint32_t second = next_second; /* NOLINT(clang-analyzer-deadcode.DeadStores): not with CUDA */
     list.at += stride;
     next = load_short_if(lane < left - stride, list.at, next);
     if (takes_two) next_second = load_short_if(lane < left - stride - LANE_COUNT, list.at + LANE_COUNT, next_second);
