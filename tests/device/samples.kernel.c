@@ -3,7 +3,7 @@
 
 /* Not commutative, so that it shows the order of launches. */
 KERNEL(triple_and_add, OUT(int, values), VALUE(int, count), VALUE(int, addend)) {
-  if (GLOBAL_THREAD < count) values[GLOBAL_THREAD] = 3 * values[GLOBAL_THREAD] + addend;
+  if (GLOBAL_THREAD < count) values[GLOBAL_THREAD] = (int)(3 * (uint32_t)values[GLOBAL_THREAD] + (uint32_t)addend);
 }
 
 KERNEL(echo, OUT(double, out), IN(float4, absent), VALUE(int, a), VALUE(Mixed, mixed), VALUE(uint32_t, b),
