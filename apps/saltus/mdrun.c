@@ -16,6 +16,8 @@
 #include "terminal.h"
 #include "version.h"
 
+#define METHOD_OUTPUT(option, flag, file, on_request, text) {MDRUN_##option, SALTUS_RUN_##option, on_request},
+
 /* Flags that are passed on as they are. -deffnm also names the files that are not given. */
 static const struct {
   MdrunFlag flag;
@@ -29,13 +31,6 @@ static const struct {
              {MDRUN_X, SALTUS_RUN_XTC, false},
              {MDRUN_O, SALTUS_RUN_TRR, false},
              {MDRUN_C, SALTUS_RUN_STRUCTURE, false},
-             {MDRUN_DHDL, SALTUS_RUN_DHDL, false},
-             {MDRUN_PX, SALTUS_RUN_PULL_X, false},
-             {MDRUN_PF, SALTUS_RUN_PULL_F, false},
-             {MDRUN_FIELD, SALTUS_RUN_FIELD, true},
-             {MDRUN_RO, SALTUS_RUN_ROTATION, false},
-             {MDRUN_TPI, SALTUS_RUN_INSERTION, false},
-             {MDRUN_TPID, SALTUS_RUN_DISTRIBUTION, false},
              {MDRUN_CPO, SALTUS_RUN_CHECKPOINT, false},
              {MDRUN_TABLEB, SALTUS_RUN_TABLE, true},
              {MDRUN_PLUMED, SALTUS_RUN_PLUMED, true},
@@ -60,7 +55,8 @@ static const struct {
              {MDRUN_PROFILE, SALTUS_RUN_PROFILE, true},
              {MDRUN_PROFILE_TRACE, SALTUS_RUN_PROFILE_TRACE, true},
              {MDRUN_PFORCE, SALTUS_RUN_LARGE_FORCE, true},
-             {MDRUN_AUDIT, SALTUS_RUN_AUDIT, true}};
+             {MDRUN_AUDIT, SALTUS_RUN_AUDIT, true},
+             OUTPUT_ROWS(METHOD_OUTPUT)};
 
 typedef struct Command {
   const CommandLine *line;

@@ -13,6 +13,8 @@
   { .name = (flag), .kind = FLAG_INTEGER, .use = FLAG_IGNORED, .least = (from) }
 #define REFUSED(flag, of_kind, method) \
   { .name = (flag), .kind = FLAG_##of_kind, .use = FLAG_REFUSED, .help = (method) }
+#define METHOD_OUTPUT(option, flag, file, on_request, text) \
+  [MDRUN_##option] = HONOURED(flag, FILE, .preset = (file), .help = (text), .choices = ".xvg"),
 
 enum { MAX_THREADS = 4096 };
 
@@ -31,20 +33,8 @@ const Flag mdrun_flags[] = {
     [MDRUN_O] = HONOURED("o", FILE, .preset = "traj.trr", .help = "full trajectory", .choices = ".trr .cpt.tng.h5md"),
     [MDRUN_C] = HONOURED("c", FILE, .preset = "confout.gro", .help = "final structure, .gro, .pdb or .g96",
                          .choices = ".gro.pdb.g96.brk.ent .esp"),
-    [MDRUN_DHDL] =
-        HONOURED("dhdl", FILE, .preset = "dhdl.xvg", .help = "dH/dlambda and foreign energies", .choices = ".xvg"),
-    [MDRUN_PX] = HONOURED("px", FILE, .preset = "pullx.xvg", .help = "pull coordinates", .choices = ".xvg"),
-    [MDRUN_PF] = HONOURED("pf", FILE, .preset = "pullf.xvg", .help = "pull forces", .choices = ".xvg"),
-    [MDRUN_FIELD] = HONOURED("field", FILE, .preset = "field.xvg", .help = "write the electric field at every step",
-                             .choices = ".xvg"),
     [MDRUN_AWH] = HONOURED("awh", FILE, .preset = "awhinit.xvg", .help = "a first PMF and target for awh-user-data",
                            .choices = ".xvg"),
-    [MDRUN_RO] = HONOURED("ro", FILE, .preset = "rotation.xvg", .help = "angles and torques of enforced rotation",
-                          .choices = ".xvg"),
-    [MDRUN_TPI] =
-        HONOURED("tpi", FILE, .preset = "tpi.xvg", .help = "results of test-particle insertion", .choices = ".xvg"),
-    [MDRUN_TPID] =
-        HONOURED("tpid", FILE, .preset = "tpidist.xvg", .help = "the distribution of its energies", .choices = ".xvg"),
     [MDRUN_XVG] = HONOURED("xvg", CHOICE, .preset = "xmgrace", .choices = "xmgrace|xmgr|none",
                            .help = "none: only numbers in those files; otherwise xmgrace's header"),
     [MDRUN_CPO] = HONOURED("cpo", FILE, .preset = "state.cpt", .help = "checkpoint", .choices = ".cpt"),
@@ -157,7 +147,8 @@ const Flag mdrun_flags[] = {
     REFUSED("imdterm", SWITCH, "interactive MD"),
     REFUSED("imdpull", SWITCH, "interactive MD"),
     REFUSED("rerunvsite", SWITCH, "rebuilding virtual sites in a rerun"),
-};
+
+    OUTPUT_ROWS(METHOD_OUTPUT)};
 
 const int mdrun_flag_count = COUNT_OF(mdrun_flags);
 _Static_assert(COUNT_OF(mdrun_flags) <= MDRUN_MAX_FLAGS, "raise MDRUN_MAX_FLAGS");

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "flags.h"
+#include "model/method_table.h"
+
+#define MDRUN_OUTPUT(option, ...) MDRUN_##option,
 
 /* Positions in mdrun_flags. The other flags that are ignored or refused follow these. */
 typedef enum MdrunFlag {
@@ -14,15 +17,8 @@ typedef enum MdrunFlag {
   MDRUN_X,
   MDRUN_O,
   MDRUN_C,
-  MDRUN_DHDL,
-  MDRUN_PX,
-  MDRUN_PF,
-  MDRUN_FIELD,
+  OUTPUT_ROWS(MDRUN_OUTPUT) MDRUN_XVG,
   MDRUN_AWH,
-  MDRUN_RO,
-  MDRUN_TPI,
-  MDRUN_TPID,
-  MDRUN_XVG,
   MDRUN_CPO,
   MDRUN_TABLEB,
   MDRUN_PLUMED,

@@ -98,12 +98,6 @@ static const Option OPTIONS[] = {
     OPTION(LARGE_FORCE, KIND_REAL, least_shown_force, 0, 0),
 };
 
-/* The modules' files, by their flags. */
-static const char *const SERIES_FLAGS[] = {
-    [SALTUS_RUN_DHDL] = "dhdl",        [SALTUS_RUN_PULL_X] = "px",   [SALTUS_RUN_PULL_F] = "pf",
-    [SALTUS_RUN_FIELD] = "field",      [SALTUS_RUN_ROTATION] = "ro", [SALTUS_RUN_INSERTION] = "tpi",
-    [SALTUS_RUN_DISTRIBUTION] = "tpid"};
-
 static void say(void *self, const char *text) {
   const saltus_run *run = self;
   if (run->say) run->say(run->self, text);
@@ -176,10 +170,8 @@ static saltus_status add_gpu(saltus_run *run, int gpu, saltus_error *error) {
 saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, const char *value, saltus_error *error) {
   if (!value) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The text of option %d is NULL.", (int)option);
   RunOptions *options = &run->options;
-  const char *flag = (size_t)option < COUNT_OF(SERIES_FLAGS) ? SERIES_FLAGS[option] : NULL;
-  for (int s = 0; flag && s < MAX_SERIES; s++) {
-    const Series *series = modules_series(s);
-    if (!series || !series->flag || strcmp(series->flag, flag) != 0) continue;
+  for (int s = 0; modules_series(s); s++) {
+    if (!modules_series(s)->option || modules_series(s)->option != option) continue;
     options->files.named_series |= 1 << s;
     return arena_copy_text(&run->texts, value, &options->files.output[OUTPUT_SERIES + s], error);
   }

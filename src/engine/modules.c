@@ -1,27 +1,12 @@
 #include "engine/modules.h"
 
+#include "model/method_table.h"
 #include "model/readings.h"
-
-/* A line for each module. Terms are launched in this order. */
-#define MODULE_TABLE(X) \
-  X(free_energy_module) \
-  X(expanded_module)    \
-  X(pull_module)        \
-  X(awh_module)         \
-  X(field_module)       \
-  X(rotation_module)    \
-  X(insertion_module)   \
-  X(ratchet_module)     \
-  X(plumed_module)      \
-  X(orientation_module) \
-  X(distance_module)    \
-  X(shells_module)      \
-  X(energy_groups_module)
 
 #define DECLARE(name) extern const Module name;
 #define ADDRESS(name) &(name),
-MODULE_TABLE(DECLARE)
-const Module *const MODULES[] = {MODULE_TABLE(ADDRESS) NULL};
+MODULE_ROWS(DECLARE)
+const Module *const MODULES[] = {MODULE_ROWS(ADDRESS) NULL};
 
 enum { MODULE_COUNT = COUNT_OF(MODULES) - 1 };
 _Static_assert(COUNT_OF(MODULES) <= MAX_MODULES + 1, "raise MAX_MODULES");

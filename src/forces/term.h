@@ -10,7 +10,7 @@
 /* What a program may set between steps. The last is a module's `setting`. */
 typedef enum Change { CHANGE_CHARGES, CHANGE_LENNARD_JONES, CHANGE_RESTRAINT_CENTRES, CHANGE_MODULE } Change;
 
-/* The collective variables of model/variable.h, which one term computes for the bias of a later one. That one calls
+/* The collective variables of the Parameters, which one term computes for the bias of a later one. That one calls
  * `measure`, sets its variables' forces, and calls `exert`. */
 typedef struct Variables {
   const void *self;

@@ -7,10 +7,6 @@
 
 enum { CHECKPOINT_DIGEST_SPAN = 1 << 20, CHECKPOINT_DIGEST_SIZE = 16 };
 
-/* The one module's state that has a place in GROMACS's layout. It has NaN for what GROMACS did not work out. */
-#define CHECKPOINT_CENTRES "pull groups' centres"
-enum { CHECKPOINT_CENTRES_VERSION = 1 };
-
 /* An output file as it was at the checkpoint. */
 typedef struct CheckpointFile {
   const char *name; /* as the user gave it; under 1024 bytes */

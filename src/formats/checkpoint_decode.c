@@ -103,16 +103,16 @@ static void read_entry(Reader *reader, const Entry *entry) {
   }
 }
 
-/* The one array whose length the header does not give. */
-static saltus_status read_centres(Reader *reader, State *state) {
-  const int count = read_count(reader, 4, CHECKPOINT_CENTRES);
+/* The header does not give its length. */
+static saltus_status read_stored_state(Reader *reader, const StoredState *stored, State *state) {
+  const int count = read_count(reader, 4, stored->name);
   read_real_type(reader);
   TRY(reader->status);
-  TRY(checkpoint_make_centres(state, count, reader->arena, reader->error));
+  double *values;
+  TRY(checkpoint_make_stored_state(state, stored, count, reader->arena, &values, reader->error));
   for (int i = 0; i < count; i++) {
     const double value = read_real(reader);
-    state->modules[0].values[i] =
-        isnan(value) ? value : reader_check(reader, value, -FLT_MAX, FLT_MAX, CHECKPOINT_CENTRES);
+    values[i] = isnan(value) ? value : reader_check(reader, value, -FLT_MAX, FLT_MAX, stored->name);
   }
   return reader->status;
 }
@@ -139,8 +139,8 @@ static saltus_status read_section(Reader *reader, Section section, uint32_t entr
   const int groups = checkpoint->state.temperature_group_count;
   for (int bit = 0; bit < 32; bit++) {
     if (!(entries >> bit & 1)) continue;
-    if (section == SECTION_STATE && bit == STATE_CENTRES) {
-      TRY(read_centres(reader, &checkpoint->state));
+    if (section == SECTION_STATE && stored_state_at(bit)) {
+      TRY(read_stored_state(reader, stored_state_at(bit), &checkpoint->state));
       continue;
     }
     if (section == SECTION_ENERGIES && entries >> bit << bit == ENERGY_SAMPLE_ENTRIES)

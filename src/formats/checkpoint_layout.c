@@ -1,5 +1,7 @@
 #include "formats/checkpoint_layout.h"
 
+#include <stdio.h>
+
 #include "base/md5.h"
 
 void checkpoint_digest(const void *bytes, size_t size, uint8_t digest[CHECKPOINT_DIGEST_SIZE]) {
@@ -13,7 +15,6 @@ static Entry row(const char *name, EntryKind kind, void *data, size_t width) {
 static Entry state_entry(State *state, int bit) {
   const size_t groups = state->temperature_group_count;
   const size_t chain = state->chain_length;
-  const ModuleState centres = checkpoint_centres(state);
   const Entry entries[STATE_ENTRY_COUNT] = {
       [STATE_LAMBDA] = row("lambda", ENTRY_REALS, state->lambda, LAMBDA_COUNT),
       [STATE_BOX] = row("box", ENTRY_REALS, state->box.m, 9),
@@ -33,9 +34,12 @@ static Entry state_entry(State *state, int bit) {
       [STATE_FORCE_VIRIAL] = row("force virial", ENTRY_REALS, state->force_virial, 9),
       [STATE_LAMBDA_STATE] = row("lambda state", ENTRY_INT, &state->lambda_state, 1),
       [STATE_BAROSTAT_INTEGRAL] = row("barostat integral", ENTRY_DOUBLES, &state->barostat_integral, 1),
-      [STATE_CENTRES] = row(CHECKPOINT_CENTRES, ENTRY_DOUBLES, centres.values, centres.count),
   };
-  return bit < STATE_ENTRY_COUNT ? entries[bit] : (Entry){0};
+  if (bit < STATE_ENTRY_COUNT) return entries[bit];
+  const StoredState *stored = stored_state_at(bit);
+  if (!stored) return (Entry){0};
+  const ModuleState own = checkpoint_stored_state(state, stored);
+  return row(stored->name, ENTRY_DOUBLES, own.values, own.count);
 }
 
 static Entry kinetic_entry(State *state, int bit) {
@@ -75,15 +79,19 @@ Entry checkpoint_entry(Checkpoint *checkpoint, Section section, int bit) {
   return section == SECTION_STATE ? state_entry(&checkpoint->state, bit) : kinetic_entry(&checkpoint->state, bit);
 }
 
-ModuleState checkpoint_centres(const State *state) {
-  const int found = state_find_module(state, CHECKPOINT_CENTRES);
+ModuleState checkpoint_stored_state(const State *state, const StoredState *stored) {
+  const int found = state_find_module(state, stored->name);
   return found < 0 ? (ModuleState){0} : state->modules[found];
 }
 
-saltus_status checkpoint_make_centres(State *state, int count, Arena *arena, saltus_error *error) {
-  state->module_count = count > 0;
-  state->modules[0] = (ModuleState){CHECKPOINT_CENTRES, CHECKPOINT_CENTRES_VERSION, count, NULL};
-  ALLOCATE(arena, state->modules[0].values, count, error);
+saltus_status checkpoint_make_stored_state(State *state, const StoredState *stored, int count, Arena *arena,
+                                           double **values, saltus_error *error) {
+  ALLOCATE(arena, *values, count, error);
+  const int found = state_find_module(state, stored->name);
+  if (found < 0 && count == 0) return SALTUS_OK;
+  ModuleState *own = &state->modules[found < 0 ? state->module_count++ : found];
+  *own = (ModuleState){.version = stored->version, .count = count, .values = *values};
+  (void)snprintf(own->name, sizeof own->name, "%s", stored->name);
   return SALTUS_OK;
 }
 
@@ -109,6 +117,9 @@ uint32_t checkpoint_state_entries(const Parameters *parameters) {
   if (parameters_are_dynamical(p)) entries |= BIT(V);
   if (p->pbc != PBC_NO) entries |= BIT(BOX) | of_barostat[p->pcoupl] | (keeps_shape ? BIT(BOX_REL) : 0);
   if (p->free_energy != FREE_ENERGY_NO || p->expanded_ensemble) entries |= BIT(LAMBDA) | BIT(LAMBDA_STATE);
-  if (p->pull && p->pulling.pbc_ref_prev_step_com) entries |= BIT(CENTRES);
+  for (int m = 0; m < METHOD_INPUT_COUNT; m++) {
+    const StoredState *stored = METHOD_FORMATS[m]->state;
+    if (stored && stored->is_kept(p)) entries |= 1U << stored->bit;
+  }
   return entries;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/checkpoint.h"
+#include "formats/method_formats.h"
 #include "formats/xdr_reader.h"
 
 enum { CPT_OPENING_MAGIC = 171817, CPT_CLOSING_MAGIC = 171819, CPT_MAX_STRING = 1023 };
@@ -42,8 +43,7 @@ enum {
   STATE_FORCE_VIRIAL,
   STATE_LAMBDA_STATE,
   STATE_BAROSTAT_INTEGRAL = 27,
-  STATE_CENTRES,
-  STATE_ENTRY_COUNT
+  STATE_ENTRY_COUNT /* a method's StoredState comes after these */
 };
 enum { KINETIC_ENTRY_COUNT = 10 };
 enum {
@@ -92,9 +92,11 @@ static inline double *entry_value(const Entry *entry, size_t i) {
 /* The state entries that GROMACS keeps for a run with these parameters. */
 uint32_t checkpoint_state_entries(const Parameters *parameters);
 
-/* The state's CHECKPOINT_CENTRES, or none. Making them leaves them zero, and the state no other module's. */
-ModuleState checkpoint_centres(const State *state);
-saltus_status checkpoint_make_centres(State *state, int count, Arena *arena, saltus_error *error);
+/* What `state` has of a method's, or nothing. */
+ModuleState checkpoint_stored_state(const State *state, const StoredState *stored);
+/* Gives it `count` zeros in place of that. */
+saltus_status checkpoint_make_stored_state(State *state, const StoredState *stored, int count, Arena *arena,
+                                           double **values, saltus_error *error);
 
 /* The tree of the modular simulator. What is read replaces what the sections gave. */
 void checkpoint_write_modular(const Checkpoint *checkpoint, const Parameters *parameters, Buffer *out);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "formats/checkpoint_layout.h"
 #include "formats/tree.h"
 #include "formats/xdr_writer.h"
@@ -15,8 +16,6 @@
 #define CHAINS "NoseHooverChainsData-System"
 #define BAROSTAT "FirstOrderPressureCoupling-"
 #define LAMBDAS "FreeEnergyPerturbationData"
-#define CENTRES_ELEMENT "PullElement"
-#define CENTRES "Previous step COM positions"
 
 typedef struct Key {
   char text[64];
@@ -25,6 +24,12 @@ typedef struct Key {
 static Key group_key(int group) {
   Key key;
   (void)snprintf(key.text, sizeof key.text, "T-group #%d", group);
+  return key;
+}
+
+static Key version_key(const StoredState *stored) {
+  Key key;
+  (void)snprintf(key.text, sizeof key.text, "%s version", stored->element);
   return key;
 }
 
@@ -131,6 +136,12 @@ static void put_lambdas(Pen pen, const State *state) {
   put_array(pen, "lambda vector", pen.real, state->lambda, LAMBDA_COUNT);
 }
 
+static void put_stored_state(Pen pen, const State *state, const StoredState *stored) {
+  const ModuleState own = checkpoint_stored_state(state, stored);
+  put_element(pen, stored->element, version_key(stored).text, 1);
+  put_array(pen, stored->array, 'd', own.values, own.count);
+}
+
 void checkpoint_write_modular(const Checkpoint *checkpoint, const Parameters *p, Buffer *out) {
   const State *state = &checkpoint->state;
   const Pen pen = {out, checkpoint->for_double_precision ? 'd' : 'f'};
@@ -139,16 +150,19 @@ void checkpoint_write_modular(const Checkpoint *checkpoint, const Parameters *p,
   const bool has_chains = entries >> STATE_XI & 1;
   const bool has_barostat = entries >> STATE_BAROSTAT_INTEGRAL & 1;
   const bool has_lambdas = entries >> STATE_LAMBDA & 1;
-  write_int(out, 2 + scales + has_chains + has_barostat + has_lambdas + p->pull);
+  const StoredState *stored[METHOD_INPUT_COUNT];
+  int stored_count = 0;
+  for (int m = 0; m < METHOD_INPUT_COUNT; m++) {
+    if (p->method_inputs[m] && METHOD_FORMATS[m]->state) stored[stored_count++] = METHOD_FORMATS[m]->state;
+  }
+  write_int(out, 2 + scales + has_chains + has_barostat + has_lambdas + stored_count);
   put_atoms(pen, state);
   put_energies(pen);
   if (scales) put_thermostat(pen, state);
   if (has_chains) put_chains(pen, state, p);
   if (has_barostat) put_barostat(pen, state, p);
   if (has_lambdas) put_lambdas(pen, state);
-  if (!p->pull) return;
-  put_element(pen, CENTRES_ELEMENT, CENTRES_ELEMENT " version", 1);
-  put_array(pen, CENTRES, 'd', checkpoint_centres(state).values, checkpoint_centres(state).count);
+  for (int s = 0; s < stored_count; s++) put_stored_state(pen, state, stored[s]);
 }
 
 /* ---- Reading ---- */
@@ -209,25 +223,29 @@ static void take_chains(Reader *reader, const TreeNode *element, State *state) {
   }
 }
 
-/* Centres that GROMACS does not need may hold anything. */
-static saltus_status take_centres(Reader *reader, const TreeNode *element, Checkpoint *checkpoint) {
-  const TreeNode *array = tree_child(element, CENTRES);
-  if (!(checkpoint->state_entries >> STATE_CENTRES & 1)) return SALTUS_OK;
-  if (!array || get(reader, element, CENTRES_ELEMENT " version") != 0) {
-    checkpoint->unusable = CHECKPOINT_CENTRES " in an unknown layout";
+/* Numbers that GROMACS does not need may be anything. */
+static saltus_status take_stored_state(Reader *reader, const TreeNode *element, const StoredState *stored,
+                                       Checkpoint *checkpoint) {
+  const TreeNode *array = tree_child(element, stored->array);
+  if (!(checkpoint->state_entries >> stored->bit & 1)) return SALTUS_OK;
+  if (!array || get(reader, element, version_key(stored).text) != 0) {
+    NEW(reader->arena, Path, what, 1, reader->error);
+    *what = path_format("%s in an unknown layout", stored->name);
+    checkpoint->unusable = what->text;
     return SALTUS_OK;
   }
-  TRY(checkpoint_make_centres(&checkpoint->state, array->child_count, reader->arena, reader->error));
-  for (int i = 0; i < array->child_count; i++) {
-    const bool known = fabs(array->children[i].number) <= FLT_MAX;
-    checkpoint->state.modules[0].values[i] = known ? array->children[i].number : NAN;
-  }
+  double *values;
+  TRY(checkpoint_make_stored_state(&checkpoint->state, stored, array->child_count, reader->arena, &values,
+                                   reader->error));
+  for (int i = 0; i < array->child_count; i++)
+    values[i] = fabs(array->children[i].number) <= FLT_MAX ? array->children[i].number : NAN;
   return SALTUS_OK;
 }
 
 static saltus_status take_element(Reader *reader, const TreeNode *element, Checkpoint *checkpoint) {
   State *state = &checkpoint->state;
-  if (strcmp(element->key, CENTRES_ELEMENT) == 0) return take_centres(reader, element, checkpoint);
+  const StoredState *stored = stored_state_in(element->key);
+  if (stored) return take_stored_state(reader, element, stored, checkpoint);
   if (strcmp(element->key, THERMOSTAT) == 0) {
     get_array(reader, element, "thermostat integral", state->thermostat_integral, state->temperature_group_count);
   } else if (strcmp(element->key, CHAINS) == 0) {

@@ -1,49 +1,9 @@
 #include "formats/parameters_text.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "base/arena.h"
-
-/* A line "name = value". The name may be spelt with underscores, so that a member's own will do. */
-typedef struct Row {
-  const char *name;
-  const char *word; /* or NULL for a number */
-  bool capital, is_real;
-  int64_t integer;
-  double real;
-} Row;
-
-#define WORD(key, text) ((Row){.name = (key), .word = (text)})
-#define CAPITAL(key, text) ((Row){.name = (key), .word = (text), .capital = true})
-#define FLAG(key, value) WORD(key, (value) ? "true" : "false")
-#define INTEGER(key, value) ((Row){.name = (key), .integer = (value)})
-#define NUMBER(key, value) ((Row){.name = (key), .is_real = true, .real = (value)})
-/* The same for members of *p. */
-#define CHOICE(member) WORD(#member, member##_names[p->member])
-#define BOOL(member) FLAG(#member, p->member)
-#define INT(member) INTEGER(#member, p->member)
-#define REAL(member) NUMBER(#member, p->member)
-#define ROWS(prefix, ...) write_rows(out, prefix, (const Row[]){__VA_ARGS__, {0}})
-
-static void write_rows(Buffer *out, const char *prefix, const Row *rows) {
-  for (const Row *row = rows; row->name; row++) {
-    char name[64];
-    (void)snprintf(name, sizeof name, "%s%s", prefix, row->name);
-    for (char *c = strchr(name, '_'); c; c = strchr(c, '_')) *c = '-';
-    buffer_printf(out, "   %-30s = ", name);
-    if (row->word) {
-      buffer_printf(out, "%c%s\n", row->capital ? toupper(row->word[0]) : row->word[0], row->word + 1);
-    } else if (row->is_real) {
-      buffer_printf(out, "%g\n", row->real);
-    } else {
-      buffer_printf(out, "%" PRId64 "\n", row->integer);
-    }
-  }
-}
+#include "formats/method_formats.h"
+#include "formats/option_rows.h"
 
 static void write_matrix(Buffer *out, const char *name, const double (*rows)[3], int count) {
   buffer_printf(out, "   %s (%dx3):\n", name, count);
@@ -51,9 +11,8 @@ static void write_matrix(Buffer *out, const char *name, const double (*rows)[3],
     buffer_printf(out, "      %s[%5d]={%12.5e, %12.5e, %12.5e}\n", name, i, rows[i][0], rows[i][1], rows[i][2]);
 }
 
-static void write_vector(Buffer *out, const char *name, const double vector[3]) {
-  buffer_printf(out, "   %s (3):\n", name);
-  for (int d = 0; d < 3; d++) buffer_printf(out, "      %s[%d]=%12.5e\n", name, d, vector[d]);
+static const char *mts_force_name(int force) {
+  return force < MTS_METHODS ? mts_force_names[force] : METHOD_FORMATS[force - MTS_METHODS]->name;
 }
 
 static void write_run_control(Buffer *out, const Parameters *p) {
@@ -61,7 +20,7 @@ static void write_run_control(Buffer *out, const Parameters *p) {
   for (int level = 1; p->mts && level < p->mts_levels; level++) {
     buffer_printf(out, "   mts-level%d-%-19s =", level + 1, "forces");
     for (int force = 0; force < MTS_COUNT; force++) {
-      if (p->mts_level[level].forces >> force & 1) buffer_printf(out, " %s", mts_force_names[force]);
+      if (p->mts_level[level].forces >> force & 1) buffer_printf(out, " %s", mts_force_name(force));
     }
     buffer_printf(out, "\n   mts-level%d-%-19s = %d\n", level + 1, "factor", p->mts_level[level].factor);
   }
@@ -104,31 +63,6 @@ static void write_coupling(Buffer *out, const Parameters *p) {
   write_matrix(out, "posres-comB", (const double(*)[3])p->posres_com_b, p->posres_com_count);
 }
 
-static void write_pull_coord(Buffer *out, const PullCoord *p) {
-  ROWS("", WORD("type", pull_type_names[p->type]));
-  if (p->type == PULL_TYPE_EXTERNAL_POTENTIAL) ROWS("", WORD("potential-provider", p->potential_provider));
-  ROWS("", WORD("geometry", pull_geometry_names[p->geometry]));
-  for (int g = 0; g < p->group_count; g++) buffer_printf(out, "   group[%d]%22s = %d\n", g, "", p->groups[g]);
-  buffer_printf(out, "   dim (3):\n");
-  for (int d = 0; d < 3; d++) buffer_printf(out, "      dim[%d]=%d\n", d, p->dim[d]);
-  write_vector(out, "origin", p->origin);
-  write_vector(out, "vec", p->vec);
-  ROWS("", BOOL(start), REAL(init), REAL(rate), REAL(k), NUMBER("kB", p->kb));
-}
-
-static void write_pull(Buffer *out, const Pull *p) {
-  ROWS("pull-", REAL(cylinder_r), REAL(constr_tol), FLAG("print-COM", p->print_com), BOOL(print_ref_value),
-       BOOL(print_components), INT(nstxout), INT(nstfout), BOOL(pbc_ref_prev_step_com), BOOL(xout_average),
-       BOOL(fout_average), INT(ngroups));
-  for (int g = 0; g < p->ngroups; g++)
-    buffer_printf(out, "   pull-group %d:\n     %-30s = %d\n", g, "pbcatom", p->groups[g].pbcatom);
-  ROWS("pull-", INT(ncoords));
-  for (int c = 0; c < p->ncoords; c++) {
-    buffer_printf(out, "   pull-coord %d:\n", c);
-    write_pull_coord(out, &p->coords[c]);
-  }
-}
-
 static void write_free_energy(Buffer *out, const FreeEnergy *p) {
   ROWS("", REAL(init_lambda), INT(init_lambda_state), REAL(delta_lambda), INT(nstdhdl),
        INTEGER("n-lambdas", p->state_count));
@@ -168,9 +102,12 @@ static void write_methods(Buffer *out, const Parameters *p) {
        WORD("constraint-algorithm", p->constraint_algorithm == CONSTRAINT_ALGORITHM_LINCS ? "Lincs" : "Shake"),
        BOOL(continuation), FLAG("Shake-SOR", p->shake_sor), REAL(shake_tol), INT(lincs_order), INT(lincs_iter),
        REAL(lincs_warnangle), INT(nwall), CHOICE(wall_type), REAL(wall_r_linpot), INT(wall_atomtype[0]),
-       INT(wall_atomtype[1]), REAL(wall_density[0]), REAL(wall_density[1]), REAL(wall_ewald_zfac), BOOL(pull));
-  if (p->pull) write_pull(out, &p->pulling);
-  ROWS("", BOOL(awh), BOOL(rotation), FLAG("interactiveMD", p->imd), CAPITAL("disre", disre_names[p->disre]),
+       INT(wall_atomtype[1]), REAL(wall_density[0]), REAL(wall_density[1]), REAL(wall_ewald_zfac));
+  for (int m = 0; m < METHOD_INPUT_COUNT; m++) {
+    ROWS("", FLAG(METHOD_FORMATS[m]->name, p->method_inputs[m]));
+    if (p->method_inputs[m] && METHOD_FORMATS[m]->write) METHOD_FORMATS[m]->write(p, out);
+  }
+  ROWS("", FLAG("interactiveMD", p->imd), CAPITAL("disre", disre_names[p->disre]),
        CAPITAL("disre-weighting", disre_weighting_names[p->disre_weighting]), BOOL(disre_mixed),
        NUMBER("dr-fc", p->disre_fc), NUMBER("dr-tau", p->disre_tau), INT(nstdisreout), REAL(orire_fc), REAL(orire_tau),
        INT(nstorireout), CHOICE(free_energy));

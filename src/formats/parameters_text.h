@@ -5,5 +5,5 @@
 #include "model/parameters.h"
 
 /* Appends the block "Input Parameters:" of a log, with GROMACS's names, spellings and order, which tools parse. It
- * leaves out the atoms of pull groups, and the options of methods that Saltus refuses. */
+ * leaves out the options of methods that Saltus refuses. */
 void parameters_encode(const Parameters *parameters, Buffer *out);

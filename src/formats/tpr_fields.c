@@ -48,3 +48,8 @@ saltus_status tpr_read_atom_list(Reader *reader, int atom_count, int *count, int
   for (int i = 0; i < *count; i++) (*atoms)[i] = read_index(reader, atom_count, "an atom of a group");
   return reader->status;
 }
+
+bool tpr_any_atom_beyond(const int32_t *atoms, size_t count, int atom_count) {
+  while (count > 0 && atoms[count - 1] < atom_count) count--;
+  return count > 0;
+}

@@ -2,6 +2,7 @@
  * grompp stores an unused one as it was typed. tpr_checks.c has the bounds that depend on other options. */
 #include <math.h>
 
+#include "formats/method_formats.h"
 #include "formats/tpr_parts.h"
 
 #define FIELDS_OF Parameters
@@ -255,12 +256,8 @@ saltus_status tpr_read_parameters(const TprFile *file, const Topology *topology,
   READ_FIELDS(file, restraints_to_user_values, parameters);
   if (file->version < TPR_NO_ADRESS && read_bool(reader))
     return FAIL(reader->error, SALTUS_ERROR_UNSUPPORTED, "The file uses adress, which is not supported.");
-  TRY(tpr_read_pull(file, tpr_leftover_atom_count(file, topology->atom_count), parameters));
-  parameters->awh = file->version >= TPR_AWH && read_bool(reader);
-  if (parameters->awh) TRY(tpr_read_awh(file, &parameters->biasing, &parameters->fep));
-  parameters->rotation = read_bool(reader);
-  if (parameters->rotation)
-    TRY(tpr_read_rotation(reader, tpr_leftover_atom_count(file, topology->atom_count), &parameters->rotating));
+  for (int m = 0; m < METHOD_INPUT_COUNT; m++)
+    TRY(METHOD_FORMATS[m]->read(file, tpr_leftover_atom_count(file, topology->atom_count), parameters));
   parameters->imd = read_bool(reader);
   if (parameters->imd) read_bytes(reader, read_count(reader, 4, "IMD atoms"), 4);
   TRY(read_group_options(file, topology, parameters));

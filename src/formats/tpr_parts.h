@@ -9,20 +9,15 @@
 
 /* The file versions that changed the layout, by what came or went. */
 enum {
-  TPR_OLDEST = 100, /* GROMACS 5.0 */
-  TPR_PULL_TYPE_PER_COORD = 101,
+  TPR_OLDEST = 100,         /* GROMACS 5.0 */
   TPR_INTERMOLECULAR = 103, /* 5.1 */
   TPR_SWAP_OFFSETS = 104,
   TPR_SWAP_GROUPS = 105,
   TPR_NO_ADRESS = 106,
-  TPR_PULL_GROUP_COUNT = 107,
   TPR_NO_TWIN_RANGE = 108,
-  TPR_PULL_ONE_PRINT_COM = 109, /* 2016 has 110 */
   TPR_MODULES = 111,
   TPR_AWH = 112, /* 2018 */
   TPR_NO_IMPLICIT_SOLVENT = 113,
-  TPR_PULL_PREVIOUS_COM = 114,
-  TPR_PULL_AVERAGE = 116, /* 2019 */
   TPR_INTERNAL_PARAMETERS = 117,
   TPR_VSITE_2FD = 118,
   TPR_PACKED_BODY = 119, /* 2020 */
@@ -30,7 +25,6 @@ enum {
   TPR_VSITE_1 = 121,
   TPR_MTS = 122, /* 2021 */
   TPR_NO_ACCELERATION = 123,
-  TPR_PULL_EXPRESSION = 124,
   TPR_GAPSYS = 125,
   TPR_ACCELERATION_AGAIN = 126,
   TPR_NO_THOLE_RFAC = 127, /* 2022 */
@@ -94,6 +88,7 @@ void tpr_read_fields(const TprFile *file, const Field *fields, size_t count, voi
 
 /* A count, then that many atom indices. */
 saltus_status tpr_read_atom_list(Reader *reader, int atom_count, int *count, int32_t **atoms);
+bool tpr_any_atom_beyond(const int32_t *atoms, size_t count, int atom_count);
 
 /* tpr_interactions.c */
 saltus_status tpr_read_force_field(const TprFile *file, Topology *topology);
@@ -108,9 +103,6 @@ saltus_status tpr_read_parameters(const TprFile *file, const Topology *topology,
 
 /* tpr_methods.c */
 saltus_status tpr_read_free_energy(const TprFile *file, Parameters *parameters);
-saltus_status tpr_read_pull(const TprFile *file, int atom_count, Parameters *parameters);
-saltus_status tpr_read_awh(const TprFile *file, Awh *awh, FreeEnergy *fep);
-saltus_status tpr_read_rotation(Reader *reader, int atom_count, Rotation *rotation);
 void tpr_skip_swap(const TprFile *file);
 
 /* tpr_modules.c */

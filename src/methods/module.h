@@ -1,6 +1,6 @@
 /* A method, such as a bias, declares here all that the rest of Saltus must know of it. Checkpoints, roll-back, replica
- * exchange, the output files and `saltus check` go by these declarations. engine/modules.c lists the modules, and
- * CONTRIBUTING.md has an example. */
+ * exchange, the output files and `saltus check` go by these declarations. model/method_table.h lists the modules,
+ * and CONTRIBUTING.md has an example. */
 #pragma once
 
 #include "device/backend/cache.h"
@@ -51,10 +51,10 @@ typedef struct SampledSeries {
 
 /* An .xvg file that grows by a row now and then. */
 typedef struct Series {
-  const char *flag, *name; /* mdrun's, and its default. Without them the file is named after the log. */
-  const char *suffix;      /* tells it from other files of the same name */
-  bool keeps_name;         /* those others give way */
-  bool on_request;         /* it is written only if it was given a name */
+  saltus_run_option option; /* that of its OUTPUT in the table of methods; with 0 it is named after the log */
+  const char *suffix;       /* tells it from other files of the same name */
+  bool keeps_name;          /* those others give way */
+  bool on_request;          /* it is written only if it was given a name */
   bool needs_energies;
   const char *title, *quantity, *format;
   const char *abscissa;                                      /* NULL for the time */

@@ -1,11 +1,15 @@
 #include "model/interactions.h"
 
+#include "model/method_table.h"
+
 enum {
   POTENTIAL = INTERACTION_IS_POTENTIAL,
   BOND = INTERACTION_IS_BOND,
   CONSTRAINT = INTERACTION_IS_CONSTRAINT,
   SITE = INTERACTION_IS_VIRTUAL_SITE
 };
+
+#define METHOD_TERM(type, name) [type] = {.energy_name = (name)},
 
 const InteractionInfo interaction_info[] = {
     [INTERACTION_BOND] = {"Bond", "bonds function 1", "rrrr", 2, POTENTIAL | BOND},
@@ -84,7 +88,6 @@ const InteractionInfo interaction_info[] = {
     [INTERACTION_VSITE_4FD] = {"Virt. site 4fd", "virtual_sites4 function 1", "rrr", 5, SITE},
     [INTERACTION_VSITE_4FDN] = {"Vir. site 4fdn", "virtual_sites4 function 2", "rrr", 5, SITE},
     [INTERACTION_VSITE_N] = {"Virtual site N", "virtual_sitesn", "ir", 2, SITE},
-    [INTERACTION_BIAS] = {.energy_name = "COM Pull En."},
     [INTERACTION_DENSITY_FITTING] = {.energy_name = "Dens. fitting"},
     [INTERACTION_QUANTUM] = {.energy_name = "Quantum En."},
     [INTERACTION_NEURAL_POTENTIAL] = {.energy_name = "NN Potential"},
@@ -104,4 +107,4 @@ const InteractionInfo interaction_info[] = {
     [INTERACTION_DVDL_BONDED] = {.energy_name = "dVbonded/dl"},
     [INTERACTION_DVDL_RESTRAINT] = {.energy_name = "dVrestraint/dl"},
     [INTERACTION_DVDL_TEMPERATURE] = {.energy_name = "dVtemp/dl"},
-};
+    ENERGY_ROWS(METHOD_TERM)};

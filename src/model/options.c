@@ -50,7 +50,7 @@ const char *const lambda_names[] = {"fep-lambdas",    "mass-lambdas",      "coul
                                     "bonded-lambdas", "restraint-lambdas", "temperature-lambdas"};
 const char *const dhdl_print_energy_names[] = {"no", "total", "potential", "yes"};
 const char *const sc_function_names[] = {"beutler", "gapsys"};
-const char *const mts_force_names[] = {"longrange-nonbonded", "nonbonded", "pair", "dihedral", "angle", "pull", "awh"};
+const char *const mts_force_names[] = {"longrange-nonbonded", "nonbonded", "pair", "dihedral", "angle"};
 const char *const rotation_type_names[] = {"iso", "iso-pf", "pm",   "pm-pf",  "rm",    "rm-pf",
                                            "rm2", "rm2-pf", "flex", "flex-t", "flex2", "flex2-t"};
 const char *const rotation_fit_names[] = {"rmsd", "norm", "potential"};

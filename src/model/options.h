@@ -237,11 +237,10 @@ typedef enum MtsForce {
   MTS_PAIR,
   MTS_DIHEDRAL,
   MTS_ANGLE,
-  MTS_PULL,
-  MTS_AWH,
-  MTS_COUNT
+  MTS_METHODS, /* from here on, those of the first two of Parameters.method_inputs */
+  MTS_COUNT = MTS_METHODS + 2
 } MtsForce;
-extern const char *const mts_force_names[MTS_COUNT];
+extern const char *const mts_force_names[MTS_METHODS];
 
 typedef enum RotationType {
   ROTATION_ISO,

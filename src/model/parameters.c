@@ -1,5 +1,9 @@
 #include "model/parameters.h"
 
+Variable parameters_variable(const Parameters *p, int index) {
+  return index >= 0 && index < p->variable_count ? p->variables[index] : (Variable){0};
+}
+
 int parameters_periodic_dimensions(const Parameters *parameters) {
   static const int dimensions[PBC_COUNT] = {[PBC_XYZ] = 3, [PBC_NO] = 0, [PBC_XY] = 2, [PBC_SCREW] = 3};
   return dimensions[parameters->pbc];

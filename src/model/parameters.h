@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "model/options.h"
-#include "model/pull.h"
 
 /* One of tc-grps. There is always at least one, also without a thermostat. */
 typedef struct TemperatureGroup {
@@ -73,49 +72,14 @@ typedef struct Expanded {
   double *init_lambda_weights, *init_lambda_counts, *init_wl_histogram_counts; /* for each state */
 } Expanded;
 
-typedef struct RotationGroup {
-  RotationType type;
-  bool mass_weighted;
-  int atom_count;
-  int32_t *atoms;
-  double (*references)[3];
-  double axis[3], pivot[3];
-  double rate; /* degrees in a ps */
-  double k, slab_distance, min_gauss, eps;
-  RotationFit fit;
-} RotationGroup;
+/* A collective variable, which one method defines and another may bias. */
+typedef struct Variable {
+  const char *bias; /* the input's name for the method that is to act on it, or NULL */
+  bool is_angular;  /* so it is in degrees in the input and the output, and in radians on the device */
+  int uses;         /* how many dimensions of biases name it */
+} Variable;
 
-typedef struct Rotation {
-  int group_count, nstrout;
-  RotationGroup *groups;
-} Rotation;
-
-/* Angles are in degrees, but for the force constant and the diffusion. */
-typedef struct AwhDimension {
-  int is_lambda;   /* coord-provider */
-  int coord_index; /* from 0 */
-  double start, end, period, force_constant, diffusion, cover_diameter;
-  double initial; /* the coordinate's value at grompp */
-} AwhDimension;
-
-typedef struct AwhBias {
-  AwhTarget target;
-  double target_beta_scaling, target_cutoff, target_metric_scaling_limit;
-  bool target_metric_scaling, equilibrate_histogram;
-  int grows_linearly; /* growth */
-  double growth_factor, histogram_tolerance, error_init;
-  int user_data, share_group, ndim;
-  AwhDimension dims[AWH_MAX_DIMENSIONS];
-  double *user_pmf, *user_weight; /* not in a .tpr: those of -awh, for each point of the grid */
-} AwhBias;
-
-typedef struct Awh {
-  int nbias, nstout, nstsample, nsamples_update;
-  int64_t seed;
-  int is_umbrella; /* awh-potential */
-  bool share_multisim;
-  AwhBias *biases;
-} Awh;
+enum { MAX_METHOD_INPUTS = 8 };
 
 typedef struct Parameters {
   /* Run control */
@@ -222,14 +186,14 @@ typedef struct Parameters {
   FreeEnergyMode free_energy;
   FreeEnergy fep;
   Expanded expanded; /* with expanded_ensemble, which simulated tempering sets too */
-  bool pull;
-  Pull pulling;
-  bool awh;
-  Awh biasing;
-  Rotation rotating;
+
+  /* The sections of the methods that have a FORMAT in model/method_table.h; NULL for one that is off. */
+  void *method_inputs[MAX_METHOD_INPUTS];
+  int variable_count;
+  Variable *variables;
 
   /* Methods of which only the switch is kept */
-  bool simulated_tempering, expanded_ensemble, rotation, swapcoords, imd, qmmm, implicit_solvent;
+  bool simulated_tempering, expanded_ensemble, swapcoords, imd, qmmm, implicit_solvent;
 
   /* The .mdp names of the file's modules that are active, or not known to be inactive: "colvars", "qmmm-cp2k",
    * "density-guided-simulation", "nnpot", "fmm" and any unknown one. The electric field is not listed. */
@@ -239,6 +203,9 @@ typedef struct Parameters {
   int userint[4];
   double userreal[4];
 } Parameters;
+
+/* Zeros if there is no such variable. */
+Variable parameters_variable(const Parameters *p, int index);
 
 /* 3 for pbc = xyz or screw, 2 for xy, 0 for no. */
 int parameters_periodic_dimensions(const Parameters *parameters);

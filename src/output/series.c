@@ -36,7 +36,7 @@ Columns series_row(const RunInput *input, int index, double time, const Report *
 static bool shares_name(const char *const *given, int used, int index) {
   bool shared = false;
   for (int s = 0; s < MAX_SERIES; s++)
-    shared |= s != index && used >> s & 1 && modules_series(s)->flag && strcmp(given[s], given[index]) == 0;
+    shared |= s != index && used >> s & 1 && modules_series(s)->option && strcmp(given[s], given[index]) == 0;
   return shared;
 }
 
@@ -51,10 +51,10 @@ void series_choose(const RunInput *input, RunMode mode, FileOptions *options, Pa
     const int kind = OUTPUT_SERIES + s;
     outputs->of[kind].used = used >> s & 1;
     if (!series) continue;
-    if (series->flag && used >> s & 1 && (series->keeps_name || !shares_name(given.output + OUTPUT_SERIES, used, s)))
+    if (series->option && used >> s & 1 && (series->keeps_name || !shares_name(given.output + OUTPUT_SERIES, used, s)))
       continue;
-    names[kind] = series->flag ? path_with_suffix(given.output[kind], series->suffix)
-                               : path_format("%.*s%s.xvg", (int)(path_extension(log) - log), log, series->suffix);
+    names[kind] = series->option ? path_with_suffix(given.output[kind], series->suffix)
+                                 : path_format("%.*s%s.xvg", (int)(path_extension(log) - log), log, series->suffix);
     options->output[kind] = names[kind].text;
   }
 }

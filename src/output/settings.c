@@ -1,5 +1,7 @@
 #include "output/settings.h"
 
+#include "model/method_table.h"
+
 #include <math.h>
 
 bool settings_have_thermostat(const Parameters *p) {
@@ -16,7 +18,7 @@ static saltus_status check_thermostat(const Parameters *p, double temperature, s
   if (!settings_have_thermostat(p)) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The input has no thermostat.");
   if (p->fep.move_interval > 0)
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input's moves among lambda states fix its temperature.");
-  if (p->awh)
+  if (p->method_inputs[AWH_INPUT])
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input's AWH grid and bias are for its own temperature.");
   TRY(settings_check_temperature(temperature, error));
   for (int g = 0; g < p->temperature_group_count; g++) {

@@ -1,5 +1,10 @@
 #include "run/options.h"
 
+#include "model/method_table.h"
+
+#define DEFAULT_NAME(option, flag, name, ...) [SALTUS_RUN_##option] = (name),
+static const char *const SERIES_NAMES[] = {OUTPUT_ROWS(DEFAULT_NAME)};
+
 static void say_nothing(void *self, const char *text) {
   (void)self;
   (void)text;
@@ -27,6 +32,6 @@ RunOptions run_default_options(void) {
                         .exchange.seed = SEED_FROM_INPUT,
                         .console.say = say_nothing};
   for (int s = 0; s < MAX_SERIES; s++)
-    options.files.output[OUTPUT_SERIES + s] = modules_series(s) ? modules_series(s)->name : NULL;
+    options.files.output[OUTPUT_SERIES + s] = modules_series(s) ? SERIES_NAMES[modules_series(s)->option] : NULL;
   return options;
 }

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "forces/probe.h"
+#include "formats/pull_input.h"
 #include "methods/awh/plan.h"
 #include "output/settings.h"
 #include "run/shell.h"
@@ -28,7 +29,7 @@ static Profile profile_of(const EnergyFile *file, const RunInput *input, int ind
   Profile profile = {.head = file->extras};
   for (int i = 0; i <= index; i++) {
     if (i > 0) profile.head = column(profile, FRICTION + tensor_size(profile.dimensions));
-    const Bias bias = awh_plan(&input->parameters, i % input->parameters.biasing.nbias);
+    const Bias bias = awh_plan(&input->parameters, i % awh_input(&input->parameters)->nbias);
     profile = (Profile){bias.point_count, bias.dimensions, profile.head, profile.head + 3};
   }
   assert_true(column(profile, FRICTION + tensor_size(profile.dimensions)) <= file->extras + file->extra_count);
@@ -167,7 +168,8 @@ TEST(plain_updates_conserve_the_energy) {
   RunInput *input = beads(arena, "cutoff");
   input->parameters.dt = 0.0005;
   for (int is_umbrella = 0; is_umbrella < 2; is_umbrella++) {
-    input->parameters.biasing.is_umbrella = is_umbrella;
+    Awh *awh = input->parameters.method_inputs[AWH_INPUT];
+    awh->is_umbrella = is_umbrella;
     const Film film = film_run_repeatably(arena, input, (Script){.steps = 233});
     double offset = 0;
     for (int b = 0; b < 2; b++)
@@ -195,12 +197,11 @@ TEST(no_sample_counts_twice) {
   RunInput *input = mixture_create(arena, (Recipe){.seed = 3, .chains = 200, .type_count = 1, .temperature = 5});
   Parameters *p = &input->parameters;
   const Parameters *given = &beads(arena, "cutoff")->parameters;
-  p->pull = p->awh = true;
-  p->pulling = given->pulling;
-  p->pulling.ncoords = 1;
-  p->biasing = given->biasing;
-  p->biasing.nbias = p->biasing.biases->ndim = 1;
-  p->biasing.biases->dims->start = -(p->biasing.biases->dims->end = 180);
+  Pull *pull = p->method_inputs[PULL_INPUT] = given->method_inputs[PULL_INPUT];
+  Awh *awh = p->method_inputs[AWH_INPUT] = given->method_inputs[AWH_INPUT];
+  p->variables = given->variables;
+  p->variable_count = pull->ncoords = awh->nbias = awh->biases->ndim = 1;
+  awh->biases->dims->start = -(awh->biases->dims->end = 180);
   p->ensemble_temperature_setting = ENSEMBLE_TEMPERATURE_CONSTANT;
   p->ensemble_temperature = 300;
   p->verlet_buffer_tolerance = 0.005;
@@ -254,7 +255,7 @@ TEST(what_cannot_be_honoured_is_refused) {
   Parameters *p = &input->parameters;
   FAILS(simulation_check(input, true, error), UNSUPPORTED, "awh = yes in a minimisation or with -rerun");
   FAILS(settings_check((Settings){.temperature = 310}, p, error), UNSUPPORTED, "AWH");
-  AwhDimension *bond = p->biasing.biases[1].dims;
+  AwhDimension *bond = awh_input(p)->biases[1].dims;
   bond->start += 1;
   bond->end += 1;
   Simulation *simulation = NULL;
@@ -266,7 +267,8 @@ TEST(what_cannot_be_honoured_is_refused) {
   FAILS(simulation_check(input, false, error), UNSUPPORTED, "over 4,000,000 points");
   bond->coord_index = 7;
   FAILS(simulation_check(input, false, error), UNSUPPORTED, "is not an external-potential of awh");
-  p->awh = false;
+  p->method_inputs[AWH_INPUT] = NULL;
+  p->variables->uses = 0;
   FAILS(simulation_check(input, false, error), UNSUPPORTED, "external-potential, except for one dimension of AWH");
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "formats/rotation_input.h"
 #include "formats/trajectory.h"
 #include "run/shell.h"
 #include "support/all_pairs.h"
@@ -109,7 +110,7 @@ TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
 /* Groups that move many boxes at a speed for which the lists must be remade, and steps with them. */
 TEST(a_group_is_followed_through_the_box_and_through_roll_backs) {
   RunInput *input = sample_input(arena, "forces/data/driven/rotated.tpr");
-  Rotation *rotation = &input->parameters.rotating;
+  Rotation *rotation = input->parameters.method_inputs[ROTATION_INPUT];
   const RotationGroup *all = rotation->groups;
   *rotation = (Rotation){2, 0, (RotationGroup[]){all[ROTATION_RM2_PF], all[ROTATION_FLEX_T]}};
   input->parameters.verlet_buffer_tolerance = 0.005;

@@ -5,6 +5,7 @@
 
 #include "engine/modules.h"
 #include "formats/bonded_table.h"
+#include "formats/pull_input.h"
 #include "formats/tpr.h"
 #include "run/shell.h"
 
@@ -219,9 +220,9 @@ TEST(a_pull_goes_on_from_the_checkpoint_of_gromacs) {
   assert_true(isnan(centres[0]) && !isnan(centres[6]));
   centres[6] = NAN;
   FAILS(modules_restore_state(&input, &begun, error), ARGUMENT, "no centre for pull group 2");
-  input.parameters.pulling.coords[0] =
-      (PullCoord){.geometry = PULL_GEOMETRY_CYLINDER, .group_count = 2, .groups = {2, 1}};
-  input.parameters.pulling.ncoords = 1;
+  Pull *pull = input.parameters.method_inputs[PULL_INPUT];
+  pull->coords[0] = (PullCoord){.geometry = PULL_GEOMETRY_CYLINDER, .group_count = 2, .groups = {2, 1}};
+  pull->ncoords = 1;
   centres[6] = NAN;
   OK(modules_restore_state(&input, &begun, error));
   assert_true(centres[0] == 0 && centres[6] == 0);

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "forces/probe.h"
+#include "formats/pull_input.h"
 #include "methods/pull/expression.h"
 #include "methods/pull/layout.h"
 
@@ -20,8 +21,7 @@ static RunInput *pulled(Arena *arena, PullCoord coordinate) {
   probe_remove_lennard_jones(input);
   for (int i = 0; i < 3 * ATOMS; i++)
     input->state.x[i / 3][i % 3] += (float)(SKEWED_BOX.m[i / 3 % 3][i % 3] * (i / 3 % 2));
-  Pull *pull = &input->parameters.pulling;
-  input->parameters.pull = true;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT] = test_memory(arena, 1, sizeof *pull);
   *pull = (Pull){.ngroups = GROUPS + 1,
                  .ncoords = 1,
                  .groups = test_memory(arena, GROUPS + 1, sizeof(PullGroup)),
@@ -75,7 +75,7 @@ TEST(plain_each_geometry_and_potential_is_a_gradient) {
 }
 
 static void centre_of(const RunInput *input, const Box *box, float (*x)[3], int group, double centre[3]) {
-  const PullGroup *members = &input->parameters.pulling.groups[group];
+  const PullGroup *members = &pull_input(&input->parameters)->groups[group];
   const float *anchor = x[members->pbcatom];
   double total = 0;
   memset(centre, 0, 3 * sizeof *centre);
@@ -116,8 +116,8 @@ TEST(readings_have_the_value_and_force_and_flat_bottoms_are_flat) {
 TEST(an_absolute_reference_and_a_perturbed_force_constant) {
   RunInput *input =
       pulled(arena, (PullCoord)COORDINATE(UMBRELLA, DISTANCE, 2, .init = 1, .k = 100, .origin = {0.1, 0.2, 0}));
-  input->parameters.pulling.coords->groups[0] = 0;
-  input->parameters.pulling.coords->kb = 20;
+  pull_input(&input->parameters)->coords->groups[0] = 0;
+  pull_input(&input->parameters)->coords->kb = 20;
   probe_use_states(arena, input, (const double[LAMBDA_COUNT][PROBE_STATES]){[LAMBDA_RESTRAINT] = {0, 0.25, 1}});
   probe_expect_gradient(arena, input, "absolute", 2 * SIZE, VIRIAL_NONE);
   assert_int_equal(probe_expect_slopes(arena, input, "absolute"), 1 << LAMBDA_RESTRAINT);
@@ -126,10 +126,11 @@ TEST(an_absolute_reference_and_a_perturbed_force_constant) {
 /* A function of a distance and an angle, and one of that and the distance; all but the angle have potentials. */
 static RunInput *transformed(Arena *arena, const char *first, const char *second) {
   RunInput *input = pulled(arena, (PullCoord)COORDINATE(UMBRELLA, ANGLE, 4, .k = 0));
-  Pull *pull = &input->parameters.pulling;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
   pull->ncoords = 4;
   pull->coords[1] =
-      pulled(arena, (PullCoord)COORDINATE(UMBRELLA, DISTANCE, 2, .init = 1, .k = 10))->parameters.pulling.coords[0];
+      pull_input(&pulled(arena, (PullCoord)COORDINATE(UMBRELLA, DISTANCE, 2, .init = 1, .k = 10))->parameters)
+          ->coords[0];
   pull->coords[2] =
       (PullCoord)COORDINATE(UMBRELLA, TRANSFORMATION, 0, .expression = first, .init = -1, .k = 3, .kb = 3);
   pull->coords[3] = (PullCoord)COORDINATE(CONSTANT_FORCE, TRANSFORMATION, 0, .expression = second, .k = 5, .kb = 5);
@@ -185,7 +186,7 @@ TEST(expressions_are_read_as_muparser_reads_them) {
 TEST(plain_cosine_weighting_finds_the_middle_of_a_slab) {
   RunInput *input =
       pulled(arena, (PullCoord)COORDINATE(UMBRELLA, DISTANCE, 2, .init = 1, .k = 100, .dim = {true, true}));
-  Pull *pull = &input->parameters.pulling;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
   pull->groups[1].pbcatom = -1;
   static const float heights[] = {2.3F, 0.4F, 0.9F};
   for (int i = 0; i < SIZE; i++) {
@@ -215,7 +216,7 @@ TEST(centres_follow_masses_that_change_with_lambda) {
 /* The pbc atom flies off and comes round the box; a centre that it defined would jump. */
 TEST(the_previous_centre_keeps_a_group_together_through_a_restart) {
   RunInput *input = pulled(arena, (PullCoord)COORDINATE(UMBRELLA, DISTANCE, 2, .init = 0.3, .rate = 0.1, .k = 100));
-  Pull *pull = &input->parameters.pulling;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
   pull->pbc_ref_prev_step_com = true;
   pull->groups[1].weights[1] = 0;
   input->state.v[1][0] = 12;
@@ -229,7 +230,7 @@ TEST(the_previous_centre_keeps_a_group_together_through_a_restart) {
 /* Two constraints share a group. The first starts off its reference, and moves. */
 TEST(plain_constraints_hold_and_keep_the_momentum) {
   RunInput *input = pulled(arena, (PullCoord)COORDINATE(CONSTRAINT, DISTANCE, 2, .rate = 0.5));
-  Pull *pull = &input->parameters.pulling;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
   input->parameters.continuation = false;
   pull->coords[0].init = distance_of(input, input->state.x, 1, 2) + 0.05;
   pull->coords[pull->ncoords++] = pull->coords[0];

@@ -7,6 +7,7 @@
 
 #include "base/md5.h"
 #include "formats/parameters_text.h"
+#include "formats/pull_input.h"
 #include "formats/samples.h"
 
 static const InteractionParameters *first_of(const Topology *topology, int molecule, InteractionType type) {
@@ -77,7 +78,8 @@ TEST(a_plain_run_is_read) {
     CLOSE(p->ensemble_temperature, 300);
     CLOSE(p->ref_p[2][2], 1.5);
     CLOSE(p->compressibility[1][1], 4e-5);
-    assert_false(p->pull || p->awh || p->rotation || p->imd || p->swapcoords || p->active_module_count);
+    for (int m = 0; m < METHOD_INPUT_COUNT; m++) assert_null(p->method_inputs[m]);
+    assert_false(p->imd || p->swapcoords || p->active_module_count);
   }
 }
 
@@ -96,9 +98,9 @@ TEST(free_energy_pulling_and_fields_are_read) {
     CLOSE(input->state.lambda[LAMBDA_COUL], 0.75);
     CLOSE(p->fep.sc_alpha, 0.5);
     assert_true(p->fep.sc_coul && !p->fep.dhdl_derivatives && p->fep.separate_dhdl_file);
-    CLOSE(p->pulling.groups[1].weights[2], 3);
-    CLOSE(p->pulling.coords[0].k, 500);
-    assert_true(p->pulling.coords[0].dim[2] && !p->pulling.coords[0].dim[1]);
+    CLOSE(pull_input(p)->groups[1].weights[2], 3);
+    CLOSE(pull_input(p)->coords[0].k, 500);
+    assert_true(pull_input(p)->coords[0].dim[2] && !pull_input(p)->coords[0].dim[1]);
     assert_int_equal(p->userint[0], 17);
     assert_int_equal(p->active_module_count, 0);
   }
@@ -107,8 +109,8 @@ TEST(free_energy_pulling_and_fields_are_read) {
 TEST(methods_that_are_stepped_over_are_noted) {
   for (int year = 2022; year <= 2026; year += 4) {
     const Parameters *p = &read_common(arena, "methods", year)->parameters;
-    assert_true(p->awh && p->rotation && p->imd && p->swapcoords);
-    assert_string_equal(p->pulling.coords[0].potential_provider, "awh");
+    assert_true(p->method_inputs[AWH_INPUT] && p->method_inputs[ROTATION_INPUT] && p->imd && p->swapcoords);
+    assert_string_equal(pull_input(p)->coords[0].potential_provider, "awh");
     assert_int_equal(p->active_module_count, 1);
     assert_string_equal(p->active_modules[0], "density-guided-simulation");
   }
@@ -126,10 +128,10 @@ static const Parameters *read_version(Arena *arena, const char *name) {
   CLOSE(p->rvdw, 0.9);
   CLOSE(p->temperature_groups[0].ref_t, 300);
   CLOSE(input->state.x[3][2], 1.3);
-  const PullCoord *coord = p->pulling.coords;
+  const PullCoord *coord = pull_input(p)->coords;
   assert_true(coord->type == PULL_TYPE_CONSTANT_FORCE && coord->geometry == PULL_GEOMETRY_DIRECTION);
   assert_true(coord->group_count == 2 && coord->groups[1] == 2 && coord->dim[2] && !coord->dim[1]);
-  assert_true(p->pulling.print_components && !p->pulling.print_ref_value && p->pulling.nstfout == 20);
+  assert_true(pull_input(p)->print_components && !pull_input(p)->print_ref_value && pull_input(p)->nstfout == 20);
   CLOSE(coord->k, 50);
   assert_int_equal(p->active_module_count, 0);
   return p;

@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "formats/pull_input.h"
 #include "formats/samples.h"
 #include "run/run.h"
 
@@ -77,7 +78,7 @@ TEST(ranges_are_judged_before_any_device_is_opened) {
 
 TEST(pull_groups_are_judged_together_with_the_settings) {
   RunInput *input = sample_input(arena, "forces/data/pulled.tpr");
-  Pull *pull = &input->parameters.pulling;
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
   OK(run_check(input, false, error));
   PullGroup *first = &pull->groups[pull->coords[0].groups[0]];
   pull->groups[pull->coords[0].groups[1]] = *first;

@@ -68,7 +68,7 @@ def add_free_energy(outputs: list[Output], begin: float | None, temperature: flo
     files = []
     for output in outputs:
         if {" ".join(log.get("potential-provider", [])).lower() for log in parameters_beside(output)} == {"awh"}:
-            findings.warnings.append(f"{output} is left out: AWH has biased its samples along a pull coordinate.")
+            findings.warnings.append(f"{output} is left out: AWH has biased its samples along a reaction coordinate.")
             continue
         if ran_with_plumed(output):
             findings.warnings.append(

@@ -1,6 +1,7 @@
 #include "dynamics/integrate/dynamics.h"
 
 #include "dynamics/integrate/stepper.h"
+#include "model/method_table.h"
 
 extern const Stepper leap_frog_stepper, verlet_stepper, avek_stepper;
 
@@ -148,9 +149,9 @@ saltus_status dynamics_tidy(Dynamics *dynamics, Queue queue, saltus_error *error
 bool dynamics_passes_full_steps(const Dynamics *dynamics) {
   const RunInput *input = dynamics->system->input;
   if (dynamics->stepper != &verlet_stepper) return false;
-  return dynamics->couplings.plan.anneals || input->parameters.awh || input->parameters.fep.temperatures ||
-         dynamics->sites->list.count > 0 || dynamics->update.constants.has_forcings ||
-         input->parameters.freeze_group_count > 1 ||
+  return dynamics->couplings.plan.anneals || input->parameters.method_inputs[AWH_INPUT] ||
+         input->parameters.fep.temperatures || dynamics->sites->list.count > 0 ||
+         dynamics->update.constants.has_forcings || input->parameters.freeze_group_count > 1 ||
          topology_term_count(&input->topology, INTERACTION_DISTANCE_RESTRAINT) > 0 ||
          topology_term_count(&input->topology, INTERACTION_ORIENTATION_RESTRAINT) > 0;
 }

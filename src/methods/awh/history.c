@@ -15,7 +15,7 @@ typedef enum Column {
 } Column;
 
 bool awh_history_is_due(const Parameters *p, int64_t step, bool last) {
-  return last || (p->biasing.nstout > 0 && step % p->biasing.nstout == 0);
+  return last || (awh_input(p)->nstout > 0 && step % awh_input(p)->nstout == 0);
 }
 
 static int array_count(int dimensions) {
@@ -50,7 +50,7 @@ static void write_column(const Bias *bias, const double *state, Column column, d
 static saltus_status write_arrays(const Parameters *p, const Bias *bias, const double *state, EnergyBlocks *blocks,
                                   saltus_error *error) {
   SCRATCH_ARENA(scratch);
-  const AwhBias *given = &p->biasing.biases[bias->index];
+  const AwhBias *given = &awh_input(p)->biases[bias->index];
   const BiasHead *head = (const BiasHead *)state;
   const int count = bias->point_count;
   NEW(scratch, double, values, count, error);
@@ -84,7 +84,7 @@ static void log_event(const Parameters *p, const Bias *bias, const char *event, 
 
 /* Those since the last regular output. A bias along lambda has its turn after a step's output. */
 static void log_events(const Parameters *p, const Bias *bias, const BiasHead *head, int64_t step, Buffer *log) {
-  const int interval = p->biasing.nstout;
+  const int interval = awh_input(p)->nstout;
   const int64_t last_output = interval > 0 ? (step - 1) / interval * interval : 0;
   const double first = (double)(last_output + (bias->lambda_axis < 0));
   const int coverings = (int)head->coverings;
@@ -124,9 +124,9 @@ saltus_status awh_write_history(const RunInput *input, int64_t step, const doubl
   const Parameters *p = &input->parameters;
   const bool has_block = awh_history_is_due(p, step, false);
   int arrays = 0;
-  for (int b = 0; b < p->biasing.nbias; b++) arrays += array_count(p->biasing.biases[b].ndim);
+  for (int b = 0; b < awh_input(p)->nbias; b++) arrays += array_count(awh_input(p)->biases[b].ndim);
   if (has_block) edr_add_block(blocks, BLOCK_AWH, arrays);
-  for (int b = 0; b < p->biasing.nbias; b++) {
+  for (int b = 0; b < awh_input(p)->nbias; b++) {
     const Bias bias = awh_plan(p, b);
     if (has_block) TRY(write_arrays(p, &bias, states + bias.first_state, blocks, error));
     log_events(p, &bias, (const BiasHead *)(states + bias.first_state), step, log);

@@ -2,15 +2,15 @@
 #include <strings.h>
 
 #include "methods/awh/awh.h"
-#include "model/variable.h"
 
 static bool is_on(const RunInput *input) {
-  return input->parameters.awh;
+  return input->parameters.method_inputs[AWH_INPUT];
 }
 
 static saltus_status complete_input(RunInput *input, const MethodFiles *names, bool in_ensemble, Arena *arena,
                                     saltus_error *error) {
-  input->parameters.biasing.share_multisim &= in_ensemble;
+  Awh *awh = input->parameters.method_inputs[AWH_INPUT];
+  awh->share_multisim &= in_ensemble;
   return awh_read_user_data(input, names->awh, arena, error);
 }
 
@@ -20,7 +20,7 @@ static bool is_whole_below(double value, double end) {
 
 static saltus_status restore(const RunInput *input, ModuleState *state, saltus_error *error) {
   const Parameters *p = &input->parameters;
-  for (int b = 0; b < p->biasing.nbias && state->count == awh_state_count(input); b++) {
+  for (int b = 0; b < awh_input(p)->nbias && state->count == awh_state_count(input); b++) {
     const Bias bias = awh_plan(p, b);
     const BiasHead *head = (const BiasHead *)(state->values + bias.first_state);
     if (!is_whole_below(head->umbrella, bias.point_count) || !is_whole_below(head->coverings, INT32_MAX) ||
@@ -31,17 +31,8 @@ static saltus_status restore(const RunInput *input, ModuleState *state, saltus_e
   return SALTUS_OK;
 }
 
-static int uses_of(const Awh *awh, bool is_lambda, int coordinate) {
-  int uses = 0;
-  for (const AwhBias *bias = awh->biases; bias < awh->biases + awh->nbias; bias++) {
-    for (const AwhDimension *d = bias->dims; d < bias->dims + bias->ndim; d++)
-      uses += d->is_lambda == is_lambda && (is_lambda || d->coord_index == coordinate);
-  }
-  return uses;
-}
-
 static bool is_for_awh(const Parameters *p, int c) {
-  const char *bias = variable_at(p, c).bias;
+  const char *bias = parameters_variable(p, c).bias;
   return bias && strcasecmp(bias, "awh") == 0;
 }
 
@@ -61,10 +52,10 @@ static bool has_sound_numbers(const AwhBias *bias) {
 
 static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor) {
   const Parameters *p = &input->parameters;
-  const Awh *awh = &p->biasing;
+  const Awh *awh = awh_input(p);
   bool sound = awh->nbias > 0;
   bool stray = false;
-  bool periodic = false;
+  int lambda_axes = 0;
   bool partial = false;
   bool stages_locally = false;
   for (const AwhBias *bias = awh->biases; bias < awh->biases + awh->nbias; bias++) {
@@ -72,11 +63,10 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
     stages_locally |= bias->target == AWH_TARGET_LOCAL_BOLTZMANN && !bias->grows_linearly;
     for (const AwhDimension *d = bias->dims; d < bias->dims + bias->ndim; d++) {
       stray |= !d->is_lambda && !is_for_awh(p, d->coord_index);
-      periodic |= !d->is_lambda && !stray && variable_at(p, d->coord_index).follows_reference;
+      lambda_axes += d->is_lambda;
       partial |= d->is_lambda && (d->start != 0 || d->end != p->fep.state_count - 1);
     }
   }
-  const int lambda_axes = uses_of(awh, true, 0);
   const bool is_warm = p->ensemble_temperature_setting == ENSEMBLE_TEMPERATURE_CONSTANT && p->ensemble_temperature > 0;
   double points = 0;
   for (int b = 0; b < awh->nbias && sound && !stray && is_warm && points <= AWH_MOST_POINTS; b++)
@@ -85,8 +75,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"awh = yes in a minimisation or with -rerun", evaluate_only || !parameters_are_dynamical(p)},
       {"awh = yes without a constant ensemble-temperature", !is_warm},
       {"AWH options outside the ranges that grompp allows, or a bias whose intervals are all empty", !sound},
-      {"an AWH dimension whose pull coordinate is not an external-potential of awh", stray},
-      {"an AWH dimension with pull-coord-geometry = direction-periodic", periodic},
+      {"an AWH dimension whose coord-index names a coordinate that is not an external-potential of awh", stray},
       {"awh-target = local-boltzmann with awh-growth = exp-linear", stages_locally},
       {"AWH grids with over 4,000,000 points in all", points > AWH_MOST_POINTS},
       {"AWH along lambda with awh-potential = convolved, in several dimensions, or without lambda states",
@@ -94,12 +83,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
            (lambda_axes > 0 && (!awh->is_umbrella || p->free_energy == FREE_ENERGY_NO || p->fep.state_count < 1))},
       {"AWH along lambda whose start and end are not the first and last state", partial},
   };
-  VISIT_LIMITS(visitor, "AWH", limits, p->awh);
-  bool unserved = false;
-  for (int c = 0; c < variable_count(p); c++)
-    unserved |= variable_at(p, c).bias && (!p->awh || uses_of(awh, false, c) != 1);
-  VISIT(visitor, limit, "AWH",
-        (Limit){"pull-coord-type = external-potential, except for one dimension of AWH", unserved});
+  VISIT_LIMITS(visitor, "AWH", limits, p->method_inputs[AWH_INPUT]);
 }
 
 const Module awh_module = {

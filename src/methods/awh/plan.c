@@ -1,14 +1,13 @@
 #include "methods/awh/plan.h"
 
 #include "base/units.h"
-#include "model/variable.h"
 
 double awh_unit(const Parameters *p, const AwhDimension *dimension) {
-  return !dimension->is_lambda && variable_at(p, dimension->coord_index).is_angular ? PI / 180 : 1;
+  return !dimension->is_lambda && parameters_variable(p, dimension->coord_index).is_angular ? PI / 180 : 1;
 }
 
 int64_t awh_update_interval(const Parameters *p) {
-  return (int64_t)p->biasing.nstsample * p->biasing.nsamples_update;
+  return (int64_t)awh_input(p)->nstsample * awh_input(p)->nsamples_update;
 }
 
 static double interval_length(const AwhDimension *given, double unit) {
@@ -37,24 +36,24 @@ static Axis variable_axis(const AwhDimension *given, double unit, double kt) {
 }
 
 static Bias plan_alone(const Parameters *p, int index) {
-  const AwhBias *given = &p->biasing.biases[index];
+  const AwhBias *given = &awh_input(p)->biases[index];
   const double kt = BOLTZMANN * p->ensemble_temperature;
   const int states = p->fep.state_count;
   Bias bias = {.kt = kt,
-               .sample_time = p->dt * p->biasing.nstsample,
+               .sample_time = p->dt * awh_input(p)->nstsample,
                .cutoff = given->target_cutoff / kt,
                .beta_scaling = given->target_beta_scaling,
                .metric_limit = given->target_metric_scaling ? given->target_metric_scaling_limit : 0,
                .growth_factor = given->growth_factor,
                .tolerance = given->histogram_tolerance,
                .visit_weight = 1,
-               .seed = p->biasing.seed,
+               .seed = awh_input(p)->seed,
                .dimensions = given->ndim,
                .point_count = 1,
                .neighbour_count = 1,
                .target = (int)given->target,
                .lambda_axis = -1,
-               .is_pooled = p->biasing.share_multisim && given->share_group > 0,
+               .is_pooled = awh_input(p)->share_multisim && given->share_group > 0,
                .index = index};
   double crossing_time = 0;
   double covering_samples = 0; /* the fewest that could do */
@@ -75,7 +74,7 @@ static Bias plan_alone(const Parameters *p, int index) {
     crossing_time = fmax(crossing_time, length * length / (2 * dimension->diffusion));
     covering_samples = fmax(covering_samples, dimension->is_lambda ? states : ceil(length * sqrt(axis->stiffness)) + 1);
   }
-  const int covering_updates = (int)fmin(covering_samples, AWH_MOST_POINTS) / p->biasing.nsamples_update;
+  const int covering_updates = (int)fmin(covering_samples, AWH_MOST_POINTS) / awh_input(p)->nsamples_update;
   bias.covering_interval = max_int(covering_updates, 1) * awh_update_interval(p);
   bias.first_size = crossing_time / (pow(given->error_init / kt, 2) * bias.sample_time);
   return bias;
@@ -112,7 +111,7 @@ double awh_convolve(const Bias *bias, const double *values, const double *weight
 static int first_umbrella(const Parameters *p, const Bias *bias) {
   Spot spot = {0};
   for (int d = 0; d < bias->dimensions; d++) {
-    const AwhDimension *dimension = &p->biasing.biases[bias->index].dims[d];
+    const AwhDimension *dimension = &awh_input(p)->biases[bias->index].dims[d];
     spot.value[d] = dimension->is_lambda ? p->fep.init_lambda_state : dimension->initial * awh_unit(p, dimension);
   }
   locate(bias, &spot);
@@ -127,7 +126,7 @@ static int first_umbrella(const Parameters *p, const Bias *bias) {
 
 /* The first PMF counts as much as the first histogram's samples would. */
 void awh_begin_state(const Parameters *p, const Bias *bias, double *state) {
-  const AwhBias *given = &p->biasing.biases[bias->index];
+  const AwhBias *given = &awh_input(p)->biases[bias->index];
   BiasHead *head = (BiasHead *)state;
   head->umbrella = first_umbrella(p, bias);
   head->size = bias->first_size;

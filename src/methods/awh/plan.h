@@ -1,8 +1,8 @@
 /* From an input's options to its biases' grids and first states. */
 #pragma once
 
+#include "formats/awh_input.h"
 #include "methods/awh/estimates.h"
-#include "model/parameters.h"
 
 enum { AWH_MOST_POINTS = 4000000 }; /* of all biases together */
 

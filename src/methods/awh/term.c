@@ -24,12 +24,12 @@ typedef struct Biasing {
 /* The module's two flags: a step at a multiple of awh-nstsample, and one that also has an update. Step 0 may move the
  * umbrella but is no sample, and has only the second. */
 int awh_step_flags(const Parameters *p, int64_t step, int own) {
-  if (step % p->biasing.nstsample != 0) return 0;
+  if (step % awh_input(p)->nstsample != 0) return 0;
   return (step > 0 ? own : 0) | (step % awh_update_interval(p) == 0 ? own << 1 : 0);
 }
 
 int awh_state_count(const RunInput *input) {
-  const Bias last = awh_plan(&input->parameters, input->parameters.biasing.nbias - 1);
+  const Bias last = awh_plan(&input->parameters, awh_input(&input->parameters)->nbias - 1);
   return last.first_state + awh_state_size(&last);
 }
 
@@ -58,7 +58,7 @@ static saltus_status update(const Biasing *self, const DeviceBias *bias, const S
 /* Walkers have pooled their samples before a step with an update, so its own sample counts towards the next. */
 static saltus_status take_turn(const Biasing *self, const DeviceBias *bias, const StepContext *context, int exertion,
                                saltus_error *error) {
-  const bool is_umbrella = self->input->parameters.biasing.is_umbrella;
+  const bool is_umbrella = awh_input(&self->input->parameters)->is_umbrella;
   const bool counts = context->step.flags & self->slots.step_flag;
   const bool updates = counts && context->step.flags & self->slots.step_flag << 1;
   const bool counts_later = updates && bias->plan.is_pooled;
@@ -75,7 +75,7 @@ static saltus_status take_turn(const Biasing *self, const DeviceBias *bias, cons
 
 static saltus_status compute(void *data, const StepContext *context, saltus_error *error) {
   const Biasing *self = data;
-  const Awh *awh = &self->input->parameters.biasing;
+  const Awh *awh = awh_input(&self->input->parameters);
   if (!self->variables) return SALTUS_OK;
   const int exertion = TASK_EXERT | (self->leads && context->step.flags & STEP_ENERGY ? TASK_TALLY : 0);
   TRY(self->variables->measure(self->variables->self, context, error));
@@ -92,7 +92,8 @@ static saltus_status compute(void *data, const StepContext *context, saltus_erro
 /* A bias along lambda needs the energies of all terms. */
 static saltus_status move_lambda(void *data, const StepContext *context, saltus_error *error) {
   const Biasing *self = data;
-  for (const DeviceBias *bias = self->biases; bias < self->biases + self->input->parameters.biasing.nbias; bias++) {
+  for (const DeviceBias *bias = self->biases; bias < self->biases + awh_input(&self->input->parameters)->nbias;
+       bias++) {
     if (bias->plan.lambda_axis >= 0) TRY(take_turn(self, bias, context, 0, error));
   }
   return SALTUS_OK;
@@ -103,7 +104,7 @@ static saltus_status load(void *data, const StepContext *context, const State *s
   const Parameters *p = &self->input->parameters;
   if (state_find_module(state, AWH_STATE_NAME) >= 0) return SALTUS_OK;
   SCRATCH_ARENA(scratch);
-  for (const DeviceBias *bias = self->biases; bias < self->biases + p->biasing.nbias; bias++) {
+  for (const DeviceBias *bias = self->biases; bias < self->biases + awh_input(p)->nbias; bias++) {
     const size_t count = awh_state_size(&bias->plan);
     NEW(scratch, double, first, count, error);
     awh_begin_state(p, &bias->plan, first);
@@ -123,7 +124,7 @@ static saltus_status set_up_bias(const TermSetup *setup, int index, DeviceBias *
 }
 
 static void describe(const Biasing *self, ForceTerm *term) {
-  const Awh *awh = &self->input->parameters.biasing;
+  const Awh *awh = awh_input(&self->input->parameters);
   Path text = path_format("AWH: the %s potential, on", awh->is_umbrella ? "umbrella" : "convolved");
   for (int b = 0; b < awh->nbias; b++) {
     const Bias *plan = &self->biases[b].plan;
@@ -139,8 +140,8 @@ saltus_status awh_create(const TermSetup *setup, ForceTerm *term, saltus_error *
   NEW(&setup->device->arena, Biasing, self, 1, error);
   *self = (Biasing){input, setup->variables, setup->slots, decomposition_leads(setup->decomposition),
                     .module_state = setup->module_state};
-  ALLOCATE(&setup->device->arena, self->biases, input->parameters.biasing.nbias, error);
-  for (int b = 0; b < input->parameters.biasing.nbias; b++) TRY(set_up_bias(setup, b, &self->biases[b], error));
+  ALLOCATE(&setup->device->arena, self->biases, awh_input(&input->parameters)->nbias, error);
+  for (int b = 0; b < awh_input(&input->parameters)->nbias; b++) TRY(set_up_bias(setup, b, &self->biases[b], error));
   *term = (ForceTerm){
       .self = self, .compute = compute, .load = load, .refresh = term_is_unchanged, .move_lambda = move_lambda};
   describe(self, term);

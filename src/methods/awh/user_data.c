@@ -54,7 +54,7 @@ static saltus_status find_grid(const Parameters *p, const DataRow *rows, int cou
   int stride = 1;
   for (int d = data->dimensions - 1; d >= 0 && stride <= count; d--) {
     Axis *axis = &data->axes[d];
-    axis->period = p->biasing.biases[data->index].dims[d].period;
+    axis->period = awh_input(p)->biases[data->index].dims[d].period;
     axis->origin = rows->value[d];
     axis->count = 1;
     while ((int64_t)axis->count * stride < count && rows[(size_t)axis->count * stride].value[d] != axis->origin)
@@ -79,7 +79,7 @@ static saltus_status find_grid(const Parameters *p, const DataRow *rows, int cou
 /* Each point takes the nearest row. The weights are scaled to a greatest of 1. */
 static saltus_status fill_bias(const Parameters *p, int index, const DataRow *rows, int count, Arena *arena,
                                saltus_error *error) {
-  AwhBias *given = &p->biasing.biases[index];
+  AwhBias *given = &awh_input(p)->biases[index];
   const Bias bias = awh_plan(p, index);
   Bias data = bias;
   if (count < 2) return FAIL(error, SALTUS_ERROR_FORMAT, "it has fewer than two rows.");
@@ -107,7 +107,7 @@ static saltus_status read_file(const char *path, const Parameters *p, int index,
   Buffer rows = {0};
   saltus_status status = source_open(&source, path, error);
   if (status == SALTUS_OK) {
-    IN_C_LOCALE(status = read_rows(&source, p->biasing.biases[index].ndim, &rows, error));
+    IN_C_LOCALE(status = read_rows(&source, awh_input(p)->biases[index].ndim, &rows, error));
     source_close(&source);
   }
   if (status == SALTUS_OK)
@@ -119,7 +119,7 @@ static saltus_status read_file(const char *path, const Parameters *p, int index,
 
 /* Several biases have files numbered from 0, as GROMACS has it in spite of its manual. */
 saltus_status awh_read_user_data(RunInput *input, const char *name, Arena *arena, saltus_error *error) {
-  const Awh *awh = &input->parameters.biasing;
+  const Awh *awh = awh_input(&input->parameters);
   for (int b = 0; b < awh->nbias; b++) {
     if (!awh->biases[b].user_data) continue;
     TRY(path_check(name, error));

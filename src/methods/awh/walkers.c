@@ -2,11 +2,11 @@
 #include "methods/awh/awh.h"
 
 int64_t awh_pool_interval(const Parameters *p) {
-  return p->biasing.share_multisim ? awh_update_interval(p) : 0;
+  return awh_input(p)->share_multisim ? awh_update_interval(p) : 0;
 }
 
 int awh_pool_part_count(const Parameters *p) {
-  return p->biasing.nbias;
+  return awh_input(p)->nbias;
 }
 
 /* A walker covers a slice when it has visited all within the cover radius. */
@@ -46,7 +46,7 @@ static Hash add_options(Hash hash, const Bias *bias, const AwhBias *given) {
 
 /* Walkers with a common history have the same bits in their weights, on any device. */
 PoolPart awh_pool_part(const RunInput *input, int index, double *states) {
-  const AwhBias *given = &input->parameters.biasing.biases[index];
+  const AwhBias *given = &awh_input(&input->parameters)->biases[index];
   const Bias bias = awh_plan(&input->parameters, index);
   const int first = field_place(&bias, field_new(&bias));
   PoolPart part = {.group = given->share_group,

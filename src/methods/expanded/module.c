@@ -4,6 +4,7 @@
 
 #include "methods/expanded/layout.h"
 #include "methods/expanded/log.h"
+#include "model/method_table.h"
 
 #define HISTORY_NAME "expanded ensemble's history"
 
@@ -142,7 +143,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"an expanded ensemble with no lambda states, or over 1000",
        p->fep.state_count < 1 || p->fep.state_count > MOST_STATES},
       {"an expanded ensemble without a positive mc-temperature", !tempers && !(options->mc_temperature > 0)},
-      {"an expanded ensemble with AWH", p->awh},
+      {"an expanded ensemble with AWH", p->method_inputs[AWH_INPUT]},
       {"an expanded ensemble with shells or pcoupl = MTTK", input->topology.has_shells || p->pcoupl == PCOUPL_MTTK},
       {"weight-c-range above 1000", options->weight_c_range > MOST_C_RANGE},
       {"simulated-tempering with annealing, a constant ensemble-temperature, or atoms that no thermostat acts on",

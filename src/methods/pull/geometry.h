@@ -4,8 +4,8 @@
 #include "forces/bonded/geometry.h"
 #include "forces/images.h"
 #include "forces/lambdas.h"
+#include "formats/pull_choices.h"
 #include "methods/pull/layout.h"
-#include "model/pull_choices.h"
 
 FUNCTION double inner_product(const double *a, const double *b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];

@@ -132,7 +132,7 @@ saltus_status pull_groups_check(const Pull *pull, const FlatAtoms *atoms, Arena 
 
 saltus_status pull_groups_create(const RunInput *input, const FlatAtoms *atoms, int first_state, Arena *arena,
                                  PullGroups *groups, saltus_error *error) {
-  const Pull *pull = &input->parameters.pulling;
+  const Pull *pull = pull_input(&input->parameters);
   const bool masses_move = pull_masses_move(input);
   NEW(arena, int, first, (size_t)pull->ngroups + 1, error);
   NEW(arena, bool, listed, pull->ngroups, error);

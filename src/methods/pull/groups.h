@@ -1,6 +1,7 @@
 /* The pull groups as the kernels take them: their atoms' weights, in chunks. */
 #pragma once
 
+#include "formats/pull_input.h"
 #include "methods/pull/layout.h"
 #include "model/flat.h"
 #include "model/state.h"

@@ -2,23 +2,23 @@
 #include <ctype.h>
 
 #include "base/paths.h"
-#include "formats/checkpoint.h"
 #include "methods/pull/groups.h"
 #include "methods/pull/layout.h"
 #include "methods/pull/pull.h"
 #include "methods/pull/references.h"
 
 static bool is_on(const RunInput *input) {
-  return input->parameters.pull && input->parameters.pulling.ncoords > 0;
+  return pull_input(&input->parameters)->ncoords > 0;
 }
 
 static int centre_count(const RunInput *input) {
-  return input->parameters.pulling.pbc_ref_prev_step_com ? 3 * input->parameters.pulling.ngroups : 0;
+  const Pull *pull = pull_input(&input->parameters);
+  return pull->pbc_ref_prev_step_com ? 3 * pull->ngroups : 0;
 }
 
 /* GROMACS has NaN for each group whose centre it does not need, and the absolute reference, group 0, is always one. */
 static saltus_status restore_centres(const RunInput *input, ModuleState *centres, saltus_error *error) {
-  const Pull *pull = &input->parameters.pulling;
+  const Pull *pull = pull_input(&input->parameters);
   for (int i = 0; i < centres->count; i++) {
     if (!isnan(centres->values[i])) continue;
     centres->values[i] = 0;
@@ -34,13 +34,13 @@ static saltus_status restore_centres(const RunInput *input, ModuleState *centres
 
 static bool has_energy(const Parameters *p, InteractionType type) {
   bool found = false;
-  for (int c = 0; c < p->pulling.ncoords; c++) found |= p->pulling.coords[c].type != PULL_TYPE_CONSTRAINT;
+  for (int c = 0; c < pull_input(p)->ncoords; c++) found |= pull_input(p)->coords[c].type != PULL_TYPE_CONSTRAINT;
   return found && type == INTERACTION_BIAS;
 }
 
 static int reading_count(const RunInput *input) {
   const Parameters *p = &input->parameters;
-  return p->pulling.ncoords * PULL_READING_COUNT;
+  return pull_input(p)->ncoords * PULL_READING_COUNT;
 }
 
 static double pull_reading(const Columns *columns, int coordinate, int index) {
@@ -48,7 +48,7 @@ static double pull_reading(const Columns *columns, int coordinate, int index) {
 }
 
 static void list_pull_components(Columns *columns, int c) {
-  const Pull *pull = &columns->input->parameters.pulling;
+  const Pull *pull = pull_input(&columns->input->parameters);
   const PullCoord *coordinate = &pull->coords[c];
   for (int i = 0; pull->print_components && i < 3 * (coordinate->group_count / 2); i++) {
     if (!coordinate->dim[i % 3]) continue;
@@ -63,7 +63,7 @@ static void list_pull_components(Columns *columns, int c) {
 }
 
 static void list_pull_values(Columns *columns) {
-  const Pull *pull = &columns->input->parameters.pulling;
+  const Pull *pull = pull_input(&columns->input->parameters);
   for (int c = 0; c < pull->ncoords; c++) {
     COLUMN(columns, pull_reading(columns, c, PULL_READING_VALUE), "%d", c + 1);
     if (pull->print_ref_value && pull->coords[c].type != PULL_TYPE_EXTERNAL_POTENTIAL)
@@ -73,27 +73,27 @@ static void list_pull_values(Columns *columns) {
 }
 
 static void list_pull_forces(Columns *columns) {
-  for (int c = 0; c < columns->input->parameters.pulling.ncoords; c++) {
+  for (int c = 0; c < pull_input(&columns->input->parameters)->ncoords; c++) {
     COLUMN(columns, pull_reading(columns, c, PULL_READING_FORCE), "%d", c + 1);
   }
 }
 
 static int value_interval(const Parameters *p, bool rerun) {
   (void)rerun;
-  return p->pulling.nstxout;
+  return pull_input(p)->nstxout;
 }
 
 static int force_interval(const Parameters *p, bool rerun) {
   (void)rerun;
-  return p->pulling.nstfout;
+  return pull_input(p)->nstfout;
 }
 
 static bool averages_values(const Parameters *p) {
-  return p->pulling.xout_average;
+  return pull_input(p)->xout_average;
 }
 
 static bool averages_forces(const Parameters *p) {
-  return p->pulling.fout_average;
+  return pull_input(p)->fout_average;
 }
 
 static bool names_time(const PullCoord *coordinate) {
@@ -106,7 +106,7 @@ static bool names_time(const PullCoord *coordinate) {
 
 /* Or need not. */
 static bool can_weigh_by_cosines(const RunInput *input, int group) {
-  const Pull *pull = &input->parameters.pulling;
+  const Pull *pull = pull_input(&input->parameters);
   const int dimensions = pull_cosine_dimensions(pull, group);
   if (dimensions == 0) return true;
   const int axis = lowest_bit(dimensions);
@@ -120,16 +120,21 @@ static bool can_weigh_by_cosines(const RunInput *input, int group) {
 
 static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor) {
   const Parameters *p = &input->parameters;
-  const Pull *pull = &p->pulling;
+  const Pull *pull = pull_input(p);
   bool moves = false;
   unsigned types = 0;
   unsigned geometries = 0;
   unsigned constrained = 0; /* geometries */
   bool bad_cosine = false;
+  bool unserved = false;
+  bool biased_periodic = false;
   for (int g = 0; g < pull->ngroups; g++) bad_cosine |= !can_weigh_by_cosines(input, g);
   for (int c = 0; c < pull->ncoords; c++) {
-    types |= ONE_IF(p->pull, pull->coords[c].type);
-    geometries |= ONE_IF(p->pull, pull->coords[c].geometry);
+    types |= ONE(pull->coords[c].type);
+    geometries |= ONE(pull->coords[c].geometry);
+    const int uses = parameters_variable(p, c).uses;
+    unserved |= pull->coords[c].type == PULL_TYPE_EXTERNAL_POTENTIAL && uses != 1;
+    biased_periodic |= pull->coords[c].geometry == PULL_GEOMETRY_DIRECTION_PERIODIC && uses > 0;
     moves |= pull->coords[c].rate != 0 || names_time(&pull->coords[c]);
     constrained |= ONE_IF(pull->coords[c].type == PULL_TYPE_CONSTRAINT && !evaluate_only, pull->coords[c].geometry);
   }
@@ -147,19 +152,21 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"pull constraints, except on a distance, direction or direction-periodic", constrained & ~straight},
       {"pull constraints with freezegrps", constrained && parameters_freeze(p)},
       {"pull constraints with delta-lambda that changes masses", constrained && pull_masses_move(input)},
+      {"pull-coord-type = external-potential, except for one dimension of AWH", unserved},
+      {"an AWH dimension with pull-coord-geometry = direction-periodic", biased_periodic},
       /* pull_check finds these. */
       {"a pull group without mass, unless it is one atom that no pull constraint moves", false},
       {"an atom in two groups of pull constraints", false},
       {"a pull-coord-expression that cannot be read, or names a constraint", false},
   };
-  VISIT_LIMITS(visitor, "Pulling", limits, p->pull);
+  VISIT_LIMITS(visitor, "Pulling", limits, p->method_inputs[PULL_INPUT]);
   VISIT(visitor, choice, (Choice)CHOICE("pull-coord-type", pull_type_names, ~0U, types));
   VISIT(visitor, choice, (Choice)CHOICE("pull-coord-geometry", pull_geometry_names, ~0U, geometries));
 }
 
 static Hash add_pulling(Hash hash, const RunInput *input) {
-  const Pull *pull = &input->parameters.pulling;
-  if (!input->parameters.pull) return hash;
+  const Pull *pull = pull_input(&input->parameters);
+  if (!input->parameters.method_inputs[PULL_INPUT]) return hash;
   hash = HASH_ADD(HASH_ADD(hash, pull->cylinder_r), pull->pbc_ref_prev_step_com);
   for (const PullGroup *group = pull->groups; group < pull->groups + pull->ngroups; group++) {
     hash = hash_add(hash, group->atoms, group->atom_count * sizeof *group->atoms);
@@ -181,12 +188,11 @@ const Module pull_module = {
     .spans_ranks = true,
     .terms = {{pull_create, .own_stream = true}},
     .is_bias = true,
-    .state = {CHECKPOINT_CENTRES, CHECKPOINT_CENTRES_VERSION, centre_count, restore_centres},
+    .state = {PULL_CENTRES, PULL_CENTRES_VERSION, centre_count, restore_centres},
     .setting = &pull_references,
     .has_energy = has_energy,
     .reading_count = reading_count,
-    .files = {{.flag = "px",
-               .name = "pullx.xvg",
+    .files = {{.option = SALTUS_RUN_PULL_X,
                .suffix = "_pullx",
                .title = "Pull COM",
                .quantity = "Position (nm or deg)",
@@ -195,8 +201,7 @@ const Module pull_module = {
                .list = list_pull_values,
                .is_averaged = averages_values,
                .averaged_title = "Pull Average COM"},
-              {.flag = "pf",
-               .name = "pullf.xvg",
+              {.option = SALTUS_RUN_PULL_F,
                .suffix = "_pullf",
                .title = "Pull force",
                .quantity = "Force (kJ/mol/nm or kJ/mol/rad)",

@@ -1,6 +1,5 @@
 #include "methods/pull/pull.h"
 
-#include "formats/checkpoint.h"
 #include "methods/pull/groups.h"
 #include "methods/pull/rows.h"
 
@@ -143,13 +142,13 @@ static saltus_status begin(void *state, const StepContext *context, int64_t firs
 /* A state that has no centres gets them from the anchor atoms. */
 static saltus_status load(void *state, const StepContext *context, const State *from, saltus_error *error) {
   const Pulling *self = state;
-  if (state_find_module(from, CHECKPOINT_CENTRES) >= 0) return SALTUS_OK;
+  if (state_find_module(from, PULL_CENTRES) >= 0) return SALTUS_OK;
   TRY(sum_groups(self, context, USE_CENTRE, NULL, NULL, error));
   return apply(self, context, 0, true, error);
 }
 
 saltus_status pull_check(const RunInput *input, const FlatAtoms *atoms, Arena *scratch, saltus_error *error) {
-  const Pull *pull = &input->parameters.pulling;
+  const Pull *pull = pull_input(&input->parameters);
   TRY(pull_groups_check(pull, atoms, scratch, error));
   NEW(scratch, PullRow, rows, pull->ncoords, error);
   return pull_compile_expressions(pull, rows, scratch, &(ExpressionNode *){NULL}, &(int){0}, error);
@@ -192,7 +191,7 @@ static saltus_status upload_groups(Pulling *self, Arena *scratch, saltus_error *
 
 static saltus_status refresh(void *state, Change change, saltus_error *error) {
   const Pulling *self = state;
-  const Pull *pull = &self->system->input->parameters.pulling;
+  const Pull *pull = pull_input(&self->system->input->parameters);
   for (int c = 0; change == CHANGE_MODULE && c < pull->ncoords; c++) {
     const double init = pull_row_of(&pull->coords[c]).init;
     TRY(saltus_upload(self->device->stream, self->rows, c * sizeof(PullRow) + offsetof(PullRow, init), &init,
@@ -246,7 +245,7 @@ static saltus_status set_up(Pulling *self, const Pull *pull, Arena *scratch, sal
 
 saltus_status pull_create(const TermSetup *setup, ForceTerm *term, saltus_error *error) {
   const Parameters *p = &setup->system->input->parameters;
-  const Pull *pull = &p->pulling;
+  const Pull *pull = pull_input(p);
   NEW(&setup->device->arena, Pulling, self, 1, error);
   self->system = setup->system;
   self->device = setup->device;

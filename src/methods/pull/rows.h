@@ -1,6 +1,7 @@
 /* The pull coordinates as the kernels take them. */
 #pragma once
 
+#include "formats/pull_input.h"
 #include "methods/pull/expression.h"
 #include "methods/pull/layout.h"
 #include "model/state.h"

@@ -6,7 +6,7 @@
 #include "methods/rotation/rotation.h"
 
 static bool is_on(const RunInput *input) {
-  return input->parameters.rotation;
+  return input->parameters.method_inputs[ROTATION_INPUT];
 }
 
 static bool has_energy(const Parameters *p, InteractionType type) {
@@ -16,7 +16,7 @@ static bool has_energy(const Parameters *p, InteractionType type) {
 
 static saltus_status mark_atoms(const System *system, bool *is_used, Arena *scratch, saltus_error *error) {
   (void)scratch, (void)error;
-  const Rotation *rotation = &system->input->parameters.rotating;
+  const Rotation *rotation = rotation_input(&system->input->parameters);
   for (const RotationGroup *group = rotation->groups; group < rotation->groups + rotation->group_count; group++) {
     for (int i = 0; i < group->atom_count; i++) is_used[group->atoms[i]] = true;
   }
@@ -24,7 +24,7 @@ static saltus_status mark_atoms(const System *system, bool *is_used, Arena *scra
 }
 
 static int state_count(const RunInput *input) {
-  const Rotation *rotation = &input->parameters.rotating;
+  const Rotation *rotation = rotation_input(&input->parameters);
   int count = 0;
   for (int g = 0; g < rotation->group_count; g++)
     count += rotation_follows_atoms(rotation->groups[g].type) ? 3 * rotation->groups[g].atom_count : 0;
@@ -32,12 +32,12 @@ static int state_count(const RunInput *input) {
 }
 
 static int reading_count(const RunInput *input) {
-  return ROTATION_READINGS * input->parameters.rotating.group_count;
+  return ROTATION_READINGS * rotation_input(&input->parameters)->group_count;
 }
 
 static int interval(const Parameters *p, bool rerun) {
   (void)rerun;
-  return p->rotating.nstrout;
+  return rotation_input(p)->nstrout;
 }
 
 static double degrees_of(const double *readings, bool is_fitted) {
@@ -47,7 +47,7 @@ static double degrees_of(const double *readings, bool is_fitted) {
 }
 
 static void list_columns(Columns *columns) {
-  const Rotation *rotation = &columns->input->parameters.rotating;
+  const Rotation *rotation = rotation_input(&columns->input->parameters);
   for (int g = 0; g < rotation->group_count; g++)
     COLUMN(columns, rotation->groups[g].rate * columns->time, "theta_ref%d (degrees)", g);
   for (int g = 0; g < rotation->group_count; g++) {
@@ -64,8 +64,8 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
   const Parameters *p = &input->parameters;
   unsigned types = 0, fits = 0;
   bool lacks_axis = false, lacks_slabs = false, lacks_atoms = false;
-  for (int g = 0; g < p->rotating.group_count; g++) {
-    const RotationGroup *group = &p->rotating.groups[g];
+  for (int g = 0; g < rotation_input(p)->group_count; g++) {
+    const RotationGroup *group = &rotation_input(p)->groups[g];
     for (int i = 0; i < group->atom_count; i++) lacks_atoms |= group->atoms[i] >= input->topology.atom_count;
     types |= ONE(group->type);
     fits |= ONE(group->fit);
@@ -76,7 +76,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
   const Limit limits[] = {
       {"rotation in a minimisation or with -rerun", evaluate_only || !parameters_are_dynamical(p)},
       {"rotation without a group or its atoms, or with a rot-vec of zero",
-       p->rotating.group_count == 0 || lacks_atoms || lacks_axis},
+       rotation_input(p)->group_count == 0 || lacks_atoms || lacks_axis},
       {"a flexible axis, unless rot-slab-dist is above 0 and rot-min-gauss between 0 and 0.57", lacks_slabs}};
   VISIT_LIMITS(visitor, "Enforced rotation", limits, is_on(input));
   VISIT(visitor, choice, (Choice)CHOICE("rot-type", rotation_type_names, ~0U, types));
@@ -92,8 +92,7 @@ const Module rotation_module = {
     .state = {.name = "rotation groups' positions", .version = 1, .count = state_count},
     .has_energy = has_energy,
     .reading_count = reading_count,
-    .files = {{.flag = "ro",
-               .name = "rotation.xvg",
+    .files = {{.option = SALTUS_RUN_ROTATION,
                .suffix = "_rotation",
                .title = "Rotation angles and energy",
                .quantity = "angles (degrees) and energies (kJ/mol)",

@@ -99,7 +99,7 @@ static saltus_status list_slabs(const RotatedGroup *group, const RotationAtom *a
 }
 
 static saltus_status upload(RotationTerm *self, const TermSetup *setup, Arena *scratch, saltus_error *error) {
-  const Rotation *rotation = &setup->system->input->parameters.rotating;
+  const Rotation *rotation = rotation_input(&setup->system->input->parameters);
   const size_t atom_count = (size_t)self->settings.atom_count;
   NEW(scratch, RotatedGroup, groups, (size_t)rotation->group_count, error);
   NEW(scratch, RotationAtom, atoms, atom_count, error);
@@ -139,13 +139,14 @@ saltus_status rotation_create(const TermSetup *setup, ForceTerm *term, saltus_er
   NEW(&setup->device->arena, RotationTerm, self, 1, error);
   self->settings = (RotationSettings){p->tinit, p->dt, 0, setup->slots.first_state, setup->slots.fault, 0};
   self->state = setup->module_state;
-  for (int g = 0; g < p->rotating.group_count; g++) self->settings.atom_count += p->rotating.groups[g].atom_count;
+  const Rotation *rotation = rotation_input(p);
+  for (int g = 0; g < rotation->group_count; g++) self->settings.atom_count += rotation->groups[g].atom_count;
   SCRATCH_ARENA(scratch);
   TRY(upload(self, setup, scratch, error));
   *term = (ForceTerm){.self = self, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Enforced rotation: %d groups, with %d atoms%s",
-                 p->rotating.group_count, self->settings.atom_count,
-                 self->slab_count > p->rotating.group_count ? ". The files about single slabs are not written" : "");
+                 rotation->group_count, self->settings.atom_count,
+                 self->slab_count > rotation->group_count ? ". The files about single slabs are not written" : "");
   return BUILD_KERNELS(setup->device, enforced_rotation, error, {"locate_rotated", &self->locate},
                        {"drive_rotated", &self->drive});
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "forces/term.h"
+#include "formats/rotation_input.h"
 
 ForceTermCreate rotation_create;
 

@@ -5,6 +5,7 @@
 
 #include "methods/module.h"
 #include "methods/shells/list.h"
+#include "model/method_table.h"
 
 enum { THREADS = 128 };
 /* So many evaluations in a row without a new least force show that the positions' rounding has been reached. */
@@ -110,8 +111,9 @@ static saltus_status create(const TermSetup *setup, ForceTerm *term, saltus_erro
 }
 
 static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor) {
-  const Limit limits[] = {{"shells with mts = yes", input->parameters.mts && !evaluate_only},
-                          {"shells with -plumed or awh = yes", input->plumed_file || input->parameters.awh}};
+  const Limit limits[] = {
+      {"shells with mts = yes", input->parameters.mts && !evaluate_only},
+      {"shells with -plumed or awh = yes", input->plumed_file || input->parameters.method_inputs[AWH_INPUT]}};
   VISIT_LIMITS(visitor, "Shells", limits, is_on(input));
 }
 

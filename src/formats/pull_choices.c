@@ -1,4 +1,4 @@
-#include "model/pull_choices.h"
+#include "formats/pull_choices.h"
 
 const char *const pull_type_names[] = {"umbrella",    "constraint",       "constant-force",
                                        "flat-bottom", "flat-bottom-high", "external-potential"};

@@ -1,10 +1,9 @@
 /* The pull options of a run input. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "model/pull_choices.h"
+#include "formats/pull_choices.h"
+#include "model/method_table.h"
+#include "model/parameters.h"
 
 typedef struct PullGroup {
   int atom_count;
@@ -35,6 +34,16 @@ typedef struct Pull {
   bool print_com, print_ref_value, print_components, pbc_ref_prev_step_com, xout_average, fout_average;
   int nstxout, nstfout;
 } Pull;
+
+/* Zeros if it is off. */
+static inline const Pull *pull_input(const Parameters *p) {
+  static const Pull off;
+  return p->method_inputs[PULL_INPUT] ? p->method_inputs[PULL_INPUT] : &off;
+}
+
+/* The state that pull-pbc-ref-prev-step-com keeps. */
+#define PULL_CENTRES "pull groups' centres"
+enum { PULL_CENTRES_VERSION = 1 };
 
 /* Its values are in degrees in the input and the output, and in radians on the device. */
 static inline bool pull_is_angular(const PullCoord *coordinate) {
