@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "device/objects.h"
 
 enum {
@@ -17,10 +18,6 @@ int saltus_kernel_max_block(const saltus_kernel *kernel) {
 static int clamp(int value, int low, int high) {
   if (value > high) value = high;
   return value < low ? low : value;
-}
-
-static int64_t divide_up(int64_t count, int size) {
-  return count > 0 ? (count - 1) / size + 1 : count;
 }
 
 static int lane_count(const saltus_kernel *kernel) {

@@ -6,6 +6,7 @@
  * Atoms that find theirs full go to one spill list, which all blocks share out. */
 #pragma once
 
+#include "base/integers.h"
 #include "forces/ewald/mesh/spline.h"
 
 typedef struct Bricks {
@@ -21,10 +22,6 @@ typedef struct Bricks {
 
 /* The spill list's count comes first, then each brick's. They lie apart so that their atomics do not queue. */
 enum { BRICK_COUNT_STRIDE = 8 };
-
-FUNCTION int divide_up(int a, int b) {
-  return (a + b - 1) / b;
-}
 
 /* Where share `index` of `count` starts. */
 FUNCTION int share_start(int size, int count, int index) {
