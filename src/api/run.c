@@ -203,6 +203,7 @@ saltus_status saltus_run_set_real(saltus_run *run, saltus_run_option option, dou
   if (!found) return SALTUS_ERROR_ARGUMENT;
   if (!isfinite(value)) return FAIL(error, SALTUS_ERROR_ARGUMENT, "Option %d must be finite.", (int)option);
   *(double *)member(run, found) = value;
+  if (option == SALTUS_RUN_LARGE_FORCE) run->options.shows_large_forces = value >= 0;
   return SALTUS_OK;
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 int large_forces_needs(const Run *run) {
-  return run->options->least_shown_force >= 0 ? REPORT_X | REPORT_F : 0;
+  return run->options->shows_large_forces ? REPORT_X | REPORT_F : 0;
 }
 
 /* The lines are GROMACS's. */

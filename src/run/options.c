@@ -27,7 +27,6 @@ RunOptions run_default_options(void) {
                         .tune_pme = true,
                         .reset_step = -1,
                         .progress_interval = 100,
-                        .least_shown_force = -1,
                         .preamble = "",
                         .exchange.seed = SEED_FROM_INPUT,
                         .console.say = say_nothing};

@@ -38,8 +38,9 @@ typedef struct RunOptions {
 
   int64_t reset_step; /* time the run from this many steps after its start; negative: from the start */
   bool reset_halfway;
-  int progress_interval;    /* steps */
-  double least_shown_force; /* negative: none is shown */
+  int progress_interval; /* steps */
+  bool shows_large_forces;
+  double least_shown_force;
 
   bool tune_pme; /* let model/split_choice.h choose the splitting */
   SimulationOptions simulation;

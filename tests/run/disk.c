@@ -73,7 +73,6 @@ static saltus_status run_with_checkpoints(const char *stem, saltus_error *error)
                         .write_final = true,
                         .tune_pme = true,
                         .reset_step = -1,
-                        .least_shown_force = -1,
                         .simulation = {.device = "cpu", .host_threads = 1},
                         .preamble = "",
                         .console = {.say = say_nothing, .stop_requests = &never, .checkpoint_requests = &never}};
