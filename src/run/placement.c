@@ -92,7 +92,10 @@ saltus_status placement_capacity(const char *device, Capacity *capacity, saltus_
   if (gpus.count > 0) {
     *capacity = (Capacity){SIMULATIONS, gpus.memory_bytes / 2};
   } else {
-    const uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    saltus_device *host;
+    TRY(saltus_device_open("cpu", 1, &host, error));
+    const uint64_t bytes = saltus_device_get_info(host)->memory_bytes;
+    saltus_device_close(host);
     *capacity = (Capacity){max_int(SIMULATIONS, (int)sysconf(_SC_NPROCESSORS_ONLN)), bytes / 2};
   }
   return SALTUS_OK;
