@@ -10,7 +10,6 @@ saltus_status deform_create(const Reduction *reduction, Deform *deform, saltus_e
   deform->reduction = reduction;
   memcpy(deform->settings.first_box.m, update->system->input->state.box.m, sizeof(Matrix));
   memcpy(deform->settings.rate.m, parameters->deform, sizeof(Matrix));
-  deform->settings.lattice = lattice_rates_of(parameters);
   for (int atom = 0; atom < update->system->atoms.count; atom++) deform->settings.mass += update->mass[atom];
   if (locals_are_fixed(&update->decomposition->locals))
     TRY(saltus_buffer_create(update->device->handle, saltus_buffer_size(update->arrays->xq), &deform->unwrapped,

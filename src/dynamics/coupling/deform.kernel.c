@@ -1,10 +1,19 @@
 #include "dynamics/coupling/barostat.h"
 #include "dynamics/measure.h"
+#include "system/flow.h"
+
+/* In the atoms' single precision. */
+FUNCTION LatticeRates rates_of(const DeformSettings *settings) {
+  const Cell as_cell = cell_of_box(settings->rate);
+  const LatticeRates rates = {as_cell.a, as_cell.b, as_cell.c};
+  return rates;
+}
 
 /* The middle of the box is at rest. */
 FUNCTION Vec flow_at(const DeformSettings *settings, Vec inverse_height, Vec x) {
-  return lattice_velocity(&settings->lattice, vec(x.x * inverse_height.x - 0.5F, x.y * inverse_height.y - 0.5F,
-                                                  x.z * inverse_height.z - 0.5F));
+  const LatticeRates rates = rates_of(settings);
+  return lattice_velocity(
+      &rates, vec(x.x * inverse_height.x - 0.5F, x.y * inverse_height.y - 0.5F, x.z * inverse_height.z - 0.5F));
 }
 
 KERNEL(follow_wrap, IN(float4, unwrapped), IN(float4, xq), IN(Cell, cell_in), OUT(float4, v), VALUE(int, count),
@@ -12,7 +21,8 @@ KERNEL(follow_wrap, IN(float4, unwrapped), IN(float4, xq), IN(Cell, cell_in), OU
   const int atom = GLOBAL_THREAD;
   if (atom >= count) return;
   const Cell cell = *cell_in;
-  v[atom] = velocity_after_wrap(&settings.lattice, &cell, unwrapped[atom], xq[atom], v[atom]);
+  const LatticeRates rates = rates_of(&settings);
+  v[atom] = velocity_after_wrap(&rates, &cell, unwrapped[atom], xq[atom], v[atom]);
 }
 
 KERNEL(hold_flow, IN(float4, xq), IN(float, mass), IN(Cell, cell), IN(Scaling, scaling), OUT(int64_t, force),

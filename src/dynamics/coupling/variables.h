@@ -3,7 +3,6 @@
 #pragma once
 
 #include "dynamics/observables.h"
-#include "system/flow.h"
 #include "system/step.h"
 
 enum {
@@ -83,7 +82,6 @@ typedef struct DeformSettings {
   Matrix first_box, rate; /* a vector in each row */
   int64_t first_step;
   double dt, mass;
-  LatticeRates lattice; /* `rate` in the atoms' single precision */
 } DeformSettings;
 
 /* ---- What a run carries from step to step ---- */
