@@ -36,6 +36,24 @@ static int call_driver(void) {
   }
 CUDA_FUNCTIONS(DEFINE_FAKE)
 
+#define DEFINE_COMPILER(name, ...)         \
+  static int compiler##name(__VA_ARGS__) { \
+    return 0;                              \
+  }
+NVRTC_FUNCTIONS(DEFINE_COMPILER)
+
+static int image_size(void *program, size_t *bytes) {
+  *bytes = 1;
+  return 0;
+}
+
+/* It never fails, so that there is a module to unload. */
+static int load_module(void **module, const void *image) {
+  *module = &own_context;
+  (void)call_driver();
+  return CUDA_SUCCESS;
+}
+
 static int release_context(int device) {
   calls++;
   return code;
@@ -55,9 +73,13 @@ static int instantiate_graph(void **executable, void *graph, unsigned long long 
 
 static Cuda *make_cuda(void) {
 #define LIST_FAKE(name, ...) fake##name,
+#define LIST_COMPILER(name, ...) .name = compiler##name,
   Cuda *cuda = calloc(1, sizeof *cuda);
   assert_non_null(cuda);
-  *cuda = (Cuda){.api = {CUDA_FUNCTIONS(LIST_FAKE) false}, .context = &own_context};
+  *cuda = (Cuda){
+      .api = {CUDA_FUNCTIONS(LIST_FAKE) false}, .nvrtc = {NVRTC_FUNCTIONS(LIST_COMPILER)}, .context = &own_context};
+  cuda->nvrtc.GetCUBINSize = image_size;
+  cuda->api.ModuleLoadData = load_module;
   cuda->api.CtxGetCurrent = get_current;
   cuda->api.CtxSetCurrent = set_current;
   cuda->api.DevicePrimaryCtxRelease = release_context;
@@ -95,6 +117,9 @@ static void call_all(void *callers) {
   RESTORES(pinned_destroy, cuda, handle);
   RESTORES(copy, cuda, handle, &(Copy){.bytes = 4}, NULL);
   RESTORES(fill, cuda, handle, &(Fill){.bytes = 4}, NULL);
+  const Build build = {.source = &(saltus_program_source){.name = "empty"}, .text = ""};
+  RESTORES(program_create, cuda, &build, NULL, &handle, NULL);
+  RESTORES(program_destroy, cuda, handle);
   const Launch launch = {.kernel = &(saltus_kernel){0}};
   const Node node = {.launches = {&launch}, .count = 1};
   RESTORES(launch, cuda, handle, &launch, NULL);
@@ -140,6 +165,8 @@ static void threads_take_turns_at_a_cards_graphs(void **state) {
 }
 
 int main(void) {
+  /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet */
+  if (setenv("SALTUS_CACHE_DIR", "", 1) != 0) return 1; /* no cache may keep what this compiler makes */
   const struct CMUnitTest tests[] = {cmocka_unit_test(calls_leave_the_callers_context_current),
                                      cmocka_unit_test(threads_take_turns_at_a_cards_graphs)};
   return cmocka_run_group_tests(tests, NULL, NULL);
