@@ -194,6 +194,8 @@ METHODS = {
 declare("simulation_create", c_int, c_char_p, POINTER(Options), POINTER(c_void_p), c_void_p)
 declare("simulation_create_from", c_int, POINTER(System), POINTER(Options), POINTER(c_void_p), c_void_p)
 declare("version", c_char_p)
+declare("device_open", c_int, c_char_p, c_int, POINTER(c_void_p), c_void_p)
+declare("device_close", None, c_void_p)
 declare("device_get_info", POINTER(DeviceInfo), c_void_p)
 declare("buffer_native", c_void_p, c_void_p)
 declare("stream_native", c_void_p, c_void_p)
@@ -211,6 +213,15 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise ValueError("A file name cannot hold a null byte.")
     return encoded
+
+
+class OpenDevice:
+    """Keeps a device's driver started. If it cannot be opened, a simulation on it will say why."""
+
+    def __init__(self, choice: str) -> None:
+        pointer = c_void_p()
+        library.saltus_device_open(choice.encode(), 1, pointer, None)
+        weakref.finalize(self, library.saltus_device_close, pointer)
 
 
 class Handle:

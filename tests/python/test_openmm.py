@@ -1,4 +1,4 @@
-"""Against the real OpenMM. compare_openmm.py has the larger systems and the ensembles."""
+"""Against the real OpenMM. compare_openmm.py has the larger systems, and compare_ensembles.py their means."""
 
 import copy
 import io
@@ -292,6 +292,14 @@ def test_an_anisotropic_barostat_is_refused_in_a_skewed_box(water):
     water[1].setDefaultPeriodicBoxVectors([1.8, 0, 0], [0.2, 1.8, 0], [0, 0, 1.8])
     with pytest.raises(saltus.UnsupportedError, match="x or y of a triclinic box"):
         start(*water, langevin()).step(1)
+
+
+def test_positions_are_taken_in_any_unit_and_form(water):
+    context, x = start(*water).context, np.array(water[2])
+    rows = [openmm.Vec3(*row) for row in 10 * x]
+    for given in rows * unit.angstrom, [row * unit.angstrom for row in rows], unit.Quantity(10 * x, unit.angstrom), x:
+        context.setPositions(given)
+        np.testing.assert_allclose(numbers(context.getState(positions=True).getPositions(asNumpy=True)), x, rtol=1e-14)
 
 
 def test_an_integrator_serves_one_simulation(water):

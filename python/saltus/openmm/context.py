@@ -9,6 +9,7 @@ import tempfile
 import warnings
 import weakref
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ import numpy as np
 import openmm
 from numpy.typing import ArrayLike
 
-from .._native import UnsupportedError
+from .._native import OpenDevice, UnsupportedError
 from ..simulation import Simulation
 from ..system import Setting, System, checked
 from . import _dynamics
@@ -60,7 +61,7 @@ def _on_reference(system: openmm.System, integrator: openmm.Integrator) -> openm
 
 
 class Context:
-    """The device is opened when the first energy or step is needed, since Saltus plans by the positions. It is opened
+    """The engine is made when the first energy or step is needed, since Saltus plans by the positions. It is made
     again when the time step, the friction, the barostat or a force's global parameter has changed."""
 
     _model: Model
@@ -83,7 +84,9 @@ class Context:
         self._backlog = Backlog()
         self._engine_step = 0  # it only grows, since the random numbers go by it
         self._unchecked_steps = 0  # since the terms' lengths were last looked at
-        self.reinitialize()
+        with ThreadPoolExecutor(1) as aside:  # a GPU's driver takes as long to start as the System does to be read
+            self._open_device = aside.submit(OpenDevice, device)
+            self.reinitialize()
         # OpenMM then refuses to share the integrator with another context, whose steps would come here.
         lone = openmm.System()
         lone.addParticle(1)
@@ -188,9 +191,10 @@ class Context:
 
     def _set(self, name: str, values: Any, rows: int) -> None:
         self._catch_up()
-        numbers = plain(values)
-        if not isinstance(numbers, np.ndarray):
-            numbers = [plain(row) for row in numbers]
+        if openmm.unit.is_quantity(values):  # its own conversion copies a list deeply, which is slow
+            numbers = np.asarray(values._value, float) * plain(1.0 * values.unit)
+        else:
+            numbers = values if isinstance(values, np.ndarray) else [plain(row) for row in values]
         checked_values = checked(name, numbers, np.float64, rows, 3).copy()
         if not np.isfinite(checked_values).all():
             raise ValueError(f"The {name} must be finite.")
