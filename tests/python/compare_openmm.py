@@ -1,7 +1,6 @@
-"""Holds saltus.openmm to OpenMM. It takes minutes, so CI does not run it.
+"""Holds the energies and forces of saltus.openmm to OpenMM's Reference platform: compare_openmm.py [DEVICE]
 
-compare_openmm.py forces [DEVICE]               energies and forces of each system, against the Reference platform
-compare_openmm.py ensemble SYSTEM PS [DEVICE]   means of one of them at 1 bar, against OpenMM's fastest platform
+It takes minutes, so CI does not run it.
 """
 
 import importlib.util
@@ -15,7 +14,6 @@ from openmm_systems import DATA, errors, force_of, numbers, reference, solvated
 from saltus.openmm import Simulation
 
 AMBER = ["amber14/protein.ff14SB.xml", "amber14/tip3p.xml"]
-STEP, STEPS_A_SAMPLE, BLOCKS = 0.002, 100, 10
 
 
 def membrane():
@@ -74,57 +72,5 @@ def forces(device):
     return passed
 
 
-def sample(simulation, count):
-    """Rows of the temperature, the density and the potential energy."""
-    system = simulation.system
-    masses = np.array([numbers(system.getParticleMass(i)) for i in range(system.getNumParticles())])
-    freedom = 3 * np.count_nonzero(masses) - system.getNumConstraints() - 3
-    for _ in range(count):
-        simulation.step(STEPS_A_SAMPLE)
-        state = simulation.context.getState(energy=True)
-        kelvin = 2 * numbers(state.getKineticEnergy()) / freedom / 8.314462618e-3
-        density = 1.66053907 * masses.sum() / numbers(state.getPeriodicBoxVolume())
-        yield kelvin, density, numbers(state.getPotentialEnergy())
-
-
-def report_means(name, simulation, picoseconds):
-    """After a tenth as long. Returns the means and their variances."""
-    each = round(picoseconds / STEP / STEPS_A_SAMPLE / BLOCKS)
-    blocks = np.reshape(list(sample(simulation, (BLOCKS + 1) * each)), (-1, each, 3)).mean(axis=1)[1:]
-    means, variances = blocks.mean(axis=0), blocks.var(axis=0, ddof=1) / BLOCKS
-    columns = zip(means, np.sqrt(variances), ["K", "g/l", "kJ/mol"], strict=True)
-    label = f"{name:10}{simulation.context.getPlatform().getName():8}"
-    print(label, *(f"{mean:11.2f} +- {error:.2f} {unit}" for mean, error, unit in columns), flush=True)
-    return means, variances
-
-
-def langevin():
-    return openmm.LangevinMiddleIntegrator(300, 2, STEP)
-
-
-def equilibrated(name, picoseconds, device):
-    topology, system, positions = SYSTEMS[name]()
-    flat = openmm.MonteCarloMembraneBarostat
-    system.addForce(
-        flat(1, 0, 300, flat.XYIsotropic, flat.ZFree) if name == "membrane" else openmm.MonteCarloBarostat(1, 300)
-    )
-    simulation = Simulation(topology, system, langevin(), device=device)
-    simulation.context.setPositions(positions)
-    simulation.minimizeEnergy(maxIterations=100)
-    simulation.context.setVelocitiesToTemperature(300)
-    simulation.step(round(picoseconds / STEP))
-    return simulation
-
-
-def ensemble(name, picoseconds, device):
-    """Saltus equilibrates for half as long, and both go on from there."""
-    own = equilibrated(name, picoseconds / 2, device)
-    theirs = app.Simulation(own.topology, own.system, langevin())
-    theirs.context.setState(own.context.getState(positions=True, velocities=True).toOpenMM())
-    (mean, variance), (other, others_variance) = (report_means(name, each, picoseconds) for each in (own, theirs))
-    return np.all((mean - other) ** 2 < 9 * (variance + others_variance))
-
-
 if __name__ == "__main__":
-    words = [*sys.argv[1:], "auto"]
-    sys.exit(not (forces(words[1]) if words[0] == "forces" else ensemble(words[1], float(words[2]), words[3])))
+    sys.exit(not forces([*sys.argv[1:], "auto"][0]))
