@@ -39,8 +39,11 @@ class Calculator(calculator.Calculator):
     ) -> None:
         super().calculate(atoms, properties, system_changes)
         assert self.atoms is not None
-        if not self.atoms.pbc[:2].all():
-            raise UnsupportedError("Saltus does not support atoms that are not periodic.")
+        if not self.atoms.pbc.all():
+            raise UnsupportedError("Saltus does not support atoms that are not periodic along all axes.")
+        own = self.simulation.labels.atomic_numbers
+        if len(own) == len(self.atoms) and len(others := np.flatnonzero((own > 0) & (own != self.atoms.numbers))):
+            raise ValueError(f"Atom {others[0]} is of another element than in the simulation.")
         pose = self.simulation.try_pose(self.atoms.positions / NM, self.atoms.cell[:] / NM)
         energy = pose.potential * KILOJOULE_PER_MOLE
         self.results = {

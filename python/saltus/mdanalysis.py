@@ -1,5 +1,7 @@
 """MDAnalysis on a simulation as it goes. Its units are MDAnalysis's: Angstrom and ps."""
 
+from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import MDAnalysis
@@ -36,7 +38,18 @@ class _Follower(SingleFrameReaderBase):
             frame.positions = (simulation.whole_positions if self._whole else simulation.positions) / ANGSTROM
             frame.dimensions = triclinic_box(*simulation.box / ANGSTROM)
             frame.time, frame.data["step"], frame.frame = simulation.time, simulation.step_number, simulation._changes
+            for transformation in self.transformations:
+                frame = self._frame = transformation(frame)
         return frame
+
+    def add_transformations(self, *transformations: Callable[[Any], Any]) -> None:
+        """They act on each new state."""
+        self.transformations = transformations
+        self._read_first_frame()
+
+    def __getitem__(self, frame: Any) -> Any:
+        """An analysis goes back to the frame at which it began."""
+        return self.ts if isinstance(frame, Integral) and frame == self.ts.frame else super().__getitem__(frame)
 
 
 def universe(simulation: Simulation, whole: bool = True) -> MDAnalysis.Universe:

@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,6 +28,8 @@ Self = TypeVar("Self", bound="Simulation")
 PAUSE = 0.3
 # The calls of the library that leave the state and the forces as they are.
 READERS = {"get", "get_parameter", "energies", "pressure", "try_pose", "save", "attach", "detach"}
+# The mesh keeps its number of points, and its error grows as about the fourth power of the box's edges.
+MOST_STRETCH = 1.25
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,11 @@ class Simulation:
         "_callbacks",
         "_changes",
         "_device",
+        "_due",
         "_input_notes",
         "_keep",
         "_labels",
+        "_longest_edges",
         "_open",
         "_relay",
         "_rows",
@@ -100,6 +104,7 @@ class Simulation:
         self._stride = 1
         self._changes = 0  # counts the calls after which a copy of the state is stale
         self._callbacks: dict[Callable[[Any], object], int] = {}
+        self._due: list[Callable[[Any], object]] = []  # those of the present step that have not been called yet
         self._labels: Labels | None = None
         self._atom_count: int = handle.ask("atom_count")
         self._device: str = handle.device.label.decode()
@@ -116,7 +121,13 @@ class Simulation:
 
         self._keep = _native.EnergyCallback(keep)
         handle.do("watch_energies", self._keep if keep_energies else None, None)
+        has_mesh = any("recip." in name for name in self._units)
+        self._longest_edges = MOST_STRETCH * self.box.diagonal() if has_mesh else np.inf
         self._input_notes = self._warn()
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would be another name for the same simulation."""
+        raise TypeError("A simulation cannot be copied or pickled. Make another, and set its state or restore it.")
 
     @property
     def _handle(self) -> _native.Handle:
@@ -161,6 +172,7 @@ class Simulation:
                 self._relay.release()
             self._open = self._relay = None
             self._callbacks.clear()
+            self._due.clear()
 
     def __enter__(self: Self) -> Self:  # noqa: PYI019 - typing.Self needs Python 3.11
         return self
@@ -191,6 +203,7 @@ class Simulation:
     def step(self, count: int = 1, *, progress: bool = False) -> None:
         """After Ctrl-C or an exception in a callback, the simulation can go on as if there had been none."""
         end = self.step_number + _whole(count, 64)
+        self._call_back()
         if not progress:
             while self.step_number < end:
                 self._stride_towards(end)
@@ -214,12 +227,19 @@ class Simulation:
         except _native.UnstableError:
             self._forget_the_future()
             raise
+        finally:
+            if self.step_number == start + count:
+                self._due = [each for each, interval in self._callbacks.items() if (start + count) % interval == 0]
         affordable = PAUSE * count / (time.monotonic() - began)
         self._stride = 10 ** max(math.floor(math.log10(affordable)), 0)
-        for callback, interval in list(self._callbacks.items()):
-            if (start + count) % interval == 0:
-                callback(self)
+        self._call_back()
         return count
+
+    def _call_back(self) -> None:
+        """Those that Ctrl-C or another's exception kept from their turn have it before the next step."""
+        while self._due:
+            if (callback := self._due.pop(0)) in self._callbacks:
+                callback(self)
 
     def every(self: Self, interval: int | None, callback: Callable[[Self], object]) -> None:  # noqa: PYI019
         """Calls `callback(simulation)` whenever the steps reach a multiple of `interval`. It may read and set anything.
@@ -289,6 +309,12 @@ class Simulation:
     @box.setter
     def box(self, values: ArrayLike) -> None:
         self._set(_native.BOX, values, 3, 3)
+        self._check_mesh(values)
+
+    def _check_mesh(self, box: ArrayLike) -> None:
+        if (np.diagonal(box) > self._longest_edges).any():
+            message = "The Ewald sum loses accuracy: its mesh was made for the input's box, which is much smaller."
+            warnings.warn(message, stacklevel=3)
 
     @property
     def whole_positions(self) -> NDArray[np.float32]:
@@ -316,6 +342,8 @@ class Simulation:
         vectors = None if box is None else checked("box", box, np.float32, 3, 3).ctypes
         potential, forces = ctypes.c_double(), np.empty_like(x)
         self._do("try_pose", x.ctypes, x.size, vectors, potential, forces.ctypes)
+        if box is not None:
+            self._check_mesh(box)
         return Pose(potential.value, forces)
 
     @property
@@ -426,6 +454,7 @@ class Simulation:
     def restore(self, checkpoint: FileName) -> None:
         try:
             self._do("restore", _native.encode_path(checkpoint))
+            self._due.clear()
         finally:
             self._forget_the_future()
         self._warn(self._input_notes)
@@ -467,6 +496,7 @@ def step_together(simulations: Sequence[Simulation], count: int) -> None:
 
     def work(simulation: Simulation, steps: int) -> None:
         end = simulation.step_number + steps
+        simulation._call_back()
         while simulation.step_number < end:
             simulation._stride_towards(end)
 

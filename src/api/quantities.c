@@ -3,6 +3,8 @@
 #include "api/floats.h"
 #include "api/handle.h"
 #include "base/demand.h"
+#include "dynamics/inertia.h"
+#include "engine/modules.h"
 
 static saltus_status keep(void *self, const Report *report, saltus_error *error) {
   saltus_simulation *simulation = self;
@@ -110,9 +112,20 @@ static saltus_status set_box(saltus_simulation *simulation, const float *values,
   return SALTUS_OK;
 }
 
-static void set_velocities(saltus_simulation *simulation, const float *values, size_t count) {
+static void set_positions(const RunInput *input, const float *values, State *state) {
+  modules_follow_positions(input, (const float(*)[3])values, state);
+  memcpy(state->x, values, state->atom_count * sizeof *state->x);
+}
+
+/* Those of frozen atoms would count towards the temperature, and mislead the thermostat. */
+static void set_velocities(saltus_simulation *simulation, const float *values) {
+  const Parameters *p = &simulation->run.input.parameters;
+  const FlatAtoms *atoms = &simulation_system(simulation->run.simulation)->atoms;
   State *state = &simulation->run.input.state;
-  memcpy(state->v, values, count * sizeof *values);
+  for (int atom = 0; atom < atoms->count; atom++) {
+    const int frozen = inertia_forcing(p, atoms, atom).frozen;
+    for (int d = 0; d < 3; d++) state->v[atom][d] = frozen >> d & 1 ? 0 : values[3 * (size_t)atom + d];
+  }
   state->has_kinetics = is_verlet(simulation);
 }
 
@@ -123,8 +136,8 @@ static saltus_status set(saltus_simulation *simulation, saltus_quantity quantity
   if (!QUANTITIES[quantity].settable) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The %s cannot be set.", name);
   TRY(floats_check(name, values, count, error));
   TRY(handle_fetch(simulation, error));
-  if (quantity == SALTUS_POSITIONS) memcpy(simulation->run.input.state.x, values, count * sizeof *values);
-  if (quantity == SALTUS_VELOCITIES) set_velocities(simulation, values, count);
+  if (quantity == SALTUS_POSITIONS) set_positions(&simulation->run.input, values, &simulation->run.input.state);
+  if (quantity == SALTUS_VELOCITIES) set_velocities(simulation, values);
   if (quantity == SALTUS_BOX) TRY(set_box(simulation, values, error));
   handle_changed(simulation);
   return SALTUS_OK;
@@ -142,8 +155,10 @@ static saltus_status try_pose(saltus_simulation *simulation, const float *positi
   TRY(demand_count("energy", potential, 1, 1, error));
   TRY(floats_check("positions", positions, count, error));
   TRY(handle_fetch(simulation, error));
-  State pose = input->state;
-  pose.x = (float(*)[3])positions;
+  SCRATCH_ARENA(scratch);
+  State pose;
+  TRY(state_clone(&input->state, scratch, &pose, error));
+  set_positions(input, positions, &pose);
   if (box) TRY(floats_to_box(box, parameters_periodic_dimensions(&input->parameters), &pose.box, error));
   Report report;
   TRY(handle_try_pose(simulation, &pose, &report, error));

@@ -98,6 +98,13 @@ void modules_refer_to_state(const RunInput *input, double *values, State *state)
   }
 }
 
+void modules_follow_positions(const RunInput *input, const float (*x)[3], State *state) {
+  FOR_ACTIVE_MODULES(m, input) {
+    const int found = MODULES[m]->state.follow ? state_find_module(state, MODULES[m]->state.name) : -1;
+    if (found >= 0) MODULES[m]->state.follow(input, (const float(*)[3])state->x, x, state->modules[found].values);
+  }
+}
+
 saltus_status modules_restore_state(const RunInput *input, State *state, saltus_error *error) {
   bool wanted[MAX_MODULES] = {false};
   FOR_ACTIVE_MODULES(m, input) {

@@ -43,5 +43,8 @@ double modules_foreign_energy(const RunInput *input, const double *readings, int
 /* Makes the modules' state in `state` refer to `values`, which are laid out as on the device. */
 void modules_refer_to_state(const RunInput *input, double *values, State *state);
 
+/* Adapts the modules' part of `state` to these positions, which are about to replace its own. */
+void modules_follow_positions(const RunInput *input, const float (*x)[3], State *state);
+
 /* Fails unless a checkpoint's state has just what the input's modules keep. */
 saltus_status modules_restore_state(const RunInput *input, State *state, saltus_error *error);

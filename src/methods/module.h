@@ -148,6 +148,8 @@ typedef struct Module {
     int (*count)(const RunInput *input);
     /* Checks a checkpoint's, or converts an earlier version. May be NULL. */
     saltus_status (*restore)(const RunInput *input, ModuleState *state, saltus_error *error);
+    /* Adapts them when a program replaces the positions. May be NULL. */
+    void (*follow)(const RunInput *input, const float (*from)[3], const float (*to)[3], double *values);
   } state;
 
   const ModuleSetting *setting;

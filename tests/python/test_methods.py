@@ -1,4 +1,7 @@
+import copy
 import dataclasses
+import signal
+import warnings
 
 import numpy as np
 import pytest
@@ -267,6 +270,56 @@ def test_callbacks_keep_the_bits():
     assert [step for step, _ in calls] == [10, 20, 30] and np.array_equal(simulation.positions, twin.positions)
 
 
+@pytest.mark.parametrize("by_signal", [False, True])
+def test_no_callback_is_lost_to_an_interruption(by_signal):
+    simulation, calls = load(), []
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    if by_signal:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        simulation.set_forces(lambda step: signal.raise_signal(signal.SIGINT) if step.step == 3 else None)
+    else:
+        simulation.every(4, interrupt)
+    simulation.every(2, lambda each: calls.append(each.step_number))
+    with pytest.raises(KeyboardInterrupt):
+        simulation.step(7)
+    assert simulation.step_number == 4 and calls == [2]
+    simulation.step(3)
+    assert calls == [2, 4, 6]
+
+
+def test_pull_groups_centres_follow_the_positions():
+    """The input has pull-pbc-ref-prev-step-com."""
+    simulation = load(ROOT / "tests/forces/data/averaged.tpr", tune_pme=False)
+    simulation.step(2)
+    before, x = simulation.energies, simulation.positions + simulation.box.diagonal() / 2
+    assert simulation.try_pose(x).potential == pytest.approx(before["Potential"], abs=0.1)
+    simulation.positions = x
+    assert simulation.energies["COM Pull En."] == pytest.approx(before["COM Pull En."], abs=1e-3)
+
+
+def test_frozen_atoms_have_no_velocity():
+    frozen = np.arange(load().atom_count) < 90
+    simulation = load(chains(frozen=frozen))
+    v, kinetic = simulation.velocities, simulation.energies["Kinetic En."]
+    assert not v[frozen].any() and v[~frozen].all()
+    simulation.velocities = v + 5 * frozen[:, None]
+    assert simulation.energies["Kinetic En."] == kinetic
+
+
+def test_a_box_that_outgrows_the_mesh_gets_a_warning():
+    simulation = load()
+    with pytest.warns(UserWarning, match="Ewald"):
+        simulation.try_pose(simulation.positions, 1.3 * simulation.box)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        simulation.box = 1.2 * simulation.box
+    with pytest.warns(UserWarning, match="Ewald"):
+        simulation.box = 1.2 * simulation.box
+
+
 def spring(rows):
     def pull(step):
         stretch = step.positions[rows] - [0.6, 0.6, 0.6]
@@ -323,6 +376,10 @@ def test_a_seed_replaces_the_inputs():
     saltus.step_together(simulations, 15)
     given, same, other = (each.velocities for each in simulations)
     assert np.array_equal(given, same) and not np.array_equal(given, other)
+    with pytest.warns(UserWarning, match="seed has no effect"):
+        load(chains(settings={"rcoulomb": 0.55, "rvdw": 0.55, "coulombtype": "PME"}), seed=7)
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.copy(simulations[0])
 
 
 def test_ase_has_the_gradient_and_the_constraints():
@@ -342,3 +399,21 @@ def test_ase_has_the_gradient_and_the_constraints():
     simulation.charges = simulation.charges / 2
     assert atoms.get_potential_energy() > energies[1] + 1
     assert len(interface.atoms(load()).constraints[0].pairs) == simulation.atom_count
+    with pytest.raises(ValueError, match="Atom 0 is of another element"):
+        interface.Calculator(load()).get_potential_energy(interface.atoms(load())[::-1])
+    atoms.pbc = True, True, False
+    with pytest.raises(saltus.UnsupportedError, match="periodic"):
+        atoms.get_potential_energy()
+
+
+def test_transformations_and_analyses_follow_too():
+    transformations = pytest.importorskip("MDAnalysis.transformations")
+    from saltus.mdanalysis import universe
+
+    simulation = load()
+    followed = universe(simulation)
+    followed.trajectory.add_transformations(transformations.translate([100, 0, 0]))
+    for _ in range(2):
+        np.testing.assert_allclose(followed.atoms.positions, 10 * simulation.whole_positions + [100, 0, 0], atol=1e-4)
+        simulation.step(2)
+    assert followed.trajectory[followed.trajectory.frame].time == pytest.approx(simulation.time)

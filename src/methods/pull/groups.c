@@ -14,9 +14,7 @@ static void weigh_group(const FlatAtoms *atoms, const PullGroup *group, PullBody
     squares += weight * weight * atoms->mass[group->atoms[m]];
   }
   *body = (PullBody){.inverse_mass = total != 0 ? squares / (total * total) : 0,
-                     .anchor = group->atom_count == 0                         ? -1
-                               : group->atom_count == 1 || group->pbcatom < 0 ? group->atoms[0]
-                                                                              : group->pbcatom,
+                     .anchor = pull_group_anchor(group),
                      .cosine_axis = -1};
   for (int m = 0; m < group->atom_count; m++) {
     const double weight = group->weights ? group->weights[m] : 1;

@@ -11,6 +11,12 @@ static inline bool pull_slot_is_cylinder(const PullCoord *coordinate, int slot) 
   return slot == 0 && coordinate->geometry == PULL_GEOMETRY_CYLINDER;
 }
 
+/* The atom near which the others' periodic images are taken, or -1. */
+static inline int pull_group_anchor(const PullGroup *group) {
+  if (group->atom_count == 0) return -1;
+  return group->atom_count == 1 || group->pbcatom < 0 ? group->atoms[0] : group->pbcatom;
+}
+
 /* The dimensions, a bit for each, of the coordinates that weigh a group by cosines. */
 int pull_cosine_dimensions(const Pull *pull, int group);
 

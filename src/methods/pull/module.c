@@ -32,6 +32,14 @@ static saltus_status restore_centres(const RunInput *input, ModuleState *centres
   return SALTUS_OK;
 }
 
+/* A centre that stayed behind would pick the wrong images of its group's atoms. */
+static void move_centres(const RunInput *input, const float (*from)[3], const float (*to)[3], double *centres) {
+  for (int i = 0; i < centre_count(input); i++) {
+    const int anchor = pull_group_anchor(&pull_input(&input->parameters)->groups[i / 3]);
+    if (anchor >= 0) centres[i] += (double)to[anchor][i % 3] - from[anchor][i % 3];
+  }
+}
+
 static bool has_energy(const Parameters *p, InteractionType type) {
   bool found = false;
   for (int c = 0; c < pull_input(p)->ncoords; c++) found |= pull_input(p)->coords[c].type != PULL_TYPE_CONSTRAINT;
@@ -188,7 +196,7 @@ const Module pull_module = {
     .spans_ranks = true,
     .terms = {{pull_create, .own_stream = true}},
     .is_bias = true,
-    .state = {PULL_CENTRES, PULL_CENTRES_VERSION, centre_count, restore_centres},
+    .state = {PULL_CENTRES, PULL_CENTRES_VERSION, centre_count, restore_centres, move_centres},
     .setting = &pull_references,
     .has_energy = has_energy,
     .reading_count = reading_count,
