@@ -30,7 +30,5 @@ FUNCTION Real real_max(Real a, Real b) {
 #define real_abs fabsf
 #define real_sqrt sqrtf
 #define real_cbrt cbrtf
-FUNCTION Real real_rsqrt(Real value) {
-  return 1 / sqrtf(value);
-}
+#define real_rsqrt fast_rsqrt
 #endif

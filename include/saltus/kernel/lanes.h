@@ -190,12 +190,19 @@ FUNCTION float lane_xor_float(Lanes lanes, float value, int mask) {
 SALTUS_REDUX(lane_sum_int, "add")
 SALTUS_REDUX(lane_min_int, "min")
 SALTUS_REDUX(lane_max_int, "max")
+/* In three pieces, the lower two so short that their sums cannot wrap. */
+FUNCTION int64_t lane_sum_long(Lanes lanes, int64_t value) {
+  const uint64_t low = (uint32_t)lane_sum_int(lanes, (int)(value & 0xFFFF));
+  const uint64_t middle = (uint32_t)lane_sum_int(lanes, (int)(value >> 16 & 0xFFFF));
+  const uint64_t high = (uint32_t)lane_sum_int(lanes, (int)(value >> 32));
+  return (int64_t)(low + (middle << 16) + (high << 32));
+}
 #else
 SALTUS_REDUCTION(lane_sum_int, int, lane_xor_int, (int)((uint32_t)a + (uint32_t)b))
 SALTUS_REDUCTION(lane_min_int, int, lane_xor_int, min(a, b))
 SALTUS_REDUCTION(lane_max_int, int, lane_xor_int, max(a, b))
-#endif
 SALTUS_REDUCTION(lane_sum_long, int64_t, saltus_xor_long, (int64_t)((uint64_t)a + (uint64_t)b))
+#endif
 SALTUS_REDUCTION(lane_min_float, float, lane_xor_float, fminf(a, b))
 SALTUS_REDUCTION(lane_max_float, float, lane_xor_float, fmaxf(a, b))
 #if TARGET_CUDA

@@ -70,7 +70,7 @@ FUNCTION_APART Shares walk_bins(const GroupsModel *model, Atoms atoms, Cell cell
   const Reciprocal reciprocal = reciprocal_of(cell);
   const Vec x = vec_of(atoms.xq[own]);
   Shares shares;
-  UNROLL for (int i = 0; i < 4; i++) shares.of[i].coarse = shares.of[i].fine = 0;
+  UNROLL for (int i = 0; i < 4; i++) shares.of[i].fine = 0;
   int span[3];
   UNROLL for (int d = 0; d < 3; d++) {
     const Vec normal = reciprocal_combine(reciprocal, vec(d == 0, d == 1, d == 2));

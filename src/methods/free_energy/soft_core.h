@@ -66,7 +66,7 @@ FUNCTION Blend beutler_core(const SoftCore *core, bool is_coulomb, PairState sta
   const Real growth = size * (core->squared ? faded : 1);
   const RealTest is_soft = growth * faded > 0;
   const Real soft_r2 = real_any(is_soft) ? real_choose(is_soft, real_cbrt(r2 * r2 * r2 + growth * faded), r2) : r2;
-  const Real inverse_r4 = 1 / (soft_r2 * soft_r2);
+  const Real inverse_r4 = real_divide(real_of(1), soft_r2 * soft_r2);
   Blend at = hard_core(core, is_coulomb, state, soft_r2);
   at.slope =
       real_choose(size > 0, -at.force * (core->squared ? 2.0F : 1.0F) * growth * inverse_r4 * (1.0F / 6), real_of(0));
@@ -97,9 +97,9 @@ FUNCTION Blend gapsys_core(const SoftCore *core, bool is_coulomb, PairState stat
 }
 
 FUNCTION Blend soft_state(const SoftCore *core, bool is_coulomb, PairState state, Real r2, Real scale, float faded) {
-  const Real sigma6 =
-      real_choose((state.lj.x > 0) & (state.lj.y > 0),
-                  real_max(0.5F * state.lj.y / state.lj.x, real_of(core->least_sigma6)), real_of(core->default_sigma6));
+  const Real sigma6 = real_choose((state.lj.x > 0) & (state.lj.y > 0),
+                                  real_max(real_divide(0.5F * state.lj.y, state.lj.x), real_of(core->least_sigma6)),
+                                  real_of(core->default_sigma6));
   if (!core->gapsys) return beutler_core(core, is_coulomb, state, r2, scale * sigma6, faded);
   const Real sixth_power = (faded > 0 ? faded : 0) * (is_coulomb ? real_of(1) : 26.0F / 7 * sigma6);
   const Real radius =
@@ -114,7 +114,7 @@ FUNCTION Blend blend_states(const SoftCore *core, bool is_coulomb, PairState a, 
   const Real scale =
       real_choose((a.lj.y > 0) & (b.lj.y > 0), real_of(0), real_of(is_coulomb ? core->coulomb_scale : core->vdw_scale));
   Blend total = no_blend();
-  NO_UNROLL for (int side = 0; side < 2; side++) {
+  UNROLL for (int side = 0; side < 2; side++) {
     const PairState state = side ? b : a;
     if (!real_any(is_coulomb ? state.charges != 0 : (state.lj.x != 0) | (state.lj.y != 0))) continue;
     const float weight = side ? lambda : 1 - lambda;

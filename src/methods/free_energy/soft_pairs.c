@@ -28,7 +28,7 @@ typedef struct SoftPairs {
   GroupSource groups;
   FoldedGrid grid;
   saltus_buffer *heads, *links; /* NULL with few owners. A CPU bins all atoms, and a GPU the owners */
-  saltus_kernel *bin, *search, *forces, *foreign;
+  saltus_kernel *bin, *search, *forces, *tallied, *foreign;
 } SoftPairs;
 
 #define SEARCH_ARGUMENTS(self, context)                                                                       \
@@ -84,8 +84,9 @@ static saltus_status compute_on_host(void *state, const StepContext *context, sa
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
   const SoftPairs *self = state;
   SoftList list = self->list;
-  ENQUEUE(context->queue, "Perturbed pairs", self->forces,
-          saltus_config_warps(self->forces, (int64_t)list.owner_count * list.warps, WALK_THREADS, 0), error,
+  const saltus_kernel *forces = context->step.flags & STEP_VIRIAL ? self->tallied : self->forces;
+  ENQUEUE(context->queue, "Perturbed pairs", forces,
+          saltus_config_warps(forces, (int64_t)list.owner_count * list.warps, WALK_THREADS, 0), error,
           WALK_ARGUMENTS(self, list, context), self->first_reading, context->force, context->force_scale,
           context->tally, context->readings, GROUP_ARGUMENTS(self->groups));
   const int states = foreign_state_count(&self->system->input->parameters);
@@ -183,6 +184,7 @@ static saltus_status set_up(const TermSetup *setup, SoftPairs *self, Arena *scra
   const KernelName kernels[] = {{self->heads ? "soft_search_bins" : "soft_search", &self->search},
                                 {"soft_bin", &self->bin},
                                 {"soft_forces", &self->forces},
+                                {"soft_forces_tallied", &self->tallied},
                                 {"soft_foreign", &self->foreign},
                                 {0}};
   return device_build_aside(setup->device, PROGRAM_SOURCE(soft_pairs), &core, sizeof core, kernels, error);
