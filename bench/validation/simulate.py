@@ -23,11 +23,23 @@ def gmx(work: Path, *words: str, answers: str = "") -> None:
     subprocess.run(["gmx", "-quiet", *words], cwd=work, input=answers, text=True, check=True, capture_output=True)
 
 
-def simulate(work: Path, engine: list[str], name: str, settings: Settings, start: str) -> None:
+def prepare(work: Path, name: str, settings: Settings, start: str) -> None:
     (work / f"{name}.mdp").write_text("".join(f"{key} = {value}\n" for key, value in (BASE | settings).items()))
     checkpoint = ["-t", f"{start}.cpt"] if (work / f"{start}.cpt").exists() else []
     gmx(work, "grompp", "-f", name, "-po", f"{name}-full", "-c", f"{start}.gro", *checkpoint, "-o", name, "-maxwarn", "1")
+
+
+def simulate(work: Path, engine: list[str], name: str, settings: Settings, start: str) -> None:
+    prepare(work, name, settings, start)
     subprocess.run([*engine, "-deffnm", name], cwd=work, check=True, capture_output=True)
+
+
+def equilibrate(work: Path, engine: list[str]) -> None:
+    """Leaves the water in `equilibrated.gro`."""
+    (work / "topol.top").write_text(TOPOLOGY)
+    gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
+    simulate(work, engine, "minimised", MINIMISATION, "water")
+    simulate(work, engine, "equilibrated", EQUILIBRATION, "minimised")
 
 
 def measure(work: Path, results: Path, label: str, engine: list[str], names: list[str]) -> None:
@@ -53,10 +65,7 @@ def main() -> None:
     results.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        (work / "topol.top").write_text(TOPOLOGY)
-        gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
-        simulate(work, options.engine, "minimised", MINIMISATION, "water")
-        simulate(work, options.engine, "equilibrated", EQUILIBRATION, "minimised")
+        equilibrate(work, options.engine)
         measure(work, results, options.label, options.engine, RUNS_OF[options.label])
 
 
