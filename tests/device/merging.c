@@ -172,13 +172,16 @@ static void each_gets_what_it_would_alone(void **state) {
 }
 
 /* The merged form, or the plain one. */
-static Blob compile(const saltus_program_source *source, SampleModel constants, bool merged) {
+static Blob compile(const saltus_program_source *source, SampleModel constants, bool merged, const char *tail) {
   saltus_error *error = &(saltus_error){0};
   Nvrtc nvrtc;
   if (nvrtc_open(&nvrtc, 90, INT_MAX, NULL) != SALTUS_OK || !table_is_possible(&nvrtc)) skip();
   char *text = NULL;
   Blob image = {0};
   OK(program_text(source, &constants, sizeof constants, NULL, 0, &text, error));
+  text = realloc(text, strlen(text) + strlen(tail) + 1);
+  assert_non_null(text);
+  memcpy(text + strlen(text), tail, strlen(tail) + 1);
   OK(merged ? table_compile(&nvrtc, source, text, &image, error) : nvrtc_compile(&nvrtc, text, &image, error));
   free(text);
   return image;
@@ -188,9 +191,9 @@ static void the_merged_form_compiles_and_rounds_alike(void **state) {
   (void)state;
   SampleModel without_offset = model;
   without_offset.has_offset = 0;
-  const Blob images[] = {compile(&samples_program, model, false), compile(&samples_program, model, true),
-                         compile(&folding_program, model, false), compile(&folding_program, model, true),
-                         compile(&folding_program, without_offset, true)};
+  const Blob images[] = {compile(&samples_program, model, false, ""), compile(&samples_program, model, true, ""),
+                         compile(&folding_program, model, false, ""), compile(&folding_program, model, true, ""),
+                         compile(&folding_program, without_offset, true, "")};
   assert_true(table_rounds_alike(images[0], images[1], "echo") && table_rounds_alike(images[0], images[1], "numbers"));
   assert_false(table_rounds_alike(images[0], images[1], "missing"));
   assert_true(table_rounds_alike(images[2], images[3], "evaluate"));
@@ -198,10 +201,22 @@ static void the_merged_form_compiles_and_rounds_alike(void **state) {
   for (size_t i = 0; i < COUNT_OF(images); i++) free(images[i].bytes);
 }
 
+static void the_assembler_fuses_nothing_in_either_form_of_a_program_that_is_always_merged(void **state) {
+  (void)state;
+  const Blob images[] = {compile(&folding_program, model, false, ""),
+                         compile(&folding_program, model, false, ALWAYS_MERGED_LINE),
+                         compile(&folding_program, model, true, ALWAYS_MERGED_LINE)};
+  assert_false(table_rounds_alike(images[0], images[1], "evaluate"));
+  assert_true(table_rounds_alike(images[1], images[2], "evaluate"));
+  for (size_t i = 0; i < COUNT_OF(images); i++) free(images[i].bytes);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(merged_nodes_keep_the_dependencies),
-                                     cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cpu"),
-                                     cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cuda"),
-                                     cmocka_unit_test(the_merged_form_compiles_and_rounds_alike)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(merged_nodes_keep_the_dependencies),
+      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cpu"),
+      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cuda"),
+      cmocka_unit_test(the_merged_form_compiles_and_rounds_alike),
+      cmocka_unit_test(the_assembler_fuses_nothing_in_either_form_of_a_program_that_is_always_merged)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

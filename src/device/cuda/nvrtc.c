@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/paths.h"
@@ -116,6 +117,10 @@ static saltus_status compile(const Nvrtc *nvrtc, const char *text, const char *c
   return status;
 }
 
+bool nvrtc_is_always_merged(const char *text) {
+  return strstr(text, ALWAYS_MERGED_LINE) != NULL;
+}
+
 saltus_status nvrtc_compile(const Nvrtc *nvrtc, const char *text, Blob *image, saltus_error *error) {
   char target[300];
   if (*nvrtc->amd_architecture) {
@@ -130,6 +135,7 @@ saltus_status nvrtc_compile(const Nvrtc *nvrtc, const char *text, Blob *image, s
                                  "--ftz=true",
                                  "--device-as-default-execution-space",
                                  "--generate-line-info",
-                                 "--disable-warnings"};
-  return compile(nvrtc, text, options, COUNT_OF(options), image, error);
+                                 "--disable-warnings",
+                                 "--ptxas-options=--fmad=false"};
+  return compile(nvrtc, text, options, COUNT_OF(options) - !nvrtc_is_always_merged(text), image, error);
 }

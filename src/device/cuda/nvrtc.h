@@ -36,5 +36,10 @@ saltus_status nvrtc_open(Nvrtc *nvrtc, int architecture, int max_major, saltus_e
 
 saltus_status hiprtc_open(Nvrtc *nvrtc, const char *architecture, saltus_error *error);
 
+/* In a program with this line, the assembler fuses no products beyond those that the compiler has. That costs a few
+ * instructions in a hundred, and its plain and merged forms then surely round alike; see device/cuda/table.h. */
+#define ALWAYS_MERGED_LINE "\n#define ALWAYS_MERGED\n"
+bool nvrtc_is_always_merged(const char *text);
+
 /* Compiles the result of program_text(), or finds it in the cache. The caller frees `image->bytes`. */
 saltus_status nvrtc_compile(const Nvrtc *nvrtc, const char *text, Blob *image, saltus_error *error);

@@ -71,8 +71,10 @@ static saltus_status find_function(const Cuda *cuda, void *module, const char *n
   return CUDA_CALL(cuda, error, FuncGetAttribute, max_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *function);
 }
 
-static saltus_status load_images(const Cuda *cuda, const saltus_program_source *source, Blob plain, Blob merged,
-                                 Shared *self, saltus_error *error) {
+static saltus_status load_images(const Cuda *cuda, const Build *build, Blob plain, Blob merged, Shared *self,
+                                 saltus_error *error) {
+  const saltus_program_source *source = build->source;
+  const bool is_alike = nvrtc_is_always_merged(build->text);
   TRY(CUDA_CALL(cuda, error, ModuleLoadData, &self->module, plain.bytes));
   if (merged.bytes) TRY(CUDA_CALL(cuda, error, ModuleLoadData, &self->merged_module, merged.bytes));
   for (int k = 0; k < source->kernel_count; k++) {
@@ -83,7 +85,7 @@ static saltus_status load_images(const Cuda *cuda, const saltus_program_source *
     TRY(find_function(cuda, self->module, name, &kernel->handle, &kernel->max_block, error));
     TRY(CUDA_CALL(cuda, error, FuncGetAttribute, &shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->handle));
     kernel->static_shared_bytes = (size_t)shared_bytes;
-    if (!merged.bytes || !table_rounds_alike(plain, merged, name)) continue;
+    if (!merged.bytes || !(is_alike || table_rounds_alike(plain, merged, name))) continue;
     TRY(find_function(cuda, self->merged_module, name, &kernel->merged.handle, &kernel->merged.max_block, error));
     kernel->merged.max_launches = table_layout(kernel->source).rows;
   }
@@ -110,7 +112,7 @@ static saltus_status load(const Cuda *cuda, const Build *build, Shared *self, sa
   const bool has_thread = self->merges && pthread_create(&thread, NULL, compile_merged, &merged) == 0;
   saltus_status status = nvrtc_compile(&cuda->nvrtc, build->text, &plain, error);
   if (has_thread) pthread_join(thread, NULL);
-  if (status == SALTUS_OK) status = load_images(cuda, build->source, plain, merged.image, self, error);
+  if (status == SALTUS_OK) status = load_images(cuda, build, plain, merged.image, self, error);
   if (status != SALTUS_OK) unload(cuda, self);
   self->is_loaded = status == SALTUS_OK;
   free(plain.bytes);

@@ -135,6 +135,7 @@ saltus_status table_compile(const Nvrtc *nvrtc, const saltus_program_source *sou
   FILE *out = open_memstream(&wrapped.bytes, &wrapped.size);
   bool is_written = out != NULL;
   if (out) {
+    if (nvrtc_is_always_merged(text)) fputs(ALWAYS_MERGED_LINE, out);
     fputs("extern \"C\" __global__ void saltus_first() { asm volatile(R\"ptx(ret;\n}\n", out);
     rewrite_module(source, ptx.bytes, out);
     fputs(".visible .entry saltus_last()\n{)ptx\"); }\n", out);

@@ -1,3 +1,5 @@
+#define ALWAYS_MERGED
+
 #include "methods/free_energy/listed.h"
 #include "forces/bonded/single_term.h"
 #include "forces/group_readings.h"

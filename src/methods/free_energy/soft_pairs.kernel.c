@@ -1,3 +1,5 @@
+#define ALWAYS_MERGED
+
 #include "forces/images.h"
 #include "forces/lane_forces.h"
 #include "forces/own_sums.h"
