@@ -24,7 +24,8 @@ enum {
   USUAL_MEAN_TILE = 64,
   CRAMPED_MEAN_TILE = 100, /* for a multiprocessor that holds one block, and not all of a usual tile's neighbours */
   EMPTIEST_MEAN_TILE = 16,
-  EMPTIEST_BESIDE_MESH = 21
+  EMPTIEST_BESIDE_MESH = 21,
+  EMPTIEST_BESIDE_PERTURBED = 48
 };
 enum { HOST_TILES = 64, HOST_EMPTIEST_MEAN_TILE = 64, HOST_FULLEST_MEAN_TILE = 256, HOST_FULLEST_MEAN_GROUPED = 384 };
 /* In units of an inner entry's time. */
@@ -115,10 +116,13 @@ static int multiprocessors_of(const Device *device) {
 }
 
 /* Of a system whose tiles all run at once. Tiny tiles stage far more than they compute, and the mesh then takes longer
- * than the pairs anyway. Leaving it up to half of the card is faster alone, and far faster among other simulations. */
+ * than the pairs anyway. Leaving it up to half of the card is faster alone, and far faster among other simulations.
+ * Perturbed atoms add terms that hide still fuller tiles: those cost one window a few percent, and gain many a seventh.
+ */
 static int most_lone_tiles(const System *system, const Device *device, const Clusters *clusters) {
   const int all = multiprocessors_of(device);
   if (!parameters_use_pme_grid(&system->input->parameters)) return all;
+  if (system->atoms.detached) return min_int(max_int(clusters->count / EMPTIEST_BESIDE_PERTURBED + 1, all / 8), all);
   return min_int(max_int(clusters->count / EMPTIEST_BESIDE_MESH, all / 2), all);
 }
 

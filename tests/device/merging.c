@@ -201,22 +201,24 @@ static void the_merged_form_compiles_and_rounds_alike(void **state) {
   for (size_t i = 0; i < COUNT_OF(images); i++) free(images[i].bytes);
 }
 
-static void the_assembler_fuses_nothing_in_either_form_of_a_program_that_is_always_merged(void **state) {
+static void the_assembler_fuses_nothing_in_a_program_that_is_always_merged(void **state) {
   (void)state;
-  const Blob images[] = {compile(&folding_program, model, false, ""),
-                         compile(&folding_program, model, false, ALWAYS_MERGED_LINE),
-                         compile(&folding_program, model, true, ALWAYS_MERGED_LINE)};
-  assert_false(table_rounds_alike(images[0], images[1], "evaluate"));
-  assert_true(table_rounds_alike(images[1], images[2], "evaluate"));
+#define FUSIBLE                                                                                                        \
+  "\nextern \"C\" __global__ void fusible(float *x) { asm(\"mul.f32 %0, %0, %0; add.f32 %0, %0, %1;\" : \"+f\"(x[0]) " \
+  ": \"f\"(x[1])); }"
+  const Blob images[] = {compile(&folding_program, model, false, FUSIBLE),
+                         compile(&folding_program, model, false, FUSIBLE ALWAYS_MERGED_LINE),
+                         compile(&folding_program, model, true, FUSIBLE ALWAYS_MERGED_LINE)};
+  assert_false(table_rounds_alike(images[0], images[1], "fusible"));
+  assert_true(table_rounds_alike(images[1], images[2], "fusible"));
   for (size_t i = 0; i < COUNT_OF(images); i++) free(images[i].bytes);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(merged_nodes_keep_the_dependencies),
-      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cpu"),
-      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cuda"),
-      cmocka_unit_test(the_merged_form_compiles_and_rounds_alike),
-      cmocka_unit_test(the_assembler_fuses_nothing_in_either_form_of_a_program_that_is_always_merged)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(merged_nodes_keep_the_dependencies),
+                                     cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cpu"),
+                                     cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cuda"),
+                                     cmocka_unit_test(the_merged_form_compiles_and_rounds_alike),
+                                     cmocka_unit_test(the_assembler_fuses_nothing_in_a_program_that_is_always_merged)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

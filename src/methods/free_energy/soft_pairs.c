@@ -10,7 +10,7 @@ enum { THREADS = 128, ENOUGH_WARPS = 4096 };
 /* On average, so that few warps have more than one for each lane. */
 enum { PARTNERS_A_WARP = 24 };
 /* Other simulations fill the GPU, so fuller warps pay. Their sums are integers. */
-enum { MERGED_PARTNERS_A_WARP = 64 };
+enum { MERGED_PARTNERS_A_WARP = 192 };
 /* Up to so many owners, trying all pairs is quicker than bins. */
 enum { FEW_OWNERS_ON_HOST = 128, FEW_OWNERS = 1024 };
 static const double BIN_THICKNESS = 0.6; /* in list radii */
