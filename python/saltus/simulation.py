@@ -8,8 +8,8 @@ import time
 import warnings
 from array import array
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._signals import held_signals
+from ._threads import run_side_by_side
 from .forces import DeviceStep, HostStep, Relay
 from .labels import Labels, read_labels
 from .system import System, checked, pack
@@ -143,7 +144,9 @@ class Simulation:
         return notes
 
     def _do(self, name: str, *arguments: Any) -> None:
-        """For a call that may call back."""
+        """Reading or setting an array calls back only for external forces, and takes less time than holding signals."""
+        if name in ("get", "set") and self._relay is None:
+            return self._do_relayed(name, *arguments)
         with held_signals():
             self._do_relayed(name, *arguments)
 
@@ -217,10 +220,13 @@ class Simulation:
                 speed = (self.time - first) / 1000 * 86400 / (time.monotonic() - began)
                 bar.set_postfix_str(f"{speed:.1f} ns/day", refresh=False)
 
+    def _next_stride(self) -> int:
+        """It ends at a multiple of a power of ten, where the engine's own launches end too."""
+        return self._stride - (self.step_number + self._stride) % int(10 ** (len(str(self._stride)) - 1))
+
     def _stride_towards(self, end: int) -> int:
-        """A stride ends at a multiple of a power of ten, where the engine's own launches end too."""
         start = self.step_number
-        count = min(end - start, *(each - start % each for each in (self._stride, *self._callbacks.values())))
+        count = min(end - start, self._next_stride(), *(each - start % each for each in self._callbacks.values()))
         began = time.monotonic()
         try:
             self._do("step", count)
@@ -230,8 +236,7 @@ class Simulation:
         finally:
             if self.step_number == start + count:
                 self._due = [each for each, interval in self._callbacks.items() if (start + count) % interval == 0]
-        affordable = PAUSE * count / (time.monotonic() - began)
-        self._stride = 10 ** max(math.floor(math.log10(affordable)), 0)
+        self._stride = max(int(PAUSE * count / (time.monotonic() - began)), 1)
         self._call_back()
         return count
 
@@ -501,13 +506,10 @@ def step_together(simulations: Sequence[Simulation], count: int) -> None:
             simulation._stride_towards(end)
 
     # All take the same strides, so that their launches can be merged.
-    with ThreadPoolExecutor(max(len(simulations), 1)) as threads:
-        while left > 0 and going:
-            stride = min(each._stride for each in going)
-            steps = min(left, stride - going[0].step_number % stride)
-            for each, task in [(each, threads.submit(work, each, steps)) for each in going]:
-                if failure := task.exception():
-                    failures[id(each)] = failure
-            left, going = left - steps, [each for each in going if id(each) not in failures]
+    while left > 0 and going:
+        steps = min(left, min(going, key=lambda each: each._stride)._next_stride())
+        outcomes = run_side_by_side(partial(work, each, steps) for each in going)
+        failures |= {id(each): failure for each, failure in zip(going, outcomes, strict=True) if failure}
+        left, going = left - steps, [each for each in going if id(each) not in failures]
     for failure in (failures[id(each)] for each in simulations if id(each) in failures):
         raise failure

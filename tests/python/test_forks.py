@@ -23,7 +23,7 @@ def step_own() -> float:
 
 
 def step_inherited() -> float:
-    inherited[-1].step(10)
+    saltus.step_together(inherited[-1:], 10)
     return inherited[-1].energies["Potential"]
 
 
@@ -31,7 +31,7 @@ def test_a_fork_gets_its_parents_numbers_but_not_its_files() -> None:
     assert step_own() == in_fork(step_own)
     with saltus.Simulation(DATA / "md.tpr", "cpu", threads=2) as simulation:
         inherited.append(simulation)
-        simulation.step(5)
+        saltus.step_together([simulation], 5)
         assert in_fork(step_inherited) == step_inherited()
         simulation.attach("parent")
         with pytest.raises(Exception, match="fork"):

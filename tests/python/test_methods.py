@@ -1,6 +1,8 @@
 import copy
 import dataclasses
+import os
 import signal
+import threading
 import warnings
 
 import numpy as np
@@ -369,6 +371,25 @@ def test_stepping_together():
     with pytest.raises(saltus.UnstableError):
         saltus.step_together([together[0], load(DATA / "unstable.tpr"), together[1]], 25)
     assert all(np.array_equal(a.positions, b.positions) for a, b in zip(alone, together, strict=True))
+
+
+def test_walkers_meet_on_threads_that_are_kept_and_end_before_ctrl_c_is_raised():
+    walkers, meeting, threads = [load() for _ in range(3)], threading.Barrier(3, timeout=60), set()
+
+    def meet(walker):
+        threads.add(threading.current_thread())
+        if meeting.wait() == 0 and walker.step_number == 6:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for each in walkers:
+        each.every(1, meet)
+    for _ in range(5):
+        saltus.step_together(walkers, 1)
+    with pytest.raises(KeyboardInterrupt):
+        saltus.step_together(walkers, 10**9)
+    assert all(each.is_alive() for each in threads)
+    assert all(np.array_equal(each.positions, walkers[0].positions) for each in walkers)
 
 
 def test_a_seed_replaces_the_inputs():
