@@ -43,8 +43,9 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   set(SALTUS_SIMD_ORDER -fno-tree-ter)
 endif()
-set(SALTUS_SIMD_FLAGS_avx2 -mavx2 -mfma -mpopcnt)
-set(SALTUS_SIMD_FLAGS_avx512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mpopcnt -mprefer-vector-width=512)
+set(SALTUS_SIMD_FLAGS_avx2 -mavx2 -mfma -mpopcnt -mprfchw)
+set(SALTUS_SIMD_FLAGS_avx512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mpopcnt -mprfchw
+                              -mprefer-vector-width=512)
 
 # Compiles *.simd.c files into `target`, once for each instruction set.
 function(saltus_add_simd target)

@@ -65,7 +65,8 @@ enum {
   MOVE_KEEP_FORCES = 32,
   MOVE_FRICTION = 64,    /* Langevin's, in the middle of the drift; see dynamics/bath.h */
   MOVE_COLLISIONS = 128, /* before the kick, give atoms thermal velocities */
-  MOVE_THAW = 256        /* the constraints may move atoms along frozen axes */
+  MOVE_THAW = 256,       /* the constraints may move atoms along frozen axes */
+  MOVE_PUBLISH = 512     /* other threads of a CPU read the positions; update_move sets it */
 };
 
 /* v = retain v + kick f / m, constrained so that x + dt v keeps the constraints; then x += drift v. */

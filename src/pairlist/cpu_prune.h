@@ -24,50 +24,61 @@ typedef struct Pruned {
 
 /* Sorts atom k of the `listed` lanes into the lists. `entries` has their slots and masks. Of those lanes,
  * `first_counts` has the ones that act on the cluster's first atom. Returns their squared distances from its nearest.
- */
-FUNCTION Floats prune_atoms(Pruned *own, int kind, const Bundle *bundle, int k, Ints entries, unsigned listed,
-                            unsigned first_counts) {
+ * `may_be_near` should be a literal. Each branch goes the same way for nearly all bundles of waters. */
+FUNCTION Floats prune_atoms(Pruned *own, int kind, bool may_be_near, const Bundle *bundle, int k, Ints entries,
+                            unsigned listed, unsigned first_counts) {
   const Squares squares = squares_in_reach(&own->reach, bundle, k);
-  const unsigned near = listed & simd_below(squares.least, own->near_square);
-  own->near += simd_store_chosen(own->drafts->near + own->near, near, entries);
+  const unsigned near = may_be_near ? listed & simd_below(squares.least, own->near_square) : 0;
+  if (may_be_near) own->near += simd_store_chosen(own->drafts->near + own->near, near, entries);
   if (kind == NO_FAR_SHELL) return squares.least;
-  const unsigned far = listed & ~near & bundle->has_vdw[k];
-  if (kind == FAR_FIRST && k > 0 && far == 0) return squares.least;
   const unsigned whole = kind == FAR_WHOLE ? ~0U : kind == FAR_MIXED ? bundle->not_weak[k] : 0;
-  if (kind != FAR_FIRST) {
+  const unsigned on_whole = bundle->has_vdw[k] & whole, on_first = bundle->has_vdw[k] & ~whole, far = listed & ~near;
+  if (on_whole) {
     own->far_whole += simd_store_chosen(own->drafts->far_whole + own->far_whole,
-                                        far & whole & simd_below(squares.least, own->far_square), entries);
+                                        far & on_whole & simd_below(squares.least, own->far_square), entries);
   }
-  if (kind != FAR_WHOLE) {
+  if (on_first) {
     own->far_first += simd_store_chosen(own->drafts->far_first + own->far_first,
-                                        far & ~whole & first_counts & simd_below(squares.first, own->far_square),
+                                        far & on_first & first_counts & simd_below(squares.first, own->far_square),
                                         entries & ((1 << SLOT_BITS) - 1));
   }
   return squares.least;
 }
 
-/* First atoms come first, and show in which bundles the others need a look. */
-FUNCTION void prune_bundles(Pruned *own, int kind, const Bundle *bundles, const OuterList *list, int flags) {
-  const Ints lanes = CLUSTER_SIZE * simd_lane_numbers() | (missing_atoms_mask(flags) & 7) << SLOT_BITS;
-  uint32_t again[PART_MAX_CLUSTERS / SIMD_WIDTH + 2];
-  int again_count = 0;
-  for (int n = 0; n < list->bundle_count; n++) {
-    const int number = low_half((int)list->words[n]);
-    const unsigned listed = list->words[n] >> HALF_BITS;
-    const Bundle *bundle = bundles + number;
-    const Floats least = prune_atoms(own, kind, bundle, 0, lanes + CLUSTER_SIZE * SIMD_WIDTH * number, listed, ~0U);
-    const unsigned far = kind == NO_FAR_SHELL ? 0 : bundle->has_vdw[1] | bundle->has_vdw[2];
-    again[again_count] = list->words[n];
-    again_count += (listed & (far | simd_below(least, bundle->near_square))) != 0;
-  }
-  for (int n = 0; n < again_count; n++) {
+/* All atoms but the first, for these words of the outer list. */
+FUNCTION void prune_others(Pruned *own, int kind, bool may_be_near, const Bundle *bundles, Ints lanes,
+                           const uint32_t *words, int count) {
+  for (int n = 0; n < count; n++) {
     /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): that many were written */
-    const int number = low_half((int)again[n]);
+    const int number = low_half((int)words[n]);
     SIMD_UNROLL for (int k = 1; k < CLUSTER_SIZE; k++) {
-      prune_atoms(own, kind, bundles + number, k, lanes + (CLUSTER_SIZE * SIMD_WIDTH * number + k),
-                  again[n] >> HALF_BITS, ~0U);
+      prune_atoms(own, kind, may_be_near, bundles + number, k, lanes + (CLUSTER_SIZE * SIMD_WIDTH * number + k),
+                  words[n] >> HALF_BITS, ~0U);
     }
   }
+}
+
+/* First atoms come first, and show in which bundles the others may be near, and in which only in the far shell. */
+FUNCTION void prune_bundles(Pruned *own, int kind, const Bundle *bundles, const OuterList *list, int flags) {
+  const Ints lanes = CLUSTER_SIZE * simd_lane_numbers() | (missing_atoms_mask(flags) & 7) << SLOT_BITS;
+  uint32_t near[PART_MAX_CLUSTERS / SIMD_WIDTH + 2], far[PART_MAX_CLUSTERS / SIMD_WIDTH + 2];
+  int near_count = 0, far_count = 0;
+  for (int n = 0, count = list->bundle_count; n < count; n++) {
+    const uint32_t word = list->words[n];
+    const int number = low_half((int)word);
+    const unsigned listed = word >> HALF_BITS;
+    const Bundle *bundle = bundles + number;
+    const Floats least =
+        prune_atoms(own, kind, true, bundle, 0, lanes + CLUSTER_SIZE * SIMD_WIDTH * number, listed, ~0U);
+    const bool may_be_near = listed & simd_below(least, bundle->near_square);
+    near[near_count] = word;
+    near_count += may_be_near;
+    if (kind == NO_FAR_SHELL) continue;
+    far[far_count] = word;
+    far_count += !may_be_near & ((listed & (bundle->has_vdw[1] | bundle->has_vdw[2])) != 0);
+  }
+  prune_others(own, kind, true, bundles, lanes, near, near_count);
+  prune_others(own, kind, false, bundles, lanes, far, far_count);
 }
 
 FUNCTION void prune_entries(Pruned *own, int kind, const CpuStage *stage, const int4 *staged, const OuterList *list,
@@ -79,10 +90,10 @@ FUNCTION void prune_entries(Pruned *own, int kind, const CpuStage *stage, const 
     size_t at[SIMD_WIDTH];
     for (int lane = 0; lane < SIMD_WIDTH; lane++) at[lane] = (size_t)clusters[lane];
     Bundle bundle;
-    bundle_fill(&bundle, stage->xq, staged, at, pruning);
+    bundle_fill(&bundle, stage->x, staged, at, pruning);
     SIMD_UNROLL for (int k = 0; k < CLUSTER_SIZE; k++) {
       const Ints mask = entries >> (MASK_SHIFT + CLUSTER_SIZE * k) & 7;
-      prune_atoms(own, kind, &bundle, k, (CLUSTER_SIZE * clusters + k) | mask << SLOT_BITS,
+      prune_atoms(own, kind, true, &bundle, k, (CLUSTER_SIZE * clusters + k) | mask << SLOT_BITS,
                   simd_sign_bits((mask != 7) & (simd_lane_numbers() < left)), simd_sign_bits((mask & 1) == 0));
     }
   }
@@ -93,7 +104,7 @@ FUNCTION int whole_vectors(int count) {
 }
 
 FUNCTION void place_draft(uint16_t *draft, int count, int nobody, uint16_t *to) {
-  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) draft[count + lane] = (uint16_t)nobody;
+  simd_store_chosen(draft + count, (1U << SIMD_WIDTH) - 1, nobody + simd_lane_numbers());
   for (int at = 0; at < count; at += SIMD_WIDTH) {
     memcpy(to + at, draft + at, SIMD_WIDTH * sizeof *to);
     __asm__ volatile(""); /* a call to copy so little costs more */
@@ -105,7 +116,7 @@ FUNCTION int4 prune_cluster(const CpuStage *stage, const int4 *staged, int clust
                             Drafts *drafts, uint16_t *inner) {
   int4 head = stage->heads[cluster];
   const float near = pruning.radius - pruning.far_shell;
-  Pruned own = {.reach = reach_of(stage->xq + CLUSTER_SIZE * cluster, head.w & 3),
+  Pruned own = {.reach = reach_of(stage->x + CLUSTER_SIZE * cluster, head.w & 3),
                 .near_square = simd_of(near * near),
                 .far_square = simd_of(pruning.radius * pruning.radius),
                 .drafts = drafts};
@@ -125,23 +136,28 @@ FUNCTION int4 prune_cluster(const CpuStage *stage, const int4 *staged, int clust
   return head_with_lengths(head, front, own.near, whole_vectors(back));
 }
 
-FUNCTION void prefetch_lists(int4 head, uint16_t *inner) {
-  enum { OUTER_LINES = 3, LINE_BYTES = 64 };
+/* The inner lists will be about as long as they were, or if they are new, as those of the cluster `before`. */
+FUNCTION void prefetch_lists(int4 head, int4 before, uint16_t *inner) {
+  enum { OUTER_LINES = 3, LINE_BYTES = 64, LINE_ENTRIES = LINE_BYTES / sizeof *inner };
   SIMD_UNROLL for (int line = 0; line < OUTER_LINES; line++)
       __builtin_prefetch((const char *)outer_list(inner, head) + LINE_BYTES * line);
-  for (int entry = 0; entry < low_half(head.z); entry += LINE_BYTES / (int)sizeof *inner)
-    __builtin_prefetch(inner_list(inner, head) + entry, 1);
+  const int4 like = head.z == 0 ? before : head;
+  const uint16_t *room = inner_list(inner, head);
+  for (int entry = 0; entry < head_front(like) + low_half(like.z); entry += LINE_ENTRIES)
+    __builtin_prefetch(room + entry, 1);
+  for (int entry = high_half(like.z); entry > 0; entry -= LINE_ENTRIES)
+    __builtin_prefetch(room + max_int(head_inner_room(head) - entry, 0), 1);
 }
 
 /* `staged` has the part's clusters. */
 static __attribute__((unused)) void cpu_prune(CpuStage stage, const int4 *staged, int own_count, Pruning pruning,
                                               uint16_t *inner) {
   if (own_count == 0) return;
-  prefetch_lists(stage.heads[0], inner);
-  bundles_fill(stage.bundles, stage.xq, staged, stage.nobody / CLUSTER_SIZE, pruning);
+  prefetch_lists(stage.heads[0], stage.heads[0], inner);
+  bundles_fill(stage.bundles, stage.x, staged, stage.nobody / CLUSTER_SIZE, pruning);
   Drafts drafts;
   for (int own = 0; own < own_count; own++) {
-    if (own + 1 < own_count) prefetch_lists(stage.heads[own + 1], inner);
+    if (own + 1 < own_count) prefetch_lists(stage.heads[own + 1], stage.heads[max_int(own - 1, 0)], inner);
     if (stage.heads[own].y == 0) continue;
     const int kind = pruning.far_shell == 0 ? NO_FAR_SHELL : head_far_kind(stage.heads[own]);
 #define PRUNE_AS(literal) prune_cluster(&stage, staged, own, literal, pruning, &drafts, inner)

@@ -249,7 +249,7 @@ static void choose_host_bins(const Device *device, const Cell *cell, const Clust
   divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, own) / density), bins);
   set_bins(bins, cluster_count, shape);
   shape->tile_clusters = TILE_MAX_CLUSTERS;
-  shape->part_clusters = PART_MAX_CLUSTERS / 8 * 8;
+  shape->part_clusters = PART_MAX_CLUSTERS / 8 * 8 - 8; /* a stage has slots past the last */
   shape->threads = 1;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pairlist/bin_table.h"
+#include "pairlist/cpu_layout.h"
 #include "pairlist/groups.h"
 #include "pairlist/list_shape.h"
 #include "pairlist/search.h"
@@ -22,6 +23,25 @@ static const PairList *base_of(const PairList *list) {
 
 static bool keeps_copies(const Device *device) {
   return device->simd != SIMD_NONE && !device_has_one_thread(device);
+}
+
+static int share_count(const Device *device) {
+  return saltus_device_get_info(device->handle)->compute_units;
+}
+
+static int local_cluster_count(const PairList *list) {
+  return list->local ? list->local->cluster_count : 0;
+}
+
+static saltus_status store_sums(PairList *list, saltus_error *error) {
+  Device *device = list->device;
+  const size_t clusters = (size_t)list->cluster_count + local_cluster_count(list);
+  const size_t places = (size_t)list->decomposition->locals.count;
+  TRY(device_store(device, NULL, clusters * sizeof(ClusterAtoms), &list->cluster_atoms, error));
+  TRY(device_store(device, NULL, clusters * CLUSTER_SIZE * sizeof(float4), &list->sums, error));
+  if (keeps_copies(device)) TRY(device_store(device, NULL, saltus_buffer_size(list->sums), &list->totals, error));
+  TRY(device_store(device, NULL, (places + RETURN_PADDING) * sizeof(int), &list->rows, error));
+  return device_store(device, NULL, share_count(device) * sizeof(Share), &list->shares, error);
 }
 
 static saltus_status store_masks(PairList *list, const Clusters *clusters, saltus_error *error) {
@@ -68,7 +88,6 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
                  {&list->bin_names, bin_name_count(*shape) * sizeof(int64_t)},
                  {&list->weights, shape->most_tiles > 0 ? list->slot_count * sizeof(int) : 0},
                  {&list->tiles, list->most_tiles * sizeof(int4)},
-                 {&list->copy_ranges, keeps_copies(device) ? locals->count * sizeof(int2) : 0},
                  {&list->keys, clusters * sizeof(int64_t)},
                  {&list->sorted, clusters * sizeof(int4)},
                  {&list->sorted_spheres, clusters * sizeof(float4)}};
@@ -76,8 +95,7 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
     TRY(device_store(device, NULL, buffers[b].bytes, buffers[b].buffer, error));
   if (base_of(list)->has_groups)
     TRY(device_store(device, NULL, 2 * list->most_tiles * sizeof(float4), &list->tile_corners, error));
-  if (device_has_one_thread(device))
-    TRY(device_store(device, NULL, locals->count * sizeof(float4), &list->staged_force, error));
+  if (device->simd != SIMD_NONE) TRY(store_sums(list, error));
   return device_store(device, own.clusters, clusters * sizeof(int4), &list->clusters, error);
 }
 
@@ -99,11 +117,9 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
                              (KernelName[]){{"order_by_cost", &list->order_by_cost}, {0}}, error));
     return device_build_aside(list->device, &prune_program, &list->shape.pruning.width, sizeof(int), prune, error);
   }
-  const KernelName returns[] = {{"order_parts", &list->order_parts},
-                                {"index_copies", &list->index_copies},
-                                {"return_sums", &list->return_sums},
-                                {"return_forces", &list->return_forces},
-                                {0}};
+  const KernelName returns[] = {{"order_parts", &list->order_parts},         {"index_copies", &list->index_copies},
+                                {"return_sums", &list->return_sums},         {"add_copies", &list->add_copies},
+                                {"number_clusters", &list->number_clusters}, {0}};
   TRY(device_build(list->device, sort_programs[simd], NULL, 0, NULL,
                    (KernelName[]){{"sort_bins", &list->sort_bins}, {0}}, error));
   const KernelName groups[] = {{"group_atoms", &list->group_atoms}, {0}};
@@ -165,8 +181,9 @@ saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_
 
 static saltus_status sort_clusters(PairList *list, const StepContext *context, saltus_error *error) {
   const PairList *base = base_of(list);
-  TRY(SALTUS_LAUNCH(context->queue.stream, base->place_bins,
-                    saltus_config_items(base->place_bins, list->slot_count, 128), error, list->slot_count,
+  saltus_launch_config placing = saltus_config_items(base->place_bins, list->slot_count, 128);
+  placing.grain = INT_MAX; /* one thread of a CPU keeps neighbours together */
+  TRY(SALTUS_LAUNCH(context->queue.stream, base->place_bins, placing, error, list->slot_count,
                     SALTUS_STRUCT(list->shape), list->weights, list->bins, list->tiles, list->counts, context->status));
   TRY(SALTUS_LAUNCH(context->queue.stream, base->scatter_keys,
                     saltus_config_items(base->scatter_keys, list->cluster_count, 128), error, list->counts,
@@ -191,21 +208,22 @@ saltus_status pair_list_prune(PairList *list, const StepContext *context, saltus
             list->parts, list->staged, context->cell, context->xq, list->outer, list->heads, list->inner);
   } else {
     ENQUEUE(context->queue, name, base->prune_parts, config, error, SALTUS_STRUCT(list->shape), list->counts,
-            list->parts, list->staged, context->cell, context->xq, base->members, list->heads, list->inner);
+            list->order, list->parts, list->staged, list->numbers, list->cluster_atoms, context->cell, context->xq,
+            list->heads, list->inner);
   }
   return SALTUS_OK;
 }
 
-static saltus_status order_copies(PairList *list, saltus_stream *stream, saltus_error *error) {
+static saltus_status order_on_cpu(PairList *list, const StepContext *context, saltus_error *error) {
   const PairList *base = base_of(list);
-  TRY(SALTUS_LAUNCH(stream, base->order_parts,
-                    saltus_config_blocks(base->order_parts, 1, 1, list->room.parts * sizeof(int64_t)), error,
-                    SALTUS_STRUCT(list->room), list->counts, list->parts, list->staged, list->order));
-  if (!keeps_copies(list->device)) return SALTUS_OK;
-  const int threads = saltus_device_get_info(list->device->handle)->compute_units;
-  return SALTUS_LAUNCH(stream, base->index_copies, saltus_config_blocks(base->index_copies, threads, 1, 0), error,
-                       list->decomposition->locals.count, SALTUS_STRUCT(list->room), list->counts, list->parts,
-                       list->staged, list->order, list->copy_ranges, list->copies);
+  TRY(SALTUS_LAUNCH(context->queue.stream, base->number_clusters,
+                    saltus_config_blocks(base->number_clusters, share_count(list->device), 1, 0), error,
+                    list->cluster_count, list->sorted, local_cluster_count(list), base->sorted, base->members,
+                    list->cluster_atoms, list->rows, list->shares));
+  return SALTUS_LAUNCH(context->queue.stream, base->order_parts,
+                       saltus_config_blocks(base->order_parts, 1, 1, (size_t)list->room.parts * PART_KEY_BYTES), error,
+                       SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->counts, list->parts,
+                       list->staged, list->order);
 }
 
 /* A CPU's search stages whole clusters, and a GPU's only their spheres. */
@@ -226,10 +244,15 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
             context->status, list->parts, list->order);
     return SALTUS_OK;
   }
+  TIMED(context->queue, LOCALITY(list, "list build: order"), error, order_on_cpu(list, context, error));
   ENQUEUE(context->queue, name, kernel, pair_list_launch(list, kernel), error, SALTUS_STRUCT(list->shape),
           SALTUS_STRUCT(list->room), context->cell, list->staged, base->spheres, base->mask_start, base->masks, zones,
-          list->parts, list->heads, list->inner, list->counts, context->status, base->members);
-  TIMED(context->queue, LOCALITY(list, "list build: copies"), error, order_copies(list, context->queue.stream, error));
+          list->parts, list->heads, list->inner, list->counts, context->status, base->members, list->order, list->rows,
+          list->numbers);
+  if (!keeps_copies(list->device)) return SALTUS_OK;
+  ENQUEUE(context->queue, LOCALITY(list, "list build: copies"), base->index_copies,
+          saltus_config_blocks(base->index_copies, share_count(list->device), 1, 0), error, SALTUS_STRUCT(list->room),
+          list->counts, list->parts, list->numbers, list->order, list->shares, list->copies);
   return SALTUS_OK;
 }
 
@@ -269,20 +292,19 @@ saltus_status pair_list_build(PairList *list, const StepContext *context, saltus
 
 saltus_status pair_list_return_forces(PairList *list, const StepContext *context, saltus_error *error) {
   const PairList *base = base_of(list);
-  if (!keeps_copies(list->device)) {
-    ENQUEUE(context->queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_sums,
-            saltus_config_blocks(base->return_sums, 1, 1, 0), error, SALTUS_STRUCT(context->step),
-            list->local ? list->decomposition->locals.count : list->decomposition->locals.home, list->staged_force,
-            context->force, context->force_scale, context->status);
-    return SALTUS_OK;
+  const char *name = LOCALITY(list, "pairs: forces back to atoms");
+  const int places = list->local ? list->decomposition->locals.count : list->decomposition->locals.home;
+  if (keeps_copies(list->device)) {
+    ENQUEUE(context->queue, name, base->add_copies,
+            saltus_config_blocks(base->add_copies, share_count(list->device), 1, 0), error, list->shares, list->copies,
+            list->numbers, list->staged_force, list->sums, list->totals);
   }
-  for (const PairList *side = list; side; side = side->local) {
-    ENQUEUE(context->queue, LOCALITY(list, "pairs: forces back to atoms"), base->return_forces,
-            saltus_config_items(base->return_forces, side->cluster_count, 128), error, SALTUS_STRUCT(context->step),
-            side->cluster_count, side->sorted, base->members, list->copy_ranges, list->copies, list->staged_force,
-            context->force, context->force_scale, context->status);
-  }
-  return SALTUS_OK;
+  ENQUEUE(context->queue, name, base->return_sums,
+          saltus_config_blocks(base->return_sums, (places + RETURN_PLACES - 1) / RETURN_PLACES, 1, 0), error,
+          SALTUS_STRUCT(context->step), places, list->rows, keeps_copies(list->device) ? list->totals : list->sums,
+          context->force, context->force_scale, context->status);
+  if (keeps_copies(list->device)) return SALTUS_OK;
+  return saltus_fill(context->queue.stream, list->sums, 0, saltus_buffer_size(list->sums), 0, error);
 }
 
 saltus_status pair_list_check_empty(PairList *list, saltus_error *error) {
@@ -314,15 +336,14 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
   TRY(raise_room(device, counts.wanted.units, &room->units, error));
   const size_t on_cpu = device->simd != SIMD_NONE;
   const size_t copies = keeps_copies(device) ? room->staged : 0;
-  const size_t force_rows =
-      device_has_one_thread(device) ? (size_t)list->decomposition->locals.count : CLUSTER_SIZE * copies;
   const size_t entries = (size_t)room->units * ENTRY_UNIT + ENTRY_PADDING;
   const struct {
     saltus_buffer **buffer;
     size_t bytes;
   } buffers[] = {{&list->parts, room->parts * sizeof(Part)},
                  {&list->staged, room->staged * sizeof(int4)},
-                 {&list->staged_force, force_rows * sizeof(float4)},
+                 {&list->staged_force, CLUSTER_SIZE * copies * sizeof(float4)},
+                 {&list->numbers, on_cpu ? ((size_t)room->staged + RETURN_PADDING) * sizeof(int) : 0},
                  {&list->order, room->parts * (on_cpu ? sizeof(int) : sizeof(Part))},
                  {&list->copies, copies * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},

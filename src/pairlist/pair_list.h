@@ -21,20 +21,18 @@ typedef struct PairList {
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
       *order_by_cost, *prune_parts;
 
-  /* On a CPU; see pairlist/returns.simd.c. The forces are a float4 for each slot of `staged`, or with one thread, for
-   * each place. */
-  saltus_buffer *staged_force, *order, *copy_ranges, *copies;
-  saltus_kernel *sort_bins, *order_parts, *index_copies, *return_sums, *return_forces;
+  /* On a CPU; see pairlist/returns.simd.c. */
+  saltus_buffer *order, *numbers;                         /* of the parts, and of each staged cluster */
+  saltus_buffer *cluster_atoms, *sums;                    /* by those numbers */
+  saltus_buffer *rows;                                    /* of each place, in `sums` */
+  saltus_buffer *staged_force, *copies, *shares, *totals; /* with several threads */
+  saltus_kernel *sort_bins, *number_clusters, *order_parts, *index_copies, *add_copies, *return_sums;
 
   bool has_groups;        /* see pairlist/groups.h */
   saltus_buffer *members; /* NULL without them, and in a non-local list */
   saltus_buffer *tile_corners;
   saltus_kernel *group_atoms;
 } PairList;
-
-static inline saltus_buffer *pair_list_members(const PairList *list) {
-  return (list->local ? list->local : list)->members;
-}
 
 /* Each locality has timers of its own. */
 #define LOCALITY(list, name) ((list)->local ? "non-local " name : (name))
@@ -59,7 +57,7 @@ saltus_status pair_list_sort(PairList *list, const StepContext *context, saltus_
 saltus_status pair_list_search(PairList *list, const StepContext *context, saltus_error *error);
 saltus_status pair_list_prune(PairList *list, const StepContext *context, saltus_error *error);
 
-/* On a CPU: adds `staged_force` to the context's forces. */
+/* On a CPU: adds the parts' forces to the context's forces. */
 saltus_status pair_list_return_forces(PairList *list, const StepContext *context, saltus_error *error);
 
 /* After FAULT_LIST_ROOM, with the device idle: makes room for what that build wanted. Graphs with the lists are void.

@@ -99,10 +99,13 @@ FUNCTION void place_drafts(const char *drafts, int start, int4 *heads, int count
 /* A block for each part, with the shared memory of a CpuStage. */
 KERNEL(search_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cell), IN(int4, staged),
        IN(float4, cluster_spheres), IN(int, mask_start), IN(int2, masks), IN(int, zone_of_atom), OUT(Part, parts),
-       OUT(int4, heads), OUT(uint16_t, inner), OUT(ListCounts, counts), OUT(Status, status), IN(Membership, members)) {
+       OUT(int4, heads), OUT(uint16_t, inner), OUT(ListCounts, counts), OUT(Status, status), IN(Membership, members),
+       IN(int, order), IN(int, rows), OUT(int, numbers)) {
   DYNAMIC_SHARED(float, memory);
   if (BLOCK >= counts->wanted.parts || status->stale) return;
-  const Part part = parts[BLOCK];
+  const Part part = parts[order[BLOCK]];
+  for (int c = part.first_staged; c < part.first_staged + part.staged_count; c++)
+    numbers[c] = rows[staged[c].x] / CLUSTER_SIZE;
   const int64_t column = (int64_t)SIMD_WIDTH * bundles_for(part.staged_count);
   const Zones zones = zones_of(zone_of_atom, staged + part.first_staged, shape);
   const Neighbours around = neighbours_of(spheres_stage(memory, column, &part, cell, staged, cluster_spheres), zones,
@@ -129,7 +132,7 @@ KERNEL(search_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, ce
       if (count > 0) units += units_for(count + spare) + (int)((bytes + UNIT_BYTES - 1) / UNIT_BYTES);
       used += bytes;
     }
-    const int start = claim_units(units, room, parts + BLOCK, counts, status);
+    const int start = claim_units(units, room, parts + order[BLOCK], counts, status);
     if (start >= 0) place_drafts(drafts, start, heads + part.first_head + first, own - first, inner);
   }
 }

@@ -5,6 +5,7 @@
 
 #define SIMD_SET avx2
 #define SIMD_WIDTH 8
+#define SIMD_HAS_STREAMING_STORES
 SIMD_TYPES
 
 FUNCTION Floats simd_divide(Floats a, Floats b) {

@@ -3,6 +3,7 @@
 
 #define SIMD_SET avx512
 #define SIMD_WIDTH 16
+#define SIMD_HAS_STREAMING_STORES
 SIMD_TYPES
 
 FUNCTION Floats simd_divide(Floats a, Floats b) {
@@ -31,15 +32,17 @@ FUNCTION bool simd_any_bits(Ints a, int bits) {
 FUNCTION Ints simd_load_shorts(const uint16_t *from) {
   return (Ints)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
 }
+/* By halves, since AMD's cores take twice as long for any operation on a whole vector. */
 FUNCTION Floats simd_join(const Quad *quads) {
-  const __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);
-  return _mm512_insertf32x4(_mm512_insertf32x4(low, quads[2], 2), quads[3], 3);
+  const __m512 low = _mm512_castps256_ps512(_mm256_set_m128(quads[1], quads[0]));
+  return _mm512_insertf32x8(low, _mm256_set_m128(quads[3], quads[2]), 1);
 }
 FUNCTION void simd_split(Floats a, Quad *quads) {
-  quads[0] = _mm512_castps512_ps128(a);
-  quads[1] = _mm512_extractf32x4_ps(a, 1);
-  quads[2] = _mm512_extractf32x4_ps(a, 2);
-  quads[3] = _mm512_extractf32x4_ps(a, 3);
+  const __m256 low = _mm512_castps512_ps256(a), high = _mm512_extractf32x8_ps(a, 1);
+  quads[0] = _mm256_castps256_ps128(low);
+  quads[1] = _mm256_extractf128_ps(low, 1);
+  quads[2] = _mm256_castps256_ps128(high);
+  quads[3] = _mm256_extractf128_ps(high, 1);
 }
 FUNCTION Floats simd_zip_low(Floats a, Floats b) {
   return _mm512_unpacklo_ps(a, b);

@@ -36,14 +36,6 @@ FUNCTION Floats real_cbrt(Floats value) {
   return root + (value - root * root * root) * (inverse * inverse * (1.0F / 3));
 }
 
-/* Lane l gets pairs[l]. */
-FUNCTION RealPair simd_load_pairs(const float2 *pairs) {
-  const Floats low = simd_load(pairs), high = simd_load(pairs + SIMD_WIDTH / 2);
-  const Ints even = 2 * simd_lane_numbers(), is_low = even < SIMD_WIDTH;
-  return (RealPair){simd_choose_lanes(is_low, simd_permute(low, even), simd_permute(high, even)),
-                    simd_choose_lanes(is_low, simd_permute(low, even + 1), simd_permute(high, even + 1))};
-}
-
 /* Lane l gets pairs[at[l]]. */
 FUNCTION RealPair simd_gather_pairs(const float2 *pairs, const uint32_t at[SIMD_WIDTH]) {
   at = simd_anew(at);

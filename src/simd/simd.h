@@ -13,7 +13,8 @@
  *   simd_join, simd_split              between a vector and its quads
  *   simd_zip_low, simd_zip_high        in each quad, a0 b0 a1 b1 and a2 b2 a3 b3
  *   simd_halves_low, simd_halves_high  in each quad, a0 a1 b0 b1 and a2 a3 b2 b3
- *   simd_store_chosen                  the lanes that have a bit, packed, as 16 bits each. It may write SIMD_WIDTH. */
+ *   simd_store_chosen                  the lanes that have a bit, packed, as 16 bits each. It may write SIMD_WIDTH.
+ * and defines SIMD_HAS_STREAMING_STORES if it has those of SSE. */
 #pragma once
 
 #define SALTUS_HOST_CLONES
@@ -71,6 +72,25 @@ SIMD_MEMORY(bits_quad_load, bits_quad_store, BitsQuad)
 SIMD_MEMORY(simd_load, simd_store, Floats)
 SIMD_MEMORY(simd_load_ints, simd_store_ints, Ints)
 
+/* For a thread that replaces what others have read. To take a line back from another core's cache costs 7 to 30 ns on
+ * an EPYC, with no overlap; a store that goes past the caches costs 3. `to` is aligned as a float4 is. The others may
+ * read once the thread has called simd_end_publishing. */
+FUNCTION void quad_publish(void *to, Quad value) {
+#ifdef SIMD_HAS_STREAMING_STORES
+  _mm_stream_ps(to, value);
+#else
+  quad_store(to, value);
+#endif
+}
+FUNCTION void simd_end_publishing(void) {
+#ifdef SIMD_HAS_STREAMING_STORES
+  _mm_sfence();
+#endif
+}
+FUNCTION void simd_publish(void *to, const void *from, int64_t quads) {
+  for (int64_t n = 0; n < quads; n++) quad_publish((Quad *)to + n, quad_load((const Quad *)from + n));
+}
+
 /* Four vectors as SIMD_WIDTH rows of four, or the reverse. */
 typedef struct Columns {
   Floats x, y, z, w;
@@ -92,8 +112,9 @@ FUNCTION Quad simd_sum_of_quads(Floats value) {
 
 /* The sum of each column's lanes. */
 FUNCTION Quad simd_sum_rows(Columns columns) {
-  const Columns rows = simd_transpose(columns.x, columns.y, columns.z, columns.w);
-  return simd_sum_of_quads((rows.x + rows.y) + (rows.z + rows.w));
+  const Floats xy = simd_zip_low(columns.x, columns.y) + simd_zip_high(columns.x, columns.y);
+  const Floats zw = simd_zip_low(columns.z, columns.w) + simd_zip_high(columns.z, columns.w);
+  return simd_sum_of_quads(simd_halves_low(xy, zw) + simd_halves_high(xy, zw));
 }
 
 /* SIMD_WIDTH rows as they come from memory: lane l's is quad l / 4 of vector l % 4. */
@@ -141,6 +162,20 @@ FUNCTION void simd_store_rows(void *base, const uint32_t bytes[SIMD_WIDTH], Rows
       Quad quads[SIMD_QUADS];
       simd_split(rows.of[first], quads);
       quad_store((char *)base + bytes[4 * q + first], quads[q]);
+    }
+  }
+}
+
+/* Adds rows.of[first] up to rows.of[end] to their rows in memory. */
+FUNCTION void simd_add_rows(void *base, const uint32_t bytes[SIMD_WIDTH], Rows rows, int first, int end) {
+  const char *again = (const char *)simd_anew(base); /* or each address would be worked out, to be used twice */
+  SIMD_UNROLL for (int n = first; n < end; n++) {
+    const uint32_t *own = simd_anew(bytes);
+    Quad quads[SIMD_QUADS];
+    simd_split(rows.of[n], quads);
+    SIMD_UNROLL for (int q = 0; q < SIMD_QUADS; q++) {
+      const uint32_t at = own[4 * q + n];
+      quad_store((char *)base + at, quad_load(again + at) + quads[q]);
     }
   }
 }

@@ -127,16 +127,20 @@ static void rows_at_offsets(uint64_t *seed) {
   EACH_LANE bytes[lane] = sizeof(float4) * ((3 * lane + turn) % SIMD_WIDTH);
   memcpy(before, rows, sizeof rows);
   const Floats added = draw(seed);
-  const RealPair pairs = simd_load_pairs((const float2 *)before);
   const Rows loaded = simd_load_rows(rows, bytes);
   simd_store_rows(rows, bytes, simd_rows_plus(loaded, (Columns){added, 2 * added, 3 * added, 4 * added}));
   EACH_LANE {
     const size_t at = bytes[lane] / sizeof(float4);
     SAME(simd_columns_of(loaded).z[lane], before[at].z);
     for (int c = 0; c < 4; c++) SAME(quad_load(rows + at)[c], quad_load(before + at)[c] + (float)(c + 1) * added[lane]);
-    SAME(pairs.x[lane], quad_load(before + lane / 2)[lane % 2 * 2]);
-    SAME(pairs.y[lane], quad_load(before + lane / 2)[lane % 2 * 2 + 1]);
   }
+  float4 again[SIMD_WIDTH];
+  simd_publish(again, before, SIMD_WIDTH);
+  simd_end_publishing();
+  const Rows more = simd_rows_of((Columns){added, 2 * added, 3 * added, 4 * added});
+  simd_add_rows(again, bytes, more, 0, 1);
+  simd_add_rows(again, bytes, more, 1, 4);
+  assert_memory_equal(again, rows, sizeof rows);
 }
 
 /* Many of these lie halfway between two units. */

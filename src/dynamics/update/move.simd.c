@@ -194,8 +194,15 @@ FUNCTION void run_drift(const MoveConstants *constants, Chunk chunk, Atoms atoms
     } else if (with_friction) {
       atoms.v[slot & SLOT_ATOM] = bath_conclude(chunk.v[at], undamped[at]);
     }
-    if (!(slot & SLOT_DRIFTS_LATER)) quad_store(atoms.xq + (slot & SLOT_ATOM), quad_load(chunk.x + at) + drift * v);
+    if (slot & SLOT_DRIFTS_LATER) continue;
+    const Quad x = quad_load(chunk.x + at) + drift * v;
+    if (move.flags & MOVE_PUBLISH) {
+      quad_publish(atoms.xq + slot, x);
+    } else {
+      quad_store(atoms.xq + slot, x);
+    }
   }
+  simd_end_publishing();
 }
 
 SIMD_PROGRAM(move, move_chunks)

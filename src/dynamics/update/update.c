@@ -220,6 +220,7 @@ static saltus_status move_chunks(Update *update, saltus_stream *stream, Move mov
     return saltus_fill(stream, update->expiring, 0, sizeof(int), 0, error);
   move.speed_limit_squared *= (float)(update->system->scales.longest_step * update->system->scales.longest_step);
   move.force_scale = update->sums->force_scale;
+  if (update->device->simd != SIMD_NONE && !device_has_one_thread(update->device)) move.flags |= MOVE_PUBLISH;
   const saltus_launch_config config = saltus_config_blocks(update->move_chunks, update->chunk_count, CHUNK_BLOCK,
                                                            (size_t)update->most_coupled * sizeof(LincsRow));
   return SALTUS_LAUNCH(stream, update->move_chunks, config, error, update->arrays->xq, update->v, update->old_v,

@@ -72,10 +72,13 @@ FUNCTION Real coulomb_energy(const PairForms *forms, Real r2, Real inverse_r, Re
 }
 
 /* `c` holds 6 c6 and 12 c12. */
-FUNCTION Real plain_vdw_force(Real inverse_r, RealPair c) {
-  const Real inverse_r2 = inverse_r * inverse_r;
+FUNCTION Real plain_vdw_force_of_square(Real inverse_r2, RealPair c) {
   const Real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
   return (c.y * inverse_r6 - c.x) * inverse_r6 * inverse_r2;
+}
+
+FUNCTION Real plain_vdw_force(Real inverse_r, RealPair c) {
+  return plain_vdw_force_of_square(inverse_r * inverse_r, c);
 }
 
 /* A force switch adds t^2 (x + y t) to the force, at t past its start. */

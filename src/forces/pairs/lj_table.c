@@ -48,14 +48,13 @@ saltus_status lj_table_create(const System *system, Arena *arena, LjTable *table
 
   table->tag_count = count;
   ALLOCATE(arena, table->tags, system->atoms.count, error);
-  ALLOCATE(arena, table->entries, (size_t)count * count + LJ_TABLE_PADDING, error);
+  ALLOCATE(arena, table->entries, (size_t)count * count, error);
   for (int atom = 0; atom < system->atoms.count; atom++) {
     const bool detached = system->atoms.detached && system->atoms.detached[atom];
     table->tags[atom] = (uint16_t)(detached ? TAG_WITHOUT_VDW : tag_of[system->atoms.type[atom]]);
   }
   table->mesh_entries = NULL;
-  if (system->input->parameters.vdwtype == VDW_PME)
-    ALLOCATE(arena, table->mesh_entries, (size_t)count * count + LJ_TABLE_PADDING, error);
+  if (system->input->parameters.vdwtype == VDW_PME) ALLOCATE(arena, table->mesh_entries, (size_t)count * count, error);
   for (size_t a = 1; a < (size_t)count; a++) {
     for (size_t b = 1; b < (size_t)count; b++) {
       const LennardJones pair = topology->lj[(size_t)type_of[a] * types + type_of[b]];

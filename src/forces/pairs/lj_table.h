@@ -3,9 +3,6 @@
 
 #include "system/arrays.h"
 
-/* Entries past the last, for the loads of a CPU's vectors. */
-enum { LJ_TABLE_PADDING = 16 };
-
 typedef struct LjTable {
   int tag_count;
   uint16_t *tags;       /* for each atom */

@@ -39,6 +39,15 @@ FUNCTION int cluster_kind(int flags, int second_tag, int third_tag) {
   return second_tag == TAG_WITHOUT_VDW && third_tag == TAG_WITHOUT_VDW ? KIND_WATER : KIND_UNMASKED;
 }
 
+/* A CPU's table ends with the start of each row again, in a form for vectors: 6 c6 for so many tags, and then 12 c12.
+ */
+enum { LJ_COMMON_TAGS = 16 };
+
+/* In entries. Each starts a line of cache. */
+FUNCTION int64_t lj_common_row(int tag_count, int64_t tag) {
+  return ((int64_t)tag_count * tag_count / LJ_COMMON_TAGS + 1 + tag) * LJ_COMMON_TAGS;
+}
+
 typedef struct PairModel {
   PairForms forms;
   int tag_count;

@@ -96,7 +96,7 @@ static saltus_status refresh(void *self, Change change, saltus_error *error) {
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input has none.");
   if (change != CHANGE_LENNARD_JONES) return SALTUS_OK;
   SCRATCH_ARENA(scratch);
-  const size_t count = (size_t)pairs->tag_count * pairs->tag_count + LJ_TABLE_PADDING;
+  const size_t count = (size_t)pairs->tag_count * pairs->tag_count;
   NEW(scratch, float2, entries, count, error);
   TRY(lj_table_refill(pairs->list.system, pairs->tag_of, pairs->tag_count, entries, error));
   const float2 weak = entries[(size_t)pairs->compiled.weak_tag * (pairs->tag_count + 1)];

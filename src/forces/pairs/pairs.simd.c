@@ -1,7 +1,7 @@
 /* Short-range forces on a CPU: a thread works through a part, with a lane for each entry of a cluster's inner list. */
 #include "simd/real.h"
 
-#include "forces/pairs/model.h"
+#include "forces/pairs/cpu_tasks.h"
 #include "pairlist/cpu_prune.h"
 #include "system/step.h"
 #include "system/sums.h"
@@ -9,20 +9,37 @@
 typedef struct PartWork {
   CpuStage stage;
   const float2 *table;
-  int tag_count;
+  int tag_count, weak_tag;
   double coulomb, vdw;
 } PartWork;
 
-/* A cluster's atoms in every lane, and their sums so far. */
+/* A cluster's atoms, and their sums so far. Positions and rows are read anew for each use, which spares registers. */
 typedef struct OwnAtoms {
-  Columns xq[CLUSTER_SIZE];
-  const float2 *row[CLUSTER_SIZE]; /* of the table, */
-  RealPair common[CLUSTER_SIZE];   /* and its first entries, which are for the commonest tags */
-  Columns force[CLUSTER_SIZE];     /* that they exert */
+  const float4 *x;
+  float charge[CLUSTER_SIZE];          /* with the Coulomb factor */
+  const float2 *row[CLUSTER_SIZE];     /* of the table, */
+  const float *common[CLUSTER_SIZE];   /* its first entries, which are for the commonest tags, */
+  RealPair common_terms[CLUSTER_SIZE]; /* and their force switches */
+  RealPair weak;                       /* the first atom's entry for the weak tag */
+  Columns force[CLUSTER_SIZE];         /* that they exert */
   Floats coulomb, vdw;
 } OwnAtoms;
 
-/* Clusters with masks have them above the slots. Beyond the list's end, any slot of the stage results. */
+/* A vector's pairs are one long chain of operations, and a CPU looks too short a way ahead to overlap two of them. So
+ * the loop has three vectors under way, which may be of different tasks: it fetches the atoms of the next while it
+ * computes the present one, and adds the forces of the last to their rows. */
+typedef struct Pipeline {
+  uint32_t *last, *present, *next; /* the offsets of their rows, in bytes */
+  Columns atoms;                   /* of the present one */
+  Columns on_last;
+} Pipeline;
+
+/* Pairs with Coulomb must load the rows of forces for their charges, and add to them at once. */
+FUNCTION bool adds_later(int kind) {
+  return !kind_has_coulomb(kind);
+}
+
+/* Clusters with masks have them above the slots. */
 FUNCTION void find_rows(const uint16_t *entries, uint32_t *offsets) {
   simd_store_ints(offsets, (simd_load_shorts(entries) & ((1 << SLOT_BITS) - 1)) * (int)sizeof(float4));
 }
@@ -31,133 +48,168 @@ FUNCTION Columns plus_scaled(Columns a, Floats s, Columns b) {
   return (Columns){simd_multiply_add(s, b.x, a.x), simd_multiply_add(s, b.y, a.y), simd_multiply_add(s, b.z, a.z), a.w};
 }
 
+FUNCTION RealPair load_common(const float *common) {
+  return (RealPair){simd_load(common), simd_load(common + LJ_COMMON_TAGS)};
+}
+
+FUNCTION RealPair permuted(RealPair table, Ints at) {
+  return (RealPair){simd_permute(table.x, at), simd_permute(table.y, at)};
+}
+
 #define EACH_ATOM(count) SIMD_UNROLL for (int i = 0; i < (count); i++)
-FUNCTION void look_up(const OwnAtoms *own, int count, Ints tags, RealPair *lj) {
-  if (__builtin_expect(simd_any_bits(tags, TAG_BITS & -SIMD_WIDTH), false)) {
+
+/* The Lennard-Jones parameters of a vector's pairs. */
+typedef struct Coefficients {
+  RealPair lj[CLUSTER_SIZE], terms[CLUSTER_SIZE];
+} Coefficients;
+
+FUNCTION Coefficients look_up(const PairForms *forms, const OwnAtoms *own, int kind, int size, Ints tags) {
+  Coefficients found = {{own->weak}, {force_switch_terms(forms, own->weak)}};
+  if (kind == KIND_FAR_WEAK) return found;
+  const int count = kind_shares_tag(kind) ? 2 : size;
+  if (__builtin_expect(simd_any_bits(tags, -SIMD_WIDTH), false)) {
     uint32_t stored[SIMD_WIDTH];
-    simd_store_ints(stored, tags & TAG_BITS);
-    EACH_ATOM(count) lj[i] = simd_gather_pairs(own->row[i], stored);
+    simd_store_ints(stored, tags);
+    EACH_ATOM(count) found.lj[i] = simd_gather_pairs(own->row[i], stored);
+    EACH_ATOM(count) found.terms[i] = force_switch_terms(forms, found.lj[i]);
   } else {
-    EACH_ATOM(count) lj[i] = (RealPair){simd_permute(own->common[i].x, tags), simd_permute(own->common[i].y, tags)};
+    EACH_ATOM(count) found.lj[i] = permuted(load_common(own->common[i]), tags);
+    EACH_ATOM(count) found.terms[i] = permuted(own->common_terms[i], tags);
+  }
+  if (!kind_shares_tag(kind)) return found;
+  found.lj[2] = found.lj[1];
+  found.terms[2] = found.terms[1];
+  return found;
+}
+
+/* A vector's pairs with each of the cluster's atoms. */
+typedef struct Pairs {
+  Floats r2[CLUSTER_SIZE], inverse_r[CLUSTER_SIZE], inverse_r2[CLUSTER_SIZE], over_r[CLUSTER_SIZE];
+  Ints counts[CLUSTER_SIZE];
+} Pairs;
+
+FUNCTION void add_coulomb(const PairForms *forms, int kind, bool with_energy, Floats charge, Pairs *pairs,
+                          OwnAtoms *own) {
+  const int size = kind_size(kind);
+  const Floats *r2 = pairs->r2, *inverse_r = pairs->inverse_r;
+  Floats charges[CLUSTER_SIZE];
+  EACH_ATOM(size) charges[i] = charge * own->charge[i];
+  if (coulomb_has_own_cutoff(forms))
+    EACH_ATOM(size) charges[i] = simd_where(r2[i] < forms->split.cutoff_squared, charges[i]);
+  EACH_ATOM(size) pairs->over_r[i] = coulomb_force(forms, r2[i], inverse_r[i], charges[i]);
+  if (with_energy) EACH_ATOM(size)
+  own->coulomb += simd_where(pairs->counts[i], coulomb_energy(forms, r2[i], inverse_r[i], charges[i]));
+}
+
+FUNCTION void add_vdw(const PairForms *forms, int kind, bool with_energy, Ints tags, Pairs *pairs, OwnAtoms *own) {
+  const int size = kind == KIND_WATER ? 1 : kind_size(kind);
+  const Coefficients c = look_up(forms, own, kind, size, tags);
+  EACH_ATOM(size) {
+    Floats energy;
+    Floats part = vdw_force_from_terms(forms, pairs->r2[i], pairs->inverse_r[i], c.lj[i], c.terms[i], &energy);
+    if (!kind_has_coulomb(kind) && forms->vdw == VDW_FORM_PLAIN) /* then no root is needed */
+      part = plain_vdw_force_of_square(pairs->inverse_r2[i], c.lj[i]);
+    const Ints within = pairs->r2[i] < forms->vdw_cutoff_squared;
+    pairs->over_r[i] += forms->vdw_is_shorter ? simd_where(within, part) : part;
+    if (with_energy) own->vdw += simd_where(pairs->counts[i] & within, energy);
   }
 }
 
-/* Each stage is done for all of the cluster's atoms before the next, since a CPU looks too short a way ahead to overlap
- * whole pairs. `other` has the atoms of `entries`, and gets those of the next vector. */
+/* Each stage is done for all of the cluster's atoms before the next, with work for the other vectors in between. */
 FUNCTION void add_vector(const PairForms *forms, const CpuStage *stage, int kind, bool with_energy,
-                         const uint16_t *entries, uint32_t *offsets, Columns *other, OwnAtoms *own) {
+                         const uint16_t *entries, Pipeline *pipe, OwnAtoms *own) {
   const int size = kind_size(kind);
-  const int vdw_size = kind == KIND_WATER ? 1 : size;
-  find_rows(entries + 2 * SIMD_WIDTH, offsets + 2 * SIMD_WIDTH);
-  Columns d[CLUSTER_SIZE]; /* w is the product of the charges */
-  Floats r2[CLUSTER_SIZE], inverse_r[CLUSTER_SIZE], over_r[CLUSTER_SIZE] = {{0}};
-  Ints counts[CLUSTER_SIZE];
+  const Columns other = pipe->atoms;
+  const Rows rows = adds_later(kind) ? simd_rows_of(pipe->on_last) : simd_load_rows(stage->force, pipe->present);
+  Columns d[CLUSTER_SIZE];
+  Pairs pairs;
+  EACH_ATOM(size) d[i] = (Columns){other.x - own->x[i].x, other.y - own->x[i].y, other.z - own->x[i].z, simd_of(0)};
+  EACH_ATOM(size) pairs.r2[i] = d[i].z * d[i].z + (d[i].y * d[i].y + (d[i].x * d[i].x + TINY_SQUARE));
+  if (adds_later(kind)) simd_add_rows(stage->force, pipe->last, rows, 0, 2);
   EACH_ATOM(size) {
-    d[i] =
-        (Columns){other->x - own->xq[i].x, other->y - own->xq[i].y, other->z - own->xq[i].z, other->w * own->xq[i].w};
-    r2[i] = d[i].z * d[i].z + (d[i].y * d[i].y + (d[i].x * d[i].x + TINY_SQUARE));
+    pairs.inverse_r[i] = simd_rsqrt(pairs.r2[i]);
+    pairs.inverse_r2[i] = simd_divide(simd_of(1), pairs.r2[i]);
+    pairs.counts[i] = pairs.r2[i] < forms->cutoff_squared;
+    if (kind_is_masked(kind)) pairs.counts[i] &= (simd_load_shorts(entries) & 1 << (SLOT_BITS + i)) == 0;
+    pairs.over_r[i] = simd_of(-0.0F); /* unlike 0, it need not be added */
   }
-  EACH_ATOM(size) {
-    inverse_r[i] = simd_rsqrt(r2[i]);
-    counts[i] = r2[i] < forms->cutoff_squared;
-    if (kind_is_masked(kind)) counts[i] &= (simd_load_shorts(entries) & 1 << (SLOT_BITS + i)) == 0;
-  }
-  if (kind_has_coulomb(kind) && coulomb_has_own_cutoff(forms))
-    EACH_ATOM(size) d[i].w = simd_where(r2[i] < forms->split.cutoff_squared, d[i].w);
-  if (kind_has_coulomb(kind) && forms->coulomb != COULOMB_FORM_NONE) {
-    EACH_ATOM(size) over_r[i] = coulomb_force(forms, r2[i], inverse_r[i], d[i].w);
-    EACH_ATOM(size) {
-      if (with_energy) own->coulomb += simd_where(counts[i], coulomb_energy(forms, r2[i], inverse_r[i], d[i].w));
-    }
-  }
-  const Rows sums = simd_load_rows(stage->force, offsets);
-  RealPair lj[CLUSTER_SIZE] = {0};
-  if (forms->vdw != VDW_FORM_NONE)
-    look_up(own, kind == KIND_SHARED_TAG ? 2 : vdw_size, (Ints)simd_columns_of(sums).w, lj);
-  if (kind == KIND_SHARED_TAG) lj[2] = lj[1];
-
-  if (forms->vdw != VDW_FORM_NONE) {
-    EACH_ATOM(vdw_size) {
-      Floats energy;
-      const Floats part = vdw_force(forms, r2[i], inverse_r[i], lj[i], &energy);
-      const Ints within = r2[i] < forms->vdw_cutoff_squared;
-      over_r[i] += forms->vdw_is_shorter ? simd_where(within, part) : part;
-      if (with_energy) own->vdw += simd_where(counts[i] & within, energy);
-    }
-  }
-  *other = simd_columns_of(simd_load_rows(stage->xq, offsets + SIMD_WIDTH));
+  if (adds_later(kind)) simd_add_rows(stage->force, pipe->last, rows, 2, 4);
+  if (kind_has_coulomb(kind) && forms->coulomb != COULOMB_FORM_NONE)
+    add_coulomb(forms, kind, with_energy, simd_columns_of(rows).w, &pairs, own);
+  if (forms->vdw != VDW_FORM_NONE) add_vdw(forms, kind, with_energy, (Ints)other.w, &pairs, own);
+  const Rows next = simd_load_rows(stage->x, pipe->next);
 
   Columns on_other = {0};
   EACH_ATOM(size) {
-    const Floats f = simd_where(counts[i], over_r[i]);
+    const Floats f = simd_where(pairs.counts[i], pairs.over_r[i]);
     own->force[i] = plus_scaled(own->force[i], f, d[i]);
     on_other = i == 0 ? (Columns){f * d[i].x, f * d[i].y, f * d[i].z, simd_of(0)} : plus_scaled(on_other, f, d[i]);
   }
-  simd_store_rows(stage->force, offsets, simd_rows_plus(sums, on_other)); /* only `nobody` is in a list twice */
+  if (!adds_later(kind)) simd_store_rows(stage->force, pipe->present, simd_rows_plus(rows, on_other));
+  *pipe = (Pipeline){pipe->present, pipe->next, pipe->last, simd_columns_of(next), on_other};
+}
+
+FUNCTION OwnAtoms own_atoms(const PairForms *forms, const PartWork *work, int first) {
+  OwnAtoms own = {.x = work->stage.x + first};
+  EACH_ATOM(CLUSTER_SIZE) {
+    const int64_t tag = staged_tag(&work->stage, first + i);
+    own.charge[i] = staged_charge(&work->stage, first + i) * forms->coulomb_factor;
+    own.row[i] = work->table + tag * work->tag_count;
+    own.common[i] = (const float *)(work->table + lj_common_row(work->tag_count, tag));
+    own.common_terms[i] = force_switch_terms(forms, load_common(own.common[i]));
+  }
+  own.weak = (RealPair){simd_of(own.row[0][work->weak_tag].x), simd_of(own.row[0][work->weak_tag].y)};
+  return own;
 }
 
 /* `kind` and `with_energy` should be literals. */
-FUNCTION void add_cluster(const PairForms *forms, PartWork *work, int cluster, int kind, bool with_energy,
-                          const uint16_t *list, int count, const uint16_t *next_list) {
+FUNCTION void add_tasks(const PairForms *forms, PartWork *work, int kind, bool with_energy, const Tasks *tasks) {
+  const Task *task = tasks->of[kind], *end = tasks->end[kind];
+  if (task == end) return;
   const PartWork fixed = *work;
   const CpuStage *stage = &fixed.stage;
-  OwnAtoms own = {0};
-  SIMD_UNROLL for (int i = 0; i < CLUSTER_SIZE; i++) {
-    const float4 xq = stage->xq[CLUSTER_SIZE * cluster + i];
-    own.xq[i] = (Columns){simd_of(xq.x), simd_of(xq.y), simd_of(xq.z), simd_of(xq.w * forms->coulomb_factor)};
-    own.row[i] = fixed.table + (size_t)staged_tag(stage, CLUSTER_SIZE * cluster + i) * fixed.tag_count;
-    own.common[i] = simd_load_pairs(own.row[i]);
+  _Alignas(Floats) uint32_t offsets[3][SIMD_WIDTH];
+  Pipeline pipe = {.last = offsets[0], .present = offsets[1], .next = offsets[2]};
+  find_rows(task->entries, pipe.last); /* they get zeros */
+  find_rows(task->entries, pipe.present);
+  pipe.atoms = simd_columns_of(simd_load_rows(stage->x, pipe.present));
+  for (; task < end; task++) {
+    const int first = CLUSTER_SIZE * task->cluster, size = kind_size(kind);
+    OwnAtoms own = own_atoms(forms, &fixed, first);
+    const uint16_t *entries = task->entries, *past = entries + task->count;
+    const ptrdiff_t ahead = task[TASKS_AHEAD].entries - entries;
+    do {
+      __builtin_prefetch(entries + ahead);
+      find_rows(entries + SIMD_WIDTH < past ? entries + SIMD_WIDTH : task[1].entries, pipe.next);
+      add_vector(forms, stage, kind, with_energy, entries, &pipe, &own);
+      entries += SIMD_WIDTH;
+    } while (entries < past);
+    EACH_ATOM(size) {
+      float4 *force = stage->force + first + i;
+      quad_store(force, quad_load(force) - simd_sum_rows(own.force[i]));
+    }
+    if (!with_energy) continue;
+    const Quad energies = simd_sum_rows((Columns){.x = own.coulomb, .y = own.vdw});
+    work->coulomb += energies[0];
+    work->vdw += energies[1];
   }
-  find_rows(list, stage->offsets);
-  find_rows(list + SIMD_WIDTH, stage->offsets + SIMD_WIDTH);
-  Columns other = simd_columns_of(simd_load_rows(stage->xq, stage->offsets));
-  for (int64_t at = 0; at < count; at += SIMD_WIDTH) {
-    __builtin_prefetch(next_list + at);
-    add_vector(forms, stage, kind, with_energy, list + at, stage->offsets + at, &other, &own);
-  }
-  const int size = kind_size(kind);
-  SIMD_UNROLL for (int i = 0; i < size; i++) {
-    float4 *force = fixed.stage.force + CLUSTER_SIZE * cluster + i;
-    quad_store(force, quad_load(force) - simd_sum_rows(own.force[i]));
-  }
-  if (!with_energy) return;
-  const Quad energies = simd_sum_rows((Columns){.x = own.coulomb, .y = own.vdw});
-  work->coulomb += energies[0];
-  work->vdw += energies[1];
-}
-
-FUNCTION bool is_uncharged(const float4 *atoms) {
-  return (atoms[0].w == 0) & (atoms[1].w == 0) & (atoms[2].w == 0);
+  if (adds_later(kind)) simd_add_rows(stage->force, pipe.last, simd_rows_of(pipe.on_last), 0, 4);
 }
 
 FUNCTION void add_clusters(const PairForms *forms, PartWork *work, int own_count, bool with_energy, uint16_t *inner) {
-  const int4 *heads = work->stage.heads;
   const bool may_have_shells = coulomb_has_own_cutoff(forms) || forms->coulomb == COULOMB_FORM_NONE;
-  for (int own = 0; own < own_count; own++) {
-    const int4 head = heads[own];
-    const InnerLists lists = inner_lists_of(head);
-    const int second = staged_tag(&work->stage, CLUSTER_SIZE * own + 1);
-    const int third = staged_tag(&work->stage, CLUSTER_SIZE * own + 2);
-    const int kind = cluster_kind(head.w, second, third);
-    const int4 next_head = heads[own + 1 < own_count ? own + 1 : own];
-    const InnerLists next = inner_lists_of(next_head);
-#define RUN_AS(literal, list)                                                                                       \
-  add_cluster(forms, work, own, literal, with_energy, inner_list(inner, head) + lists.list.start, lists.list.count, \
-              inner_list(inner, next_head) + next.list.start)
-    if (may_have_shells && lists.far_first.count > 0) RUN_AS(KIND_FAR_FIRST, far_first);
-    if (may_have_shells && lists.far_whole.count > 0) RUN_AS(KIND_FAR_WHOLE, far_whole);
-    if (lists.near.count == 0) continue;
-    if (kind == KIND_GENERAL && is_uncharged(work->stage.xq + CLUSTER_SIZE * own)) {
-      RUN_AS(KIND_FAR_WHOLE, near);
-    } else if (kind == KIND_WATER) {
-      RUN_AS(KIND_WATER, near);
-    } else if (kind == KIND_UNMASKED && second == third) {
-      RUN_AS(KIND_SHARED_TAG, near);
-    } else if (kind == KIND_SINGLE) {
-      RUN_AS(KIND_SINGLE, near);
-    } else {
-      RUN_AS(KIND_GENERAL, near);
-    }
+  for (int first = 0; first < own_count; first += TASK_CLUSTERS) {
+    Tasks tasks;
+    tasks_list(&work->stage, first, min_int(first + TASK_CLUSTERS, own_count), inner, &tasks);
+    add_tasks(forms, work, KIND_GENERAL, with_energy, &tasks);
+    add_tasks(forms, work, KIND_WATER, with_energy, &tasks);
+    add_tasks(forms, work, KIND_SHARED_TAG, with_energy, &tasks);
+    add_tasks(forms, work, KIND_SINGLE, with_energy, &tasks);
+    add_tasks(forms, work, KIND_FAR_WHOLE, with_energy, &tasks);
+    if (!may_have_shells) continue;
+    add_tasks(forms, work, KIND_FAR_SHARED_TAG, with_energy, &tasks);
+    add_tasks(forms, work, KIND_FAR_FIRST, with_energy, &tasks);
+    add_tasks(forms, work, KIND_FAR_WEAK, with_energy, &tasks);
   }
 }
 
@@ -185,38 +237,56 @@ ADD_CLUSTERS_WITH(add_field_plain, false, assume_usual(&forms, COULOMB_FORM_FIEL
 ADD_CLUSTERS_WITH(add_any, false, )
 ADD_CLUSTERS_WITH(add_with_energies, true, )
 
-/* The part's forces sum to zero, so its virial can be taken from the staged positions. */
+/* The part's forces sum to zero, so its virial can be taken from the staged positions. A lane adds a few products in
+ * single precision, which is no coarser than the forces' own sums. */
 static void add_to_tally(const PartWork *work, int slot_count, Tally *tally) {
-  typedef double Doubles __attribute__((vector_size(32)));
-  Doubles diagonal = {0}, below = {0}; /* xx yy zz, and yx zy zx */
-  for (int slot = 0; slot < slot_count; slot++) {
-    const Quad x = quad_load(work->stage.xq + slot);
-    const Quad f = quad_load(work->stage.force + slot);
-    diagonal += (Doubles){f[0], f[1], f[2], f[3]} * (Doubles){x[0], x[1], x[2], x[3]};
-    const Quad g = {f[1], f[2], f[2], f[2]}, y = {x[0], x[1], x[0], x[0]};
-    below += (Doubles){g[0], g[1], g[2], g[3]} * (Doubles){y[0], y[1], y[2], y[3]};
+  enum { RUN_SLOTS = 4 * SIMD_QUADS }; /* the last run may take in slots of `nobody` */
+  const Ints lanes = simd_lane_numbers(), axis = lanes & 3;
+  double diagonals[SIMD_WIDTH] = {0}, others[SIMD_WIDTH] = {0};
+  for (int first = 0; first < slot_count; first += RUN_SLOTS) {
+    Floats diagonal = {0}, other = {0};
+    SIMD_UNROLL for (int slot = 0; slot < RUN_SLOTS; slot += SIMD_QUADS) {
+      const Floats x = simd_where(axis < 3, simd_load(work->stage.x + first + slot));
+      const Floats f = simd_load(work->stage.force + first + slot);
+      diagonal += f * x;
+      other += f * simd_permute(x, lanes - axis + (axis + 1) % 3);
+    }
+    float stored[2][SIMD_WIDTH];
+    simd_store(stored[0], diagonal);
+    simd_store(stored[1], other);
+    _Pragma("GCC unroll 1") for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+      diagonals[lane] += stored[0][lane];
+      others[lane] += stored[1][lane];
+    }
   }
-  const double virial[9] = {diagonal[0], below[0], below[2], below[0],   diagonal[1],
-                            below[1],    below[2], below[1], diagonal[2]};
+  double virial[9] = {0};
+  for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+    const int i = lane & 3, j = (i + 1) % 3;
+    if (i == 3) continue;
+    virial[4 * i] += diagonals[lane];
+    virial[3 * j + i] = virial[3 * i + j] += others[lane];
+  }
   for (int item = 0; item < 9; item++) sum_add(tally->virial + item, -0.5 * virial[item]);
   sum_add(tally->energy + INTERACTION_COULOMB, work->coulomb);
   sum_add(tally->energy + INTERACTION_LJ, work->vdw);
 }
 
-/* With an `order`, the thread is alone, and `staged_force` has a row for each place. */
+/* Without `copies`, the thread is alone, and adds to `sums`. */
 KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prunes), VALUE(int, first_part), IN(int, order),
-       IN(ListCounts, counts), IN(Part, parts), IN(int4, staged), IN(Membership, members), IN(Cell, cell),
-       IN(float4, xq), IN(float2, table), OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, staged_force),
-       OUT(Tally, tally), OUT(Status, status)) {
+       IN(ListCounts, counts), IN(Part, parts), IN(int4, staged), IN(int, numbers), IN(ClusterAtoms, atoms),
+       IN(Cell, cell), IN(float4, xq), IN(float2, table), OUT(int4, heads), OUT(uint16_t, inner), OUT(float4, copies),
+       OUT(float4, sums), OUT(Tally, tally), OUT(Status, status)) {
   CONSTANTS(PairModel, model);
   DYNAMIC_SHARED(float4, memory);
   if (first_part + BLOCK >= counts->wanted.parts) return;
-  const Part part = parts[order ? order[first_part + BLOCK] : first_part + BLOCK];
+  const Part part = parts[order[first_part + BLOCK]];
   if (part.staged_count == 0) return;
   const PairForms *forms = &model->forms;
-  PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell, staged, members, heads, xq, true),
+  PartWork work = {.stage = cpu_stage_load(memory, model->part_clusters, &part, cell,
+                                           (StageSource){staged, numbers, atoms, xq}, heads, true),
                    .table = table,
-                   .tag_count = model->tag_count};
+                   .tag_count = model->tag_count,
+                   .weak_tag = model->pruning.weak_tag};
   if (prunes) cpu_prune(work.stage, staged + part.first_staged, part.own_count, model->pruning, inner);
   const int slot_count = CLUSTER_SIZE * part.staged_count;
   const bool usual = forms->coulomb == COULOMB_FORM_EWALD && forms->screening.force.count == RATIO_USUAL_TERMS &&
@@ -231,12 +301,13 @@ KERNEL(pair_forces, VALUE(Step, when), VALUE(int, prunes), VALUE(int, first_part
    : usual && forms->vdw == VDW_FORM_PLAIN            ? add_plain
    : usual && forms->vdw == VDW_FORM_FORCE_SWITCH     ? add_force_switched
                                                       : add_any)(*forms, &work, part.own_count, inner);
-  if (order) {
-    cpu_stage_add_forces(&work.stage, staged + part.first_staged, members, part.staged_count, staged_force);
+  if (copies) {
+    simd_publish(copies + (int64_t)CLUSTER_SIZE * part.first_staged, work.stage.force, slot_count);
   } else {
-    memcpy(staged_force + (int64_t)CLUSTER_SIZE * part.first_staged, work.stage.force, sizeof(float4) * slot_count);
+    cpu_stage_add_forces(&work.stage, numbers + part.first_staged, part.staged_count, sums);
   }
   if (when.flags & STEP_VIRIAL) add_to_tally(&work, slot_count, tally);
+  simd_end_publishing();
 }
 
 SIMD_PROGRAM(pairs, pair_forces)

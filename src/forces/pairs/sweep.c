@@ -1,6 +1,7 @@
 #include "forces/pairs/sweep.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "forces/pairs/lj_table.h"
 #include "pairlist/list_shape.h"
@@ -17,13 +18,26 @@ static float table_scale_for(const System *system, const Device *device, int tag
   return device->simd == SIMD_NONE && scale >= 1 && scale * largest < 0x1p60F ? scale : 1;
 }
 
+static void append_common_rows(int tag_count, float2 *table) {
+  for (int64_t tag = 0; tag < tag_count; tag++) {
+    float common[2][LJ_COMMON_TAGS] = {{0}};
+    for (int other = 0; other < min_int(tag_count, LJ_COMMON_TAGS); other++) {
+      common[0][other] = table[tag * tag_count + other].x;
+      common[1][other] = table[tag * tag_count + other].y;
+    }
+    memcpy(table + lj_common_row(tag_count, tag), common, sizeof common);
+  }
+}
+
 saltus_status pass_store_table(Device *device, int tag_count, const float2 *table, Pass *pass, saltus_error *error) {
   SCRATCH_ARENA(scratch);
-  const size_t count = (size_t)tag_count * tag_count + LJ_TABLE_PADDING;
+  const size_t count = (size_t)tag_count * tag_count;
+  const size_t room = device->simd == SIMD_NONE ? count : (size_t)lj_common_row(tag_count, tag_count);
   const float scale = pass->table_scale;
-  NEW(scratch, float2, scaled, count, error);
+  NEW(scratch, float2, scaled, room, error);
   for (size_t e = 0; e < count; e++) scaled[e] = make_float2(scale * table[e].x, scale * table[e].y);
-  return device_store(device, scaled, count * sizeof *scaled, &pass->table, error);
+  if (device->simd != SIMD_NONE) append_common_rows(tag_count, scaled);
+  return device_store(device, scaled, room * sizeof *scaled, &pass->table, error);
 }
 
 saltus_status pass_create(const System *system, Device *device, const PairModel *model, const float2 *table, Pass *pass,
@@ -72,9 +86,9 @@ saltus_status sweep_advance(Sweep *sweep, int parts, saltus_error *error) {
   config.blocks = min_int(parts, list->room.parts - sweep->next_part);
   if (config.blocks == 0) return SALTUS_OK;
   ENQUEUE(sweep->context.queue, name_of(sweep), sweep->pass->forces, config, error, SALTUS_STRUCT(sweep->context.step),
-          sweep->prunes, sweep->next_part, device_has_one_thread(list->device) ? list->order : NULL, list->counts,
-          list->parts, list->staged, pair_list_members(list), sweep->context.cell, sweep->context.xq,
-          sweep->pass->table, list->heads, list->inner, list->staged_force, sweep->context.tally,
+          sweep->prunes, sweep->next_part, list->order, list->counts, list->parts, list->staged, list->numbers,
+          list->cluster_atoms, sweep->context.cell, sweep->context.xq, sweep->pass->table, list->heads, list->inner,
+          device_has_one_thread(list->device) ? NULL : list->staged_force, list->sums, sweep->context.tally,
           sweep->context.status);
   sweep->next_part += (int)config.blocks;
   return SALTUS_OK;
