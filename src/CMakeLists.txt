@@ -10,7 +10,7 @@ saltus_add_layer(pairlist GPU_KERNELS prune.kernel.c search.kernel.c DEPENDS sys
 saltus_add_layer(domain DEPENDS pairlist)
 saltus_add_layer(forces GPU_KERNELS pairs/pairs.kernel.c DEPENDS domain)
 saltus_add_layer(methods GPU_KERNELS free_energy/soft_pairs.kernel.c DEPENDS forces formats ${CMAKE_DL_LIBS})
-saltus_add_layer(dynamics GPU_KERNELS update/move.kernel.c DEPENDS system)
+saltus_add_layer(dynamics GPU_KERNELS coupling/measure.kernel.c update/move.kernel.c DEPENDS system)
 saltus_add_layer(engine DEPENDS methods dynamics domain)
 saltus_add_layer(output DEPENDS engine formats)
 saltus_add_layer(multisim DEPENDS output)

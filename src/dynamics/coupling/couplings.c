@@ -1,6 +1,10 @@
 #include "dynamics/coupling/couplings.h"
 
+#include "dynamics/coupling/passes.h"
 #include "dynamics/coupling/temperatures.h"
+
+extern const saltus_program_source measure_program;
+SIMD_PROGRAMS(measure);
 
 enum { COUPLING_BLOCK = 64, ADJUST_BLOCK = 256 };
 
@@ -78,7 +82,8 @@ saltus_status couplings_create(Update *update, Couplings *couplings, saltus_erro
   TRY(BUILD_KERNELS(device, couplings, error, {"couple_before", &couplings->before},
                     {"couple_midway", &couplings->midway}, {"couple_after", &couplings->after},
                     {"correct_box", &couplings->correct_box}));
-  TRY(BUILD_KERNELS(device, measure, error, {"measure", &measure}, {"adjust", &couplings->adjust}));
+  TRY(device_build(device, device->simd == SIMD_NONE ? &measure_program : measure_programs[device->simd], NULL, 0, NULL,
+                   (KernelName[]){{"measure", &measure}, {"adjust", &couplings->adjust}, {0}}, error));
   if (plan->anneals) TRY(BUILD_KERNELS(device, annealing, error, {"anneal", &couplings->anneal}));
   const FreeEnergy *fep = &update->system->input->parameters.fep;
   if (fep->temperatures) {
@@ -234,10 +239,14 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
   if (what & ADJUST_MOTION && couplings->moments)
     TIMED(queue, "removal of rotation", error, remove_rotation(couplings, queue.stream, error));
   const float rewind = what & ADJUST_MOTION && !(flags & STEP_PRIME) ? plan->motion_rewind : 0;
-  ENQUEUE(queue, "rescale", couplings->adjust,
-          saltus_config_items(couplings->adjust, max_int(update->decomposition->locals.home, 1), ADJUST_BLOCK), error,
-          update->arrays->xq, update->v, update->group, couplings->motion_group, update->forcings,
-          couplings->adjustment, update->arrays->cell, update->decomposition->locals.home, what, rewind);
+  const int count = max_int(update->decomposition->locals.home, 1);
+  const saltus_launch_config config =
+      update->device->simd == SIMD_NONE
+          ? saltus_config_items(couplings->adjust, count, ADJUST_BLOCK)
+          : saltus_config_blocks(couplings->adjust, (count - 1) / ADJUST_HOST_ATOMS + 1, 1, 0);
+  ENQUEUE(queue, "rescale", couplings->adjust, config, error, update->arrays->xq, update->v, update->group,
+          couplings->motion_group, update->forcings, couplings->adjustment, update->arrays->cell,
+          update->decomposition->locals.home, what, rewind);
   return SALTUS_OK;
 }
 

@@ -13,6 +13,9 @@ enum {
   SITE_BENT    /* a along p, and b along the part of q that is across p */
 };
 
+/* A block of a CPU spreads so many families, to share the cost of adding their virial. */
+enum { HOST_SPREAD_FAMILIES = 8 };
+
 typedef struct Site {
   int atom, shape;
   int first_parent, end_parent;

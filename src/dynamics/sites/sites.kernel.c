@@ -76,8 +76,10 @@ KERNEL(spread_sites, IN(int, families), IN(Site, sites), IN(Parent, parents), IN
   const Lanes lanes = LANES();
   const Cell cell = *cell_in;
   Vec virial[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
-  if (GLOBAL_THREAD < count) {
-    for (int s = families[GLOBAL_THREAD + 1] - 1; s >= families[GLOBAL_THREAD]; s--)
+  const int each = TARGET_HOST ? HOST_SPREAD_FAMILIES : 1;
+  if (each * GLOBAL_THREAD < count) {
+    const int end = TARGET_HOST ? min_int(each * (GLOBAL_THREAD + 1), count) : GLOBAL_THREAD + 1;
+    for (int s = families[end] - 1; s >= families[each * GLOBAL_THREAD]; s--)
       spread_site(sites[s], parents, &cell, xq, force, force_scale, virial);
   }
   if (!with_virial) return;

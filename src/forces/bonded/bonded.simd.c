@@ -10,7 +10,7 @@
 #include "forces/bonded/bonds.h"
 #include "forces/bonded/torsions.h"
 #include "system/step.h"
-#include "system/sums.h"
+#include "system/vector_sums.h"
 
 enum { LINKS = INTERACTION_MAX_ATOMS - 1, SERIES_ORDER = 6 };
 
@@ -184,6 +184,26 @@ static double sum_of_lanes(Floats values) {
   return sum;
 }
 
+FUNCTION void return_forces(const ChunkWork *work, int count, const int *atoms, const bool *is_shared, int64_t *force,
+                            float scale) {
+  if (work->flags & STEP_TRUE_FORCES || !forces_are_modest(work->sums, 4 * count, scale)) {
+    for (int i = 0; i < count; i++) force_add(force, scale, atoms[i], vec_of(work->sums[i]));
+    return;
+  }
+  int64_t fixed[CHUNK_ATOMS][4];
+  for (int i = 0; i < count; i++) {
+    UNROLL for (int d = 0; d < 4; d++) fixed[i][d] = modest_force_to_fixed(quad_load(work->sums + i)[d], scale);
+  }
+  for (int i = 0; i < count; i++) {
+    int64_t *sum = force + 3 * (int64_t)atoms[i];
+    if (is_shared[i]) {
+      UNROLL for (int d = 0; d < 3; d++) atomic_add_long(sum + d, fixed[i][d]);
+    } else { /* atomics would take half of the time */
+      UNROLL for (int d = 0; d < 3; d++) sum[d] += fixed[i][d];
+    }
+  }
+}
+
 KERNEL(bonded_vectors, IN(int, headers), IN(int, atoms), IN(bool, is_shared), IN(uint2, terms), IN(float, parameters),
        IN(float4, cmap), IN(float4, xq), IN(Cell, cell), OUT(int64_t, force), VALUE(float, force_scale),
        OUT(Tally, tally), VALUE(int, flags)) {
@@ -214,14 +234,7 @@ KERNEL(bonded_vectors, IN(int, headers), IN(int, atoms), IN(bool, is_shared), IN
     if (FORMS[form].second_energy != INTERACTION_NONE)
       sum_add(tally->energy + FORMS[form].second_energy, sum_of_lanes(work.energy[1]));
   }
-  for (int i = 0; i < header[HEADER_ATOM_COUNT]; i++) {
-    if (flags & STEP_TRUE_FORCES || is_shared[header[HEADER_FIRST_ATOM] + i]) {
-      force_add(force, force_scale, own_atoms[i], vec_of(work.sums[i]));
-    } else { /* atomics would take half of the time */
-      UNROLL for (int d = 0; d < 3; d++) force[3 * (int64_t)own_atoms[i] + d] +=
-          force_to_fixed(vec_at(vec_of(work.sums[i]), d), force_scale);
-    }
-  }
+  return_forces(&work, header[HEADER_ATOM_COUNT], own_atoms, is_shared + header[HEADER_FIRST_ATOM], force, force_scale);
   for (int element = 0; flags & STEP_VIRIAL && element < VIRIAL_ROWS; element++)
     sum_add(tally->virial + element, 0.5 * sum_of_lanes(work.virial[element]));
 }
