@@ -82,6 +82,8 @@ static saltus_status read_variant(const char *variant, SimulationOptions *option
     if (c < COUNT_OF(CHOICES) && word[length] == '=') {
       const int value = (int)strtol(word + length + 1, NULL, 10);
       memcpy((char *)&options->tuning + CHOICES[c].offset, &value, sizeof value);
+    } else if (strncmp(word, "domains=", length + 1) == 0) {
+      options->split = (Split){.grid = {1, 1, (int)strtol(word + length + 1, NULL, 10)}};
     } else if (strncmp(word, "kernels", length) == 0) {
       options->profile = true;
     } else if (strncmp(word, "notunepme", length) == 0) {
@@ -127,7 +129,7 @@ int main(int argc, char **argv) {
             "Usage: saltus-bench TPR DEVICE STEPS VARIANT...\n"
             "A variant is 'default', or choices with commas between them. 'kernels' times each kernel alone, and "
             "'notunepme' keeps the input's Ewald splitting. 'verlet' runs a lambda window by md-vv, and 'expanded' as "
-            "an expanded ensemble. The others are");
+            "an expanded ensemble. 'domains=N' divides a GPU's pairs into layers. The others are");
     for (size_t c = 0; c < COUNT_OF(CHOICES); c++) fprintf(stderr, " %s=N", CHOICES[c].name);
     fprintf(stderr, ".\n");
     return EXIT_FAILURE;
