@@ -116,8 +116,9 @@
 #define GLOBAL_WARP (BLOCK * (int)((uint32_t)BLOCK_SIZE / LANE_COUNT) + WARP)
 
 /* For a long function with no barrier, lane operation or thread index. PoCL copies all code after a barrier once for
- * each branch that leads to it, and puts barriers of its own in loops; keeping such code apart saves it minutes. */
-#if TARGET_OPENCL && !NATIVE_LANES && !defined(SALTUS_OPENCL_GPU)
+ * each branch that leads to it, and puts barriers of its own in loops; keeping such code apart saves it minutes.
+ * Intel's driver for CPUs gains too. */
+#if TARGET_OPENCL && !defined(SALTUS_OPENCL_GPU)
 #define FUNCTION_APART static __attribute__((noinline))
 #else
 #define FUNCTION_APART FUNCTION

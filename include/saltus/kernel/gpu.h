@@ -1,7 +1,12 @@
 /* What the GPUs' preludes share: constants and fast functions. Include saltus/kernel.h instead. */
 #if defined(TARGET_HOST) && !TARGET_HOST
 
+/* A CPU's driver widens each instruction to a whole sub-group, and would take many minutes over unrolled loops. */
+#if TARGET_OPENCL && SALTUS_SUBGROUP > 0 && !defined(SALTUS_OPENCL_GPU)
+#define UNROLL _Pragma("unroll 1")
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 #define NO_UNROLL _Pragma("unroll 1")
 #define PROGRAM(name, ...)
 #define coherent_load(type, pointer) (*(GLOBAL const volatile type *)(pointer))

@@ -32,6 +32,8 @@ typedef ulong uint64_t;
 
 #ifdef SALTUS_REQUIRE_SUBGROUP
 #define SALTUS_ENTRY __kernel __attribute__((intel_reqd_sub_group_size(SALTUS_SUBGROUP))) void
+#elif SALTUS_SUBGROUP > 0 && !defined(SALTUS_OPENCL_GPU) /* A CPU's driver compiles faster without vectors. */
+#define SALTUS_ENTRY __kernel __attribute__((intel_vec_len_hint(1))) void
 #else
 #define SALTUS_ENTRY __kernel void
 #endif

@@ -41,6 +41,13 @@ static saltus_status load_kernel(const Opencl *cl, cl_program program, cl_kernel
   return SALTUS_OK;
 }
 
+/* Others may have sub-groups of the size that suits them. */
+static bool uses_lanes(const char *text) {
+  static const char definition[] = "#define LANES()";
+  for (const char *at; (at = strstr(text, definition));) text = at + strlen(definition);
+  return strstr(text, "LANES()");
+}
+
 /* The program's text after the back end's own defines, for free(). */
 static saltus_status text_for_device(const Opencl *cl, const Build *build, char **text, saltus_error *error) {
   enum { DEFINES_BYTES = 256 };
@@ -49,7 +56,7 @@ static saltus_status text_for_device(const Opencl *cl, const Build *build, char 
   *text = device_allocate(bytes, error);
   if (!*text) return SALTUS_ERROR_MEMORY;
   snprintf(*text, bytes, "#define SALTUS_OPENCL_NVIDIA %d\n#define SALTUS_SUBGROUP %d\n%s%s%s%s%.*s%s", cl->nvidia,
-           cl->subgroup, cl->requires_subgroup ? "#define SALTUS_REQUIRE_SUBGROUP\n" : "",
+           cl->subgroup, cl->requires_subgroup && uses_lanes(build->text) ? "#define SALTUS_REQUIRE_SUBGROUP\n" : "",
            cl->block_wide_lanes ? "#define SALTUS_BLOCK_WIDE_LANES\n" : "",
            cl->is_gpu ? "#define SALTUS_OPENCL_GPU\n" : "",
            cl->has_nvidia_compiler ? "#define SALTUS_NVIDIA_COMPILER\n" : "", (int)(words - build->text), build->text,
