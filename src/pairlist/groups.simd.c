@@ -30,8 +30,9 @@ FUNCTION int take_nearest(Candidates *left, int lead, Vec to, float span) {
                                             z * z + (y * y + (x * x + FLT_EPSILON)), simd_of(NOWHERE));
     least = simd_min(least, (Floats)(((Ints)square & ~INDEX_BITS) | (simd_lane_numbers() + start)));
   }
-  float nearest = NOWHERE;
-  SIMD_UNROLL for (int lane = 0; lane < SIMD_WIDTH; lane++) nearest = least[lane] < nearest ? least[lane] : nearest;
+  SIMD_UNROLL for (int apart = SIMD_WIDTH / 2; apart > 0; apart /= 2) least =
+      simd_min(least, simd_permute(least, simd_lane_numbers() ^ apart));
+  const float nearest = least[0];
   if (!(nearest < span * span)) return -1;
   const int found = (int)(float_bits(nearest) & INDEX_BITS);
   left->x[found] = NOWHERE;

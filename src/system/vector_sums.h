@@ -1,4 +1,4 @@
-/* Turning many forces into the integers of system/sums.h at once, for a *.simd.c file. */
+/* Between vectors of forces and the integers of system/sums.h, for a *.simd.c file. */
 #pragma once
 
 #include "simd/simd.h"
@@ -12,4 +12,11 @@ FUNCTION bool forces_are_modest(const void *forces, int count, float scale) {
     modest &= f * f < MODEST_FORCE_UNITS * MODEST_FORCE_UNITS;
   }
   return !simd_any_bits(~modest, 1);
+}
+
+/* As force_read, with 0 in the last lane. */
+FUNCTION Quad force_read_quad(const int64_t *force, float scale, int atom) {
+  typedef int64_t Longs __attribute__((vector_size(32)));
+  const int64_t *at = force + 3 * (int64_t)atom;
+  return __builtin_convertvector(((Longs){at[0], at[1], at[2], 0}), Quad) * (1 / scale);
 }

@@ -14,6 +14,7 @@
 #define UNROLL
 
 #include "dynamics/update/move.h"
+#include "system/vector_sums.h"
 
 FUNCTION bool is_plain(const MoveConstants *constants) {
   return !constants->has_forcings && !constants->has_shear && !constants->has_collisions;
@@ -26,27 +27,22 @@ static __attribute__((noinline, cold)) void blame_fast_atoms(Chunk chunk, Move m
   }
 }
 
-FUNCTION void run_kick(const MoveConstants *constants, Chunk chunk, const int *slots, Atoms atoms, Move move,
-                       Status *status) {
-  if (!is_plain(constants)) {
-    for (int first = 0; first < CHUNK_ATOMS; first += BATCH)
-      kick_batch(constants, chunk, first, slots, atoms, move, status);
-    if (!KEEPS_FORCES(constants, move)) clear_forces(chunk, atoms.force);
-    return;
-  }
-  const bool clears = !KEEPS_FORCES(constants, move), has_sites = constants->has_water_sites;
-  const bool checks = constants->checks_forces;
+/* Returns the sums of the squared velocities. `is_usual` should be a literal, and rules out two tests. */
+FUNCTION Quad kick_quads(const MoveConstants *constants, bool is_usual, Chunk chunk, const int *slots, Atoms atoms,
+                         Move move, Status *status) {
+  const bool clears = !KEEPS_FORCES(constants, move), has_sites = !is_usual && constants->has_water_sites;
+  const bool checks = !is_usual && constants->checks_forces;
   Quad squares = {0};
-  memcpy(chunk.slots, slots, sizeof(int) * CHUNK_ATOMS);
-  for (int at = 0; at < CHUNK_ATOMS; at++) {
+  for (int64_t at = 0; at < CHUNK_ATOMS; at++) {
     if (slots[at] < 0) continue;
     const int atom = slots[at] & SLOT_ATOM;
     const Quad v = quad_load(atoms.v + atom);
     Quad retain = {move.retain, move.retain, move.retain, 1};
     if (move.flags & MOVE_SCALING) retain = quad_load(atoms.scaling->groups + atoms.group[atom]);
-    const Vec force = force_read(atoms.force, move.force_scale, atom);
-    if (checks && force_is_cut(force, move.force_scale)) fault_raise(status, FAULT_FORCE, move.offset, atom);
-    const Quad impulse = (Quad){force.x, force.y, force.z, 0} * (move.kick * retain[3]);
+    const Quad force = force_read_quad(atoms.force, move.force_scale, atom);
+    if (checks && force_is_cut(vec(force[0], force[1], force[2]), move.force_scale))
+      fault_raise(status, FAULT_FORCE, move.offset, atom);
+    const Quad impulse = force * (move.kick * retain[3]);
     retain[3] = 1;
     const Quad velocity = retain * v + impulse * v[3];
     squares += velocity * velocity;
@@ -55,7 +51,31 @@ FUNCTION void run_kick(const MoveConstants *constants, Chunk chunk, const int *s
     if (move.flags & MOVE_KEEP_OLD) quad_store(atoms.old_v + atom, v);
     if (clears) memset(atoms.force + 3 * (int64_t)atom, 0, 3 * sizeof(int64_t));
   }
+  return squares;
+}
+
+/* Apart from the kernel, so that its pointers have registers. */
+static __attribute__((noinline)) void kick_plainly(const MoveConstants *constants, Chunk chunk, const int *slots,
+                                                   Atoms atoms, Move move, Status *status) {
+  const Quad squares = constants->has_water_sites || constants->checks_forces
+                           ? kick_quads(constants, false, chunk, slots, atoms, move, status)
+                           : kick_quads(constants, true, chunk, slots, atoms, move, status);
+  for (int at = 0; at < CHUNK_ATOMS; at += SIMD_WIDTH) {
+    simd_store_ints(chunk.slots + at, simd_load_ints(slots + at));
+    __asm__ volatile(""); /* a string instruction costs more */
+  }
   if (!(squares[0] + squares[1] + squares[2] <= move.speed_limit_squared)) blame_fast_atoms(chunk, move, status);
+}
+
+FUNCTION void run_kick(const MoveConstants *constants, Chunk chunk, const int *slots, Atoms atoms, Move move,
+                       Status *status) {
+  if (is_plain(constants)) {
+    kick_plainly(constants, chunk, slots, atoms, move, status);
+    return;
+  }
+  for (int first = 0; first < CHUNK_ATOMS; first += BATCH)
+    kick_batch(constants, chunk, first, slots, atoms, move, status);
+  if (!KEEPS_FORCES(constants, move)) clear_forces(chunk, atoms.force);
 }
 
 /* A vector of waters: for each of their three atoms, a Lane for each member of a float4. */
