@@ -21,7 +21,8 @@ TEST(plain_intervals_that_do_not_divide_the_list_interval) {
     RunInput *input = mixture_smooth_liquid(arena, BRICK);
     Parameters *p = &input->parameters;
     mixture_use_barostat(input, rows[r].pcoupl, rows[r].type, rows[r].nstpcouple);
-    p->tau_p = p->pcoupl == PCOUPL_BERENDSEN ? 0.2 : 1;
+    /* A larger strain at once would amplify the pressure's rounding, through the constraints of the next step. */
+    p->tau_p = p->pcoupl == PCOUPL_BERENDSEN ? 0.06 * p->nstpcouple : 1;
     p->tcoupl = rows[r].tcoupl;
     p->nsttcouple = rows[r].nsttcouple;
     p->temperature_groups[0].tau_t = 0.2;
