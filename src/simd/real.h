@@ -29,8 +29,8 @@ FUNCTION Floats real_sqrt(Floats value) {
 }
 /* Of 0 or a positive normal number. A third of its bits gives value^(-1/3) within 4%; then come Newton's steps. */
 FUNCTION Floats real_cbrt(Floats value) {
-  const Floats third = __builtin_convertvector((Ints)value, Floats) * (1.0F / 3);
-  Floats inverse = (Floats)(0x54A23000 - __builtin_convertvector(third, Ints));
+  const Floats third = simd_convert((Ints)value, Floats) * (1.0F / 3);
+  Floats inverse = (Floats)(0x54A23000 - simd_convert(third, Ints));
   SIMD_UNROLL for (int n = 0; n < 2; n++) inverse *= 4.0F / 3 - value * inverse * inverse * (inverse * (1.0F / 3));
   const Floats root = value * inverse * inverse;
   return root + (value - root * root * root) * (inverse * inverse * (1.0F / 3));

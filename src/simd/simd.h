@@ -40,6 +40,18 @@ typedef uint32_t BitsQuad __attribute__((vector_size(16)));
 #define SIMD_PROGRAM_FOR(name, set, ...) SIMD_PROGRAM_PASTED(name, set, __VA_ARGS__)
 #define SIMD_PROGRAM_PASTED(name, set, ...) PROGRAM(name##_##set, __VA_ARGS__)
 
+/* Lane by lane, to the vector type `To`. GCC 8 lacks the built-in. */
+#if defined(__clang__) || __GNUC__ > 8
+#define simd_convert __builtin_convertvector
+#else
+#define simd_convert(vector, To)                                                                                   \
+  __extension__({                                                                                                  \
+    To converted = {0};                                                                                            \
+    for (size_t lane = 0; lane < sizeof converted / sizeof converted[0]; lane++) converted[lane] = (vector)[lane]; \
+    converted;                                                                                                     \
+  })
+#endif
+
 FUNCTION Floats simd_of(float value) {
   return value - (Floats){0};
 }

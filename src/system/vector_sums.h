@@ -18,5 +18,5 @@ FUNCTION bool forces_are_modest(const void *forces, int count, float scale) {
 FUNCTION Quad force_read_quad(const int64_t *force, float scale, int atom) {
   typedef int64_t Longs __attribute__((vector_size(32)));
   const int64_t *at = force + 3 * (int64_t)atom;
-  return __builtin_convertvector(((Longs){at[0], at[1], at[2], 0}), Quad) * (1 / scale);
+  return simd_convert(((Longs){at[0], at[1], at[2], 0}), Quad) * (1 / scale);
 }
