@@ -1,7 +1,8 @@
 """Holds the mean temperature, density and potential energy of saltus.openmm to OpenMM's, at 300 K and 1 bar.
 
-`build FOLDER` writes compare_openmm.py's systems, minimised. `run FOLDER` simulates all of them with both programs
-side by side, each in a process of its own. Saltus equilibrates, and both go on from there.
+`build FOLDER` writes compare_openmm.py's systems, minimised. `run FOLDER` simulates all of them with both programs,
+each in a process of its own. Saltus equilibrates, and both go on from there. They set themselves up side by side, but
+take turns to step: on a GPU that another process keeps busy, each of OpenMM's steps waits for milliseconds.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from openmm_systems import numbers
 from saltus.openmm import Context, Simulation
 
 NAMES = "protein", "membrane", "water", "triclinic"
-KELVIN, STEP, STEPS_A_SAMPLE, BLOCKS = 300, 0.002, 100, 10
+KELVIN, STEP, STEPS_A_SAMPLE, SAMPLES_A_TURN, BLOCKS = 300, 0.002, 250, 4, 10
 PICOSECONDS_A_SAMPLE = STEP * STEPS_A_SAMPLE
 # A difference may be this many times its standard error. Of twelve, each with 18 degrees of freedom, one is beyond it
 # by chance in 3% of all runs.
@@ -65,12 +66,19 @@ def sample(context, given):
     system, rows = context.getSystem(), []
     masses = np.array([system.getParticleMass(i) / openmm.unit.dalton for i in range(system.getNumParticles())])
     freedom = 3 * np.count_nonzero(masses) - system.getNumConstraints() - 3
-    while len(rows) < round((given.settle + given.ps) / PICOSECONDS_A_SAMPLE) and time.time() < given.deadline:
+
+    def next_row():
         context.getIntegrator().step(STEPS_A_SAMPLE)
         state = context.getState(energy=True)
         kelvin = 2 * numbers(state.getKineticEnergy()) / freedom / 8.314462618e-3
         density = 1.66053907 * masses.sum() / numbers(state.getPeriodicBoxVolume())
-        rows.append((kelvin, density, numbers(state.getPotentialEnergy())))
+        return kelvin, density, numbers(state.getPotentialEnergy())
+
+    while (left := round((given.settle + given.ps) / PICOSECONDS_A_SAMPLE) - len(rows)) > 0:
+        with given.turn:
+            if time.time() > given.deadline:
+                break
+            rows += [next_row() for _ in range(min(left, SAMPLES_A_TURN))]
     return np.array(rows[round(given.settle / PICOSECONDS_A_SAMPLE) :])
 
 
@@ -119,6 +127,7 @@ def run(given):
     given.deadline = time.time() + given.seconds
     fresh, agree = multiprocessing.get_context("spawn"), True
     with fresh.Manager() as manager, ProcessPoolExecutor(2 * len(given.systems), fresh) as processes:
+        given.turn = manager.Lock()
         handovers = {name: manager.Queue() for name in given.systems}
         tasks = {
             name: [processes.submit(each, name, given, handover) for each in (run_saltus, run_openmm)]
