@@ -306,7 +306,7 @@ static saltus_status check_start(Simulation *simulation, const State *state, sal
 saltus_status pipeline_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error) {
   if (!simulation->dynamics) return FAIL(error, SALTUS_ERROR_ARGUMENT, "This simulation was not made for dynamics.");
   if (!simulation->pipeline) TRY(pipeline_create(simulation, error));
-  TRY(rollback_load(&simulation->pipeline->rollback, state, error));
+  TRY((fresh ? rollback_load : rollback_reload)(&simulation->pipeline->rollback, state, error));
   if (simulation->host) host_term_rewind(simulation->host, state->step);
   if (!fresh) return SALTUS_OK;
   TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));

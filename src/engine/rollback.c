@@ -30,6 +30,15 @@ saltus_status rollback_load(Rollback *rollback, const State *state, saltus_error
   return load_state(rollback, state, error);
 }
 
+/* Small simulations that are loaded together spend longer trying their lists than on a dozen steps. Theirs have room
+ * to spare, and the first step finds out if that is not enough. */
+saltus_status rollback_reload(Rollback *rollback, const State *state, saltus_error *error) {
+  const Simulation *simulation = rollback->segment->simulation;
+  const bool may_fit =
+      simulation->device.merges && rollback->graphs->launches > 0 && !simulation->forces.lists_have_grown;
+  return (may_fit ? load_state : rollback_load)(rollback, state, error);
+}
+
 saltus_status rollback_fetch(Rollback *rollback, const Snapshot *snapshot, int64_t step, saltus_error *error) {
   const Simulation *simulation = rollback->segment->simulation;
   TRY(snapshot_fetch(&simulation->source, simulation->queue, REPORT_X | REPORT_V, snapshot, &rollback->copy, error));

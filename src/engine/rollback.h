@@ -20,6 +20,8 @@ typedef struct Rollback {
 
 /* With the device idle. Gives the lists room for `state`; the next step begins a segment. */
 saltus_status rollback_load(Rollback *rollback, const State *state, saltus_error *error);
+/* The same, but it may leave a lack of room to the next step's fault. */
+saltus_status rollback_reload(Rollback *rollback, const State *state, saltus_error *error);
 
 /* Waits for the device, and fills `state` from a snapshot that is of `step`. */
 saltus_status rollback_fetch(Rollback *rollback, const Snapshot *snapshot, int64_t step, saltus_error *error);

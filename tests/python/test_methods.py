@@ -373,6 +373,25 @@ def test_stepping_together():
     assert all(np.array_equal(a.positions, b.positions) for a, b in zip(alone, together, strict=True))
 
 
+@pytest.mark.parametrize("integrator", ["md", "md-vv"])
+@pytest.mark.parametrize("tries_first", [False, True])
+def test_a_walker_that_gets_a_denser_state_keeps_its_bits(monkeypatch, integrator, tries_first):
+    """Its lists lack room, or have been replaced since its graphs were made."""
+    monkeypatch.setenv("SALTUS_MERGE_ON_CPU", "1")
+    dense, x = water(load()), load().whole_positions
+    thin = {"positions": x + np.repeat(x[::3], 3, axis=0), "box": 2 * dense.box}
+    settings = dense.settings | {"integrator": integrator, "nstcalcenergy": 0, "nstenergy": 0, "nstcomm": 10}
+    system = dataclasses.replace(dense, **thin, settings=settings)
+    walkers = [load(system, shares_device=shares) for shares in (False, True)]
+    for each in walkers:
+        each.step(60)
+        if tries_first:
+            each.try_pose(x, dense.box)
+        each.positions, each.velocities, each.box = x, dense.velocities, dense.box
+        each.step(60)
+    assert walkers[0].energies == walkers[1].energies and np.array_equal(*(each.positions for each in walkers))
+
+
 def test_walkers_meet_on_threads_that_are_kept_and_end_before_ctrl_c_is_raised():
     walkers, meeting, threads = [load() for _ in range(3)], threading.Barrier(3, timeout=60), set()
 
