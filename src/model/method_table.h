@@ -1,10 +1,10 @@
 /* The one table of the methods. It holds only names, so that each layer can take its own rows:
  *
- *   MODULE(object)         a Module (methods/module.h). Terms are launched in this order.
- *   FORMAT(object, place)  a MethodFormat (formats/method_format.h), in the order of a .tpr, and a name for its place
- * in Parameters.method_inputs. OUTPUT(option, flag, default, on request, help)  the flag of mdrun, and
- * SALTUS_RUN_<option>, that name a Series. ENERGY(type, name)     a term that GROMACS keeps for a method, with its name
- * in the energy file. */
+ * - MODULE(object): a Module (methods/module.h). Terms are launched in this order.
+ * - FORMAT(object, place): a MethodFormat (formats/method_format.h), in the order of a .tpr, and a name for its place
+ *   in Parameters.method_inputs.
+ * - OUTPUT(option, flag, default, on request, help): the flag of mdrun, and SALTUS_RUN_<option>, that name a Series.
+ * - ENERGY(type, name): a term that GROMACS keeps for a method, with its name in the energy file. */
 #pragma once
 
 /* clang-format off */
