@@ -123,4 +123,7 @@ typedef struct ListShape {
   Pruning pruning;
   int is_non_local;    /* the tiles are another list's, and this one's clusters are their partners, on all sides */
   int zone_strides[3]; /* see system/locals.h */
+  /* If 0, a tile's parts share its neighbours evenly. Otherwise they are filled in turn, first with those this close.
+   * That keeps most lists whole, and so their warps full. */
+  float first_part_radius;
 } ListShape;

@@ -115,6 +115,10 @@ static int multiprocessors_of(const Device *device) {
   return info->backend == SALTUS_BACKEND_OPENCL ? USUAL_MULTIPROCESSORS : max_int(info->compute_units, 1);
 }
 
+static bool is_roomy(const Device *device) {
+  return saltus_device_get_limits(device->handle)->max_shared_bytes >= PAIRED_SHARED;
+}
+
 /* Of a system whose tiles all run at once. Tiny tiles stage far more than they compute, and the mesh then takes longer
  * than the pairs anyway. Leaving it up to half of the card is faster alone, and far faster among other simulations.
  * Perturbed atoms add terms that hide still fuller tiles: those cost one window a few percent, and gain many a seventh.
@@ -151,6 +155,16 @@ static double imbalance(const Sample *sample, const int bins[3], const ListShape
   return heaviest * count / total;
 }
 
+/* The widest whose clusters fit the first part, in coarse steps since it is compiled in. If that would leave the other
+ * parts no pairs, even ones fill the card better. */
+static float first_part_radius(const double edges[3], double density, const ListShape *shape) {
+  const double step = 0.05;
+  for (int steps = 1; steps * step < shape->pruning.radius; steps++) {
+    if (density * staged_volume(edges, (steps + 1) * step) >= shape->part_clusters) return (float)(steps * step);
+  }
+  return 0;
+}
+
 /* Gives the shape these bins and what follows from them. Returns the time of the pair kernel, roughly. */
 static double try_bins(const Device *device, const Sample *sample, const int bins[3], ListShape *shape) {
   const Cell *cell = &sample->cell;
@@ -181,6 +195,11 @@ static double try_bins(const Device *device, const Sample *sample, const int bin
   shape->threads = tuned(device->tuning.pair_threads, lone ? LONE_THREADS : list_shape_threads_to_fill(device, shape));
 
   const double parts = ceil(CROWDING * staged / max_int(shape->part_clusters, 1));
+  /* Uneven parts suit only a device that runs them one after another. */
+  const bool may_be_uneven =
+      !is_roomy(device) && parts > 1 && (!lone || !saltus_device_get_info(device->handle)->is_gpu);
+  shape->first_part_radius = may_be_uneven ? first_part_radius(edges, density, shape) : 0;
+  shape->has_waves |= shape->first_part_radius > 0;
   const double entries =
       shape->pruning.width * density * 2 * PI / 3 * pow(shape->pruning.radius + CLUSTER_RADIUS / 2, 3);
   const double slowest = own * (is_balanced ? imbalance(sample, bins, shape) / USUAL_IMBALANCE : 1);
@@ -196,15 +215,14 @@ static void choose_bins(const Device *device, const Sample *sample, ListShape *s
   const Cell *cell = &sample->cell;
   const double density = sample->density;
   /* Single atoms are staged in a third of the room, which only a card with much shared memory can fill. */
-  const bool is_roomy = saltus_device_get_limits(device->handle)->max_shared_bytes >= PAIRED_SHARED;
-  const int factor = shape->pruning.width == 1 && is_roomy ? 2 : 1;
+  const int factor = shape->pruning.width == 1 && is_roomy(device) ? 2 : 1;
   const int fullest = factor * FULLEST_MEAN_TILE;
   shape->tile_clusters = factor * GPU_TILE_CLUSTERS;
   int nearest[3];
   divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, factor * USUAL_MEAN_TILE) / density), nearest);
   double least = try_bins(device, sample, nearest, shape);
   /* A tile then has several parts anyway, and each of its many warps should get a few clusters. */
-  if (!is_roomy && shape->threads == PART_MAX_THREADS) {
+  if (!is_roomy(device) && shape->threads == PART_MAX_THREADS) {
     divide_box(cell, cbrt(tuned(device->tuning.tile_clusters, CRAMPED_MEAN_TILE) / density), nearest);
     least = try_bins(device, sample, nearest, shape);
   }

@@ -107,7 +107,7 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
   const KernelName search[] = {{"search_parts", &list->search_parts}, {0}};
   const KernelName prune[] = {{"prune_parts", &list->prune_parts}, {0}};
   TRY(device_build_aside(list->device, &sort_program, NULL, 0, sort, error));
-  TRY(device_build_aside(list->device, &tiles_program, NULL, 0, tiles, error));
+  TRY(device_build_aside(list->device, &tiles_program, &list->shape.first_part_radius, sizeof(float), tiles, error));
   const SimdSet simd = list->device->simd;
   TRY(device_build_aside(list->device, simd == SIMD_NONE ? &search_program : search_programs[simd], NULL, 0, search,
                          error));

@@ -15,6 +15,7 @@ typedef struct Neighbourhood {
   Vec low, high; /* around the tile's atoms */
   float radius;  /* of the outer list */
   float reach;   /* from `low` and `high` to the centre of any cluster that may count */
+  float inner;   /* ListShape's first_part_radius */
   int x, y, z;   /* the tile's bin */
   int first_z;   /* the lowest layer that may count */
   int own_end;   /* in the sorted arrays */
@@ -45,11 +46,16 @@ FUNCTION float gap_squared(const Neighbourhood *around, Vec low, Vec high) {
                         gap_between(around->low.z, around->high.z, low.z, high.z)));
 }
 
+/* Of neighbours: those beyond the first part's radius come after all others. */
+typedef struct Found {
+  int early, late;
+} Found;
+
 /* Teams of warps take the rows of bins in turn, and a team's warps the bins. Returns `found` plus the neighbours that
  * this warp found, which it stages unless `staged` is null. */
-FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShape shape, GLOBAL const int2 *bins,
-                              GLOBAL const int64_t *bin_names, GLOBAL const int4 *sorted, GLOBAL const float4 *spheres,
-                              int found, Division division, GLOBAL int4 *staged) {
+FUNCTION Found visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShape shape, GLOBAL const int2 *bins,
+                                GLOBAL const int64_t *bin_names, GLOBAL const int4 *sorted,
+                                GLOBAL const float4 *spheres, Found found, Division division, GLOBAL int4 *staged) {
   const Cell *cell = &around->cell;
   const Vec size = around->bin_size;
   const float reach = around->reach;
@@ -93,14 +99,21 @@ FUNCTION int visit_neighbours(Lanes lanes, const Neighbourhood *around, ListShap
           const Vec centre = vec_add(vec_of(sphere), shift);
           const float limit = around->radius + sphere.w;
           const bool near = start + LANE < end && gap_squared(around, centre, centre) < limit * limit;
-          const uint32_t votes = lane_ballot(lanes, near);
+          const float inner = around->inner + sphere.w;
+          const bool is_late = around->inner > 0 && near && gap_squared(around, centre, centre) >= inner * inner;
+          /* PoCL would copy all that follows for each way past a vote. */
+          const bool votes_twice = around->inner > 0 || (TARGET_OPENCL && !NATIVE_LANES);
+          const uint32_t late_votes = votes_twice ? lane_ballot(lanes, is_late) : 0;
+          const uint32_t votes = lane_ballot(lanes, near) & ~late_votes;
           if (near && staged) {
-            const int n = found + popcount32(votes & ((1U << LANE) - 1));
+            const int n =
+                (is_late ? found.late : found.early) + popcount32((is_late ? late_votes : votes) & ((1U << LANE) - 1));
             int4 cluster = sorted[at];
             cluster.y |= cluster_pack_shift(a, b, c);
             staged[division.first_staged + (n / division.each + 1) * division.own_count + n] = cluster;
           }
-          found += popcount32(votes);
+          found.early += popcount32(votes);
+          found.late += popcount32(late_votes);
         }
       }
     }
@@ -141,25 +154,32 @@ KERNEL_BOUNDED(make_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(L
                IN(int4, tiles), IN(int64_t, own_bin_names), IN(int4, own_sorted), IN(float4, own_spheres),
                IN(float4, tile_corners), IN(int2, bins), IN(int64_t, bin_names), IN(int4, sorted), IN(float4, spheres),
                OUT(int4, staged), OUT(Part, parts), OUT(ListCounts, counts), OUT(Status, status)) {
+  CONSTANTS(float, first_part_radius);
   SHARED_ARRAY(int, found, MAX_WARPS);
+  SHARED_ARRAY(int, found_late, MAX_WARPS);
   SHARED_ARRAY(int, first, 3); /* part, staged cluster and head */
   const Lanes lanes = LANES();
   if (BLOCK >= counts->tiles || status->stale || status->faults & (FAULT_BOX | FAULT_FORCE)) return;
   const int4 tile = tiles[BLOCK];
-  const Neighbourhood around = neighbourhood_of(
+  Neighbourhood around = neighbourhood_of(
       lanes, tile, bin_in_slot(shape, own_bin_names, tile.x), shape, *cells, bits_float((uint32_t)counts->widest),
       own_spheres, TARGET_HOST && tile_corners ? tile_corners + 2 * BLOCK : (GLOBAL const float4 *)0);
+  const bool is_uneven = !TARGET_HOST && *first_part_radius > 0;
+  around.inner = is_uneven ? *first_part_radius : 0;
   Division division = {0, tile.z, 1};
-  const int found_here =
-      visit_neighbours(lanes, &around, shape, bins, bin_names, sorted, spheres, 0, division, (GLOBAL int4 *)0);
-  if (LANE == 0) found[WARP] = found_here;
+  Found before = {0, 0};
+  const Found found_here =
+      visit_neighbours(lanes, &around, shape, bins, bin_names, sorted, spheres, before, division, (GLOBAL int4 *)0);
+  if (LANE == 0) found[WARP] = found_here.early;
+  if (LANE == 0 && is_uneven) found_late[WARP] = found_here.late;
   barrier_block();
 
   int total = 0;
-  int before = 0;
   for (int warp = 0; warp < BLOCK_SIZE / LANE_COUNT; warp++) {
-    before += warp < WARP ? found[warp] : 0;
-    total += found[warp];
+    const int late = is_uneven ? found_late[warp] : 0;
+    before.early += warp < WARP ? found[warp] : 0;
+    before.late += found[warp] + (warp < WARP ? late : 0);
+    total += found[warp] + late;
   }
   if (total == 0 && shape.is_non_local) return;
   const int space = shape.part_clusters - tile.z;
@@ -177,7 +197,7 @@ KERNEL_BOUNDED(make_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE(L
                     (uint32_t)first[1] + (uint32_t)(head_count + total) <= (uint32_t)room.staged &&
                     (uint32_t)first[2] + (uint32_t)head_count <= (uint32_t)room.heads;
   division.first_staged = first[1];
-  division.each = max_int(1, (total + part_count - 1) / part_count);
+  division.each = is_uneven ? space : max_int(1, (total + part_count - 1) / part_count);
   for (int p = THREAD; p < part_count && first[0] + p < room.parts; p += BLOCK_SIZE) {
     Part part;
     part.origin = vec_scale(vec_add(around.low, around.high), 0.5F);

@@ -91,6 +91,7 @@ FUNCTION void add_staggered(SHARED int *sums, int width, const LaneShare *share)
 FUNCTION bool cluster_forces(Lanes lanes, const PairModel *model, Stage stage, int own, int4 head, bool with_energy,
                              GLOBAL const uint16_t *room, GLOBAL const float2 *table, float scale,
                              PairEnergies *energies) {
+  if (NATIVE_LANES && model->has_empty_lists && head.z == 0 && head_front(head) == 0) return true;
   const bool is_usual = scale == model->staged_scale;
   const Summing coarsely = {with_energy, true, scale, 0};
   const LaneShare share = USUALLY(is_usual) ? cluster_share(model, stage, own, head, LANE, with_energy, room, table)

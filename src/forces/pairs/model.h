@@ -54,6 +54,7 @@ typedef struct PairModel {
   int tile_clusters, part_clusters;
   Pruning pruning;
   int lists_outgrow_cache;
-  float staged_scale; /* see Scales; pass_create sets it */
-  float table_scale;  /* that the Lennard-Jones table has on a GPU: the same, or 1 where that would not fit a float */
+  int has_empty_lists; /* many: see ListShape's first_part_radius */
+  float staged_scale;  /* see Scales; pass_create sets it */
+  float table_scale;   /* that the Lennard-Jones table has on a GPU: the same, or 1 where that would not fit a float */
 } PairModel;

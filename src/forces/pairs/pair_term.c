@@ -139,6 +139,7 @@ static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs 
 
   PairModel model = {.forms = forms,
                      .lists_outgrow_cache = system->atoms.count > CACHED_ATOMS,
+                     .has_empty_lists = pairs->list.shape.first_part_radius > 0,
                      .tag_count = table.tag_count,
                      .tile_clusters = pairs->list.shape.tile_clusters,
                      .part_clusters = pairs->list.shape.part_clusters,
