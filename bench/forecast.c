@@ -6,7 +6,7 @@
 #include "domain/cards/forecast.h"
 
 int main(int argc, char **argv) {
-  enum { ATOMS = 1, STEP, BESIDE, UPDATE, HALO, RATE, WORDS };
+  enum { ATOMS = 1, STEP, MESH, BONDED, UPDATE, HALO, COPIES, RATE, WORDS };
   double given[WORDS] = {[RATE] = 1e-9 * NVLINK_RATE};
   bool is_sound = argc == RATE || argc == WORDS;
   for (int w = ATOMS; is_sound && w < argc; w++) {
@@ -14,23 +14,29 @@ int main(int argc, char **argv) {
     given[w] = strtod(argv[w], &end);
     is_sound = !*end && given[w] > 0;
   }
-  if (!is_sound || given[STEP] <= given[BESIDE] + given[UPDATE]) {
+  if (!is_sound || given[STEP] <= given[MESH] + given[BONDED] + given[UPDATE]) {
     (void)fprintf(stderr,
-                  "Usage: saltus-forecast ATOMS STEP MESH_AND_BONDED UPDATE HALO [GB/s]\n"
-                  "Times are in us a step. HALO is the outer list's radius over the box's height.\n");
+                  "Usage: saltus-forecast ATOMS STEP MESH BONDED UPDATE HALO COPIES [GB/s]\n"
+                  "Times are in us a step. For each atom, HALO is the positions that a further layer adds, and COPIES "
+                  "those sent for bonded terms.\n");
     return 2;
   }
-  const Workload work = {.pairs = 1e-6 * (given[STEP] - given[BESIDE] - given[UPDATE]),
-                         .beside = 1e-6 * given[BESIDE],
+  const Workload work = {.pairs = 1e-6 * (given[STEP] - given[MESH] - given[BONDED] - given[UPDATE]),
+                         .bonded = 1e-6 * given[BONDED],
+                         .mesh = 1e-6 * given[MESH],
                          .update = 1e-6 * given[UPDATE],
                          .atoms = given[ATOMS],
-                         .halo = given[HALO]};
+                         .halo = given[HALO],
+                         .bonded_copies = given[COPIES]};
   const double rate = 1e9 * given[RATE];
-  printf("| GPUs | us a step | Times one GPU | The first's share of the pairs |\n|---|---|---|---|\n");
+  printf(
+      "| GPUs | us a step | Times one GPU | The first's forces, us | The others' | The first's share of the pairs | "
+      "Bonded terms |\n|---|---|---|---|---|---|---|\n");
   for (int cards = 1; cards <= 8; cards++) {
     const Forecast step = forecast_step(work, cards, rate);
-    printf("| %d | %.0f | %.2f | %.0f%% |\n", cards, 1e6 * step.seconds, 1e-6 * given[STEP] / step.seconds,
-           100 * step.first_share);
+    printf("| %d | %.0f | %.2f | %.0f | %.0f | %.0f%% | %s |\n", cards, 1e6 * step.seconds,
+           1e-6 * given[STEP] / step.seconds, 1e6 * step.first, 1e6 * step.others, 100 * step.first_share,
+           step.divides_bonded ? "the others" : "the first");
   }
   printf("Of 8 GPUs, %d would be used.\n", forecast_cards(work, 8, rate));
   return 0;

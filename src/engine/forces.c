@@ -87,9 +87,21 @@ saltus_status forces_add_halo(Forces *forces, Domain *domain, saltus_error *erro
                        error);
 }
 
-saltus_status forces_divide_pairs(Forces *forces, Cards *cards, saltus_error *error) {
-  return pairs_divide(cards, &forces->plan, forces->list, &forces->terms[forces->term_count - 1], &forces->regions,
-                      error);
+/* The pairs, which come last, if there is none that other cards could take. */
+static const ForceTerm *find_bonded(const Forces *forces) {
+  const ForceTerm *term = forces->terms;
+  while (term < forces->terms + forces->term_count - 1 && bonded_load(term).terms == 0) term++;
+  return term;
+}
+
+BondedLoad forces_bonded_load(const Forces *forces) {
+  return bonded_load(find_bonded(forces));
+}
+
+saltus_status forces_divide(Forces *forces, Cards *cards, saltus_error *error) {
+  TRY(pairs_divide(cards, &forces->plan, forces->list, &forces->terms[forces->term_count - 1], &forces->regions,
+                   error));
+  return cards->divides_bonded ? bonded_divide(cards, forces->regions, find_bonded(forces), error) : SALTUS_OK;
 }
 
 saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error) {

@@ -39,8 +39,10 @@ saltus_status forces_create(const System *system, Device *device, Decomposition 
 /* Attaches the domain, and splits the pairs into those among home atoms and those with the halo. */
 saltus_status forces_add_halo(Forces *forces, Domain *domain, saltus_error *error);
 
-/* Shares the pairs out among the domains of these cards, which must outlive the forces. */
-saltus_status forces_divide_pairs(Forces *forces, Cards *cards, saltus_error *error);
+BondedLoad forces_bonded_load(const Forces *forces);
+/* Shares the pairs, and perhaps the bonded terms, out among the domains of these cards, which must outlive the forces.
+ */
+saltus_status forces_divide(Forces *forces, Cards *cards, saltus_error *error);
 
 /* Of all atoms. With several ranks, the velocities become zero. */
 saltus_status forces_set_positions(Forces *forces, const Box *box, const float (*x)[3], saltus_error *error);

@@ -54,14 +54,14 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
   return step_sums_create(&simulation->system, decomposition, &simulation->sums, error);
 }
 
-static saltus_status divide_pairs(Simulation *simulation, const SimulationOptions *options, saltus_error *error) {
+static saltus_status divide_forces(Simulation *simulation, const SimulationOptions *options, saltus_error *error) {
   Forces *forces = &simulation->forces;
-  TRY(cards_open(forces->list, options->split, options->audit ? (GpuList){0} : options->more_gpus, &simulation->cards,
-                 error));
+  TRY(cards_open(forces->list, forces_bonded_load(forces), options->split,
+                 options->audit ? (GpuList){0} : options->more_gpus, &simulation->cards, error));
   if (simulation->cards.domain_count == 1) return SALTUS_OK;
   if (options->audit)
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "-audit needs one domain. Its lists have the same pairs.");
-  TRY(forces_divide_pairs(forces, &simulation->cards, error));
+  TRY(forces_divide(forces, &simulation->cards, error));
   simulation->monitor.entries_elsewhere = regions_entries(forces->regions);
   return SALTUS_OK;
 }
@@ -104,7 +104,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   TRY(BUILD_KERNELS(device, snapshot, error, {"take_snapshot", &source->take_snapshot}));
   TRY(device_finish_builds(&simulation->device, error));
   if (simulation->domain) TRY(forces_add_halo(&simulation->forces, simulation->domain, error));
-  if (!simulation->domain) TRY(divide_pairs(simulation, options, error));
+  if (!simulation->domain) TRY(divide_forces(simulation, options, error));
   simulation->monitor.lists[1] = simulation->forces.non_local;
   TRY(forces_set_positions(&simulation->forces, &input->state.box, (const float(*)[3])input->state.x, error));
   TRY(forces_load(&simulation->forces, &input->state, error));

@@ -1,4 +1,4 @@
-/* Pairs that are divided among the domains of one process give the bits of one domain. */
+/* Pairs and bonded terms that are divided among the domains of one process give the bits of one domain. */
 #include <math.h>
 #include <string.h>
 
@@ -44,7 +44,8 @@ TEST(plain_domains_follow_the_lists_through_levels_and_restarts) {
   need_gpu_kernels();
   const Recipe recipe = {.seed = 1,
                          .box = {{{3.2, 0, 0}, {0, 3.2, 0}, {0, 0, 3.2}}},
-                         .chains = 350,
+                         .chains = 200,
+                         .longest = 3,
                          .type_count = 1,
                          .charge = 0.4,
                          .temperature = 100};
@@ -159,17 +160,44 @@ TEST(each_tile_has_one_domain_and_each_domain_its_share) {
   for (int t = 0; t < TILES; t++) assert_int_equal(owners[t], 1);
 }
 
+/* A place is sent before the first piece that stages it, and returned after the last, each once. */
+TEST(messages_cover_each_place_in_time) {
+  const int first_piece[GROUPS] = {0, 0, 0, 1, 1, 2};
+  const int last_piece[GROUPS] = {2, 0, 1, 1, 2, 2};
+  const Census census = {.places = {2, 3, 5, 7, 11, 13}};
+  int sent[41] = {0}, returned[3 * 41] = {0};
+  for (int piece = 0; piece < PIECES; piece++) {
+    const PlaceRun out = positions_for(&census, piece), back = forces_after(&census, piece);
+    for (int n = 0; n < out.count; n++) sent[out.first + n] += 1 << 4 * piece;
+    for (int n = 0; n < 3 * back.count; n++) returned[run_word(back, n)] += 1 << 4 * piece;
+  }
+  for (int group = 0; group < GROUPS; group++) {
+    for (int word = 3 * group_start(&census, group); word < 3 * group_start(&census, group + 1); word++) {
+      assert_int_equal(sent[word / 3], 1 << 4 * first_piece[group]);
+      assert_int_equal(returned[word], 1 << 4 * last_piece[group]);
+    }
+  }
+}
+
 TEST(more_cards_pay_for_large_systems_over_fast_links) {
-  const Workload large = {.pairs = 1200e-6, .beside = 250e-6, .update = 45e-6, .atoms = 1e6, .halo = 0.06};
-  const Workload small = {.pairs = 15e-6, .beside = 6e-6, .update = 1e-6, .atoms = 24e3, .halo = 0.2};
+  const Workload large = {.pairs = 1200e-6,
+                          .bonded = 30e-6,
+                          .mesh = 220e-6,
+                          .update = 45e-6,
+                          .atoms = 1e6,
+                          .halo = 0.08,
+                          .bonded_copies = 0.15};
+  const Workload small = {.pairs = 15e-6, .mesh = 6e-6, .update = 1e-6, .atoms = 24e3, .halo = 0.2};
   assert_int_equal(forecast_cards(large, 4, NVLINK_RATE), 4);
   assert_in_range(forecast_cards(large, 32, NVLINK_RATE), 5, 8);
   assert_int_equal(forecast_cards(large, 4, 2e9), 1);
   assert_int_equal(forecast_cards(small, 4, NVLINK_RATE), 1);
+  assert_false(forecast_step(large, 2, NVLINK_RATE).divides_bonded);
+  assert_true(forecast_step(large, 8, NVLINK_RATE).divides_bonded);
   for (int cards = 2; cards <= 8; cards++) {
     const Forecast forecast = forecast_step(large, cards, NVLINK_RATE);
-    assert_true(forecast.seconds > (large.pairs + large.beside) / cards + large.update);
-    assert_true(forecast.seconds > large.beside + large.update);
+    assert_true(forecast.seconds > (large.pairs + large.bonded + large.mesh) / cards + large.update);
+    assert_true(forecast.seconds > large.mesh + large.update);
     assert_true(forecast.first_share >= 0 && forecast.first_share < 1.0 / cards);
   }
 }
@@ -181,6 +209,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(methods_need_not_know_of_domains),
       cmocka_unit_test(huge_forces_return_whole),
       cmocka_unit_test(each_tile_has_one_domain_and_each_domain_its_share),
+      cmocka_unit_test(messages_cover_each_place_in_time),
       cmocka_unit_test(more_cards_pay_for_large_systems_over_fast_links),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

@@ -9,22 +9,27 @@
 /* Seconds on an H100, from the benchmark inputs. The first is for each atom in a cube of the inner list's radius around
  * each atom. */
 static const double PAIRS_A_NEIGHBOUR = 5.4e-12;
-static const double BONDED_AN_ATOM = 30e-12, UPDATE_AN_ATOM = 50e-12, MESH_AN_ATOM = 105e-12, MESH_A_POINT = 17e-12;
+static const double BONDED_A_TERM = 19e-12, UPDATE_AN_ATOM = 50e-12, MESH_AN_ATOM = 105e-12, MESH_A_POINT = 17e-12;
+
+/* A halo is thicker than the list's radius, since clusters are staged whole and a border has a step. */
+static const double HALO_RADII = 1.2;
 
 /* Cards that were asked for get some work, even where it does not pay. */
 static const double MOST_FIRST_SHARE = 0.8;
 
-static Workload workload_of(const PairList *list) {
+static Workload workload_of(const PairList *list, BondedLoad bonded) {
   const RunInput *input = list->system->input;
   const int *grid = input->parameters.fourier_n;
   const double atoms = list->system->atoms.count;
   const double neighbours = atoms / box_volume(&input->state.box) * pow(list->shape.pruning.radius, 3);
   const double mesh = MESH_AN_ATOM * atoms + MESH_A_POINT * grid[0] * grid[1] * grid[2];
   return (Workload){.pairs = PAIRS_A_NEIGHBOUR * atoms * neighbours,
-                    .beside = BONDED_AN_ATOM * atoms + (parameters_use_pme_grid(&input->parameters) ? mesh : 0),
+                    .mesh = parameters_use_pme_grid(&input->parameters) ? mesh : 0,
+                    .bonded = BONDED_A_TERM * (double)bonded.terms,
                     .update = UPDATE_AN_ATOM * atoms,
                     .atoms = atoms,
-                    .halo = fmin(list->shape.outer_radius / input->state.box.m[2][2], 1)};
+                    .halo = fmin(HALO_RADII * list->shape.outer_radius / input->state.box.m[2][2], 1),
+                    .bonded_copies = (double)bonded.copies / atoms};
 }
 
 /* Cards of one model have lists of one shape. */
@@ -86,15 +91,19 @@ static void open_those_that_pay(Cards *cards, Workload work, GpuList more) {
     error_set(&cards->why_no_more, SALTUS_ERROR_UNSUPPORTED, "More of those listed would not pay for this system.");
 }
 
-saltus_status cards_open(const PairList *list, Split split, GpuList more, Cards *cards, saltus_error *error) {
+saltus_status cards_open(const PairList *list, BondedLoad bonded, Split split, GpuList more, Cards *cards,
+                         saltus_error *error) {
   *cards = (Cards){.count = 1, .domain_count = 1, .grid = {1, 1, 1}, .first = list->device};
-  const Workload work = workload_of(list);
+  const Workload work = workload_of(list, bonded);
   if (split_domain_count(split) > 1) {
     TRY(open_as_asked(cards, split, more, error));
   } else {
     open_those_that_pay(cards, work, more);
   }
-  cards->first_share = forecast_step(work, cards->count, cards->link_rate).first_share;
+  const Forecast forecast = forecast_step(work, cards->count, cards->link_rate);
+  cards->first_share = forecast.first_share;
+  /* Domains that share a card are there to be tested. */
+  cards->divides_bonded = bonded.terms > 0 && (forecast.divides_bonded || cards->domain_count > cards->count);
   if (cards->count > 1) cards->first_share = fmin(cards->first_share, MOST_FIRST_SHARE);
   return SALTUS_OK;
 }
@@ -129,6 +138,7 @@ void cards_describe(const Cards *cards, FILE *out) {
   }
   if (cards->count > 1)
     fprintf(out, "The first GPU has %.0f%% of them, and the rest of the step.\n", 100 * cards->first_share);
+  if (cards->divides_bonded) fprintf(out, "All domains but the first share the bonded terms.\n");
   if (cards->ignores_flags) fprintf(out, "-npme and -dlb have no effect on the GPUs of one process.\n");
   if (cards->link_rate > 0) fprintf(out, "Peer access: %.0f GB/s\n", 1e-9 * cards->link_rate);
   if (cards->why_no_more.status != SALTUS_OK) fprintf(out, "GPUs: %d. %s\n", cards->count, cards->why_no_more.message);

@@ -8,21 +8,28 @@
 
 enum { MOST_LOCAL_DOMAINS = 32 };
 
+/* The bonded terms that every step needs, and the copies of atoms that they would need on other cards. */
+typedef struct BondedLoad {
+  size_t terms, copies;
+} BondedLoad;
+
 /* Starts as zeros. */
 typedef struct Cards {
   int count, domain_count, grid[3];
   bool ignores_flags; /* the split had those that only ranks have a use for */
   Device *first;      /* the simulation's own */
   Device others[MOST_LOCAL_DOMAINS - 1];
-  double first_share; /* of the pairs */
-  double link_rate;   /* the slowest, in bytes a second */
+  double first_share;  /* of the pairs */
+  bool divides_bonded; /* among all domains but the first */
+  double link_rate;    /* the slowest, in bytes a second */
   saltus_error why_no_more;
 } Cards;
 
 /* For the system of `list`, which is on the first card. A `split` of several domains spreads them over that and the
  * `more`, and fails if one cannot take part. Otherwise each card has one, and as many are used as pay. Close them after
  * a failure too, and after the first. */
-saltus_status cards_open(const PairList *list, Split split, GpuList more, Cards *cards, saltus_error *error);
+saltus_status cards_open(const PairList *list, BondedLoad bonded, Split split, GpuList more, Cards *cards,
+                         saltus_error *error);
 void cards_close(Cards *cards);
 
 Device *cards_device_of(Cards *cards, int domain);

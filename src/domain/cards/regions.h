@@ -22,12 +22,20 @@ saltus_status regions_build(Regions *regions, const StepContext *context, saltus
 /* In place of pair_list_grow. */
 saltus_status regions_grow(Regions *regions, saltus_error *error);
 
-/* Enqueues the pairs of one domain's list. */
-typedef saltus_status RegionWork(void *self, int domain, const StepContext *context, saltus_error *error);
+/* Enqueues the pairs of `list`, which is one domain's or a piece of it, and lasts only for the call. */
+typedef saltus_status RegionWork(void *self, int domain, PairList *list, const StepContext *context,
+                                 saltus_error *error);
 
 /* Sends the positions, has each region do its `work`, and adds the results to the context's sums. */
 saltus_status regions_compute(Regions *regions, const StepContext *context, RegionWork *work, void *self,
                               saltus_error *error);
+
+/* For a term whose atoms stay the same, once for each domain but the first: it is to have copies of these, in this
+ * order. An atom may come twice. */
+saltus_status regions_fix_atoms(Regions *regions, int domain, const int *atoms, int count, saltus_error *error);
+/* regions_compute for those copies. `work` gets no list, and may add only to the forces. */
+saltus_status regions_compute_fixed(Regions *regions, const StepContext *context, RegionWork *work, void *self,
+                                    saltus_error *error);
 
 /* An int64_t: after the step of a build, the entries of all lists but the first. See pairlist/buffers/entries.h. */
 const saltus_buffer *regions_entries(const Regions *regions);

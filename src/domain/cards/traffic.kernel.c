@@ -19,29 +19,32 @@ FUNCTION void merge_faults(GLOBAL Status *status, GLOBAL const Status *their_sta
 
 /* After the region's search. */
 KERNEL(fetch_places, IN(Status, their_status), IN(Census, their_census), IN(int, their_atom_at), OUT(Status, status),
-       OUT(int, place_count), OUT(int, atom_at)) {
-  const int count = their_census->places;
+       OUT(Census, census), OUT(int, atom_at)) {
+  const int count = group_start(their_census, GROUPS);
   if (GLOBAL_THREAD == 0) {
     merge_faults(status, their_status);
-    *place_count = count;
+    *census = *their_census;
   }
   for (int place = GLOBAL_THREAD; place < count; place += GRID_SIZE * BLOCK_SIZE) atom_at[place] = their_atom_at[place];
 }
 
-KERNEL(send_positions, IN(int, place_count), IN(int, atom_at), IN(float4, xq), IN(Cell, cell), OUT(float4, their_xq),
-       OUT(Cell, their_cell)) {
-  if (GLOBAL_THREAD == 0) *their_cell = *cell;
-  for (int place = GLOBAL_THREAD; place < *place_count; place += GRID_SIZE * BLOCK_SIZE)
-    their_xq[place] = xq[atom_at[place]];
+KERNEL(send_positions, VALUE(int, piece), IN(Census, census), IN(int, atom_at), IN(float4, xq), IN(Cell, cell),
+       OUT(float4, their_xq), OUT(Cell, their_cell)) {
+  const PlaceRun run = positions_for(census, piece);
+  if (GLOBAL_THREAD == 0 && piece == 0) *their_cell = *cell;
+  for (int n = GLOBAL_THREAD; n < run.count; n += GRID_SIZE * BLOCK_SIZE)
+    their_xq[run.first + n] = xq[atom_at[run.first + n]];
 }
 
-/* On the region's card. The pair kernel sums in coarser units, so nearly any force is a whole number of them that fits
- * 32 bits. Leaves zeros but for the others. */
-KERNEL(pack_forces, IN(Census, census), OUT(int64_t, force), OUT(int, packed)) {
-  for (int word = GLOBAL_THREAD; word < 3 * census->places; word += GRID_SIZE * BLOCK_SIZE) {
+/* On the region's card. Nearly any force fits 32 bits once `shift` zeros are dropped from its end. Leaves zeros but for
+ * the others. */
+KERNEL(pack_forces, VALUE(int, piece), VALUE(int, shift), IN(Census, census), OUT(int64_t, force), OUT(int, packed)) {
+  const PlaceRun run = forces_after(census, piece);
+  for (int n = GLOBAL_THREAD; n < 3 * run.count; n += GRID_SIZE * BLOCK_SIZE) {
+    const int word = run_word(run, n);
     const int64_t value = force[word];
-    const int narrow = (int)(value / UNITS_PER_STAGED_UNIT);
-    const bool fits = (int64_t)narrow * UNITS_PER_STAGED_UNIT == value && narrow != UNPACKED;
+    const int narrow = (int)(value >> shift);
+    const bool fits = (int64_t)narrow * (1 << shift) == value && narrow != UNPACKED;
     packed[word] = fits ? narrow : UNPACKED;
     if (fits && value != 0) force[word] = 0;
   }
@@ -53,27 +56,30 @@ FUNCTION int64_t take_word(GLOBAL int64_t *word) {
   return value;
 }
 
-/* Leaves zeros in their forces and their tally. The regions take turns, so `entries` needs no atomics. */
-KERNEL(add_forces, VALUE(Step, when), IN(int, place_count), IN(int, atom_at), IN(int, their_packed),
-       OUT(int64_t, their_force), OUT(int64_t, their_tally), IN(Status, their_status), IN(Census, their_census),
-       OUT(int64_t, force), OUT(int64_t, tally), OUT(Status, status), OUT(int64_t, entries)) {
+/* The last piece brings the tally too. Leaves zeros there and in their forces. The regions take turns, so `entries`
+ * needs no atomics. */
+KERNEL(add_forces, VALUE(Step, when), VALUE(int, piece), VALUE(int, shift), IN(Census, census), IN(int, atom_at),
+       IN(int, their_packed), OUT(int64_t, their_force), OUT(int64_t, their_tally), IN(Status, their_status),
+       IN(Census, their_census), OUT(int64_t, force), OUT(int64_t, tally), OUT(Status, status), OUT(int64_t, entries)) {
+  const PlaceRun run = forces_after(census, piece);
   const int threads = GRID_SIZE * BLOCK_SIZE;
-  const int words = 3 * *place_count;
+  const int words = 3 * run.count;
   for (int first = GLOBAL_THREAD; first < words; first += AT_ONCE * threads) {
     int narrow[AT_ONCE];
     int atom[AT_ONCE];
     UNROLL for (int i = 0; i < AT_ONCE; i++) {
-      const int word = first + i * threads;
-      narrow[i] = word < words ? their_packed[word] : 0;
-      atom[i] = word < words ? atom_at[word / 3] : 0;
+      const int n = first + i * threads;
+      narrow[i] = n < words ? their_packed[run_word(run, n)] : 0;
+      atom[i] = n < words ? atom_at[run_word(run, n) / 3] : 0;
     }
     UNROLL for (int i = 0; i < AT_ONCE; i++) {
-      const int word = first + i * threads;
+      const int n = first + i * threads;
       const int64_t value =
-          narrow[i] == UNPACKED ? take_word(their_force + word) : (int64_t)narrow[i] * UNITS_PER_STAGED_UNIT;
-      if (value != 0) atomic_add_long(force + 3 * (int64_t)atom[i] + word % 3, value);
+          narrow[i] == UNPACKED ? take_word(their_force + run_word(run, n)) : (int64_t)narrow[i] * (1 << shift);
+      if (value != 0) atomic_add_long(force + 3 * (int64_t)atom[i] + n % 3, value);
     }
   }
+  if (piece < PIECES - 1) return;
   const int tally_words = when.flags & STEP_VIRIAL ? (int)(sizeof(Tally) / sizeof(int64_t)) : 0;
   for (int word = GLOBAL_THREAD; word < tally_words; word += threads)
     atomic_add_long(tally + word, take_word(their_tally + word));

@@ -1,6 +1,7 @@
 #include "forces/bonded/bonded.h"
 
 #include "forces/bonded/chunks.h"
+#include "forces/bonded/divided.h"
 #include "model/nonbonded.h"
 
 SIMD_PROGRAMS(bonded);
@@ -11,7 +12,10 @@ typedef struct Bonded {
   OwnedTerms owned;
   saltus_kernel *forces, *tally, *vectors;
   bool only_vectors;
-  saltus_buffer *headers, *atoms, *is_shared, *terms, *parameters, *cmap, *row_types;
+  ChunkBuffers on;
+  saltus_buffer *is_shared, *row_types;
+  DividedChunks *divided; /* or NULL */
+  BondedLoad load;
   int chunk_count, needed_chunk_count, row_count;
   double self_energy;
   BondedModel model;
@@ -34,23 +38,21 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
   int chunks = context->step.flags & STEP_TRUE_FORCES ? self->chunk_count : self->needed_chunk_count;
   if (self->vectors) {
     ENQUEUE(context->queue, "Bonded, common forms", self->vectors, saltus_config_blocks(self->vectors, chunks, 1, 0),
-            error, self->headers, self->atoms, self->is_shared, self->terms, self->parameters, self->cmap, context->xq,
-            context->cell, context->force, context->force_scale, context->tally, context->step.flags);
+            error, self->on.headers, self->on.atoms, self->is_shared, self->on.terms, self->on.parameters,
+            self->on.cmap, context->xq, context->cell, context->force, context->force_scale, context->tally,
+            context->step.flags);
     if (self->only_vectors && !(context->step.flags & STEP_ENERGY)) return SALTUS_OK;
     if (self->only_vectors) chunks = 1; /* for the self energy */
   }
-  if (!(context->step.flags & STEP_VIRIAL)) {
-    ENQUEUE(context->queue, "Bonded", self->forces, saltus_config_blocks(self->forces, chunks, CHUNK_THREADS, 0), error,
-            self->headers, self->atoms, self->terms, self->parameters, self->cmap, context->xq, context->cell,
-            context->force, context->force_scale);
-    return SALTUS_OK;
-  }
+  if (self->divided && !(context->step.flags & (STEP_VIRIAL | STEP_TRUE_FORCES)))
+    return divided_chunks_compute(self->divided, context, error);
+  if (!(context->step.flags & STEP_VIRIAL)) return chunks_enqueue(self->forces, &self->on, chunks, context, error);
   const bool energy = context->step.flags & STEP_ENERGY;
   saltus_launch_config config = saltus_config_blocks(self->tally, chunks, CHUNK_THREADS, 0);
   config.shared_bytes = (size_t)self->row_count * (size_t)(config.block_size + 1) * sizeof(float);
-  ENQUEUE(context->queue, "Bonded, with virial", self->tally, config, error, self->headers, self->atoms, self->terms,
-          self->parameters, self->cmap, context->xq, context->cell, context->force, context->force_scale,
-          context->tally, self->row_types, energy ? self->row_count : VIRIAL_ROWS,
+  ENQUEUE(context->queue, "Bonded, with virial", self->tally, config, error, self->on.headers, self->on.atoms,
+          self->on.terms, self->on.parameters, self->on.cmap, context->xq, context->cell, context->force,
+          context->force_scale, context->tally, self->row_types, energy ? self->row_count : VIRIAL_ROWS,
           energy && decomposition_leads(self->decomposition) ? self->self_energy : 0.0);
   return SALTUS_OK;
 }
@@ -89,24 +91,25 @@ static saltus_status reindex(void *state, Arena *scratch, saltus_error *error) {
   TRY(chunks_create(listing, own, &self->decomposition->locals, scratch, &chunks, error));
   self->chunk_count = chunks.count;
   self->needed_chunk_count = chunks.needed_count;
+  self->load = (BondedLoad){.terms = own.needed_count, .copies = chunks.needed_atom_count};
   const size_t header_words = (size_t)chunks.count * (size_t)listing->model.header_size;
-  TRY(device_store(self->device, chunks.headers, header_words * sizeof(int), &self->headers, error));
-  TRY(device_store(self->device, chunks.atoms, chunks.atom_count * sizeof(int), &self->atoms, error));
+  TRY(device_store(self->device, chunks.headers, header_words * sizeof(int), &self->on.headers, error));
+  TRY(device_store(self->device, chunks.atoms, chunks.atom_count * sizeof(int), &self->on.atoms, error));
   if (listing->model.in_vectors)
     TRY(device_store(self->device, chunks.is_shared, chunks.atom_count, &self->is_shared, error));
   if (self->owned.restraint_count > 0) {
     float *words = NULL;
     TRY(owned_terms_place_parameters(&self->owned, scratch, &words, error));
-    TRY(device_store(self->device, words, listing->parameters.count * sizeof *words, &self->parameters, error));
+    TRY(device_store(self->device, words, listing->parameters.count * sizeof *words, &self->on.parameters, error));
   }
-  return device_store(self->device, chunks.terms, chunks.term_count * sizeof(uint2), &self->terms, error);
+  return device_store(self->device, chunks.terms, chunks.term_count * sizeof(uint2), &self->on.terms, error);
 }
 
 static saltus_status store_parameters(Bonded *self, const Listing *listing, saltus_error *error) {
   const FlatAtoms *atoms = &self->owned.system->atoms;
   for (int i = 0; i < atoms->count; i++) self->was_uncharged[i] = atoms->charge[i] == 0;
   return device_store(self->device, listing->parameters.words, listing->parameters.count * sizeof(float),
-                      &self->parameters, error);
+                      &self->on.parameters, error);
 }
 
 /* For the kernels as they were compiled, which may have forms to spare. */
@@ -121,6 +124,7 @@ static saltus_status list_anew(Bonded *self, saltus_error *error) {
       (owned.all.needed_count > 0 && self->owned.all.needed_count == 0))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The input has no excluded pair of charges, so it cannot get one.");
   listing.model = self->model;
+  self->divided = NULL; /* the first card takes them back */
   const OwnedTerms first = self->owned;
   self->owned = owned;
   const saltus_status status = reindex(self, scratch, error);
@@ -156,7 +160,7 @@ saltus_status bonded_create(const TermSetup *setup, ForceTerm *term, saltus_erro
   TRY(locals_add_hook(setup->decomposition, (LocalsHook){.self = self, .request = request, .reindex = reindex}, error));
   ALLOCATE(&setup->device->arena, self->was_uncharged, setup->system->atoms.count, error);
   TRY(store_parameters(self, listing, error));
-  TRY(device_store(setup->device, listing->cmap, listing->cmap_points * sizeof(float4), &self->cmap, error));
+  TRY(device_store(setup->device, listing->cmap, listing->cmap_points * sizeof(float4), &self->on.cmap, error));
   TRY(upload_row_types(self, &model, error));
   const KernelName kernels[] = {{"bonded_forces", &self->forces}, {"bonded_tally", &self->tally}, {0}};
   TRY(device_build_aside(setup->device, PROGRAM_SOURCE(bonded), &model, sizeof model, kernels, error));
@@ -172,6 +176,18 @@ saltus_status bonded_create(const TermSetup *setup, ForceTerm *term, saltus_erro
                  "Bonded terms and excluded pairs: %d of %d forms, of which every step needs %d", listing->count,
                  model.header_size - HEADER_ENDS, needed);
   return SALTUS_OK;
+}
+
+/* A distance restraint names atoms among its parameters. */
+BondedLoad bonded_load(const ForceTerm *term) {
+  const Bonded *self = term->self;
+  return term->compute == compute && !self->model.present[FORM_DISTANCE_RESTRAINT] ? self->load : (BondedLoad){0};
+}
+
+saltus_status bonded_divide(Cards *cards, Regions *regions, const ForceTerm *term, saltus_error *error) {
+  Bonded *self = term->self;
+  return chunks_divide(cards, regions, PROGRAM_SOURCE(bonded), &self->model, self->on, self->needed_chunk_count,
+                       &self->divided, error);
 }
 
 /* Their formulas take the charges of the pair kernel, in which a perturbed atom has none. */

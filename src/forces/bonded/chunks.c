@@ -96,6 +96,7 @@ saltus_status chunks_create(const Listing *listing, TermOrder order, const Local
   ALLOCATE_UNSET(arena, chunks->terms, count + CHUNK_THREADS, error);
   while (chunks->term_count < (size_t)order.needed_count) TRY(cut_chunk(&builder, order.needed_count, error));
   chunks->needed_count = chunks->count;
+  chunks->needed_atom_count = chunks->atom_count;
   while (chunks->term_count < count || chunks->count == 0) TRY(cut_chunk(&builder, order.count, error));
   for (int t = 0; t < CHUNK_THREADS; t++) chunks->terms[chunks->term_count++] = make_uint2(0, 0);
   return SALTUS_OK;

@@ -9,7 +9,7 @@ typedef struct Chunks {
   int *headers, *atoms;
   bool *is_shared; /* for each of `atoms`: whether two of the needed chunks have it */
   uint2 *terms;    /* with padding that threads may read ahead into */
-  size_t atom_count, term_count;
+  size_t atom_count, needed_atom_count, term_count;
 } Chunks;
 
 /* The chunks name places. */

@@ -11,9 +11,9 @@ static saltus_status prepare(void *self, const StepContext *context, saltus_erro
   return regions_build(((DividedPairs *)self)->regions, context, error);
 }
 
-static saltus_status compute_domain(void *self, int domain, const StepContext *context, saltus_error *error) {
-  const ForceTerm *term = &((DividedPairs *)self)->terms[domain];
-  return term->compute(term->self, context, error);
+static saltus_status compute_domain(void *self, int domain, PairList *list, const StepContext *context,
+                                    saltus_error *error) {
+  return pairs_compute_list(&((DividedPairs *)self)->terms[domain], list, context, error);
 }
 
 static saltus_status compute(void *self, const StepContext *context, saltus_error *error) {

@@ -80,6 +80,11 @@ static saltus_status compute(void *self, const StepContext *context, saltus_erro
   return compute_list(self, &((Pairs *)self)->list, context, error);
 }
 
+saltus_status pairs_compute_list(const ForceTerm *term, PairList *list, const StepContext *context,
+                                 saltus_error *error) {
+  return compute_list(term->self, list, context, error);
+}
+
 static saltus_status prepare_non_local(void *self, const StepContext *context, saltus_error *error) {
   PairList *list = &((Pairs *)self)->non_local;
   TRY(pair_list_wrap(list, context, error));

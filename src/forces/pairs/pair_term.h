@@ -12,3 +12,7 @@ saltus_status pairs_create(const TermSetup *setup, const ListPlan *plan, ForceTe
 /* That term has the pairs among the home atoms, and this one those with the halo. Its `prepare` needs no wrap, and
  * comes after the other's. */
 saltus_status pairs_create_non_local(const ForceTerm *local, ForceTerm *term, PairList **list, saltus_error *error);
+
+/* On a GPU: the term's `compute`, for its own list or a copy with only some of the parts. */
+saltus_status pairs_compute_list(const ForceTerm *term, PairList *list, const StepContext *context,
+                                 saltus_error *error);
