@@ -4,43 +4,59 @@
 #include "base/hints.h"
 #include "pairlist/prune_rules.h"
 
-/* Returns the length of the inner list. `masked` should be a literal. */
-FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, float radius, GLOBAL const uint32_t *from,
+/* A lane's way through an outer list. It loads each entry a round ahead. */
+typedef struct OuterReader {
+  GLOBAL const uint32_t *from;
+  uint32_t next;
+} OuterReader;
+
+FUNCTION OuterReader outer_reader(GLOBAL const uint32_t *list) {
+  const OuterReader reader = {list + LANE, list[LANE]};
+  return reader;
+}
+
+/* A staged cluster's first slot, and the masks of all its slots. */
+typedef struct OuterEntry {
+  uint32_t slot, masks;
+} OuterEntry;
+
+/* A lane that is past the list's end gets the first cluster. */
+FUNCTION OuterEntry read_outer(OuterReader *reader, Stage stage, bool masked, bool listed) {
+  const uint32_t word = listed ? reader->next : 0;
+  reader->from += LANE_COUNT;
+  reader->next = *reader->from;
+  const OuterEntry entry = {(uint32_t)stage.width * (masked ? word & ((1U << MASK_SHIFT) - 1) : word),
+                            masked ? word >> MASK_SHIFT : 0};
+  return entry;
+}
+
+/* For a list without a far shell. Returns the length of the inner list. `masked` should be a literal. */
+FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, Pruning pruning, GLOBAL const uint32_t *from,
                            int count, GLOBAL uint16_t *to) {
   Vec mine[CLUSTER_SIZE];
   load_cluster(stage, own, mine);
   const uint32_t lower_lanes = (1U << LANE) - 1;
   int kept = 0;
-  from += LANE;
-  uint32_t next = *from;
+  OuterReader reader = outer_reader(from);
   NO_UNROLL
   for (int start = 0; start < count; start += LANE_COUNT) {
     const bool listed = start + LANE < count;
-    const uint32_t entry = listed ? next : 0;
-    from += LANE_COUNT;
-    next = *from;
-    const uint32_t slot = (uint32_t)stage.width * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
+    const OuterEntry entry = read_outer(&reader, stage, masked, listed);
     bool near[CLUSTER_SIZE] = {false, false, false};
     int at = kept;
     UNROLL
     for (int k = 0; k < CLUSTER_SIZE; k++) {
       if (NATIVE_LANES && k >= stage.width) continue;
-      const Vec x = vec_of(stage.xq[slot + k]);
-      bool any = false;
-      UNROLL
-      for (int i = 0; i < CLUSTER_SIZE; i++) {
-        const bool counts = i < stage.width && (!masked || !(entry >> (MASK_SHIFT + CLUSTER_SIZE * k + i) & 1));
-        any |= counts & (vec_square(vec_sub(x, mine[i])) < radius * radius);
-      }
-      near[k] = any & listed & (k < stage.width);
+      near[k] = judge_slot(stage, mine, entry.slot + k, entry.masks >> CLUSTER_SIZE * k, listed & (k < stage.width),
+                           true, FAR_FIRST, pruning)
+                    .is_near;
       const uint32_t votes = lane_ballot(lanes, near[k]);
       at += popcount32(votes & lower_lanes);
       kept += popcount32(votes);
     }
     UNROLL
     for (int k = 0; k < CLUSTER_SIZE; k++) {
-      const uint32_t mask = masked ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) << SLOT_BITS : 0;
-      if (near[k]) to[(uint32_t)at] = (uint16_t)((slot + k) | mask);
+      if (near[k]) to[(uint32_t)at] = (uint16_t)((entry.slot + k) | entry.masks >> CLUSTER_SIZE * k << SLOT_BITS);
       at += near[k];
     }
   }
@@ -76,15 +92,12 @@ FUNCTION Cursors prune_section(Lanes lanes, Stage stage, int own, bool masked, b
   Vec mine[CLUSTER_SIZE];
   load_cluster(stage, own, mine);
   const uint32_t lower_lanes = (1U << LANE) - 1;
-  from += LANE;
-  uint32_t next = *from;
+  OuterReader reader = outer_reader(from);
   NO_UNROLL
   for (int start = 0; start < count; start += LANE_COUNT) {
     const bool listed = start + LANE < count;
-    const uint32_t entry = listed ? next : 0;
-    from += LANE_COUNT;
-    next = *from;
-    const uint32_t slot = (uint32_t)stage.width * (masked ? entry & ((1U << MASK_SHIFT) - 1) : entry);
+    const OuterEntry entry = read_outer(&reader, stage, masked, listed);
+    const uint32_t slot = entry.slot;
     const bool sorts_whole = NATIVE_LANES && !masked && may_be_near && kind == FAR_MIXED;
     const bool has_room = next_free.whole + CLUSTER_SIZE * LANE_COUNT <= next_free.whole_end;
     bool to_front[CLUSTER_SIZE] = {false, false, false};
@@ -96,7 +109,7 @@ FUNCTION Cursors prune_section(Lanes lanes, Stage stage, int own, bool masked, b
       if (NATIVE_LANES && k >= stage.width) continue;
       const bool has_vdw = listed & (stage.tag[slot + k] != TAG_WITHOUT_VDW);
       if (NATIVE_LANES && !may_be_near && kind == FAR_FIRST && k > 0 && lane_ballot(lanes, has_vdw) == 0) continue;
-      const uint32_t mask = masked ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) : 0;
+      const uint32_t mask = entry.masks >> CLUSTER_SIZE * k;
       const Verdict verdict =
           judge_slot(stage, mine, slot + k, mask, listed & (k < stage.width), may_be_near, kind, pruning);
       to_whole[k] = sorts_whole && has_room & verdict.to_front & !verdict.is_near;
@@ -112,7 +125,7 @@ FUNCTION Cursors prune_section(Lanes lanes, Stage stage, int own, bool masked, b
     }
     UNROLL
     for (int k = 0; k < CLUSTER_SIZE; k++) {
-      const uint32_t mask = masked && (to_front[k] || kind == FAR_WHOLE) ? entry >> (MASK_SHIFT + CLUSTER_SIZE * k) : 0;
+      const uint32_t mask = to_front[k] || kind == FAR_WHOLE ? entry.masks >> CLUSTER_SIZE * k : 0;
       const int place = to_front[k] ? at.ends.front : to_whole[k] ? at.whole : at.ends.back - 1;
       if (to_front[k] | to_back[k] | to_whole[k]) to[(uint32_t)place] = (uint16_t)((slot + k) | mask << SLOT_BITS);
       at = cursors_after(at, to_front[k], to_back[k], to_whole[k]);
@@ -153,8 +166,8 @@ FUNCTION void prune_cluster(Lanes lanes, Stage stage, int own, Pruning pruning, 
   const bool masked = stage.width == 1 || (head.w & CLUSTER_MASKED) != 0;
   const int kind = stage.width == 1 ? FAR_FIRST : head_far_kind(head);
   if (pruning.far_shell == 0) {
-    head.z = masked ? prune_entries(lanes, stage, own, true, pruning.radius, from, head.y, to)
-                    : prune_entries(lanes, stage, own, false, pruning.radius, from, head.y, to);
+    head.z = masked ? prune_entries(lanes, stage, own, true, pruning, from, head.y, to)
+                    : prune_entries(lanes, stage, own, false, pruning, from, head.y, to);
   } else if (NATIVE_LANES && !masked && kind == FAR_FIRST) {
     head = prune_sections(lanes, stage, own, false, FAR_FIRST, pruning, head, from, to);
   } else if (NATIVE_LANES && !masked && pruning.weak_tag != TAG_WITHOUT_VDW && kind == FAR_MIXED) {
