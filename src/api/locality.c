@@ -101,7 +101,7 @@ saltus_status locality_launch(Locality *self, int flags, saltus_error *error) {
   TRY(self->term.compute(self->term.self, &self->context, error));
   TRY(saltus_timer_close(self->stream, self->timers[TIME_FORCES], error));
   /* Offset 0 is the search's; the last of the others is a pruning's. */
-  step->offset = step->offset % self->list->shape.pruning.interval + 1;
+  step->offset = step->offset % self->list->shape.prune_interval + 1;
   self->launched = true;
   return download(self, error);
 }

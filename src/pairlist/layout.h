@@ -101,7 +101,6 @@ typedef struct ListCounts {
 
 /* How the inner lists are made. */
 typedef struct Pruning {
-  int interval;
   float radius;
   float far_shell; /* by how much less the radii for Coulomb are, or 0: see pairlist/shells.h */
   int weak_tag;    /* of atoms that do not feel each other in the far shell, or TAG_WITHOUT_VDW */
@@ -121,6 +120,7 @@ typedef struct ListShape {
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius;
   Pruning pruning;
+  int prune_interval;
   int is_non_local;    /* the tiles are another list's, and this one's clusters are their partners, on all sides */
   int zone_strides[3]; /* see system/locals.h */
   /* If 0, a tile's parts share its neighbours evenly. Otherwise they are filled in turn, first with those this close.

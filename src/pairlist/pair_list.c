@@ -241,7 +241,7 @@ static saltus_status search(PairList *list, const StepContext *context, saltus_e
     if (!list->shape.has_waves) return SALTUS_OK;
     ENQUEUE(context->queue, LOCALITY(list, "list build: order"), base->order_by_cost,
             saltus_config_blocks(base->order_by_cost, 1, PART_MAX_THREADS, 0), error, list->room.parts, list->counts,
-            context->status, list->parts, list->order);
+            context->status, list->parts, list->spare_parts);
     return SALTUS_OK;
   }
   TIMED(context->queue, LOCALITY(list, "list build: order"), error, order_on_cpu(list, context, error));
@@ -344,7 +344,8 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
                  {&list->staged, room->staged * sizeof(int4)},
                  {&list->staged_force, CLUSTER_SIZE * copies * sizeof(float4)},
                  {&list->numbers, on_cpu ? ((size_t)room->staged + RETURN_PADDING) * sizeof(int) : 0},
-                 {&list->order, room->parts * (on_cpu ? sizeof(int) : sizeof(Part))},
+                 {&list->order, on_cpu ? room->parts * sizeof(int) : 0},
+                 {&list->spare_parts, list->shape.has_waves ? room->parts * sizeof(Part) : 0},
                  {&list->copies, copies * sizeof(int)},
                  {&list->heads, room->heads * sizeof(int4)},
                  {&list->outer, on_cpu ? 0 : entries * sizeof(uint32_t)},

@@ -20,6 +20,7 @@ typedef struct PairList {
       *sorted, *sorted_spheres;
   saltus_kernel *clear_bins, *wrap_clusters, *place_bins, *scatter_keys, *rank_clusters, *make_parts, *search_parts,
       *order_by_cost, *prune_parts;
+  saltus_buffer *spare_parts; /* for order_by_cost */
 
   /* On a CPU; see pairlist/returns.simd.c. */
   saltus_buffer *order, *numbers;                         /* of the parts, and of each staged cluster */

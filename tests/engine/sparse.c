@@ -41,7 +41,7 @@ static Lists *lists_of(Arena *arena, const RunInput *input) {
   saltus_error *error = &(saltus_error){0};
   Lists *lists = test_memory(arena, 1, sizeof *lists);
   System *system = &lists->system;
-  const ListShape radii = {.cutoff = 0.9F, .outer_radius = 0.901F, .pruning = {.interval = 1, .radius = 0.901F}};
+  const ListShape radii = {.cutoff = 0.9F, .outer_radius = 0.901F, .pruning = {.radius = 0.901F}, .prune_interval = 1};
   const uint16_t *tags = test_memory(arena, input->state.atom_count, sizeof *tags);
   AtomArrays arrays = {0};
   StepSums sums = {0};

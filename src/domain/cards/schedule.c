@@ -21,6 +21,7 @@ static Queue queue_on(const Regions *regions, const Device *device, saltus_strea
 static Turn turn_of(const Regions *regions, const Region *region, int piece, const StepContext *context) {
   const PairList *first = regions->all->list;
   region->list->shape.pruning = first->shape.pruning;
+  region->list->shape.prune_interval = first->shape.prune_interval;
   return (Turn){queue_on(regions, first->device, regions->sends, context->queue),
                 queue_on(regions, region->list->device, region->packs, context->queue),
                 queue_on(regions, first->device, regions->returns, context->queue),

@@ -50,7 +50,7 @@ static saltus_status compute_list(Pairs *pairs, PairList *list, const StepContex
   const bool is_timed = profile_is_serial(context->queue.profile);
   const bool is_opencl = saltus_device_get_info(list->device->handle)->backend == SALTUS_BACKEND_OPENCL;
   const bool apart = is_timed || is_opencl || list->shape.pruning.radius != pairs->compiled.radius;
-  const bool prunes = context->step.offset > 0 && context->step.offset % list->shape.pruning.interval == 0;
+  const bool prunes = context->step.offset > 0 && context->step.offset % list->shape.prune_interval == 0;
   if (prunes && apart) TRY(pair_list_prune(list, context, error));
   const Sweep sweep = {list, &pairs->whole, *context, prunes && !apart, 0};
   if (is_timed || list->device->simd == SIMD_NONE ||
@@ -130,13 +130,15 @@ static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs 
   for (int atom = 0; atom < system->atoms.count; atom++) has_charges |= system->atoms.charge[atom] != 0;
   PairForms forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1);
   pair_forms_split(&forms, &system->splitting);
-  Pruning pruning = {.interval = plan->prune_interval, .radius = (float)plan->inner_radius};
+  Pruning pruning = {.radius = (float)plan->inner_radius};
   if (plan->far_shell > 0 && coulomb_has_own_cutoff(&forms)) {
     pruning.far_shell = (float)plan->far_shell;
     pruning.weak_tag = lj_table_weak_tag(&table, system->splitting.cutoff, 1 / system->scales.staged_force);
   }
-  const ListShape radii = {
-      .cutoff = (float)plan->cutoff, .outer_radius = (float)plan->outer_radius, .pruning = pruning};
+  const ListShape radii = {.cutoff = (float)plan->cutoff,
+                           .outer_radius = (float)plan->outer_radius,
+                           .pruning = pruning,
+                           .prune_interval = plan->prune_interval};
   TRY(pair_list_create(system, setup->device, setup->decomposition, radii, table.tags, &pairs->list, error));
   pairs->compiled = radii.pruning;
   pairs->has_charges = has_charges;

@@ -64,7 +64,7 @@ void monitor_set_level(ListMonitor *monitor, int level) {
   monitor->plan = list_plan_at_level(&monitor->first, level);
   monitor->looser = list_plan_at_level(&monitor->first, max_int(level - 1, 0));
   for (size_t l = 0; l < COUNT_OF(monitor->lists) && monitor->lists[l]; l++) {
-    monitor->lists[l]->shape.pruning.interval = monitor->plan.prune_interval;
+    monitor->lists[l]->shape.prune_interval = monitor->plan.prune_interval;
     monitor->lists[l]->shape.pruning.radius = (float)monitor->plan.inner_radius;
   }
 }
