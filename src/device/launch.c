@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "device/carveout.h"
 #include "device/objects.h"
 
 enum {
@@ -13,6 +14,11 @@ enum {
 
 int saltus_kernel_max_block(const saltus_kernel *kernel) {
   return kernel ? kernel->max_block : 1;
+}
+
+void kernel_prefer_shared_memory(const saltus_kernel *kernel) {
+  const saltus_device *device = kernel->device;
+  if (device->backend->prefer_shared) device->backend->prefer_shared(device->context, kernel->handle);
 }
 
 static int clamp(int value, int low, int high) {

@@ -137,6 +137,7 @@ typedef struct Backend {
   void (*import_destroy)(void *context, void *buffer);
 
   void (*profiler_enable)(void *context, bool enabled); /* optional */
+  void (*prefer_shared)(void *context, void *kernel);   /* optional; see device/carveout.h */
 } Backend;
 
 extern const Backend host_backend, cuda_backend, hip_backend, opencl_backend;

@@ -186,6 +186,13 @@ static void profiler_enable(void *context, bool enabled) {
   (enabled ? cuda->api.ProfilerStart : cuda->api.ProfilerStop)();
 }
 
+/* Only a hint, so a failure does not matter. */
+static void prefer_shared(void *context, void *kernel) {
+  enum { PERCENT = 100 };
+  CUDA_ENTER(cuda, context);
+  cuda->api.FuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, PERCENT);
+}
+
 #define SHARED_WITH_HIP                                                                                     \
   .close = cuda_close, .enter = cuda_enter, .leave = cuda_leave, .stream_create = stream_create,            \
   .stream_destroy = stream_destroy, .stream_finish = stream_finish, .stream_wait_event = stream_wait_event, \
@@ -211,6 +218,7 @@ const Backend cuda_backend = {
     .node_launch = cuda_node_launch,
     .graph_of_nodes = graph_of_nodes,
     .profiler_enable = profiler_enable,
+    .prefer_shared = prefer_shared,
 };
 
 const Backend hip_backend = {SHARED_WITH_HIP, .survey = hip_survey, .open = hip_open};

@@ -1,6 +1,7 @@
 #include "forces/ewald/mesh/mesh.h"
 
 #include "base/units.h"
+#include "device/carveout.h"
 #include "model/nonbonded.h"
 
 extern const saltus_program_source pme_spreading_program, pme_gathering_program;
@@ -83,6 +84,7 @@ saltus_status mesh_create(const TermSetup *setup, MeshSource source, const MeshP
   const saltus_define defines[] = {{"LITERAL_ORDER", bricks->order}, {0}};
   TRY(device_build(setup->device, &pme_spreading_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
+  kernel_prefer_shared_memory(mesh->spread); /* it is a step's first kernel, and the pairs start beside it */
   TRY(device_build(setup->device, &pme_gathering_program, bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
   const size_t subgrid_bytes = bricks->in_local_grid ? 0 : sizeof(float) * subgrid_points(bricks);
