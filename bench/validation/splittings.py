@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from plan import barostat
+from plan import Settings, barostat
 from simulate import equilibrate, gmx, prepare
 
 SPLITTINGS = {"default": [], "notunepme": ["-notunepme"]}
@@ -40,7 +40,8 @@ def analyse(box: Path) -> np.ndarray:
 
 
 def make_box(work: Path, name: str, seed: int, picoseconds: float) -> Path:
-    own = {"nsteps": round(500 * picoseconds), "continuation": "no", "gen-vel": "yes", "gen-seed": seed, "ld-seed": seed}
+    own: Settings = {"nsteps": round(500 * picoseconds), "continuation": "no", "gen-vel": "yes"}
+    own |= {"gen-seed": seed, "ld-seed": seed}
     prepare(work, f"start{seed}", barostat(1) | own, "start")
     box = work / f"{name}{seed}"
     box.mkdir()

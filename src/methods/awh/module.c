@@ -94,7 +94,7 @@ const Module awh_module = {
     .is_bias = true,
     .step_flags = awh_step_flags,
     .complete_input = complete_input,
-    .state = {AWH_STATE_NAME, 1, awh_state_count, restore},
+    .state = {.name = AWH_STATE_NAME, .version = 1, .count = awh_state_count, .restore = restore},
     .history = {awh_history_is_due, awh_write_history},
     .visit_rules = visit_rules,
     .options =
