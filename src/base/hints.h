@@ -5,6 +5,14 @@
 
 #define CACHE_LINE_BYTES 128
 
+/* For a loop with lane operations. Emulated ones have barriers, and PoCL copies the code after a barrier for each way
+ * that leads there: it would take many minutes over unrolled ones. */
+#if NATIVE_LANES
+#define UNROLL_IF_NATIVE UNROLL
+#else
+#define UNROLL_IF_NATIVE NO_UNROLL
+#endif
+
 /* Starts to bring the line with this address into the second-level cache. */
 FUNCTION void prefetch_line(GLOBAL const void *address) {
 #if TARGET_NVIDIA

@@ -1,5 +1,6 @@
 /* Blocks start in the order of their numbers. With the costly parts first, few multiprocessors idle while the last end.
  * The order changes no bit. */
+#include "base/prefix_sums.h"
 #include "pairlist/layout.h"
 #include "system/step.h"
 
@@ -26,11 +27,7 @@ KERNEL(order_by_cost, VALUE(int, room), IN(ListCounts, counts), IN(Status, statu
   barrier_block();
   for (int p = THREAD; p < count; p += BLOCK_SIZE) shared_add_int(next + cost_class(copies[p].cost, *most), 1);
   barrier_block();
-  for (int c = 0, start = 0; THREAD == 0 && c < COST_CLASSES; c++) {
-    const int members = next[c];
-    next[c] = start;
-    start += members;
-  }
+  counts_to_starts(next, COST_CLASSES, THREAD);
   barrier_block();
   for (int p = THREAD; p < count; p += BLOCK_SIZE)
     parts[shared_add_int(next + cost_class(copies[p].cost, *most), 1)] = copies[p];

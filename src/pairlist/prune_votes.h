@@ -65,13 +65,6 @@ FUNCTION int prune_entries(Lanes lanes, Stage stage, int own, bool masked, Pruni
 
 /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the linter sees the host's form, which has no native lanes */
 
-/* PoCL copies the code after a vote for each way that leads there, and would take many minutes over unrolled ones. */
-#if NATIVE_LANES
-#define UNROLL_VOTES UNROLL
-#else
-#define UNROLL_VOTES NO_UNROLL
-#endif
-
 /* Where a cluster's lists grow while a section is pruned. Until `whole` comes close to `whole_end`, the slots of the
  * near section that belong in the whole-cluster list go there. */
 typedef struct Cursors {
@@ -104,7 +97,7 @@ FUNCTION Cursors prune_section(Lanes lanes, Stage stage, int own, bool masked, b
     bool to_back[CLUSTER_SIZE] = {false, false, false};
     bool to_whole[CLUSTER_SIZE] = {false, false, false};
     Cursors at = next_free;
-    UNROLL_VOTES
+    UNROLL_IF_NATIVE
     for (int k = 0; k < CLUSTER_SIZE; k++) {
       if (NATIVE_LANES && k >= stage.width) continue;
       const bool has_vdw = listed & (stage.tag[slot + k] != TAG_WITHOUT_VDW);
@@ -138,7 +131,7 @@ FUNCTION int4 prune_sections(Lanes lanes, Stage stage, int own, bool masked, int
                              GLOBAL const uint32_t *from, GLOBAL uint16_t *to) {
   const int far_start = ENTRY_UNIT * head_units(head) - high_half(head.y);
   Cursors at = {{0, head_inner_room(head)}, 0, 0};
-  UNROLL_VOTES
+  UNROLL_IF_NATIVE
   for (int is_near = 0; is_near < 2; is_near++) {
     if (is_near) {
       /* What the far section has left of its share of the room can go to the whole-cluster list. */

@@ -9,14 +9,10 @@
 
 #include <stdlib.h>
 
+#include "base/integers.h"
 #include "pairlist/groups.h"
 #include "system/step.h"
 #include "system/vector_sums.h"
-
-/* Where the share of a block starts. */
-FUNCTION int share_start(int count, int block, int blocks) {
-  return (int)((int64_t)count * block / blocks);
-}
 
 FUNCTION int count_clusters(const int4 *sorted, int end) {
   int count = 0;
@@ -28,8 +24,8 @@ FUNCTION int count_clusters(const int4 *sorted, int end) {
  * Atom k of the cluster with number n gets row 3 n + k. Block b leaves the range of its numbers in `shares[b]`. */
 KERNEL(number_clusters, VALUE(int, count), IN(int4, sorted), VALUE(int, local_count), IN(int4, local_sorted),
        IN(Membership, members), OUT(ClusterAtoms, atoms), OUT(int, rows), OUT(Share, shares)) {
-  const int first = share_start(count + local_count, BLOCK, GRID_SIZE);
-  const int end = share_start(count + local_count, BLOCK + 1, GRID_SIZE);
+  const int first = share_start(count + local_count, GRID_SIZE, BLOCK);
+  const int end = share_start(count + local_count, GRID_SIZE, BLOCK + 1);
   int number = count_clusters(sorted, min_int(first, count)) + count_clusters(local_sorted, first - count);
   shares[BLOCK].first_cluster = number;
   for (int c = first; c < end; c++) {

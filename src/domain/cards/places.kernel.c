@@ -1,5 +1,6 @@
 /* At a list build, on a region's own card: its pieces, and the atoms that they need. A stale build does nothing.
  * `spheres`, `staged_by` and `place_of` go by a cluster's first atom. */
+#include "base/prefix_sums.h"
 #include "domain/cards/layout.h"
 #include "domain/cards/strips.h"
 #include "pairlist/buffers/entries.h"
@@ -43,11 +44,7 @@ KERNEL(cut_pieces, VALUE(ListShape, shape), VALUE(int, room), IN(Status, status)
   for (int p = THREAD; p < count; p += BLOCK_SIZE)
     shared_add_int(next_rank + strip_of_part(shape, heights, parts[p].origin), 1);
   barrier_block();
-  for (int strip = 0, before = 0; THREAD == 0 && strip < STRIPS; strip++) {
-    const int members = next_rank[strip];
-    next_rank[strip] = before;
-    before += members;
-  }
+  counts_to_starts(next_rank, STRIPS, THREAD);
   barrier_block();
   for (int p = THREAD; p < count; p += BLOCK_SIZE) {
     const int rank = shared_add_int(next_rank + strip_of_part(shape, heights, parts[p].origin), 1);

@@ -1,5 +1,6 @@
 #include "dynamics/coupling/couplings.h"
 
+#include "base/integers.h"
 #include "dynamics/coupling/passes.h"
 #include "dynamics/coupling/temperatures.h"
 
@@ -243,7 +244,7 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
   const saltus_launch_config config =
       update->device->simd == SIMD_NONE
           ? saltus_config_items(couplings->adjust, count, ADJUST_BLOCK)
-          : saltus_config_blocks(couplings->adjust, (count - 1) / ADJUST_HOST_ATOMS + 1, 1, 0);
+          : saltus_config_blocks(couplings->adjust, divide_up(count, ADJUST_HOST_ATOMS), 1, 0);
   ENQUEUE(queue, "rescale", couplings->adjust, config, error, update->arrays->xq, update->v, update->group,
           couplings->motion_group, update->forcings, couplings->adjustment, update->arrays->cell,
           update->decomposition->locals.home, what, rewind);

@@ -1,5 +1,7 @@
 #include "dynamics/sites/sites.h"
 
+#include "base/integers.h"
+
 enum { SITES_BLOCK = 64 };
 
 static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
@@ -42,8 +44,8 @@ saltus_status sites_spread(const Sites *sites, Queue queue, SiteChoice choice, S
   const int lanes = saltus_device_get_limits(sites->device->handle)->lane_count;
   const saltus_launch_config config =
       sites->device->simd == SIMD_NONE
-          ? saltus_config_warps(sites->spread, (count + lanes - 1) / lanes, SITES_BLOCK, 0)
-          : saltus_config_blocks(sites->spread, (count - 1) / HOST_SPREAD_FAMILIES + 1, 1, 0);
+          ? saltus_config_warps(sites->spread, divide_up(count, lanes), SITES_BLOCK, 0)
+          : saltus_config_blocks(sites->spread, divide_up(count, HOST_SPREAD_FAMILIES), 1, 0);
   ENQUEUE(queue, "virtual sites: spread", sites->spread, config, error, sites->families, sites->sites, sites->parents,
           sites->arrays->cell, sites->arrays->xq, sites->sums->force, sites->sums->force_scale, sites->sums->tally,
           count, step.flags & STEP_VIRIAL);

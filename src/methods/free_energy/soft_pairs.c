@@ -1,3 +1,4 @@
+#include "base/integers.h"
 #include "base/units.h"
 #include "forces/group_source.h"
 #include "forces/pairs/lj_table.h"
@@ -91,7 +92,7 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
           context->tally, context->readings, GROUP_ARGUMENTS(self->groups));
   const int states = foreign_state_count(&self->system->input->parameters);
   if (!(context->step.flags & STEP_ENERGY) || states == 0) return SALTUS_OK;
-  const int turns = (states + FOREIGN_AT_ONCE - 1) / FOREIGN_AT_ONCE;
+  const int turns = (int)divide_up(states, FOREIGN_AT_ONCE);
   list.warps = max_int(list.warps / turns, 1);
   ENQUEUE(context->queue, "Perturbed pairs, foreign energies", self->foreign,
           saltus_config_warps(self->foreign, (int64_t)list.owner_count * list.warps * turns, WALK_THREADS, 0), error,

@@ -1,5 +1,6 @@
 #define ALWAYS_MERGED
 
+#include "base/hints.h"
 #include "forces/images.h"
 #include "forces/lane_forces.h"
 #include "forces/own_sums.h"
@@ -171,13 +172,6 @@ FUNCTION int walk_on(Lanes lanes, const SoftCore *core, Walk *walk, Neighbour *n
   const float2 own_lambda = make_float2(lambda_now(lambdas, LAMBDA_COUL, step_number_of(status, when)), \
                                         lambda_now(lambdas, LAMBDA_VDW, step_number_of(status, when)))
 
-/* Unrolled, the sums stay in registers. But emulated lanes have barriers, whose every copy slows the compiler. */
-#if NATIVE_LANES
-#define LANE_LOOP UNROLL
-#else
-#define LANE_LOOP NO_UNROLL
-#endif
-
 typedef struct Share {
   int64_t force[3];
   OwnSum sums[OWN_SUMS];
@@ -220,12 +214,12 @@ FUNCTION void row_forces(Lanes lanes, const SoftCore *core, Walk *walk, int flag
     if (taken > 0 || !NATIVE_LANES)
       force_add_lanes(lanes, stage, results.force, results.force_scale, neighbour.atom, f);
   }
-  LANE_LOOP for (int axis = 0; axis < 3; axis++) {
+  UNROLL_IF_NATIVE for (int axis = 0; axis < 3; axis++) {
     const int64_t total = lane_sum_long(lanes, share.force[axis]);
     if (LANE == 0 && total != 0) atomic_add_long(results.force + 3 * (int64_t)walk->owner.atom + axis, total);
   }
   const int count = flags & STEP_ENERGY ? OWN_SUMS : flags & STEP_VIRIAL ? 9 : 0;
-  LANE_LOOP for (int i = 0; i < OWN_SUMS && i < count; i++) {
+  UNROLL_IF_NATIVE for (int i = 0; i < OWN_SUMS && i < count; i++) {
     own_commit_lanes(lanes, total_of(results, i), share.sums[i]);
   }
 }

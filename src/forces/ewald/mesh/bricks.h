@@ -23,11 +23,6 @@ typedef struct Bricks {
 /* The spill list's count comes first, then each brick's. They lie apart so that their atomics do not queue. */
 enum { BRICK_COUNT_STRIDE = 8 };
 
-/* Where share `index` of `count` starts. */
-FUNCTION int share_start(int size, int count, int index) {
-  return index * size / count;
-}
-
 FUNCTION int subgrid_edge(int brick_edge, int margin, int order) {
   return divide_up(brick_edge + 2 * margin + order - 1, 4) * 4;
 }
