@@ -96,7 +96,7 @@ const Module ratchet_module = {
                .list = list_columns}},
     .visit_rules = visit_rules,
     .options =
-        "userint1 = 1103697, which switches on the [ratchet](pulling.md#a-ratchet), and then userint2 to userint4, "
+        "userint1 = 1103697, which switches on the [ratchet](sampling.md#a-ratchet), and then userint2 to userint4, "
         "userreal1 and userreal2",
     .fault = {"the ratchet's atoms came half a box apart", "Use a larger box, or a larger userreal1."},
     .disturbance = "a ratchet"};
