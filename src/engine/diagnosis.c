@@ -19,12 +19,6 @@ int64_t simulation_faulty_step(Simulation *simulation) {
   return status.faults ? status.segment_start + fault_offset(status.first_fault) : -1;
 }
 
-/* A force that is no number counts as the largest. */
-static void keep_strongest(void *self, const Item *item) {
-  Item *strongest = self;
-  if (!(item->force <= strongest->force) && !isnan(strongest->force)) *strongest = *item;
-}
-
 static void describe_item(const System *system, const Item *item, const Box *box, const float (*x)[3], FILE *out) {
   fprintf(out, "The largest force, ");
   fprintf(out, isfinite(item->force) ? "%.3g kJ/(mol nm)" : "beyond all measure", item->force);
@@ -73,9 +67,9 @@ static bool has_room(const System *system, const Box *box) {
 
 void simulation_diagnose(const Simulation *simulation, const Box *box, const float (*x)[3], bool at_start,
                          saltus_error *error) {
-  Item strongest = {0};
+  Item strongest;
   if (!has_room(&simulation->system, box) ||
-      items_visit(&simulation->system, &simulation->device, box, x, keep_strongest, &strongest, NULL) != SALTUS_OK)
+      items_find_strongest(&simulation->system, &simulation->device, box, x, &strongest, NULL) != SALTUS_OK)
     return;
   if (strongest.atom_count == 0) return;
   const saltus_error plain = *error;

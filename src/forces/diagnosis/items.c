@@ -11,26 +11,29 @@
 /* nm^2; it keeps the force of atoms that coincide finite. */
 #define LEAST_SQUARE 1e-5F
 
-typedef struct Walk {
+typedef struct Scan {
   const System *system;
   const Device *device;
   PairForms forms;
-  ItemVisitor *visit;
-  void *self;
-} Walk;
+  Item *strongest;
+} Scan;
 
-#define FORM_ROW(type, atoms, formula, packer, recipe, energy, second) \
-  {formula, INTERACTION_##energy, INTERACTION_##second},
+#define FORM_ROW(type, atoms, formula, packer, recipe, energy, second) {formula, INTERACTION_##energy},
 static const struct {
   void (*formula)(Term *term, const float *p);
-  InteractionType energy, second_energy;
+  InteractionType energy;
 } listed_forms[FORM_COUNT] = {BONDED_FORMS(FORM_ROW)};
 
+/* A force that is no number counts as the largest. */
+static void keep_stronger(Item *strongest, Item item) {
+  if (!(item.force <= strongest->force) && !isnan(strongest->force)) *strongest = item;
+}
+
 static void visit_pair(void *self, int first, int second, double distance_squared) {
-  const Walk *walk = self;
-  const PairForms *forms = &walk->forms;
-  const FlatAtoms *atoms = &walk->system->atoms;
-  const Topology *topology = &walk->system->input->topology;
+  const Scan *scan = self;
+  const PairForms *forms = &scan->forms;
+  const FlatAtoms *atoms = &scan->system->atoms;
+  const Topology *topology = &scan->system->input->topology;
   if (atoms->detached && (atoms->detached[first] || atoms->detached[second])) return;
   const float r2 = fmaxf((float)distance_squared, LEAST_SQUARE);
   const float inverse_r = 1 / sqrtf(r2);
@@ -38,28 +41,26 @@ static void visit_pair(void *self, int first, int second, double distance_square
   const LennardJones lj = topology->lj[(size_t)atoms->type[first] * topology->type_count + atoms->type[second]];
   Item item = {.term = INTERACTION_COULOMB, .atom_count = 2, .atoms = {first, second}};
   if (charges != 0) {
-    item.energy = coulomb_energy(forms, r2, inverse_r, charges);
     item.force = fabsf(coulomb_force(forms, r2, inverse_r, charges) / inverse_r);
-    walk->visit(walk->self, &item);
+    keep_stronger(scan->strongest, item);
   }
   if (r2 >= forms->vdw_cutoff_squared || (lj.c6 == 0 && lj.c12 == 0)) return;
   float energy = 0;
   const float2 scaled = make_float2((float)(6 * lj.c6), (float)(12 * lj.c12));
   item.term = INTERACTION_LJ;
   item.force = fabsf(vdw_force(forms, r2, inverse_r, scaled, &energy) / inverse_r);
-  item.energy = energy;
-  walk->visit(walk->self, &item);
+  keep_stronger(scan->strongest, item);
 }
 
 /* `term` has what all terms share, and zeros. */
-static void visit_listed(const Walk *walk, const ListedTerm *listed, const float *sets, Term term) {
+static void visit_listed(const Scan *scan, const ListedTerm *listed, const float *sets, Term term) {
   const int count = listed->atom_count;
   for (int i = 0; i < count; i++) term.atom[i] = term.xq[listed->atoms[i]];
   for (int i = 1; i < count; i++)
     term.link[i - 1] = shortest_difference(term.cell, vec_of(term.atom[i]), vec_of(term.atom[i - 1]));
   listed_forms[listed->form].formula(&term, sets ? sets + listed->parameters : NULL);
 
-  Item item = {.term = listed_forms[listed->form].energy, .atom_count = count, .energy = term.energy};
+  Item item = {.term = listed_forms[listed->form].energy, .atom_count = count};
   memcpy(item.atoms, listed->atoms, sizeof item.atoms);
   Vec before = vec(0, 0, 0);
   for (int i = 0; i < count; i++) {
@@ -69,47 +70,36 @@ static void visit_listed(const Walk *walk, const ListedTerm *listed, const float
     item.force = fmax(item.force, isnan(size) ? INFINITY : size);
     before = after;
   }
-  walk->visit(walk->self, &item);
-  item.term = listed_forms[listed->form].second_energy;
-  item.energy = term.second_energy;
-  item.force = 0;
-  if (item.term != INTERACTION_NONE) walk->visit(walk->self, &item);
+  keep_stronger(scan->strongest, item);
 }
 
-static saltus_status visit_all_listed(const Walk *walk, const Box *box, const float (*x)[3], Arena *scratch,
+static saltus_status visit_all_listed(const Scan *scan, const Box *box, const float (*x)[3], Arena *scratch,
                                       saltus_error *error) {
-  const FlatAtoms *atoms = &walk->system->atoms;
+  const FlatAtoms *atoms = &scan->system->atoms;
   NEW(scratch, Listing, listing, 1, error);
   NEW(scratch, float4, xq, atoms->count, error);
-  TRY(listing_create(walk->system, walk->device, LISTING_FIXED, scratch, listing, error));
+  TRY(listing_create(scan->system, scan->device, LISTING_FIXED, scratch, listing, error));
   for (int i = 0; i < atoms->count; i++) xq[i] = make_float4(x[i][0], x[i][1], x[i][2], atoms->charge[i]);
   const Cell cell = cell_from_box(box);
   const Term shared = {.model = &listing->model, .cell = &cell, .xq = xq, .cmap = listing->cmap};
-  for (int t = 0; t < listing->count; t++) visit_listed(walk, &listing->terms[t], listing->parameters.words, shared);
+  for (int t = 0; t < listing->count; t++) visit_listed(scan, &listing->terms[t], listing->parameters.words, shared);
 
-  for (int i = 0; i < atoms->count; i++) {
-    Term self = shared;
-    self.atom[0] = self.atom[1] = xq[i];
-    excluded_pair(&self, NULL);
-    walk->visit(walk->self,
-                &(Item){.term = INTERACTION_COULOMB, .atom_count = 1, .atoms = {i}, .energy = self.energy / 2});
-  }
   return SALTUS_OK;
 }
 
-saltus_status items_visit(const System *system, const Device *device, const Box *box, const float (*x)[3],
-                          ItemVisitor *visit, void *self, saltus_error *error) {
+saltus_status items_find_strongest(const System *system, const Device *device, const Box *box, const float (*x)[3],
+                                   Item *strongest, saltus_error *error) {
   const Parameters *parameters = &system->input->parameters;
-  Walk walk = {
-      .system = system, .device = device, .forms = pair_forms(parameters, true, true), .visit = visit, .self = self};
+  *strongest = (Item){0};
+  Scan scan = {system, device, pair_forms(parameters, true, true), strongest};
   const NeighbourSearch search = {.box = box,
                                   .atom_count = system->atoms.count,
                                   .x = x,
                                   .exclusions = &system->exclusions,
                                   .cutoff = parameters->rcoulomb,
-                                  .self = &walk,
+                                  .self = &scan,
                                   .visit = visit_pair};
   SCRATCH_ARENA(scratch);
-  TRY(visit_all_listed(&walk, box, x, scratch, error));
+  TRY(visit_all_listed(&scan, box, x, scratch, error));
   return neighbours_visit(&search, scratch, error);
 }
