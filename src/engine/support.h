@@ -1,8 +1,6 @@
 /* What Saltus can run. */
 #pragma once
 
-#include <stdio.h>
-
 #include "methods/rules.h"
 
 /* Visits every rule, the modules' too, whatever the input. */
@@ -10,6 +8,3 @@ void support_visit(const RunInput *input, bool evaluate_only, const RuleVisitor 
 
 /* Refuses what only one rank can run. */
 saltus_status support_check_ranks(const RunInput *input, bool audit, saltus_error *error);
-
-/* The page docs/support.md. */
-void support_print_page(FILE *out);

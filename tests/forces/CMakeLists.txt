@@ -6,7 +6,7 @@ saltus_add_test(test_forces_awh SOURCES awh.c probe.c DEPENDS saltus_support sal
 foreach(name driven expanded nmr polarisation ratchet)
   saltus_add_test(test_forces_${name} SOURCES ${name}.c probe.c DEPENDS saltus_support saltus_shell)
 endforeach()
-saltus_add_test(test_support_page SOURCES support_page.c DEPENDS saltus_samples engine)
+saltus_add_test(test_support_page SOURCES support_page.c support_page_writer.c DEPENDS saltus_samples engine)
 
 foreach(name awh expanded nmr perturbed pull ratchet splitting)
   saltus_add_opencl_test(test_forces_${name} plain_*)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "engine/modules.h"
-#include "engine/support.h"
 #include "formats/samples.h"
+#include "support_page_writer.h"
 
 TEST(the_page_is_current) {
   char *text = NULL;

@@ -1,4 +1,4 @@
-/* Writes the rules as a page, with the options that they never refuse. */
+#include "support_page_writer.h"
 
 #include "dynamics/constraints/graph.h"
 #include "dynamics/sites/site_list.h"
@@ -76,7 +76,7 @@ static void print_limit(void *self, const char *topic, Limit limit) {
   page->topic = topic;
 }
 
-/* What check_atoms in support.c finds. */
+/* What check_atoms in src/engine/support.c finds. */
 static void print_atom_rules(FILE *out) {
   fprintf(out,
           "| Masses | an atom without mass that is not a virtual site or a shell |\n"
