@@ -72,9 +72,8 @@ static bool is_own(char **word, const FlagValue *values) {
 
 static saltus_status become_gromacs(const CommandLine *line, const FlagValue *values, Gromacs *gromacs, Arena *arena,
                                     saltus_error *error) {
-  char **words;
   int count = 0;
-  ALLOCATE(arena, words, (size_t)line->count + 3, error);
+  NEW(arena, char *, words, (size_t)line->count + 3, error);
   for (char **word = line->words; word < line->words + line->count; word++) {
     if (!is_own(word, values)) words[count++] = *word;
   }
@@ -143,12 +142,12 @@ static saltus_status run_child(const CommandLine *line, const FlagValue *values,
   return become_gromacs(line, values, gromacs, arena, error);
 }
 
-static saltus_status hand_over(const CommandLine *line, const FlagValue *values, const char *reason, Arena *arena,
-                               int *exit_status, saltus_error *error) {
+static saltus_status hand_over(const CommandLine *line, const FlagValue *values, const char *reason, int *exit_status,
+                               saltus_error *error) {
+  SCRATCH_ARENA(arena);
   Gromacs gromacs;
-  int64_t *before;
   TRY(gromacs_find(line->words[0], &gromacs, error));
-  ALLOCATE(arena, before, simulation_count(values), error);
+  NEW(arena, int64_t, before, simulation_count(values), error);
   for (int i = 0; i < simulation_count(values); i++) before[i] = changed_at(latest_log(values, i).text);
   (void)fprintf(stderr, NOTE "%s\n\n", reason);
   TRY(run_child(line, values, &gromacs, arena, exit_status, error));
@@ -163,9 +162,7 @@ static saltus_status hand_over(const CommandLine *line, const FlagValue *values,
 
 saltus_status fallback_run(const CommandLine *line, const FlagValue *values, const char *reason, int *exit_status,
                            saltus_error *error) {
-  Arena arena = {0};
-  const saltus_status status = hand_over(line, values, reason, &arena, exit_status, error);
-  arena_release(&arena);
+  const saltus_status status = hand_over(line, values, reason, exit_status, error);
   if (status != SALTUS_OK) error_prefix(error, "%s\nNor can the run go to GROMACS. ", reason);
   return status;
 }

@@ -137,9 +137,10 @@ static saltus_status replay(saltus_simulation *simulation, saltus_error *error) 
   return SALTUS_OK;
 }
 
-/* Leaves in `arena` and `remarks` whichever are no longer needed: the new ones, or the old. */
-static saltus_status read_start(saltus_simulation *simulation, const char *name, Arena *arena, Buffer *remarks,
-                                saltus_error *error) {
+/* The scratch ends up with whichever are no longer needed: the new start and remarks, or the old. */
+static saltus_status read_start(saltus_simulation *simulation, const char *name, saltus_error *error) {
+  SCRATCH_ARENA(arena);
+  SCRATCH(Buffer, remarks, buffer_release);
   Run *run = &simulation->run;
   FileOptions options = simulation->options.files;
   options.appending = APPEND_NEVER;
@@ -171,13 +172,8 @@ static saltus_status restore(saltus_simulation *simulation, const char *name, sa
   if (!name) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The checkpoint has no name.");
   if (simulation->attached)
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "Detach the outputs before restoring a checkpoint.");
-  Arena arena = {0};
-  Buffer remarks = {0};
-  saltus_status status = read_start(simulation, name, &arena, &remarks, error);
-  arena_release(&arena);
-  buffer_release(&remarks);
-  TRY(status);
-  status = replay(simulation, error);
+  TRY(read_start(simulation, name, error));
+  const saltus_status status = replay(simulation, error);
   simulation->at_checkpoint = status == SALTUS_OK;
   TRY(buffer_terminate(&simulation->run.remarks, error));
   return status;

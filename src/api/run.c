@@ -215,7 +215,10 @@ void saltus_run_set_console(saltus_run *run, void (*say)(void *self, const char 
   run->options.console.progress = progress ? show_progress : NULL;
 }
 
-static saltus_status check(const RunOptions *options, Arena *arena, Buffer *out, saltus_error *error) {
+saltus_status saltus_run_check(saltus_run *run, saltus_error *error) {
+  const RunOptions *options = &run->options;
+  SCRATCH_ARENA(arena);
+  SCRATCH(Buffer, out, buffer_release);
   RunInput input;
   TRY(tpr_read(options->files.input, arena, &input, error));
   input.plumed_file = options->files.plumed;
@@ -230,16 +233,9 @@ static saltus_status check(const RunOptions *options, Arena *arena, Buffer *out,
                 (unsigned long long)((simulation_estimate_bytes(&input) + megabyte - 1) / megabyte));
   saltus_error on_ranks;
   if (support_check_ranks(&input, false, &on_ranks) != SALTUS_OK) buffer_printf(out, "%s\n", on_ranks.message);
-  return buffer_terminate(out, error);
-}
-
-saltus_status saltus_run_check(saltus_run *run, saltus_error *error) {
-  SCRATCH_ARENA(arena);
-  Buffer out = {0};
-  const saltus_status status = check(&run->options, arena, &out, error);
-  if (status == SALTUS_OK) say(run, (const char *)out.data);
-  buffer_release(&out);
-  return status;
+  TRY(buffer_terminate(out, error));
+  say(run, (const char *)out->data);
+  return SALTUS_OK;
 }
 
 saltus_status saltus_run_execute(saltus_run *run, saltus_outcome *outcome, saltus_error *error) {

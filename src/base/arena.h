@@ -10,10 +10,11 @@ typedef struct Arena {
   struct ArenaBlock *newest;
 } Arena;
 
-/* Declares `name`, a pointer to an empty arena that is released when its block is left. */
-#define SCRATCH_ARENA(name)                                           \
-  __attribute__((cleanup(arena_release))) Arena name##_storage = {0}; \
-  Arena *const name = &name##_storage
+/* Declares `name`, a pointer to a zeroed `Type`, which `release` is given when its block is left. */
+#define SCRATCH(Type, name, release)                           \
+  __attribute__((cleanup(release))) Type name##_storage = {0}; \
+  Type *const name = &name##_storage /* NOLINT(bugprone-macro-parentheses): it declares `name` */
+#define SCRATCH_ARENA(name) SCRATCH(Arena, name, arena_release)
 
 /* Points `pointer` at `count` zeroed elements, or returns a memory error from the calling function. */
 #define ALLOCATE(arena, pointer, count, error) ALLOCATE_BY(arena_take, arena, pointer, count, error)

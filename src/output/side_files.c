@@ -37,7 +37,8 @@ saltus_status side_files_list(const char *folder, const char *names, Buffer *lis
   return buffer_terminate(list, error);
 }
 
-static saltus_status move_end(File *from, int64_t length, File *to, Buffer *piece, saltus_error *error) {
+static saltus_status move_end(File *from, int64_t length, File *to, saltus_error *error) {
+  SCRATCH(Buffer, piece, buffer_release);
   TRY(file_open(to, true, error));
   for (int64_t at = length; at < from->length; at += PIECE_BYTES) {
     piece->size = 0;
@@ -50,8 +51,8 @@ static saltus_status move_end(File *from, int64_t length, File *to, Buffer *piec
   return file_truncate(from, length, error);
 }
 
-static saltus_status cut_file(File *file, int64_t length, const char *digest, Buffer *scratch, Buffer *remarks,
-                              saltus_error *error) {
+static saltus_status cut_file(File *file, int64_t length, const char *digest, Buffer *remarks, saltus_error *error) {
+  SCRATCH(Buffer, scratch, buffer_release);
   const char *name = file->name.text;
   if (path_exists(name)) TRY(file_open(file, false, error));
   if (file->is_open && file->length >= length) TRY(append_digest(file, length, scratch, error));
@@ -65,7 +66,7 @@ static saltus_status cut_file(File *file, int64_t length, const char *digest, Bu
   const int folder_length = slash ? (int)(slash + 1 - name) : 0;
   File end = {.name = path_format("%.*sbck.cut.%s", folder_length, name, name + folder_length)};
   buffer_printf(remarks, "Note: what %s had from after the checkpoint is now in %s.\n", name, end.name.text);
-  const saltus_status status = move_end(file, length, &end, scratch, error);
+  const saltus_status status = move_end(file, length, &end, error);
   file_close(&end);
   return status;
 }
@@ -79,9 +80,7 @@ saltus_status side_files_cut(const char *folder, const char *list, Buffer *remar
       return FAIL(error, SALTUS_ERROR_FORMAT, "The checkpoint's list of files is damaged.");
     const char *name = digest + DIGEST_DIGITS + 2;
     File file = {.name = path_format("%s%.*s", folder, (int)(end - name), name)};
-    Buffer scratch = {0};
-    const saltus_status status = cut_file(&file, length, digest + 1, &scratch, remarks, error);
-    buffer_release(&scratch);
+    const saltus_status status = cut_file(&file, length, digest + 1, remarks, error);
     file_close(&file);
     TRY(status);
   }

@@ -129,18 +129,14 @@ static saltus_status describe_simulation(Simulation *simulation, Describer *desc
 }
 
 static saltus_status write_timeline(const Run *run, saltus_error *error) {
-  Buffer text = {0};
-  saltus_status status = describe_simulation(run->simulation, simulation_write_timeline, &text, error);
-  if (status == SALTUS_OK) status = file_replace(run->options->timeline, &text, NULL, error);
-  buffer_release(&text);
-  return status;
+  SCRATCH(Buffer, text, buffer_release);
+  TRY(describe_simulation(run->simulation, simulation_write_timeline, text, error));
+  return file_replace(run->options->timeline, text, NULL, error);
 }
 
 /* Shows what `text` holds from `offset` on. */
 static void say(const Run *run, Buffer *text, size_t offset) {
-  buffer_append(text, "", 1);
-  if (text->failed) return;
-  text->size--;
+  if (buffer_terminate(text, NULL) != SALTUS_OK) return;
   run->options->console.say(run->options->console.self, (const char *)text->data + offset);
 }
 
@@ -156,7 +152,8 @@ static void describe_start(const Run *run, Buffer *out) {
   buffer_printf(out, ". The log is %s.\n\n", run->outputs.of[OUTPUT_LOG].file.name.text);
 }
 
-static saltus_status open_files(Run *run, Buffer *text, saltus_error *error) {
+saltus_status run_open_outputs(Run *run, saltus_error *error) {
+  SCRATCH(Buffer, text, buffer_release);
   TRY(outputs_open(&run->outputs, error));
   TRY(start_settle(&run->options->files, &run->start, error));
   buffer_printf(text, "Saltus " SALTUS_VERSION ", started on %s\n%s", date_in(0).text, run->options->preamble);
@@ -182,14 +179,8 @@ static saltus_status open_files(Run *run, Buffer *text, saltus_error *error) {
   return SALTUS_OK;
 }
 
-saltus_status run_open_outputs(Run *run, saltus_error *error) {
-  Buffer text = {0};
-  const saltus_status status = open_files(run, &text, error);
-  buffer_release(&text);
-  return status;
-}
-
-static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
+static saltus_status close_log(Run *run, saltus_error *error) {
+  SCRATCH(Buffer, text, buffer_release);
   const int64_t steps = run->timed_to.steps - run->timed_from.steps;
   TRY(outputs_sync(&run->outputs, error));
   log_averages(text, &run->table, &run->recorder.sums);
@@ -210,7 +201,8 @@ static saltus_status close_log(Run *run, Buffer *text, saltus_error *error) {
 }
 
 /* The log may be the very file that cannot be written, and the caller reports the failure in any case. */
-static void log_failure(Run *run, const saltus_error *error, Buffer *text) {
+static void log_failure(Run *run, const saltus_error *error) {
+  SCRATCH(Buffer, text, buffer_release);
   buffer_printf(text, "Error: %s\n", error->message);
   log_outcome(text, run->outcome, run->step);
   (void)file_append(&run->outputs.of[OUTPUT_LOG].file, text, NULL);
@@ -223,14 +215,11 @@ saltus_status run_close_outputs(Run *run, saltus_status status, saltus_error *er
   if (written != SALTUS_OK) status = written;
   if (written == SALTUS_OK && ranks_are_alarmed(run->options->simulation.ranks))
     (void)recorder_save_reserve(&run->recorder, NULL);
-  Buffer text = {0};
-  if (status == SALTUS_OK) status = close_log(run, &text, error);
+  if (status == SALTUS_OK) status = close_log(run, error);
   if (status != SALTUS_OK) {
     run->outcome = status == SALTUS_ERROR_UNSTABLE ? OUTCOME_BLOWN_UP : OUTCOME_FAILED;
-    text.size = 0;
-    log_failure(run, error, &text);
+    log_failure(run, error);
   }
-  buffer_release(&text);
   return status;
 }
 

@@ -104,17 +104,13 @@ static saltus_status fill_bias(const Parameters *p, int index, const DataRow *ro
 
 static saltus_status read_file(const char *path, const Parameters *p, int index, Arena *arena, saltus_error *error) {
   Source source;
-  Buffer rows = {0};
-  saltus_status status = source_open(&source, path, error);
-  if (status == SALTUS_OK) {
-    IN_C_LOCALE(status = read_rows(&source, awh_input(p)->biases[index].ndim, &rows, error));
-    source_close(&source);
-  }
-  if (status == SALTUS_OK)
-    status = fill_bias(p, index, (const DataRow *)rows.data, (int)(rows.size / sizeof(DataRow)), arena, error);
-  buffer_release(&rows);
-  if (status != SALTUS_OK) error_prefix(error, "%s, for awh%d-user-data: ", path, index + 1);
-  return status;
+  SCRATCH(Buffer, rows, buffer_release);
+  TRY(source_open(&source, path, error));
+  saltus_status status;
+  IN_C_LOCALE(status = read_rows(&source, awh_input(p)->biases[index].ndim, rows, error));
+  source_close(&source);
+  TRY(status);
+  return fill_bias(p, index, (const DataRow *)rows->data, (int)(rows->size / sizeof(DataRow)), arena, error);
 }
 
 /* Several biases have files numbered from 0, as GROMACS has it in spite of its manual. */
@@ -124,7 +120,9 @@ saltus_status awh_read_user_data(RunInput *input, const char *name, Arena *arena
     if (!awh->biases[b].user_data) continue;
     TRY(path_check(name, error));
     const Path path = path_with_suffix(name, awh->nbias > 1 ? path_format("%d", b).text : "");
-    TRY(read_file(path.text, &input->parameters, b, arena, error));
+    const saltus_status status = read_file(path.text, &input->parameters, b, arena, error);
+    if (status != SALTUS_OK) error_prefix(error, "%s, for awh%d-user-data: ", path.text, b + 1);
+    TRY(status);
   }
   return SALTUS_OK;
 }

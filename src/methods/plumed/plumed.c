@@ -160,15 +160,14 @@ static void describe_run(Plumed *self, bool resumes, Ranks *peers) {
 /* PLUMED 2.10 converts ENERGY to the input's UNITS only if it reads that input as part of "init", from a file. */
 static saltus_status initialise(Plumed *self, const char *file, bool resumes, Ranks *peers, saltus_error *error) {
   PlumedObject *object = &self->object;
-  Buffer before = {0};
+  SCRATCH(Buffer, before, buffer_release);
   plumed_enter(object);
   describe_run(self, resumes, peers);
   plumed_command(object, "setPlumedDat", file);
-  if (object->failure.status == SALTUS_OK) (void)open_files_list(NULL, &before, &object->failure);
+  if (object->failure.status == SALTUS_OK) (void)open_files_list(NULL, before, &object->failure);
   plumed_command(object, "init", NULL);
-  if (object->failure.status == SALTUS_OK) (void)open_files_list(&before, &self->method->files, &object->failure);
+  if (object->failure.status == SALTUS_OK) (void)open_files_list(before, &self->method->files, &object->failure);
   plumed_command(object, "setStopFlag", &self->stop_flag);
-  buffer_release(&before);
   return plumed_leave(object, error);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/arena.h"
 #include "base/paths.h"
 #include "formats/source.h"
 
@@ -144,12 +145,16 @@ static saltus_status note_word(const HostSetup *setup, Word word, const Buffer *
   return SALTUS_OK;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): files include files, to a limited depth */
+/* NOLINTNEXTLINE(misc-no-recursion): files include files, to a limited depth */
 static saltus_status read_file(const HostSetup *setup, const char *name, int depth, Script *script,
-                               saltus_error *error);
-
-static saltus_status read_words(const HostSetup *setup, const char *text, int depth, Buffer *value, Script *script,
-                                saltus_error *error) {
+                               saltus_error *error) {
+  if (depth > MAX_INCLUDE_DEPTH) return FAIL(error, SALTUS_ERROR_FORMAT, "%s includes itself.", name);
+  SCRATCH(Buffer, loaded, buffer_release);
+  SCRATCH(Buffer, value, buffer_release);
+  TRY(load(setup, name, loaded, error));
+  const bool chooses = depth == 0 && setup->member_count > 0;
+  if (chooses) TRY(choose_values(setup, (const char *)loaded->data, value, &script->own, error));
+  const char *text = (const char *)(chooses ? script->own.data : loaded->data);
   bool includes = false;
   for (Word word = next_word(text, SPACES); word.length > 0 && !is_word(word, "ENDPLUMED");
        word = word_after(word, SPACES)) {
@@ -162,24 +167,6 @@ static saltus_status read_words(const HostSetup *setup, const char *text, int de
   }
   return SALTUS_OK;
 }
-
-static saltus_status read_file(const HostSetup *setup, const char *name, int depth, Script *script,
-                               saltus_error *error) {
-  if (depth > MAX_INCLUDE_DEPTH) return FAIL(error, SALTUS_ERROR_FORMAT, "%s includes itself.", name);
-  Buffer loaded = {0};
-  Buffer value = {0};
-  const Buffer *text = &loaded;
-  saltus_status status = load(setup, name, &loaded, error);
-  if (status == SALTUS_OK && depth == 0 && setup->member_count > 0) {
-    status = choose_values(setup, (const char *)loaded.data, &value, &script->own, error);
-    text = &script->own;
-  }
-  if (status == SALTUS_OK) status = read_words(setup, (const char *)text->data, depth, &value, script, error);
-  buffer_release(&loaded);
-  buffer_release(&value);
-  return status;
-}
-/* NOLINTEND(misc-no-recursion) */
 
 saltus_status script_read(const HostSetup *setup, Script *script, saltus_error *error) {
   return read_file(setup, setup->input->plumed_file, 0, script, error);
