@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "saltus/device.h"
 
 static bool asks_for_domains(const FlagValue *grid) {
@@ -67,7 +68,7 @@ static saltus_status count_threads(const FlagValue *values, int ranks, saltus_ru
   if (workers > 1 && asked > 1 && asked != workers) {
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "-ntmpi starts no ranks. Leave it out, and give the number to mpirun.");
   }
-  const int64_t teams = workers == 1 && asked > 1 ? asked : (simulations + ranks - 1) / ranks;
+  const int64_t teams = workers == 1 && asked > 1 ? asked : divide_up(simulations, ranks);
   const int64_t total = values[MDRUN_NT].integer > 0 ? values[MDRUN_NT].integer : teams * values[MDRUN_NTOMP].integer;
   if (total <= mdrun_flags[MDRUN_NT].most) return saltus_run_set_integer(run, SALTUS_RUN_HOST_THREADS, total, error);
   return FAIL(error, SALTUS_ERROR_ARGUMENT, "-%s times -ntomp is more than %d.", workers == 1 ? "ntmpi" : "multidir",

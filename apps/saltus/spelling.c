@@ -3,11 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_COMPARED = 32 };
+#include "saltus/kernel.h"
 
-static int least(int a, int b) {
-  return a < b ? a : b;
-}
+enum { MAX_COMPARED = 32 };
 
 /* Insertions, deletions, substitutions and swaps of neighbours count one each; case does not count. */
 static int edit_distance(const char *a, const char *b) {
@@ -19,9 +17,9 @@ static int edit_distance(const char *a, const char *b) {
   for (int i = 1; i <= rows; i++) {
     for (int j = 1; j <= columns; j++) {
       const int differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-      cost[i][j] = least(cost[i - 1][j - 1] + differs, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+      cost[i][j] = min_int(cost[i - 1][j - 1] + differs, min_int(cost[i - 1][j], cost[i][j - 1]) + 1);
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+        cost[i][j] = min_int(cost[i][j], cost[i - 2][j - 2] + 1);
       }
     }
   }

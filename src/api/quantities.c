@@ -3,6 +3,7 @@
 #include "api/floats.h"
 #include "api/handle.h"
 #include "base/demand.h"
+#include "dynamics/inertia.h"
 #include "engine/modules.h"
 
 static saltus_status keep(void *self, const Report *report, saltus_error *error) {
@@ -121,13 +122,9 @@ static void set_velocities(saltus_simulation *simulation, const float *values) {
   const Parameters *p = &simulation->run.input.parameters;
   const FlatAtoms *atoms = &simulation_system(simulation->run.simulation)->atoms;
   State *state = &simulation->run.input.state;
-  memcpy(state->v, values, atoms->count * sizeof *state->v);
-  for (int group = 0; group < p->freeze_group_count; group++) {
-    for (int d = 0; d < 3; d++) {
-      for (int atom = 0; p->freezedim[group][d] && atom < atoms->count; atom++) {
-        if (atoms->group[GROUP_FREEZE][atom] == group) state->v[atom][d] = 0;
-      }
-    }
+  for (int atom = 0; atom < atoms->count; atom++) {
+    const int frozen = inertia_forcing(p, atoms, atom).frozen;
+    for (int d = 0; d < 3; d++) state->v[atom][d] = frozen >> d & 1 ? 0 : values[3 * (size_t)atom + d];
   }
   state->has_kinetics = is_verlet(simulation);
 }

@@ -6,6 +6,7 @@
 
 #include "api/sized.h"
 #include "api/text.h"
+#include "base/integers.h"
 #include "engine/support.h"
 #include "formats/bonded_table.h"
 #include "formats/tpr.h"
@@ -149,8 +150,7 @@ static void *member(saltus_run *run, const Option *option) {
 
 static saltus_status add_text(saltus_run *run, const char *const **list, int *count, const char *text,
                               saltus_error *error) {
-  const char **longer = NULL;
-  ALLOCATE(&run->texts, longer, *count + 1, error);
+  NEW(&run->texts, const char *, longer, *count + 1, error);
   for (int i = 0; i < *count; i++) longer[i] = (*list)[i];
   TRY(arena_copy_text(&run->texts, text, &longer[*count], error));
   *list = longer;
@@ -228,9 +228,9 @@ saltus_status saltus_run_check(saltus_run *run, saltus_error *error) {
     TRY(bonded_tables_read(options->tables, options->table_count, arena, &input.topology, out, error));
   if (!options->files.rerun) warnings_describe(&input, out);
   warnings_describe_subset(&input, out);
-  const uint64_t megabyte = 1000000;
-  buffer_printf(out, "Saltus can run it, in about %llu MB of device memory.\n",
-                (unsigned long long)((simulation_estimate_bytes(&input) + megabyte - 1) / megabyte));
+  const int megabyte = 1000000;
+  buffer_printf(out, "Saltus can run it, in about %lld MB of device memory.\n",
+                (long long)divide_up((int64_t)simulation_estimate_bytes(&input), megabyte));
   saltus_error on_ranks;
   if (support_check_ranks(&input, false, &on_ranks) != SALTUS_OK) buffer_printf(out, "%s\n", on_ranks.message);
   TRY(buffer_terminate(out, error));

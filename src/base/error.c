@@ -23,8 +23,7 @@ void error_prefix(saltus_error *error, const char *format, ...) {
   va_start(values, format);
   IN_C_LOCALE(vsnprintf(error->message, sizeof error->message, format, values));
   va_end(values);
-  const size_t used = strlen(error->message);
-  snprintf(error->message + used, sizeof error->message - used, "%s", cause.message);
+  error_append(error, "%s", cause.message);
 }
 
 void error_append(saltus_error *error, const char *format, ...) {

@@ -14,17 +14,13 @@ static saltus_status join_terms(Domain *domain, InteractionType type, saltus_err
   return SALTUS_OK;
 }
 
-static bool joins(InteractionType type) {
-  return type == INTERACTION_CONSTRAINT || type == INTERACTION_CONSTRAINT_NO_EXCLUSION || type == INTERACTION_SETTLE ||
-         (type >= INTERACTION_VSITE_1 && type <= INTERACTION_VSITE_N);
-}
-
 saltus_status update_groups_create(Domain *domain, saltus_error *error) {
   const int count = domain->clusters->count;
   ALLOCATE(&domain->decomposition->device->arena, domain->leader_of, count, error);
   for (int c = 0; c < count; c++) domain->leader_of[c] = c;
   for (InteractionType type = 0; type < INTERACTION_COUNT; type++) {
-    if (joins(type)) TRY(join_terms(domain, type, error));
+    if (interaction_info[type].flags & (INTERACTION_IS_CONSTRAINT | INTERACTION_IS_VIRTUAL_SITE))
+      TRY(join_terms(domain, type, error));
   }
   for (int c = 0; c < count; c++) domain->leader_of[c] = find_leader(domain->leader_of, c);
   return SALTUS_OK;

@@ -6,10 +6,8 @@ Forcing inertia_forcing(const Parameters *parameters, const FlatAtoms *atoms, in
   Forcing forcing = {0};
   for (int axis = 0; axis < 3 && freezer < parameters->freeze_group_count; axis++)
     forcing.frozen |= parameters->freezedim[freezer][axis] << axis;
-  if (pusher < parameters->acceleration_group_count && parameters_are_dynamical(parameters)) {
-    const double *a = parameters->accelerate[pusher];
-    forcing.acceleration = vec((float)a[0], (float)a[1], (float)a[2]);
-  }
+  if (pusher < parameters->acceleration_group_count && parameters_are_dynamical(parameters))
+    forcing.acceleration = vec_rounded(parameters->accelerate[pusher]);
   return forcing;
 }
 

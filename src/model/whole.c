@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/union_find.h"
+
 typedef struct Link {
   int32_t from, to;
 } Link;
@@ -19,14 +21,6 @@ typedef struct Forest {
   int edge_count;
 } Forest;
 
-static int find_leader(Forest *forest, int atom) {
-  while (forest->leader[atom] != atom) {
-    forest->leader[atom] = forest->leader[forest->leader[atom]];
-    atom = forest->leader[atom];
-  }
-  return atom;
-}
-
 static void add_edge(Forest *forest, int from, int to) {
   const int edge = forest->edge_count++;
   forest->edge_target[edge] = to;
@@ -36,8 +30,8 @@ static void add_edge(Forest *forest, int from, int to) {
 
 /* The lowest atom of a connected part leads it. */
 static void join(Forest *forest, int a, int b) {
-  const int leader_a = find_leader(forest, a);
-  const int leader_b = find_leader(forest, b);
+  const int leader_a = find_leader(forest->leader, a);
+  const int leader_b = find_leader(forest->leader, b);
   if (leader_a == leader_b) return;
   forest->leader[leader_a > leader_b ? leader_a : leader_b] = leader_a > leader_b ? leader_b : leader_a;
   add_edge(forest, a, b);

@@ -1,6 +1,7 @@
 #include "run/job.h"
 
 #include "base/clock.h"
+#include "base/integers.h"
 #include "comm/threads.h"
 #include "run/ensemble.h"
 #include "run/execute.h"
@@ -40,8 +41,8 @@ static saltus_status take_part(RunOptions *own, Ranks *world, Arena *arena, Outc
     TRY(ranks_split(world, index % width, &leaders, error));
   }
   Placement placement;
-  const int here = width > 1 ? 1 : (count - index + ranks - 1) / ranks;
-  const int most = ranks_are_threads(world) ? ranks : (count + ranks - 1) / ranks;
+  const int here = width > 1 ? 1 : divide_up(count - index, ranks);
+  const int most = ranks_are_threads(world) ? ranks : divide_up(count, ranks);
   own->pin.beside_others = ranks_are_threads(world);
   TRY(placement_find(world, here, most, own->simulation.host_threads, &placement, error));
   if (own->folder_count > 0 && index % width == 0) return ensemble_execute(own, leaders, &placement, outcome, error);

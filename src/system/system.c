@@ -3,9 +3,7 @@
 #include "model/perturbation.h"
 
 Cell cell_from_box(const Box *box) {
-  Vec rows[3];
-  for (int i = 0; i < 3; i++) rows[i] = vec((float)box->m[i][0], (float)box->m[i][1], (float)box->m[i][2]);
-  return cell_from_vectors(rows[0], rows[1], rows[2]);
+  return cell_from_vectors(vec_rounded(box->m[0]), vec_rounded(box->m[1]), vec_rounded(box->m[2]));
 }
 
 Box cell_to_box(const Cell *cell) {
@@ -20,9 +18,6 @@ saltus_status system_create(const RunInput *input, bool has_bias, Arena *arena, 
   return scales_choose(input, has_bias, &system->atoms, &system->scales, error);
 }
 
-LatticeRates lattice_rates_of(const Parameters *parameters) {
-  Box rates;
-  memcpy(rates.m, parameters->deform, sizeof rates.m);
-  const Cell as_cell = cell_from_box(&rates);
-  return (LatticeRates){as_cell.a, as_cell.b, as_cell.c};
+LatticeRates lattice_rates_of(const Parameters *p) {
+  return (LatticeRates){vec_rounded(p->deform[0]), vec_rounded(p->deform[1]), vec_rounded(p->deform[2])};
 }

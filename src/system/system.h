@@ -18,4 +18,4 @@ saltus_status system_create(const RunInput *input, bool has_bias, Arena *arena, 
 
 Cell cell_from_box(const Box *box);
 Box cell_to_box(const Cell *cell);
-LatticeRates lattice_rates_of(const Parameters *parameters);
+LatticeRates lattice_rates_of(const Parameters *p);

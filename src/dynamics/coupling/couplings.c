@@ -4,7 +4,6 @@
 #include "dynamics/coupling/passes.h"
 #include "dynamics/coupling/temperatures.h"
 
-extern const saltus_program_source measure_program;
 SIMD_PROGRAMS(measure);
 
 enum { COUPLING_BLOCK = 64, ADJUST_BLOCK = 256 };
@@ -83,8 +82,8 @@ saltus_status couplings_create(Update *update, Couplings *couplings, saltus_erro
   TRY(BUILD_KERNELS(device, couplings, error, {"couple_before", &couplings->before},
                     {"couple_midway", &couplings->midway}, {"couple_after", &couplings->after},
                     {"correct_box", &couplings->correct_box}));
-  TRY(device_build(device, device->simd == SIMD_NONE ? &measure_program : measure_programs[device->simd], NULL, 0, NULL,
-                   (KernelName[]){{"measure", &measure}, {"adjust", &couplings->adjust}, {0}}, error));
+  TRY(device_build(device, device->simd == SIMD_NONE ? PROGRAM_SOURCE(measure) : measure_programs[device->simd], NULL,
+                   0, NULL, (KernelName[]){{"measure", &measure}, {"adjust", &couplings->adjust}, {0}}, error));
   if (plan->anneals) TRY(BUILD_KERNELS(device, annealing, error, {"anneal", &couplings->anneal}));
   const FreeEnergy *fep = &update->system->input->parameters.fep;
   if (fep->temperatures) {

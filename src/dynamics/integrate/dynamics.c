@@ -102,8 +102,7 @@ static saltus_status prime(Dynamics *dynamics, Queue queue, saltus_error *error)
 static saltus_status upload_coupling(Couplings *couplings, const State *state, saltus_error *error) {
   SCRATCH_ARENA(scratch);
   const size_t bytes = saltus_buffer_size(couplings->coupling);
-  Coupling *coupling = NULL;
-  ALLOCATE(scratch, coupling, bytes / sizeof *coupling + 1, error);
+  NEW(scratch, Coupling, coupling, bytes / sizeof *coupling + 1, error);
   coupling_pack(&couplings->plan, state, coupling);
   return saltus_upload(couplings->update->device->stream, couplings->coupling, 0, coupling, bytes, error);
 }

@@ -1,5 +1,6 @@
 #include "dynamics/minimise/minimiser.h"
 
+#include "base/integers.h"
 #include "dynamics/minimise/search.h"
 
 extern const Search steepest_search, line_search;
@@ -35,7 +36,7 @@ saltus_status minimiser_create(const System *system, Device *device, Decompositi
   made->decomposition = decomposition;
   made->search = system->input->parameters.integrator == INTEGRATOR_STEEP ? &steepest_search : &line_search;
   TRY(update_create(system, device, decomposition, arrays, sums, sites, &made->update, error));
-  made->share_count = (max_int(decomposition->locals.home, made->update.stress_count) + FIELD_SHARE - 1) / FIELD_SHARE;
+  made->share_count = divide_up(max_int(decomposition->locals.home, made->update.stress_count), FIELD_SHARE);
   ALLOCATE(&device->arena, made->host_partials, (size_t)max_int(made->share_count, ranks_count(decomposition->ranks)),
            error);
   TRY(saltus_buffer_create(device->handle, (size_t)made->share_count * sizeof(FieldSums), &made->partials, error));

@@ -144,9 +144,8 @@ static saltus_status refresh(void *state, Change change, saltus_error *error) {
 
 saltus_status bonded_create(const TermSetup *setup, ForceTerm *term, saltus_error *error) {
   SCRATCH_ARENA(scratch);
-  Listing *listing = NULL;
   NEW(&setup->device->arena, Bonded, self, 1, error);
-  ALLOCATE(locals_arena(setup->decomposition, scratch), listing, 1, error);
+  NEW(locals_arena(setup->decomposition, scratch), Listing, listing, 1, error);
   TRY(listing_create(setup->system, setup->device, LISTING_FIXED, locals_arena(setup->decomposition, scratch), listing,
                      error));
   *self = (Bonded){

@@ -1,5 +1,7 @@
 #include "forces/bonded/chunks.h"
 
+#include "base/integers.h"
+
 /* Large chunks share fewer atoms and fill their warps better; a small system needs small ones to spread over a GPU. */
 enum { LEAST_CHUNK_TERMS = 256, MOST_CHUNK_TERMS = 1024, WANTED_CHUNKS = 512, WARP_TERMS = 32 };
 enum { TERMS_AHEAD = 32 };
@@ -43,7 +45,7 @@ static void deal_terms(const Builder *builder, int *ends) {
   for (int form = 0; form < FORM_COUNT; form++) {
     if (!builder->listing->model.present[form]) continue;
     const int count = builder->forms[form].count;
-    const int warps = (count + WARP_TERMS - 1) / WARP_TERMS;
+    const int warps = divide_up(count, WARP_TERMS);
     for (int warp = 0; warp < warps; warp++) {
       for (int t = warp; t < count; t += warps) chunks->terms[chunks->term_count++] = builder->forms[form].words[t];
     }

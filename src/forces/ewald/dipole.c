@@ -7,8 +7,6 @@
 #include "model/readings.h"
 #include "model/whole.h"
 
-extern const saltus_program_source dipole_program;
-
 enum { THREADS = 128, ATOMS_A_BLOCK = 8 * THREADS };
 
 typedef struct Dipole {
@@ -20,7 +18,10 @@ typedef struct Dipole {
   saltus_kernel *sum, *apply;
 } Dipole;
 
-static saltus_status add_up(const Dipole *self, const StepContext *context, saltus_error *error) {
+/* It is also `prepare`: with multiple time steps, `compute` may skip a segment's first step, which puts the atoms in
+ * the box. */
+static saltus_status add_up(void *state, const StepContext *context, saltus_error *error) {
+  const Dipole *self = state;
   const int count = self->decomposition->locals.home;
   TRY(saltus_clear(context->queue.stream, self->sums, error));
   ENQUEUE(context->queue, "Dipole", self->sum,
@@ -30,15 +31,10 @@ static saltus_status add_up(const Dipole *self, const StepContext *context, salt
   return SALTUS_OK;
 }
 
-/* With multiple time steps, `compute` may skip a segment's first step, which puts the atoms in the box. */
-static saltus_status prepare(void *state, const StepContext *context, saltus_error *error) {
-  return add_up(state, context, error);
-}
-
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
   const Dipole *self = state;
   const int count = self->decomposition->locals.home;
-  TRY(add_up(self, context, error));
+  TRY(add_up(state, context, error));
   TRY(decomposition_sum(self->decomposition, context->queue, &(SumRange){self->sums, 0, saltus_buffer_size(self->sums)},
                         1, error));
   ENQUEUE(context->queue, "Dipole", self->apply, saltus_config_items(self->apply, max_int(count, 1), THREADS), error,
@@ -97,8 +93,7 @@ static float4 strength_of(const System *system) {
 saltus_status dipole_create(const TermSetup *setup, ForceTerm *term, saltus_error *error) {
   const ReadingLayout layout = reading_layout(setup->system->input);
   if (layout.dipole == layout.count) return SALTUS_OK;
-  Dipole *self = NULL;
-  ALLOCATE(&setup->device->arena, self, 1, error);
+  NEW(&setup->device->arena, Dipole, self, 1, error);
   *self = (Dipole){
       .decomposition = setup->decomposition, .strength = strength_of(setup->system), .first_reading = layout.dipole};
   TRY(upload_tree(setup, self, error));
@@ -107,9 +102,8 @@ saltus_status dipole_create(const TermSetup *setup, ForceTerm *term, saltus_erro
   const size_t homes = self->wrap_interval > 0 ? (size_t)setup->system->atoms.count : 1;
   TRY(saltus_buffer_create(setup->device->handle, homes * sizeof(float4), &self->homes, error));
   TRY(saltus_buffer_create(setup->device->handle, 4 * sizeof(Sum), &self->sums, error));
-  *term = (ForceTerm){.self = self, .prepare = p->mts && self->wrap_interval > 0 ? prepare : NULL, .compute = compute};
+  *term = (ForceTerm){.self = self, .prepare = p->mts && self->wrap_interval > 0 ? add_up : NULL, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Dipole correction: for %s",
                  self->strength.x == 0 ? "a slab" : "epsilon-surface");
-  const KernelName kernels[] = {{"sum_dipole", &self->sum}, {"apply_dipole", &self->apply}, {0}};
-  return device_build(setup->device, &dipole_program, NULL, 0, NULL, kernels, error);
+  return BUILD_KERNELS(setup->device, dipole, error, {"sum_dipole", &self->sum}, {"apply_dipole", &self->apply});
 }

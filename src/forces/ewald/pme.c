@@ -132,8 +132,7 @@ saltus_status pme_create_for(const TermSetup *setup, MeshSource source, const Pm
   TRY(check_grid(parameters, error));
   PmePlan chosen = plan ? *plan : pme_plan(setup->system, setup->device, source.charges);
   TRY(agree_on_convolution(setup, &chosen.convolution, error));
-  Pme *pme = NULL;
-  ALLOCATE(&setup->device->arena, pme, 1, error);
+  NEW(&setup->device->arena, Pme, pme, 1, error);
   TRY(mesh_create(setup, source, &chosen.mesh, &pme->mesh, error));
   TRY(create_convolution(pme, &chosen.convolution, error));
   *term = (ForceTerm){

@@ -2,10 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/integers.h"
 #include "forces/ewald/pme.h"
 #include "model/perturbation.h"
-
-extern const saltus_program_source pme_states_program;
 
 typedef struct MeshState {
   const System *system;
@@ -24,9 +23,8 @@ typedef struct MeshState {
 
 static saltus_status stage(const MeshState *self, const StepContext *context, saltus_error *error) {
   const int count = self->decomposition->locals.home;
-  ENQUEUE(context->queue, "PME states", self->stage,
-          saltus_config_items(self->stage, (count + self->run - 1) / self->run, 256), error,
-          WEIGHT_ARGUMENTS(self, context), count, self->run, context->xq, self->charges, self->spread,
+  ENQUEUE(context->queue, "PME states", self->stage, saltus_config_items(self->stage, divide_up(count, self->run), 256),
+          error, WEIGHT_ARGUMENTS(self, context), count, self->run, context->xq, self->charges, self->spread,
           self->source.gather);
   return SALTUS_OK;
 }
@@ -71,8 +69,7 @@ static saltus_status conclude(void *state, const StepContext *context, saltus_er
 saltus_status pme_weighted_create(const TermSetup *setup, MeshSource source, MeshWeight weight, const char *name,
                                   ForceTerm *term, saltus_error *error) {
   const float *charges = source.charges;
-  MeshState *self = NULL;
-  ALLOCATE(&setup->device->arena, self, 1, error);
+  NEW(&setup->device->arena, MeshState, self, 1, error);
   self->source = source;
   self->weight = weight;
   self->run = setup->device->simd == SIMD_NONE ? 1 : 64;
@@ -83,8 +80,7 @@ saltus_status pme_weighted_create(const TermSetup *setup, MeshSource source, Mes
   TRY(locals_array(setup->decomposition, NULL, sizeof(float4), &self->source.gather, error));
   TRY(saltus_buffer_create(setup->device->handle, sizeof(Tally), &self->own_tally, error));
   TRY(pme_create_for(setup, self->source, NULL, &self->mesh, error));
-  const KernelName kernels[] = {{"stage_state", &self->stage}, {"tally_state", &self->tally}, {0}};
-  TRY(device_build(setup->device, &pme_states_program, NULL, 0, NULL, kernels, error));
+  TRY(BUILD_KERNELS(setup->device, pme_states, error, {"stage_state", &self->stage}, {"tally_state", &self->tally}));
 
   *term = (ForceTerm){
       .self = self, .prepare = prepare, .compute = compute, .conclude = self->mesh.conclude ? conclude : NULL};

@@ -1,5 +1,6 @@
 #include "forces/walls/walls.h"
 
+#include "base/integers.h"
 #include "base/units.h"
 #include "forces/walls/potential.h"
 #include "model/energy_groups.h"
@@ -19,7 +20,7 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
   const int count = self->locals->home;
   const int threads = saltus_config_uniform_blocks(self->kernel, 1, THREADS, 0).block_size;
   ENQUEUE(context->queue, "Walls", self->kernel,
-          saltus_config_uniform_blocks(self->kernel, (count + threads - 1) / threads, THREADS, 0), error,
+          saltus_config_uniform_blocks(self->kernel, divide_up(count, threads), THREADS, 0), error,
           SALTUS_STRUCT(self->shape), SALTUS_STRUCT(context->step), count, self->kinds, self->strengths, context->xq,
           context->cell, context->lambdas, context->status, context->force, context->force_scale, context->tally,
           context->readings);

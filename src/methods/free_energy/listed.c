@@ -1,5 +1,6 @@
 #include "methods/free_energy/listed.h"
 
+#include "base/integers.h"
 #include "forces/bonded/owned.h"
 #include "forces/group_source.h"
 #include "methods/free_energy/perturbed.h"
@@ -40,9 +41,9 @@ bool perturbed_supports(InteractionType type) {
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
   const PerturbedListed *self = state;
   if (self->count == 0) return SALTUS_OK;
-  saltus_launch_config config = saltus_config_uniform_blocks(self->forces, 1, THREADS, 0);
-  config =
-      saltus_config_uniform_blocks(self->forces, (self->count + config.block_size - 1) / config.block_size, THREADS, 0);
+  const int threads = saltus_config_uniform_blocks(self->forces, 1, THREADS, 0).block_size;
+  const saltus_launch_config config =
+      saltus_config_uniform_blocks(self->forces, divide_up(self->count, threads), THREADS, 0);
   ENQUEUE(context->queue, "Perturbed bonded", self->forces, config, error, LISTED_ARGUMENTS(self, context),
           self->first_reading, context->force, context->force_scale, context->tally, GROUP_ARGUMENTS(self->groups));
   if (!(context->step.flags & STEP_ENERGY) || self->foreign_count == 0) return SALTUS_OK;

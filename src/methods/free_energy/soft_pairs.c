@@ -143,8 +143,7 @@ static saltus_status find_owners(const TermSetup *setup, SoftPairs *self, saltus
 
 static saltus_status upload_states(const TermSetup *setup, SoftPairs *self, Arena *scratch, saltus_error *error) {
   const FlatAtoms *atoms = &setup->system->atoms;
-  SoftAtom *states = NULL;
-  ALLOCATE(locals_arena(setup->decomposition, scratch), states, atoms->count, error);
+  NEW(locals_arena(setup->decomposition, scratch), SoftAtom, states, atoms->count, error);
   for (int i = 0; i < atoms->count; i++) {
     states[i] = (SoftAtom){{atoms->charge_a[i], atoms->charge_b[i]}, {atoms->type[i], atoms->type_b[i]}};
   }

@@ -3,6 +3,7 @@
  * J. Numer. Anal. 8, 141 (1988). To a minimiser they are atoms like any other. */
 #include <inttypes.h>
 
+#include "base/integers.h"
 #include "methods/module.h"
 #include "methods/shells/list.h"
 #include "model/method_table.h"
@@ -57,9 +58,8 @@ static saltus_status relax(void *data, const StepContext *context, bool *again, 
   Sum sums[SHELL_SUMS];
   TRY(saltus_clear(context->queue.stream, self->sums, error));
   ENQUEUE(context->queue, "Shells: measure", self->measure,
-          saltus_config_warps(self->measure, (self->count + self->lane_count - 1) / self->lane_count, THREADS, 0),
-          error, self->count, self->shells, context->force, context->force_scale, self->earlier, context->status,
-          self->sums);
+          saltus_config_warps(self->measure, divide_up(self->count, self->lane_count), THREADS, 0), error, self->count,
+          self->shells, context->force, context->force_scale, self->earlier, context->status, self->sums);
   TRY(saltus_download(context->queue.stream, sums, self->sums, 0, sizeof sums, error));
   *again = descend(self, sums);
   if (!*again) return SALTUS_OK;

@@ -5,10 +5,8 @@ saltus_status wave_tables_create(const Slab *slab, saltus_buffer **along_x, salt
   const Mesh *mesh = slab->mesh;
   const int *size = mesh->bricks.size;
   const int columns = size[2] / 2 + 1;
-  WaveX *x = NULL;
-  WaveLine *yz = NULL;
-  ALLOCATE(&mesh->device->arena, x, size[0], error);
-  ALLOCATE(&mesh->device->arena, yz, (size_t)slab->rows * columns, error);
+  NEW(&mesh->device->arena, WaveX, x, size[0], error);
+  NEW(&mesh->device->arena, WaveLine, yz, (size_t)slab->rows * columns, error);
   for (int k = 0; k < size[0]; k++) x[k] = wave_x(mesh, k);
   for (int n = 0; n < slab->rows * columns; n++) yz[n] = wave_line(mesh, slab->first_row + n / columns, n % columns);
   TRY(device_store(mesh->device, x, sizeof *x * size[0], along_x, error));

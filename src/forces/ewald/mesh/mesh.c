@@ -4,7 +4,6 @@
 #include "device/carveout.h"
 #include "model/nonbonded.h"
 
-extern const saltus_program_source pme_spreading_program, pme_gathering_program;
 SIMD_PROGRAMS(pme_mesh);
 
 enum { BIN_THREADS = 256 };
@@ -82,12 +81,12 @@ saltus_status mesh_create(const TermSetup *setup, MeshSource source, const MeshP
   TRY(saltus_buffer_create(setup->device->handle, slots * sizeof(int), &mesh->slots, error));
 
   const saltus_define defines[] = {{"LITERAL_ORDER", bricks->order}, {0}};
-  TRY(device_build(setup->device, &pme_spreading_program, bricks, sizeof *bricks, defines,
+  TRY(device_build(setup->device, PROGRAM_SOURCE(pme_spreading), bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_bin", &mesh->bin}, {"pme_spread", &mesh->spread}, {0}}, error));
   /* It is a step's first kernel, and the pairs start beside it. With many bricks it has more use for the cache. */
   if (count <= 2 * saltus_device_get_info(setup->device->handle)->compute_units)
     kernel_prefer_shared_memory(mesh->spread);
-  TRY(device_build(setup->device, &pme_gathering_program, bricks, sizeof *bricks, defines,
+  TRY(device_build(setup->device, PROGRAM_SOURCE(pme_gathering), bricks, sizeof *bricks, defines,
                    (KernelName[]){{"pme_gather", &mesh->gather}, {0}}, error));
   const size_t subgrid_bytes = bricks->in_local_grid ? 0 : sizeof(float) * subgrid_points(bricks);
   if (has_vector_kernels(setup)) {

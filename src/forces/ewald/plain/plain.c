@@ -5,8 +5,6 @@
 #include "forces/ewald/convolution/influence.h"
 #include "forces/ewald/plain/waves.h"
 
-extern const saltus_program_source plain_ewald_program;
-
 enum { THREADS = 64 };
 
 typedef struct PlainEwald {
@@ -32,8 +30,7 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
 
 saltus_status plain_ewald_create(const TermSetup *setup, MeshSource source, ForceTerm *term, saltus_error *error) {
   const int *n = setup->system->input->parameters.fourier_n;
-  PlainEwald *self = NULL;
-  ALLOCATE(&setup->device->arena, self, 1, error);
+  NEW(&setup->device->arena, PlainEwald, self, 1, error);
   const int waves = (2 * n[0] + 1) * (2 * n[1] + 1) * (2 * n[2] + 1) / 2;
   *self = (PlainEwald){.system = setup->system, .source = source, .runs = waves_up_to(n)};
   TRY(saltus_buffer_create(setup->device->handle, sizeof(float2) * LONGEST_RUN * self->runs.run_count, &self->spectrum,
@@ -47,5 +44,5 @@ saltus_status plain_ewald_create(const TermSetup *setup, MeshSource source, Forc
   const KernelName kernels[] = {{"ewald_waves", &self->waves}, {"ewald_forces", &self->forces}, {0}};
   *term = (ForceTerm){.self = self, .compute = compute};
   (void)snprintf(term->description, sizeof term->description, "Ewald sum: %d waves", waves);
-  return device_build(setup->device, &plain_ewald_program, &ewald, sizeof ewald, NULL, kernels, error);
+  return device_build(setup->device, PROGRAM_SOURCE(plain_ewald), &ewald, sizeof ewald, NULL, kernels, error);
 }

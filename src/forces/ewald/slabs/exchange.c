@@ -2,8 +2,6 @@
 
 #include "forces/ewald/mesh/local_grid.h"
 
-extern const saltus_program_source pme_exchange_program;
-
 enum { ROW_THREADS = 64, REACH_THREADS = 128, REACH_SHARE = 2048 };
 
 struct GridExchange {
@@ -128,8 +126,7 @@ saltus_status grid_exchange_return_potential(const GridExchange *exchange, Queue
 saltus_status grid_exchange_create(Mesh *mesh, const Slab *slab, GridExchange **exchange, saltus_error *error) {
   Device *device = mesh->device;
   Decomposition *decomposition = mesh->decomposition;
-  GridExchange *self = NULL;
-  ALLOCATE(&device->arena, self, 1, error);
+  NEW(&device->arena, GridExchange, self, 1, error);
   *self = (GridExchange){.mesh = mesh,
                          .slab = slab,
                          .rank = ranks_index(decomposition->ranks),
@@ -149,5 +146,5 @@ saltus_status grid_exchange_create(Mesh *mesh, const Slab *slab, GridExchange **
   if (mesh->bricks.in_local_grid) mesh->charge = mesh->potential = self->local_grid.buffer;
   TRY(message_buffer_create(decomposition, &self->pieces, error));
   const KernelName kernels[] = {{"pme_reach", &self->find_reach}, {"pme_move_piece", &self->move_piece}, {0}};
-  return device_build(device, &pme_exchange_program, &mesh->bricks, sizeof mesh->bricks, NULL, kernels, error);
+  return device_build(device, PROGRAM_SOURCE(pme_exchange), &mesh->bricks, sizeof mesh->bricks, NULL, kernels, error);
 }

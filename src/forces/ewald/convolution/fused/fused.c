@@ -2,8 +2,6 @@
 
 #include "forces/ewald/convolution/fused/layout.h"
 
-extern const saltus_program_source pme_fused_program, pme_planes_program, pme_strips_program;
-
 enum { LARGEST_RADIX = 20 /* that stays in 64 registers */, MANY_LINES = 4096 };
 
 /* Two passes if they can do, else three; the radices as even as can be, and falling. Zeros if none will do. */
@@ -128,12 +126,9 @@ static saltus_status upload_tables(FusedConvolution *self, const Fused *fused, s
   Device *device = self->mesh->device;
   const int *size = fused->ewald.size;
   const int root_count = size[0] + size[1] + size[2];
-  float2 *roots = NULL;
-  WaveX *waves = NULL;
-  WaveLine *lines = NULL;
-  ALLOCATE(&device->arena, roots, root_count, error);
-  ALLOCATE(&device->arena, waves, size[0], error);
-  ALLOCATE(&device->arena, lines, fused->padded_lines, error);
+  NEW(&device->arena, float2, roots, root_count, error);
+  NEW(&device->arena, WaveX, waves, size[0], error);
+  NEW(&device->arena, WaveLine, lines, fused->padded_lines, error);
   float2 *root = roots;
   for (int d = 0; d < 3; d++) {
     for (int k = 0; k < size[d]; k++) *root++ = root_of_unity(k, size[d]);
@@ -154,7 +149,7 @@ static saltus_status build_planes(FusedConvolution *self, const Fused *fused, co
                                   saltus_error *error) {
   const KernelName kernels[] = {
       {"pme_planes_forward", &self->forward.kernel}, {"pme_planes_backward", &self->backward.kernel}, {0}};
-  TRY(device_build(self->mesh->device, &pme_planes_program, fused, sizeof *fused, NULL, kernels, error));
+  TRY(device_build(self->mesh->device, PROGRAM_SOURCE(pme_planes), fused, sizeof *fused, NULL, kernels, error));
   const int *size = fused->ewald.size;
   configure(&self->forward, size[0], plan->plane_threads, fused_plane_bytes(size));
   configure(&self->backward, size[0], plan->plane_threads, fused_plane_bytes(size));
@@ -168,7 +163,7 @@ static saltus_status build_strips(FusedConvolution *self, const Fused *fused, co
                                 {"pme_columns_forward", &self->columns[0].kernel},
                                 {"pme_columns_backward", &self->columns[1].kernel},
                                 {0}};
-  TRY(device_build(self->mesh->device, &pme_strips_program, fused, sizeof *fused, NULL, kernels, error));
+  TRY(device_build(self->mesh->device, PROGRAM_SOURCE(pme_strips), fused, sizeof *fused, NULL, kernels, error));
   const int *size = fused->ewald.size;
   for (int backward = 0; backward < 2; backward++) {
     configure(backward ? &self->backward : &self->forward, divide_up(size[0] * size[1], fused->lines),
@@ -183,7 +178,7 @@ static saltus_status build_lines(FusedConvolution *self, const Fused *fused, con
                                  saltus_error *error) {
   const KernelName kernels[] = {
       {"pme_lines", &self->lines[0].kernel}, {"pme_lines_tallied", &self->lines[1].kernel}, {0}};
-  TRY(device_build(self->mesh->device, &pme_fused_program, fused, sizeof *fused, NULL, kernels, error));
+  TRY(device_build(self->mesh->device, PROGRAM_SOURCE(pme_fused), fused, sizeof *fused, NULL, kernels, error));
   for (Stage *stage = self->lines; stage < self->lines + 2; stage++) {
     stage->config = saltus_config_uniform_blocks(stage->kernel, fused->padded_lines / fused->lines, plan->line_threads,
                                                  fused_lines_bytes(fused->ewald.size, fused->lines));
@@ -207,8 +202,7 @@ saltus_status fused_convolution_create(const Slab *slab, const ConvolutionPlan *
     fused.padded_lines = size[1] * fused.row_waves;
   }
   for (int d = 0; d < 3; d++) fused.axis[d] = axis_of(fused_length(size, d), size[d], plan->radix[d]);
-  FusedConvolution *self = NULL;
-  ALLOCATE(&mesh->device->arena, self, 1, error);
+  NEW(&mesh->device->arena, FusedConvolution, self, 1, error);
   self->mesh = mesh;
   self->in_strips = plan->in_strips;
   TRY(saltus_buffer_create(mesh->device->handle, sizeof(float2) * size[0] * fused.padded_lines, &self->spectrum,

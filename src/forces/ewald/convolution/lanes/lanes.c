@@ -41,8 +41,7 @@ static saltus_status run(void *state, const StepContext *context, saltus_error *
 static saltus_status upload_tables(LanesConvolution *self, LanesModel *model, saltus_error *error) {
   const Mesh *mesh = self->slab->mesh;
   const int *size = mesh->bricks.size;
-  float2 *roots = NULL;
-  ALLOCATE(&mesh->device->arena, roots, size[0] + size[1] + size[2], error);
+  NEW(&mesh->device->arena, float2, roots, size[0] + size[1] + size[2], error);
   int count = 0;
   for (int d = 0; d < 3; d++) {
     lanes_plan_axis(size[d], model->axis + d);
@@ -67,8 +66,7 @@ saltus_status lanes_convolution_create(const Slab *slab, const ConvolutionPlan *
   const Mesh *mesh = slab->mesh;
   Device *device = mesh->device;
   const int *size = mesh->bricks.size;
-  LanesConvolution *self = NULL;
-  ALLOCATE(&device->arena, self, 1, error);
+  NEW(&device->arena, LanesConvolution, self, 1, error);
   *convolution = (Convolution){.self = self, .run = run};
   self->slab = slab;
   LanesModel model = {.ewald = ewald_of(mesh)};

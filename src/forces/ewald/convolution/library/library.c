@@ -2,8 +2,6 @@
 
 #include "device/sharing.h"
 
-extern const saltus_program_source pme_solving_program, pme_transpose_program;
-
 enum { THREADS = 256, SHARE = 4 * THREADS, ROW_THREADS = 64 };
 
 /* One rank transforms the whole grid at once. Several transform their planes, transpose, and transform along x. */
@@ -62,8 +60,7 @@ saltus_status library_convolution_create(const Slab *slab, const ConvolutionPlan
   Device *device = mesh->device;
   const int *size = mesh->bricks.size;
   const int columns = size[2] / 2 + 1;
-  LibraryConvolution *self = NULL;
-  ALLOCATE(&device->arena, self, 1, error);
+  NEW(&device->arena, LibraryConvolution, self, 1, error);
   *convolution = (Convolution){self, run};
   self->slab = slab;
   self->line_count = slab->rows * columns;
@@ -74,7 +71,7 @@ saltus_status library_convolution_create(const Slab *slab, const ConvolutionPlan
     TRY(saltus_buffer_create(device->handle, sizeof(Cell) * self->solving_blocks, &self->kept_for, error));
   }
   const Ewald ewald = ewald_of(mesh);
-  TRY(device_build(device, &pme_solving_program, &ewald, sizeof ewald, NULL,
+  TRY(device_build(device, PROGRAM_SOURCE(pme_solving), &ewald, sizeof ewald, NULL,
                    (KernelName[]){{"pme_convert", &self->convert}, {"pme_solve", &self->solve}, {0}}, error));
   TRY(saltus_buffer_create(device->handle, sizeof(float2) * slab->planes * size[1] * columns, &self->spectrum, error));
   if (!mesh->decomposition->ranks) return saltus_fft_create(device->handle, size, &self->fft, error);
@@ -82,6 +79,6 @@ saltus_status library_convolution_create(const Slab *slab, const ConvolutionPlan
   TRY(slab_create_buffers(slab, sizeof(float2) * columns, &self->by_plane, &self->by_row, error));
   TRY(fft_create_along(device->handle, (int[]){slab->planes, size[1], size[2]}, FFT_PLANES, &self->fft, error));
   TRY(fft_create_along(device->handle, (int[]){size[0], slab->rows, size[2]}, FFT_LINES, &self->line_fft, error));
-  return device_build(device, &pme_transpose_program, &mesh->bricks, sizeof mesh->bricks, NULL,
+  return device_build(device, PROGRAM_SOURCE(pme_transpose), &mesh->bricks, sizeof mesh->bricks, NULL,
                       (KernelName[]){{"pme_sort_rows", &self->sort_rows}, {0}}, error);
 }
