@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "mdrun_flags.h"
 
 CommandLine command_line_of(int count, char **words, bool as_gmx) {
@@ -25,8 +26,7 @@ saltus_status command_line_parse(const CommandLine *line, bool with_rest, FlagVa
 }
 
 void command_line_print(const CommandLine *line, FILE *out) {
-  const char *slash = strrchr(line->words[0], '/');
-  (void)fputs(slash ? slash + 1 : line->words[0], out);
+  (void)fputs(path_own_name(line->words[0]), out);
   for (int i = 1; i < line->count; i++)
     (void)fprintf(out, strpbrk(line->words[i], " \t") ? " '%s'" : " %s", line->words[i]);
 }

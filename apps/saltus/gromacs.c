@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/paths.h"
 
 #define STARTED "SALTUS_GMX_STARTED"
 
@@ -59,8 +60,7 @@ saltus_status gromacs_find(const char *own_name, Gromacs *gromacs, saltus_error 
     if (search(chosen, own_name, gromacs)) return SALTUS_OK;
     return FAIL(error, SALTUS_ERROR_FILE, "SALTUS_GMX is %s, which is no program, or is Saltus itself.", chosen);
   }
-  const char *slash = strrchr(own_name, '/');
-  const char *const names[] = {slash ? slash + 1 : own_name, "gmx", "gmx_mpi", "gmx_d", "gmx_mpi_d"};
+  const char *const names[] = {path_own_name(own_name), "gmx", "gmx_mpi", "gmx_d", "gmx_mpi_d"};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
     if (strncmp(names[i], "gmx", 3) == 0 && search(names[i], own_name, gromacs)) return SALTUS_OK;
   }

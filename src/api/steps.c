@@ -72,11 +72,6 @@ static Observer observer_of(Advance *advance) {
   return (Observer){advance, wants, report, external_is_on(&advance->simulation->external) ? before : NULL};
 }
 
-static saltus_status pass_failure(const Advance *advance, saltus_error *error) {
-  if (advance->failure.status != SALTUS_OK) *error = advance->failure;
-  return advance->failure.status;
-}
-
 static saltus_status roll_back(saltus_simulation *simulation, int64_t faulty_step, saltus_error *error) {
   simulation->run.step = faulty_step;
   (void)handle_close_files(simulation, error->status, error);
@@ -101,8 +96,8 @@ saltus_status handle_advance(saltus_simulation *simulation, int64_t end, bool re
   }
   simulation->run.step = advance.end;
   if (status == SALTUS_OK) {
-    return pass_failure(&advance, error) == SALTUS_OK ? SALTUS_OK
-                                                      : handle_close_files(simulation, error->status, error);
+    return error_pass_on(&advance.failure, error) == SALTUS_OK ? SALTUS_OK
+                                                               : handle_close_files(simulation, error->status, error);
   }
   const int64_t faulty_step = status == SALTUS_ERROR_UNSTABLE ? simulation_faulty_step(engine) : -1;
   if (faulty_step >= 0) return roll_back(simulation, faulty_step, error);
@@ -137,7 +132,7 @@ saltus_status handle_preview(saltus_simulation *simulation, int contents, Look *
   const bool overlaps =
       status == SALTUS_OK ? advance.has_cut_force : status == SALTUS_ERROR_UNSTABLE && !advance.refused;
   if (overlaps && contents & REPORT_ENERGIES) return look_without_step(&advance, error);
-  if (status == SALTUS_OK) return pass_failure(&advance, error);
+  if (status == SALTUS_OK) return error_pass_on(&advance.failure, error);
   return advance.refused || status == SALTUS_ERROR_UNSTABLE ? status : handle_break_down(simulation, error);
 }
 

@@ -18,6 +18,12 @@ void error_prefix(saltus_error *error, const char *format, ...) __attribute__((f
 /* Adds to the end of the message that `error` already holds. */
 void error_append(saltus_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Returns the status of a `failure` that was kept, and copies it to `error` if there was one. */
+static inline saltus_status error_pass_on(const saltus_error *failure, saltus_error *error) {
+  if (error && failure->status != SALTUS_OK) *error = *failure;
+  return failure->status;
+}
+
 typedef struct ErrnoText {
   char text[128];
 } ErrnoText;

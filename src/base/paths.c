@@ -28,19 +28,24 @@ Path path_format(const char *format, ...) {
   return path;
 }
 
-static const char *own_name(const char *name) {
+const char *path_own_name(const char *name) {
   const char *slash = strrchr(name, '/');
   return slash ? slash + 1 : name;
 }
 
 const char *path_extension(const char *name) {
-  const char *dot = strrchr(own_name(name), '.');
+  const char *dot = strrchr(path_own_name(name), '.');
   return dot ? dot : name + strlen(name);
 }
 
 Path path_folder(const char *name) {
-  const int length = (int)(own_name(name) - name);
+  const int length = (int)(path_own_name(name) - name);
   return length ? path_format("%.*s", length, name) : path_format(".");
+}
+
+Path path_with_prefix(const char *name, const char *prefix) {
+  const char *own = path_own_name(name);
+  return path_format("%.*s%s%s", (int)(own - name), name, prefix, own);
 }
 
 Path path_with_suffix(const char *name, const char *suffix) {
@@ -61,8 +66,7 @@ int path_part_number(const char *name, const char *numbered) {
 }
 
 Path path_of_backup(const char *name, int number) {
-  const char *own = own_name(name);
-  return path_format("%.*s#%s.%d#", (int)(own - name), name, own, number);
+  return path_format("%s.%d#", path_with_prefix(name, "#").text, number);
 }
 
 bool path_exists(const char *name) {

@@ -17,10 +17,14 @@ saltus_status path_check(const char *name, saltus_error *error);
 
 Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Without its folder. */
+const char *path_own_name(const char *name);
 /* From the last dot of the file's own name, or the empty end of the string. */
 const char *path_extension(const char *name);
 Path path_folder(const char *name);
 
+/* run/md.log with "." gives run/.md.log. */
+Path path_with_prefix(const char *name, const char *prefix);
 /* md.cpt with "_prev" gives md_prev.cpt. */
 Path path_with_suffix(const char *name, const char *suffix);
 /* md.log gives md.part0002.log, or itself for part 0. */

@@ -78,8 +78,7 @@ static saltus_status check(Ranks *ranks, int code, saltus_error *error) {
     ranks->job->transport->explain(code, cause.message, sizeof cause.message);
     ranks_alarm(ranks, &cause);
   }
-  if (error && ranks_are_alarmed(ranks)) *error = ranks->job->alarm;
-  return ranks->job->alarm.status;
+  return error_pass_on(&ranks->job->alarm, error);
 }
 
 #define BEGIN(ranks, error, call, ...) \

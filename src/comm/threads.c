@@ -44,6 +44,5 @@ saltus_status ranks_run_as_threads(int count, RankBody *body, void *self, saltus
   }
   for (int rank = 1; rank < started; rank++) pthread_join(threads[rank].id, NULL);
   mailboxes_release(mailboxes);
-  if (error && threads->error.status != SALTUS_OK) *error = threads->error;
-  return threads->error.status;
+  return error_pass_on(&threads->error, error);
 }

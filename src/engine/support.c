@@ -7,6 +7,7 @@
 #include "forces/bonded/bonded.h"
 #include "model/nonbonded.h"
 #include "model/perturbation.h"
+#include "model/readings.h"
 
 static void check_choices(const Parameters *p, const Topology *topology, bool evaluate_only,
                           const RuleVisitor *visitor) {
@@ -37,11 +38,6 @@ static void check_choices(const Parameters *p, const Topology *topology, bool ev
   for (size_t c = 0; c < COUNT_OF(choices); c++) VISIT(visitor, choice, choices[c]);
 }
 
-static bool any_not_zero(const double *values, int count) {
-  while (count > 0 && values[count - 1] == 0) count--;
-  return count > 0;
-}
-
 static void check_methods(const Parameters *p, const RuleVisitor *visitor) {
   const Limit limits[] = {
       {"pbc = xy without nwall = 2, or walls without pbc = xy", p->nwall != (p->pbc == PBC_XY ? 2 : 0)},
@@ -67,10 +63,6 @@ static bool has_charges(const Topology *topology) {
       found |= topology->blocks[b].molecule_count > 0 && (atom->charge != 0 || atom->charge_b != 0);
   }
   return found;
-}
-
-static bool has_dipole_term(const Parameters *p) {
-  return coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0);
 }
 
 static void check_forces(const Parameters *p, const Topology *topology, const RuleVisitor *visitor) {
@@ -141,16 +133,14 @@ static void check_dynamics(const Parameters *p, const Topology *topology, bool m
                                                                     !(p->temperature_groups[0].tau_t / p->dt >= 0.5)},
       {"integrator = bd with both constraints and pcoupl", brownian && constrained && p->pcoupl != PCOUPL_NO},
       {"cos-acceleration, except with integrator = md and without acc-grps and deform",
-       p->cos_acceleration != 0 && (p->integrator != INTEGRATOR_MD || parameters_deform(p) ||
-                                    any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count))},
-      {"integrator = bd with acc-grps",
-       brownian && any_not_zero((const double *)p->accelerate, 3 * p->acceleration_group_count)},
+       p->cos_acceleration != 0 &&
+           (p->integrator != INTEGRATOR_MD || parameters_deform(p) || parameters_accelerate(p))},
+      {"integrator = bd with acc-grps", brownian && parameters_accelerate(p)},
   };
   VISIT_LIMITS(visitor, "Dynamics", limits, moving);
 }
 
 static void check_deformation(const Parameters *p, bool evaluate_only, const RuleVisitor *visitor) {
-  const bool shears = p->deform[1][0] != 0 || p->deform[2][0] != 0 || p->deform[2][1] != 0;
   int elements = 0;
   for (int i = 0; i < 9; i++) elements += p->deform[i / 3][i % 3] != 0;
   const bool removes_motion = p->comm_mode != COMM_NONE && p->nstcomm > 0;
@@ -159,7 +149,8 @@ static void check_deformation(const Parameters *p, bool evaluate_only, const Rul
       {"deform with walls", p->nwall > 0},
       {"deform with several tc-grps", p->temperature_group_count > 1},
       {"deform with comm-mode other than Linear or None", removes_motion && p->comm_mode != COMM_LINEAR},
-      {"deform that shears, with a second element or with pcoupl", shears && (elements > 1 || p->pcoupl != PCOUPL_NO)},
+      {"deform that shears, with a second element or with pcoupl",
+       is_sheared(p->deform) && (elements > 1 || p->pcoupl != PCOUPL_NO)},
   };
   VISIT_LIMITS(visitor, "Deformation", limits, elements > 0 && !evaluate_only);
 }

@@ -11,6 +11,17 @@ double box_volume(const Box *box) {
   return box->m[0][0] * box->m[1][1] * box->m[2][2];
 }
 
+Box box_reciprocal(const Box *box, double scale) {
+  Box reciprocal;
+  for (int d = 0; d < 3; d++) {
+    const double *a = box->m[(d + 1) % 3], *b = box->m[(d + 2) % 3];
+    for (int i = 0; i < 3; i++)
+      reciprocal.m[d][i] =
+          scale * (a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]) / box_volume(box);
+  }
+  return reciprocal;
+}
+
 static saltus_status check_vector(const Box *box, int row, saltus_error *error) {
   const double *v = box->m[row];
   const char *fault = v[row] < MIN_HEIGHT ? "has no positive height" : NULL;

@@ -2,6 +2,8 @@
  * triangular. Units throughout the model are GROMACS's: nm, ps, kJ/mol, e, u, K, bar, and degrees for stored angles. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 #define BOX_MAX_LENGTH 1e5 /* nm */
@@ -10,7 +12,19 @@ typedef struct Box {
   double m[3][3];
 } Box;
 
+static inline double dot3(const double a[3], const double b[3]) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* Whether a box, or a tensor that acts on one, has an element below its diagonal. */
+static inline bool is_sheared(const double m[3][3]) {
+  return m[1][0] != 0 || m[2][0] != 0 || m[2][1] != 0;
+}
+
 double box_volume(const Box *box);
+
+/* Row i, times box vector i, is `scale`; times the others, it is 0. */
+Box box_reciprocal(const Box *box, double scale);
 
 /* Accepts a box whose first `periodic_dimensions` (0, 2 or 3) vectors are usable: finite, lower triangular, of positive
  * height, at most BOX_MAX_LENGTH, and no more skewed than a barostat leaves them. Otherwise SALTUS_ERROR_FORMAT. */

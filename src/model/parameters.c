@@ -33,6 +33,12 @@ bool parameters_freeze(const Parameters *p) {
   return frozen;
 }
 
+bool parameters_accelerate(const Parameters *p) {
+  bool accelerated = false;
+  for (int g = 0; g < 3 * p->acceleration_group_count; g++) accelerated |= p->accelerate[g / 3][g % 3] != 0;
+  return accelerated;
+}
+
 double parameters_time_of(const Parameters *parameters, int64_t step) {
   return parameters->tinit + (double)step * parameters->dt;
 }

@@ -221,6 +221,9 @@ bool parameters_have_field(const Parameters *p);
 /* Whether any group is frozen along any axis. */
 bool parameters_freeze(const Parameters *p);
 
+/* Whether any group is accelerated along any axis. */
+bool parameters_accelerate(const Parameters *p);
+
 /* In ps. */
 double parameters_time_of(const Parameters *parameters, int64_t step);
 

@@ -11,4 +11,7 @@ typedef struct ReadingLayout {
   int count;
 } ReadingLayout;
 
+/* Whether the Ewald sum has a term in the dipole. */
+bool has_dipole_term(const Parameters *p);
+
 ReadingLayout reading_layout(const RunInput *input);

@@ -28,22 +28,6 @@ static void find_aliases(GridWindow window, AliasTable *table) {
   }
 }
 
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-/* The grid's reciprocal vectors, with 2 pi. */
-static Box reciprocal_of_cell(const Box *cell) {
-  Box reciprocal;
-  for (int d = 0; d < 3; d++) {
-    const double *a = cell->m[(d + 1) % 3], *b = cell->m[(d + 2) % 3];
-    for (int i = 0; i < 3; i++)
-      reciprocal.m[d][i] =
-          2 * PI * (a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]) / box_volume(cell);
-  }
-  return reciprocal;
-}
-
 /* A wave's strength as a source, and how much each probe's force feels it. */
 typedef struct Coupling {
   double source, probe[PROBE_COUNT];
@@ -58,18 +42,18 @@ static void add_coupling(const ChargeStructure *structure, double k2, double wei
 /* Aliases along two axes at once are too weak to count. A wave that the grid does not have is lost whole. */
 static void add_wave(const Box *cell, const Box *reciprocal, const AliasTable *table, const double wave[3], int shell,
                      ErrorWeights *weights) {
-  const double k2 = dot(wave, wave);
+  const double k2 = dot3(wave, wave);
   double kept = 1;
   int place[3];
   for (int d = 0; d < 3; d++) {
-    place[d] = (int)fmin(fabs(dot(wave, cell->m[d])) / PI * ANGLES, ANGLES);
+    place[d] = (int)fmin(fabs(dot3(wave, cell->m[d])) / PI * ANGLES, ANGLES);
     kept *= place[d] < ANGLES ? table->kept[place[d]] : 0;
   }
   Coupling own = {0}, aliased = {0};
   add_coupling(weights->structure, k2, 1, &own);
   for (int d = 0; d < 3 && kept > 0; d++) {
-    const double step2 = dot(reciprocal->m[d], reciprocal->m[d]);
-    const double along = copysign(1, dot(wave, cell->m[d])) * dot(wave, reciprocal->m[d]);
+    const double step2 = dot3(reciprocal->m[d], reciprocal->m[d]);
+    const double along = copysign(1, dot3(wave, cell->m[d])) * dot3(wave, reciprocal->m[d]);
     for (int alias = 0; alias < ALIASES; alias++) {
       const int m = alias_number(alias);
       const double ratio = table->ratio[place[d]][alias];
@@ -92,9 +76,9 @@ static double shell_wave(const ErrorWeights *weights, int shell) {
 void error_weights_find(const ChargeStructure *structure, const Box *cell, GridWindow window, ErrorWeights *weights) {
   AliasTable table;
   find_aliases(window, &table);
-  const Box reciprocal = reciprocal_of_cell(cell);
+  const Box reciprocal = box_reciprocal(cell, 2 * PI);
   double longest = 0;
-  for (int d = 0; d < 3; d++) longest = fmax(longest, sqrt(dot(cell->m[d], cell->m[d])));
+  for (int d = 0; d < 3; d++) longest = fmax(longest, sqrt(dot3(cell->m[d], cell->m[d])));
   *weights = (ErrorWeights){.structure = structure, .shell_width = 3 * PI / longest / ERROR_SHELLS};
   for (int shell = 0; shell < ERROR_SHELLS; shell++) {
     const double k = shell_wave(weights, shell);

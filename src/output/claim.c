@@ -11,9 +11,7 @@
 static const struct timespec grace = {.tv_nsec = 500000000};
 
 static Path name_of_claim(const char *file) {
-  const char *slash = strrchr(file, '/');
-  const int folder = slash ? (int)(slash + 1 - file) : 0;
-  return path_format("%.*s.%s.lock", folder, file, file + folder);
+  return path_format("%s.lock", path_with_prefix(file, ".").text);
 }
 
 static Path name_of_descriptor(int descriptor) {

@@ -61,10 +61,6 @@ static void add(Builder *builder, const char *stem, const char *suffix, const ch
   add_joined(builder, (const char *const[]){stem, suffix, "", ""}, unit, source);
 }
 
-static bool is_sheared(const double m[3][3]) {
-  return m[1][0] != 0 || m[2][0] != 0 || m[2][1] != 0;
-}
-
 static bool has_terms(const Builder *builder, InteractionType type) {
   return topology_term_count(builder->topology, type) > 0;
 }

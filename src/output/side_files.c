@@ -62,9 +62,7 @@ static saltus_status cut_file(File *file, int64_t length, const char *digest, Bu
     return SALTUS_OK;
   }
   if (file->length == length) return SALTUS_OK;
-  const char *slash = strrchr(name, '/');
-  const int folder_length = slash ? (int)(slash + 1 - name) : 0;
-  File end = {.name = path_format("%.*sbck.cut.%s", folder_length, name, name + folder_length)};
+  File end = {.name = path_with_prefix(name, "bck.cut.")};
   buffer_printf(remarks, "Note: what %s had from after the checkpoint is now in %s.\n", name, end.name.text);
   const saltus_status status = move_end(file, length, &end, error);
   file_close(&end);

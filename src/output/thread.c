@@ -147,15 +147,10 @@ static bool has_room(const OutputThread *thread, const Job *job) {
   return thread->count < MIN_JOBS || (thread->count < MAX_JOBS && thread->bytes + job->bytes <= MAX_QUEUED_BYTES);
 }
 
-static saltus_status pass_failure(const OutputThread *thread, saltus_error *error) {
-  if (error && thread->failure.status != SALTUS_OK) *error = thread->failure;
-  return thread->failure.status;
-}
-
 static saltus_status enqueue(OutputThread *thread, const Job *job, saltus_error *error) {
   pthread_mutex_lock(&thread->mutex);
   while (!has_room(thread, job)) pthread_cond_wait(&thread->changed, &thread->mutex);
-  const saltus_status status = pass_failure(thread, error);
+  const saltus_status status = error_pass_on(&thread->failure, error);
   if (status == SALTUS_OK) {
     thread->jobs[(thread->first + thread->count++) % MAX_JOBS] = *job;
     thread->bytes += job->bytes;
@@ -176,7 +171,7 @@ saltus_status output_thread_submit(OutputThread *thread, const Record *record, s
 saltus_status output_thread_wait(OutputThread *thread, saltus_error *error) {
   pthread_mutex_lock(&thread->mutex);
   while (thread->count > 0) pthread_cond_wait(&thread->changed, &thread->mutex);
-  const saltus_status status = pass_failure(thread, error);
+  const saltus_status status = error_pass_on(&thread->failure, error);
   pthread_mutex_unlock(&thread->mutex);
   return status;
 }
@@ -188,7 +183,7 @@ saltus_status output_thread_finish(OutputThread *thread, saltus_error *error) {
   pthread_cond_broadcast(&thread->changed);
   pthread_mutex_unlock(&thread->mutex);
   pthread_join(thread->id, NULL);
-  const saltus_status status = pass_failure(thread, error);
+  const saltus_status status = error_pass_on(&thread->failure, error);
   destroy(thread);
   return status;
 }

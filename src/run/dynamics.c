@@ -291,8 +291,7 @@ static saltus_status run_from(Run *run, const State *state, History *history, Wa
   TRY(simulation_run(run->simulation, state, !run->start.resumed, &observer, error));
   while (watch->exchange_step >= 0) TRY(exchange_and_go_on(watch, &observer, error));
   while (watch->pools) TRY(pool_and_go_on(watch, &observer, error));
-  if (watch->failure.status != SALTUS_OK) *error = watch->failure;
-  return watch->failure.status;
+  return error_pass_on(&watch->failure, error);
 }
 
 static saltus_status run_from_start(Run *run, History *history, Watch *watch, saltus_error *error) {

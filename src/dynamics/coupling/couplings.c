@@ -251,8 +251,7 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
 }
 
 saltus_status couplings_correct_box(Couplings *couplings, Queue queue, saltus_error *error) {
-  const Box *box = &couplings->update->system->input->state.box;
-  const bool is_skewed = box->m[1][0] != 0 || box->m[2][0] != 0 || box->m[2][1] != 0;
+  const bool is_skewed = is_sheared(couplings->update->system->input->state.box.m);
   const bool can_skew = couplings->plan.barostat.interval > 0 && (is_skewed || couplings->plan.settings.has_shear);
   if (!can_skew && !couplings->deform.reduction) return SALTUS_OK;
   ENQUEUE(queue, "coupling", couplings->correct_box, saltus_config_blocks(couplings->correct_box, 1, 1, 0), error,

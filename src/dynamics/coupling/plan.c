@@ -71,7 +71,6 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
   if (p->pcoupl != PCOUPL_NO && !(p->tau_p > 0)) return FAIL(error, SALTUS_ERROR_FORMAT, "tau-p must be positive.");
   const CommMode mode = p->nstcomm > 0 ? p->comm_mode : COMM_NONE;
   const bool is_constant = p->ensemble_temperature_setting == ENSEMBLE_TEMPERATURE_CONSTANT;
-  const double(*compressibility)[3] = p->compressibility;
   *plan = (CouplingPlan){
       .barostat_scales_velocities = barostats[p->pcoupl].scales_velocities,
       .removes_rotation = mode == COMM_ANGULAR,
@@ -84,8 +83,7 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
                    .chain_length = p->tcoupl == TCOUPL_NOSE_HOOVER ? p->nh_chain_length : 0,
                    .keeps_shape = p->pcoupl != PCOUPL_NO && p->deform[0][0] == 0 &&
                                   (p->pcoupltype == PCOUPLTYPE_ISOTROPIC || p->pcoupltype == PCOUPLTYPE_SEMIISOTROPIC),
-                   .has_shear = p->pcoupl != PCOUPL_NO && (compressibility[1][0] != 0 || compressibility[2][0] != 0 ||
-                                                           compressibility[2][1] != 0),
+                   .has_shear = p->pcoupl != PCOUPL_NO && is_sheared(p->compressibility),
                    .motion_axes = p->pbc == PBC_XY && p->nwall > 0 ? 2 : 3,
                    .group_count = p->temperature_group_count,
                    .motion_group_count = motion_groups + 1,
@@ -96,7 +94,7 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
                    .tau_p = p->tau_p,
                    .ensemble_temperature = is_constant ? p->ensemble_temperature : -1,
                    .ref_p = matrix_from(p->ref_p),
-                   .compressibility = matrix_from(compressibility)},
+                   .compressibility = matrix_from(p->compressibility)},
   };
   for (int g = 0; g < p->temperature_group_count; g++)
     plan->anneals |= p->temperature_groups[g].annealing != ANNEALING_NO;

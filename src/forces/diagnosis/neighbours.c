@@ -12,7 +12,7 @@ typedef struct Placed {
 /* Bins are slices of the box along its vectors. */
 typedef struct Grid {
   const NeighbourSearch *search;
-  double dual[3][3]; /* row d, times a position, is its share of box vector d */
+  Box dual; /* row d, times a position, is its share of box vector d */
   FoldedGrid bins;
   int reach[3];
   int *start;       /* of each slot, in `sorted` */
@@ -20,22 +20,12 @@ typedef struct Grid {
   int *excluded_by; /* for each atom, 1 + the atom that last excluded it */
 } Grid;
 
-static double dot3(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* Bins are about half a cut-off thick. */
 static saltus_status shape_grid(Grid *grid, saltus_error *error) {
   const NeighbourSearch *search = grid->search;
-  const double(*m)[3] = search->box->m;
-  for (int d = 0; d < 3; d++) {
-    const double *a = m[(d + 1) % 3];
-    const double *b = m[(d + 2) % 3];
-    for (int k = 0; k < 3; k++)
-      grid->dual[d][k] = (a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3]) / box_volume(search->box);
-  }
+  grid->dual = box_reciprocal(search->box, 1);
   double widths[3];
-  for (int d = 0; d < 3; d++) widths[d] = 1 / sqrt(dot3(grid->dual[d], grid->dual[d]));
+  for (int d = 0; d < 3; d++) widths[d] = 1 / sqrt(dot3(grid->dual.m[d], grid->dual.m[d]));
   grid->bins = folded_grid(widths, search->cutoff / 2, search->atom_count);
   for (int d = 0; d < 3; d++) {
     if (!(widths[d] * MAX_REACH >= search->cutoff))
@@ -50,7 +40,7 @@ static Placed place(const Grid *grid, int atom) {
   const double x[3] = {given[0], given[1], given[2]};
   Placed placed = {.x = {x[0], x[1], x[2]}, .atom = atom};
   for (int d = 0; d < 3; d++) {
-    const double share = dot3(grid->dual[d], x);
+    const double share = dot3(grid->dual.m[d], x);
     placed.bin[d] = (int)fmin((share - floor(share)) * grid->bins.cells[d], grid->bins.cells[d] - 1);
     for (int k = 0; k < 3; k++) placed.x[k] -= floor(share) * grid->search->box->m[d][k];
   }

@@ -126,10 +126,7 @@ static bool has_one_pressure(const Parameters *p) {
 
 /* Their work is not in the potential energy. */
 static bool has_outside_forces(const Parameters *p) {
-  bool found = p->cos_acceleration != 0 || parameters_have_field(p);
-  for (int d = 0; d < 3; d++)
-    for (int g = 0; g < p->acceleration_group_count; g++) found |= p->accelerate[g][d] != 0;
-  return found;
+  return p->cos_acceleration != 0 || parameters_have_field(p) || parameters_accelerate(p);
 }
 
 static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor) {

@@ -33,7 +33,7 @@ double energy_difference(const Columns *row, int state) {
 }
 
 bool has_pv(const Parameters *p) {
-  return p->pcoupl != PCOUPL_NO && p->ref_p[1][0] == 0 && p->ref_p[2][0] == 0 && p->ref_p[2][1] == 0;
+  return p->pcoupl != PCOUPL_NO && !is_sheared(p->ref_p);
 }
 
 double pv_of(const Columns *row) {

@@ -3,6 +3,7 @@
 #include "methods/insertion/inserter.h"
 #include "methods/insertion/widom.h"
 #include "model/nonbonded.h"
+#include "model/readings.h"
 
 #define FACTOR "e\\S-\\xb\\f{}U\\N"
 
@@ -54,15 +55,13 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
   const MoleculeType *molecule = is_on(input) ? test_molecule(&input->topology) : NULL;
   bool has_sites = false;
   for (int a = 0; molecule && a < molecule->atom_count; a++) has_sites |= molecule->atoms[a].particle != PARTICLE_ATOM;
-  const Limit limits[] = {
-      {"integrator = tpi or tpic without -rerun", !evaluate_only},
-      {"insertion without a ref-t above 0", !(p->ensemble_temperature > 0)},
-      {"insertion of a molecule with virtual sites or shells", has_sites},
-      {"insertion with walls, vdwtype = PME, ewald-geometry = 3dc or epsilon-surface",
-       p->pbc != PBC_XYZ || p->vdwtype == VDW_PME ||
-           (coulomb_shape(p).ewald && (p->ewald_geometry == EWALD_GEOMETRY_3DC || p->epsilon_surface != 0))},
-      {"insertion with free-energy, an electric field or -plumed",
-       p->free_energy != FREE_ENERGY_NO || parameters_have_field(p) || input->plumed_file}};
+  const Limit limits[] = {{"integrator = tpi or tpic without -rerun", !evaluate_only},
+                          {"insertion without a ref-t above 0", !(p->ensemble_temperature > 0)},
+                          {"insertion of a molecule with virtual sites or shells", has_sites},
+                          {"insertion with walls, vdwtype = PME, ewald-geometry = 3dc or epsilon-surface",
+                           p->pbc != PBC_XYZ || p->vdwtype == VDW_PME || has_dipole_term(p)},
+                          {"insertion with free-energy, an electric field or -plumed",
+                           p->free_energy != FREE_ENERGY_NO || parameters_have_field(p) || input->plumed_file}};
   VISIT_LIMITS(visitor, "Test-particle insertion", limits, is_on(input));
 }
 

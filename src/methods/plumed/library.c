@@ -108,8 +108,7 @@ void plumed_finalise(PlumedObject *object) {
 saltus_status plumed_leave(PlumedObject *object, saltus_error *error) {
   uselocale(object->callers_locale);
   pthread_mutex_unlock(&working.mutex);
-  if (error && object->failure.status != SALTUS_OK) *error = object->failure;
-  return object->failure.status;
+  return error_pass_on(&object->failure, error);
 }
 
 /* Another thread may be flushing all streams. */
