@@ -16,6 +16,7 @@ typedef struct InteractionInfo {
   const char *layout;        /* the parameters in file order, r for real and i for integer; NULL for an energy term */
   int atom_count;            /* of a listed term; 0 for a type that has no list */
   int flags;
+  int state_size; /* how many reals, from the first, are the A state's; the B state's follow. 0 without a B state */
 } InteractionInfo;
 
 extern const InteractionInfo interaction_info[INTERACTION_COUNT];

@@ -30,40 +30,8 @@ bool lambda_moves(const Parameters *parameters, LambdaComponent component) {
   return differ && (path.rate != 0 || (parameters->fep.walks && path.state_count > 0));
 }
 
-int interaction_state_size(InteractionType type) {
-  static const uint8_t sizes[INTERACTION_COUNT] = {[INTERACTION_BOND] = 2,
-                                                   [INTERACTION_G96_BOND] = 2,
-                                                   [INTERACTION_MORSE] = 3,
-                                                   [INTERACTION_HARMONIC_POTENTIAL] = 2,
-                                                   [INTERACTION_TABULATED_BOND] = 1,
-                                                   [INTERACTION_TABULATED_BOND_NO_EXCLUSION] = 1,
-                                                   [INTERACTION_RESTRAINT_POTENTIAL] = 4,
-                                                   [INTERACTION_ANGLE] = 2,
-                                                   [INTERACTION_G96_ANGLE] = 2,
-                                                   [INTERACTION_RESTRICTED_ANGLE] = 2,
-                                                   [INTERACTION_LINEAR_ANGLE] = 2,
-                                                   [INTERACTION_UREY_BRADLEY] = 4,
-                                                   [INTERACTION_TABULATED_ANGLE] = 1,
-                                                   [INTERACTION_PROPER_DIHEDRAL] = 2,
-                                                   [INTERACTION_RB_DIHEDRAL] = 6,
-                                                   [INTERACTION_RESTRICTED_DIHEDRAL] = 2,
-                                                   [INTERACTION_CBT_DIHEDRAL] = 6,
-                                                   [INTERACTION_FOURIER_DIHEDRAL] = 6,
-                                                   [INTERACTION_IMPROPER_DIHEDRAL] = 2,
-                                                   [INTERACTION_PERIODIC_IMPROPER] = 2,
-                                                   [INTERACTION_TABULATED_DIHEDRAL] = 1,
-                                                   [INTERACTION_LJ_14] = 2,
-                                                   [INTERACTION_POSITION_RESTRAINT] = 6,
-                                                   [INTERACTION_ANGLE_RESTRAINT] = 2,
-                                                   [INTERACTION_ANGLE_RESTRAINT_Z] = 2,
-                                                   [INTERACTION_DIHEDRAL_RESTRAINT] = 3,
-                                                   [INTERACTION_CONSTRAINT] = 1,
-                                                   [INTERACTION_CONSTRAINT_NO_EXCLUSION] = 1};
-  return sizes[type];
-}
-
 bool interaction_is_perturbed(const InteractionParameters *parameters) {
-  const int size = interaction_state_size(parameters->type);
+  const int size = interaction_info[parameters->type].state_size;
   bool differ = false;
   for (int i = 0; i < size; i++) differ |= parameters->real[i] != parameters->real[size + i];
   return differ;

@@ -16,9 +16,6 @@ int lambda_state_in(const Parameters *parameters, const State *state);
 /* Whether the component has other values in other steps. */
 bool lambda_moves(const Parameters *parameters, LambdaComponent component);
 
-/* How many of a type's reals, from the first, are the A state's. The B state's follow in the same order. 0 if the type
- * has no B state. */
-int interaction_state_size(InteractionType type);
 bool interaction_is_perturbed(const InteractionParameters *parameters);
 
 /* Whether the system has a term of this type whose two states differ. Reference positions are not looked at. */

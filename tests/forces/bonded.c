@@ -213,7 +213,7 @@ TEST(every_perturbed_form_has_its_slope_and_its_end_states) {
     assert_int_equal(probe_expect_slopes(arena, input, interaction_info[type].topology_name), 1 << component);
 
     InteractionParameters b = TERMS[t];
-    memcpy(b.real, b.real + interaction_state_size(type), interaction_state_size(type) * sizeof(double));
+    memcpy(b.real, b.real + interaction_info[type].state_size, interaction_info[type].state_size * sizeof(double));
     RunInput *plain_b = chains_with(arena, b);
     plain_b->topology.blocks->reference = plain_b->topology.blocks->reference_b;
     const double in_b = probe_still(arena, plain_b).potential;

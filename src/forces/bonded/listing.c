@@ -42,7 +42,7 @@ static void list_next(Packing *packing, uint32_t parameters) {
 static size_t follow_recipe(const Packing *packing, float *words) {
   const InteractionParameters *parameters = parameters_of(packing, packing->next);
   const double *real =
-      parameters->real + (packing->kind == LISTING_STATE_B ? interaction_state_size(parameters->type) : 0);
+      parameters->real + (packing->kind == LISTING_STATE_B ? interaction_info[parameters->type].state_size : 0);
   size_t count = 0;
   for (const char *letter = packing->recipe; *letter; letter++) {
     double value = *letter == 'i' ? parameters->integer[0] : *real++;
