@@ -17,14 +17,10 @@ static const Flag flags[CHECK_FLAG_COUNT] = {
     [CHECK_MULTIDIR] = MULTIDIR_FLAG,
     [CHECK_H] = {.name = "h", .help = "show this"}};
 
-static int print_help(void) {
-  printf(
-      "Usage: saltus check FILE.tpr... | FOLDER... [FLAGS]\n\n"
-      "Says whether Saltus can run each file, every reason if it cannot, and how much device memory it needs.\n"
-      "A folder stands for its .tpr files. The exit status is 0 if it can run all, and 1 if not.\n\n");
-  flags_print_help(flags, CHECK_FLAG_COUNT);
-  return EXIT_SUCCESS;
-}
+static const char usage[] =
+    "Usage: saltus check FILE.tpr... | FOLDER... [FLAGS]\n\n"
+    "Says whether Saltus can run each file, every reason if it cannot, and how much device memory it needs.\n"
+    "A folder stands for its .tpr files. The exit status is 0 if it can run all, and 1 if not.\n\n";
 
 static void print(void *self, const char *text) {
   (void)self;
@@ -71,7 +67,7 @@ int command_check(int count, char **words) {
   FlagValue values[CHECK_FLAG_COUNT], names;
   saltus_error error;
   if (flags_parse(flags, CHECK_FLAG_COUNT, count, words, values, &names, &error) != SALTUS_OK) return complain(&error);
-  if (values[CHECK_H].integer) return print_help();
+  if (values[CHECK_H].integer) return flags_print_help(usage, flags, CHECK_FLAG_COUNT);
   const FlagValue *folders = &values[CHECK_MULTIDIR];
   if (!names.given && !folders->given) {
     error_set(&error, SALTUS_ERROR_ARGUMENT, "Name a run input or a folder first: saltus check FILE.tpr");

@@ -14,13 +14,9 @@ static const Flag FLAGS[FLAG_COUNT] = {
     [TEST] = {.name = "test", .help = "hold a short simulation on each device to the CPU's, and time it"},
     [DEVICE] = {.name = "device", .kind = FLAG_TEXT, .help = "test only this one, which may also be a CPU"}};
 
-static int print_help(void) {
-  printf(
-      "Usage: saltus devices [--test [-device D]]\n\n"
-      "Tries each device and lists it with its memory and status. The first word is what `mdrun -device` takes.\n\n");
-  flags_print_help(FLAGS, FLAG_COUNT);
-  return EXIT_SUCCESS;
-}
+static const char usage[] =
+    "Usage: saltus devices [--test [-device D]]\n\n"
+    "Tries each device and lists it with its memory and status. The first word is what `mdrun -device` takes.\n\n";
 
 static void print_device(const saltus_device_info *device) {
   const double gibibytes = (double)device->memory_bytes / (1 << 30);
@@ -45,7 +41,7 @@ int command_devices(int count, char **words) {
   FlagValue values[FLAG_COUNT];
   saltus_error error;
   if (flags_parse(FLAGS, FLAG_COUNT, count, words, values, NULL, &error) != SALTUS_OK) return complain(&error);
-  if (values[HELP].integer) return print_help();
+  if (values[HELP].integer) return flags_print_help(usage, FLAGS, FLAG_COUNT);
   if (values[DEVICE].given) return test_one(values[DEVICE].text);
   saltus_device_list *list = NULL;
   if (saltus_devices_detect(&list, &error) != SALTUS_OK) return complain(&error);

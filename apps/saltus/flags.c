@@ -169,7 +169,8 @@ static void print_names(const Flag *flags, int flag_count, FlagUse use, const ch
   if (column >= 0) printf("\n");
 }
 
-void flags_print_help(const Flag *flags, int flag_count) {
+int flags_print_help(const char *usage, const Flag *flags, int flag_count) {
+  printf("%s", usage);
   for (int i = 0; i < flag_count; i++) {
     const Flag *flag = &flags[i];
     if (flag->use != FLAG_HONOURED) continue;
@@ -182,4 +183,5 @@ void flags_print_help(const Flag *flags, int flag_count) {
   }
   print_names(flags, flag_count, FLAG_IGNORED, "Checked, noted in the log, and without effect here:");
   print_names(flags, flag_count, FLAG_REFUSED, "Refused, as Saltus lacks their methods:");
+  return EXIT_SUCCESS;
 }

@@ -49,5 +49,5 @@ saltus_status flags_refuse(const Flag *flags, int flag_count, const FlagValue *v
 /* 1 for a word that means yes, 0 for no, and -1 for any other. */
 int flags_truth_of(const char *word);
 
-/* Describes the honoured flags and lists the others, on standard output. */
-void flags_print_help(const Flag *flags, int flag_count);
+/* After `usage`, describes the honoured flags and lists the others, on standard output. Returns the exit status. */
+int flags_print_help(const char *usage, const Flag *flags, int flag_count);

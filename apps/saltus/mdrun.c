@@ -66,10 +66,10 @@ typedef struct Command {
 } Command;
 
 static int print_help(void) {
-  printf(
+  static const char usage[] =
       "Usage: saltus mdrun -deffnm md [FLAGS]\n\n"
-      "Runs dynamics or a minimisation from a GROMACS .tpr file, or evaluates a trajectory.\n\n");
-  flags_print_help(mdrun_flags, mdrun_flag_count);
+      "Runs dynamics or a minimisation from a GROMACS .tpr file, or evaluates a trajectory.\n\n";
+  flags_print_help(usage, mdrun_flags, mdrun_flag_count);
   printf(
       "\nSIGTERM, SIGINT and SIGHUP stop the run with a checkpoint; a second stops it sooner and a third at once.\n"
       "SIGUSR1 writes a checkpoint and goes on. With -cpi, the run then ends with the same bytes as an unbroken one.\n"

@@ -24,17 +24,13 @@ static const Flag flags[REPORT_FLAG_COUNT] = {
     [REPORT_MULTIDIR] = MULTIDIR_FLAG,
     [REPORT_H] = {.name = "h", .help = "show this"}};
 
-static int print_help(void) {
-  printf(
-      "Usage: saltus report FILE.edr [FLAGS]\n"
-      "       saltus report FOLDER... | FILE... [FLAGS]\n\n"
-      "Writes one HTML page. For an energy file: temperature, pressure, density, energies and drift over time, with\n"
-      "means, errors, and where equilibration seems to end. For lambda windows or switches: the free energy, its\n"
-      "convergence and the overlap. Also the rates of replica exchange, and the profile of a bias.\n\n"
-      "It needs matplotlib and pyedr in python3, or in $SALTUS_PYTHON; and alchemlyb for windows and switches.\n\n");
-  flags_print_help(flags, REPORT_FLAG_COUNT);
-  return EXIT_SUCCESS;
-}
+static const char usage[] =
+    "Usage: saltus report FILE.edr [FLAGS]\n"
+    "       saltus report FOLDER... | FILE... [FLAGS]\n\n"
+    "Writes one HTML page. For an energy file: temperature, pressure, density, energies and drift over time, with\n"
+    "means, errors, and where equilibration seems to end. For lambda windows or switches: the free energy, its\n"
+    "convergence and the overlap. Also the rates of replica exchange, and the profile of a bias.\n\n"
+    "It needs matplotlib and pyedr in python3, or in $SALTUS_PYTHON; and alchemlyb for windows and switches.\n\n";
 
 /* With -c, Python would import from the working folder first, where a user's random.py may lie. */
 static const char starter[] =
@@ -71,7 +67,7 @@ int command_report(int count, char **words) {
   FlagValue values[REPORT_FLAG_COUNT], names;
   saltus_error error;
   if (flags_parse(flags, REPORT_FLAG_COUNT, count, words, values, &names, &error) != SALTUS_OK) return complain(&error);
-  if (values[REPORT_H].integer) return print_help();
+  if (values[REPORT_H].integer) return flags_print_help(usage, flags, REPORT_FLAG_COUNT);
   (void)start_script(&names, values, &error);
   return complain(&error);
 }

@@ -13,19 +13,15 @@ enum { STATUS_DEFFNM, STATUS_MULTIDIR, STATUS_H, STATUS_FLAG_COUNT };
 static const Flag flags[STATUS_FLAG_COUNT] = {
     [STATUS_DEFFNM] = DEFFNM_FLAG, [STATUS_MULTIDIR] = MULTIDIR_FLAG, [STATUS_H] = {.name = "h", .help = "show this"}};
 
-static int print_help(void) {
-  printf(
-      "Usage: saltus status [NAME... | FOLDER...] [FLAGS]\n\n"
-      "Prints one line of JSON about each run whose log is NAME.log (md.log), or its latest part file.\n"
-      "A folder has a run for each of its .tpr files.\n\n"
-      "  state   not-started, running, interrupted, finished, unconverged or blown-up;\n"
-      "          unknown if GROMACS was the last to stop it\n"
-      "  step    the latest step in the log, or null\n"
-      "  reason  for an interrupted run: out of time, stopped by a signal, failed or died; otherwise null\n"
-      "  log     the file that was read\n\n");
-  flags_print_help(flags, STATUS_FLAG_COUNT);
-  return EXIT_SUCCESS;
-}
+static const char usage[] =
+    "Usage: saltus status [NAME... | FOLDER...] [FLAGS]\n\n"
+    "Prints one line of JSON about each run whose log is NAME.log (md.log), or its latest part file.\n"
+    "A folder has a run for each of its .tpr files.\n\n"
+    "  state   not-started, running, interrupted, finished, unconverged or blown-up;\n"
+    "          unknown if GROMACS was the last to stop it\n"
+    "  step    the latest step in the log, or null\n"
+    "  reason  for an interrupted run: out of time, stopped by a signal, failed or died; otherwise null\n"
+    "  log     the file that was read\n\n";
 
 static void print_string(const char *text) {
   if (!text) {
@@ -77,7 +73,7 @@ int command_status(int count, char **words) {
   FlagValue values[STATUS_FLAG_COUNT], names;
   saltus_error error;
   if (flags_parse(flags, STATUS_FLAG_COUNT, count, words, values, &names, &error) != SALTUS_OK) return complain(&error);
-  if (values[STATUS_H].integer) return print_help();
+  if (values[STATUS_H].integer) return flags_print_help(usage, flags, STATUS_FLAG_COUNT);
   const char *stem = values[STATUS_DEFFNM].text;
   const FlagValue *folders = &values[STATUS_MULTIDIR];
   int failures = 0;

@@ -10,6 +10,7 @@ typedef struct Job {
   Arena arena; /* holds all that `record` points to */
   Record record;
   size_t bytes;
+  bool is_incomplete; /* a copy found no memory */
 } Job;
 
 struct OutputThread {
@@ -96,6 +97,7 @@ pthread_t output_thread_id(const OutputThread *thread) {
 static const void *duplicate(Job *job, const void *from, size_t size, saltus_error *error) {
   void *copy = arena_take(&job->arena, 1, size, error);
   job->bytes += size;
+  job->is_incomplete |= !copy;
   return copy ? memcpy(copy, from, size) : NULL;
 }
 
@@ -113,10 +115,8 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   const size_t size = (size_t)recorder->input->topology.atom_count * sizeof from->x[0];
   job->record = *record;
   if (record->remark) job->record.remark = duplicate(job, record->remark, strlen(record->remark) + 1, error);
-  if (record->remark && !job->record.remark) return SALTUS_ERROR_MEMORY;
   if (record->side_files)
     job->record.side_files = duplicate(job, record->side_files, strlen(record->side_files) + 1, error);
-  if (record->side_files && !job->record.side_files) return SALTUS_ERROR_MEMORY;
   *to = (Report){.step = from->step, .contents = needs, .box = from->box};
   if (needs & REPORT_STATE) {
     TRY(copy_state(job, from->state, &to->state, error));
@@ -129,18 +129,11 @@ static saltus_status copy_record(const Recorder *recorder, const Record *record,
   if (needs & REPORT_V) to->v = shares ? to->state->v : duplicate(job, from->v, size, error);
   if (needs & REPORT_F) to->f = duplicate(job, from->f, size, error);
   if (needs & REPORT_ENERGIES) to->energies = duplicate(job, from->energies, sizeof *from->energies, error);
-  const int copied =
-      (to->x ? REPORT_X : 0) | (to->v ? REPORT_V : 0) | (to->f ? REPORT_F : 0) | (to->energies ? REPORT_ENERGIES : 0);
-  if (copied != (needs & ~(REPORT_STATE | REPORT_READINGS | REPORT_MODULES))) return SALTUS_ERROR_MEMORY;
-  if (needs & REPORT_MODULES) {
+  if (needs & REPORT_MODULES)
     to->module_state = duplicate(job, from->module_state, modules_state_count(recorder->input) * sizeof(double), error);
-    if (!to->module_state) return SALTUS_ERROR_MEMORY;
-  }
-  if (from->readings) {
+  if (from->readings)
     to->readings = duplicate(job, from->readings, modules_reading_count(recorder->input) * sizeof(double), error);
-    if (!to->readings) return SALTUS_ERROR_MEMORY;
-  }
-  return SALTUS_OK;
+  return job->is_incomplete ? SALTUS_ERROR_MEMORY : SALTUS_OK;
 }
 
 static bool has_room(const OutputThread *thread, const Job *job) {

@@ -82,7 +82,7 @@ void rig_close(Rig *rig) {
 }
 
 void rig_build(Rig *rig) {
-  MUST(pme_create_planned(&rig->setup, &rig->plan, &rig->term, &error));
+  MUST(pme_create_for(&rig->setup, (MeshSource){.charges = rig->system.atoms.charge}, &rig->plan, &rig->term, &error));
   rig_prepare(rig);
 }
 

@@ -68,8 +68,7 @@ saltus_status dynamics_create(const System *system, Device *device, Decompositio
 }
 
 DynamicsBuffers dynamics_buffers(const Dynamics *dynamics) {
-  return (DynamicsBuffers){dynamics->update.v, dynamics->update.old_v, dynamics->couplings.coupling,
-                           dynamics->couplings.observables};
+  return (DynamicsBuffers){dynamics->update.v, dynamics->couplings.coupling, dynamics->couplings.observables};
 }
 
 const char *dynamics_description(const Dynamics *dynamics) {

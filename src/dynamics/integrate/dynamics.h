@@ -13,7 +13,6 @@ typedef struct Dynamics Dynamics;
 /* Copy them whole: saltus_buffer_size gives the bytes in use. */
 typedef struct DynamicsBuffers {
   saltus_buffer *v;           /* float4: v(step - 1/2) in xyz; w is the integrator's own */
-  saltus_buffer *old_v;       /* with leap-frog, v from before the move of a step with STEP_ENERGY */
   saltus_buffer *coupling;    /* see dynamics_read_coupling */
   saltus_buffer *observables; /* Observables; holds until the next step with STEP_ENERGY */
 } DynamicsBuffers;

@@ -153,11 +153,7 @@ saltus_status pme_create_for(const TermSetup *setup, MeshSource source, const Pm
   return SALTUS_OK;
 }
 
-saltus_status pme_create_planned(const TermSetup *setup, const PmePlan *plan, ForceTerm *term, saltus_error *error) {
-  if (setup->system->atoms.detached || !pme_is_needed(setup->system, setup->system->atoms.charge)) return SALTUS_OK;
-  return pme_create_for(setup, (MeshSource){setup->system->atoms.charge, NULL, false}, plan, term, error);
-}
-
 saltus_status pme_create(const TermSetup *setup, ForceTerm *term, saltus_error *error) {
-  return pme_create_planned(setup, NULL, term, error);
+  if (setup->system->atoms.detached || !pme_is_needed(setup->system, setup->system->atoms.charge)) return SALTUS_OK;
+  return pme_create_for(setup, (MeshSource){setup->system->atoms.charge, NULL, false}, NULL, term, error);
 }

@@ -17,11 +17,8 @@ PmePlan pme_plan(const System *system, const Device *device, const float *charge
 /* Gives no term if the input has no PME, no charges or perturbed atoms. */
 ForceTermCreate pme_create;
 
-/* The same, with a plan of the caller's; NULL means pme_plan's. */
-saltus_status pme_create_planned(const TermSetup *setup, const PmePlan *plan, ForceTerm *term, saltus_error *error);
-
 bool pme_is_needed(const System *system, const float *charges);
 
-/* For other charges than the system's. */
+/* For any charges, and with a plan of the caller's; NULL means pme_plan's. */
 saltus_status pme_create_for(const TermSetup *setup, MeshSource source, const PmePlan *plan, ForceTerm *term,
                              saltus_error *error);
