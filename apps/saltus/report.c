@@ -1,7 +1,6 @@
 /* `saltus report`: Python's libraries make the page, so this only starts the modules of report/, whose texts the
  * program holds. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

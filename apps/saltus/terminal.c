@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "formats/buffer.h"
 
 enum { BAR_WIDTH = 16, DEFAULT_COLUMNS = 80 };
 static const double bar_pause = 0.1;

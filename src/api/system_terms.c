@@ -1,7 +1,6 @@
 #include "api/system_terms.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/demand.h"

@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "formats/buffer.h"
 
 static inline saltus_status arena_copy_text(Arena *arena, const char *text, const char **copy, saltus_error *error) {
-  char *room = NULL;
-  ALLOCATE(arena, room, strlen(text) + 1, error);
+  NEW(arena, char, room, strlen(text) + 1, error);
   *copy = memcpy(room, text, strlen(text) + 1);
   return SALTUS_OK;
 }

@@ -137,6 +137,13 @@ saltus_status ranks_sum(Ranks *ranks, int64_t *values, size_t count, saltus_erro
   return complete(ranks, error);
 }
 
+saltus_status ranks_all_agree(Ranks *ranks, bool *holds, saltus_error *error) {
+  int64_t against = !*holds;
+  TRY(ranks_sum(ranks, &against, 1, error));
+  *holds = against == 0;
+  return SALTUS_OK;
+}
+
 saltus_status ranks_barrier(Ranks *ranks, saltus_error *error) {
   int64_t nothing = 0;
   return ranks_sum(ranks, &nothing, 1, error);
@@ -211,10 +218,8 @@ saltus_status ranks_split(Ranks *ranks, int colour, Ranks **group, saltus_error 
   TRY(divide(ranks, colour, group, error));
   int64_t node = ranks->job->node;
   TRY(ranks_broadcast(*group, 0, &node, sizeof node, error));
-  int64_t strangers = node != ranks->job->node;
-  TRY(ranks_sum(*group, &strangers, 1, error));
-  (*group)->share_node = strangers == 0;
-  return SALTUS_OK;
+  (*group)->share_node = node == ranks->job->node;
+  return ranks_all_agree(*group, &(*group)->share_node, error);
 }
 
 static saltus_status locate_on_nodes(Ranks *world, saltus_error *error) {

@@ -42,6 +42,8 @@ saltus_status ranks_barrier(Ranks *ranks, saltus_error *error);
 saltus_status ranks_broadcast(Ranks *ranks, int root, void *data, size_t bytes, saltus_error *error);
 /* Every rank gets the sums. */
 saltus_status ranks_sum(Ranks *ranks, int64_t *values, size_t count, saltus_error *error);
+/* `holds` stays true only if it is on every rank. */
+saltus_status ranks_all_agree(Ranks *ranks, bool *holds, saltus_error *error);
 /* Every rank gets each one's `bytes`, in order. */
 saltus_status ranks_all_gather(Ranks *ranks, const void *own, size_t bytes, void *all, saltus_error *error);
 /* Each sends `to[r]` to rank r, and gets in `from[r]` what that sent. */

@@ -19,13 +19,6 @@ typedef struct Transfer {
   Traffic traffic;
 } Transfer;
 
-static saltus_status all_agree(Ranks *ranks, bool *can, saltus_error *error) {
-  int64_t cannot = !*can;
-  TRY(ranks_sum(ranks, &cannot, 1, error));
-  *can = cannot == 0;
-  return SALTUS_OK;
-}
-
 static saltus_status try_route(const Decomposition *decomposition, const char *named, bool *can, saltus_error *error) {
   Transfer *transfer = decomposition->transfer;
   const bool is_cuda = saltus_device_get_info(decomposition->device->handle)->backend == SALTUS_BACKEND_CUDA;
@@ -34,10 +27,10 @@ static saltus_status try_route(const Decomposition *decomposition, const char *n
       is_cuda && ranks_share_node(decomposition->ranks) && !ranks_are_threads(decomposition->ranks),
       is_cuda && ranks_take_cuda(decomposition->ranks), true};
   *can = possible[transfer->route] && (!named || strcmp(named, ROUTES[transfer->route].name) == 0);
-  TRY(all_agree(decomposition->ranks, can, error));
+  TRY(ranks_all_agree(decomposition->ranks, can, error));
   if (!*can || transfer->route != ROUTE_PEER) return SALTUS_OK;
   TRY(peers_create(decomposition, &transfer->peers, can, error));
-  return all_agree(decomposition->ranks, can, error);
+  return ranks_all_agree(decomposition->ranks, can, error);
 }
 
 /* Each rank plans the lists for its own device, and does the couplings' arithmetic on it. */

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "base/vec.h"
 #include "model/nonbonded.h"
 
 #define WAVE_STEP 0.5       /* 1/nm */

@@ -1,8 +1,6 @@
 #include "output/outputs.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 saltus_status outputs_digest(const File *file, int64_t end, int span, uint8_t digest[CHECKPOINT_DIGEST_SIZE],

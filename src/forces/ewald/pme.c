@@ -108,11 +108,9 @@ PmePlan pme_plan(const System *system, const Device *device, const float *charge
 static saltus_status agree_on_convolution(const TermSetup *setup, ConvolutionPlan *plan, saltus_error *error) {
   SimdSet first = setup->device->simd;
   TRY(ranks_broadcast(setup->decomposition->ranks, 0, &first, sizeof first, error));
-  int64_t misfits = !plan->in_lanes || first != setup->device->simd;
-  TRY(ranks_sum(setup->decomposition->ranks, &misfits, 1, error));
-  plan->in_lanes = misfits == 0;
+  plan->in_lanes &= first == setup->device->simd;
   plan->fused &= !setup->decomposition->ranks;
-  return SALTUS_OK;
+  return ranks_all_agree(setup->decomposition->ranks, &plan->in_lanes, error);
 }
 
 static saltus_status create_convolution(Pme *pme, const ConvolutionPlan *plan, saltus_error *error) {

@@ -2,7 +2,6 @@
  * one with no charge and no Lennard-Jones. PME and the dispersion correction mix the two states themselves. */
 #pragma once
 
-#include "methods/free_energy/soft_core.h"
 #include "methods/module.h"
 
 /* The readings: for each LambdaComponent, dV/dlambda of the terms that are not linear in it; and from here, for each

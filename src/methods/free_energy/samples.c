@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "formats/xdr_writer.h"
 #include "methods/free_energy/perturbed.h"
-#include "model/perturbation.h"
 
 /* The file's own numbers. */
 enum { BLOCK_STATE = 4, BLOCK_HISTOGRAM, BLOCK_SAMPLES };

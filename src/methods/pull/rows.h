@@ -4,7 +4,6 @@
 #include "formats/pull_input.h"
 #include "methods/pull/expression.h"
 #include "methods/pull/layout.h"
-#include "model/state.h"
 
 PullRow pull_row_of(const PullCoord *given);
 
