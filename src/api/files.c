@@ -1,6 +1,7 @@
 /* A simulation's checkpoints and outputs, which are those of a run. */
 
 #include "api/handle.h"
+#include "base/demand.h"
 #include "model/perturbation.h"
 #include "run/warnings.h"
 
@@ -21,14 +22,11 @@ static saltus_status open_files(saltus_simulation *simulation, const char *stem,
 static saltus_status attach(saltus_simulation *simulation, const char *stem, bool append, saltus_error *error) {
   Run *run = &simulation->run;
   TRY(handle_need_dynamics(simulation, "attach outputs", error));
-  if (!stem || !*stem) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The outputs have no name.");
+  DEMAND(stem && *stem, error, "The outputs have no name.");
   TRY(path_check(stem, error));
-  if (simulation->attached)
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Outputs are attached already. Detach them first.");
-  if (append && !simulation->at_checkpoint) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT,
-                "Outputs can be appended to only straight after a checkpoint is restored.");
-  }
+  DEMAND(!simulation->attached, error, "Outputs are attached already. Detach them first.");
+  DEMAND(!append || simulation->at_checkpoint, error,
+         "Outputs can be appended to only straight after a checkpoint is restored.");
   run->start.step = run->step;
   run->start.resumed = simulation->at_checkpoint;
   run->start.appending = append;
@@ -97,7 +95,7 @@ static saltus_status save(saltus_simulation *simulation, const char *name, saltu
   Run *run = &simulation->run;
   Saving saving = {run, name};
   TRY(handle_need_dynamics(simulation, "save a checkpoint", error));
-  if (!name) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The checkpoint has no name.");
+  DEMAND(name, error, "The checkpoint has no name.");
   TRY(path_check(name, error));
   if (!simulation->attached) return save_alone(simulation, &saving, error);
   const saltus_status status = output_thread_wait(run->output_thread, error);
@@ -169,9 +167,8 @@ static saltus_status read_start(saltus_simulation *simulation, const char *name,
 
 static saltus_status restore(saltus_simulation *simulation, const char *name, saltus_error *error) {
   TRY(handle_need_dynamics(simulation, "restore a checkpoint", error));
-  if (!name) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The checkpoint has no name.");
-  if (simulation->attached)
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Detach the outputs before restoring a checkpoint.");
+  DEMAND(name, error, "The checkpoint has no name.");
+  DEMAND(!simulation->attached, error, "Detach the outputs before restoring a checkpoint.");
   TRY(read_start(simulation, name, error));
   const saltus_status status = replay(simulation, error);
   simulation->at_checkpoint = status == SALTUS_OK;

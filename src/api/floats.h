@@ -4,15 +4,15 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "base/demand.h"
 #include "model/box.h"
 
 /* In rows of three. */
 static inline saltus_status floats_check(const char *name, const float *values, size_t count, saltus_error *error) {
-  if (!values) return FAIL(error, SALTUS_ERROR_ARGUMENT, "There is no array for the %s.", name);
+  DEMAND(values, error, "There is no array for the %s.", name);
   for (size_t i = 0; i < count; i++) {
-    if (fabsf(values[i]) <= (float)BOX_MAX_LENGTH) continue;
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Row %zu of the %s holds %g; the limit is %g.", i / 3, name, values[i],
-                BOX_MAX_LENGTH);
+    DEMAND(fabsf(values[i]) <= (float)BOX_MAX_LENGTH, error, "Row %zu of the %s holds %g; the limit is %g.", i / 3,
+           name, values[i], BOX_MAX_LENGTH);
   }
   return SALTUS_OK;
 }

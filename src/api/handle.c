@@ -1,5 +1,6 @@
 #include "api/handle.h"
 
+#include "base/demand.h"
 #include "run/cut_forces.h"
 
 bool handle_has_parents_files(const saltus_simulation *simulation) {
@@ -7,16 +8,12 @@ bool handle_has_parents_files(const saltus_simulation *simulation) {
 }
 
 saltus_status handle_enter(saltus_simulation *simulation, saltus_error *error) {
-  if (!simulation) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The simulation is NULL.");
-  if (handle_has_parents_files(simulation)) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT,
-                "This process is a fork, and the simulation writes its parent's files. Detach them before the fork, or "
-                "make a new simulation.");
-  }
-  if (atomic_exchange(&simulation->busy, true)) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT,
-                "The simulation is in another call: a callback must not use it, nor may two threads at once.");
-  }
+  DEMAND(simulation, error, "The simulation is NULL.");
+  DEMAND(!handle_has_parents_files(simulation), error,
+         "This process is a fork, and the simulation writes its parent's files. Detach them before the fork, or "
+         "make a new simulation.");
+  DEMAND(!atomic_exchange(&simulation->busy, true), error,
+         "The simulation is in another call: a callback must not use it, nor may two threads at once.");
   if (simulation->breakdown.status == SALTUS_OK) return SALTUS_OK;
   *error = simulation->breakdown;
   error_prefix(error, "The simulation cannot go on after this failure: ");

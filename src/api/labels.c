@@ -1,6 +1,7 @@
 /* Which atom is which. */
 
 #include "api/handle.h"
+#include "base/demand.h"
 #include "base/union_find.h"
 #include "dynamics/inertia.h"
 
@@ -105,7 +106,7 @@ static saltus_status list_groups(const Topology *topology, Arena *arena, saltus_
 }
 
 static saltus_status lend(saltus_simulation *simulation, const saltus_labels **labels, saltus_error *error) {
-  if (!labels) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The place for the labels is NULL.");
+  DEMAND(labels, error, "The place for the labels is NULL.");
   *labels = simulation->labels;
   if (*labels) return SALTUS_OK;
   Arena *arena = &simulation->run.arena;

@@ -1,6 +1,7 @@
 #include "api/locality.h"
 
 #include "api/floats.h"
+#include "base/demand.h"
 
 enum { THREADS = 256 };
 
@@ -108,7 +109,7 @@ saltus_status locality_launch(Locality *self, int flags, saltus_error *error) {
 
 saltus_status locality_results(Locality *self, bool wait, const saltus_nonbonded_results **results,
                                saltus_error *error) {
-  if (!self->launched) return FAIL(error, SALTUS_ERROR_ARGUMENT, "Nothing has been launched.");
+  DEMAND(self->launched, error, "Nothing has been launched.");
   bool done = true;
   TRY(wait ? saltus_event_wait(self->done, error) : saltus_event_query(self->done, &done, error));
   if (!done) return SALTUS_OK;

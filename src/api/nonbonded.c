@@ -4,6 +4,7 @@
 #include "api/locality.h"
 #include "api/pair_input.h"
 #include "api/sized.h"
+#include "base/demand.h"
 
 struct saltus_nonbonded {
   RunInput input;
@@ -83,7 +84,7 @@ static saltus_status need_halo(const saltus_nonbonded *self, saltus_error *error
 saltus_status saltus_nonbonded_upload(saltus_nonbonded *nonbonded, const float *positions, const float *box,
                                       saltus_error *error) {
   Locality *local = &nonbonded->local;
-  if (!box) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The box is NULL.");
+  DEMAND(box, error, "The box is NULL.");
   /* The non-local pairs may still be reading the last ones. */
   if (nonbonded->has_halo) TRY(saltus_stream_wait_event(local->stream, nonbonded->non_local.done, error));
   TRY(locality_upload(local, positions, box, error));
@@ -115,10 +116,9 @@ saltus_status saltus_nonbonded_search(saltus_nonbonded *nonbonded, saltus_error 
 }
 
 static saltus_status check_launch(const saltus_nonbonded *self, int flags, saltus_error *error) {
-  if (flags & ~(SALTUS_NONBONDED_VIRIAL | SALTUS_NONBONDED_ENERGIES)) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "There are no such flags as %d.", flags);
-  }
-  if (!self->has_lists) return FAIL(error, SALTUS_ERROR_ARGUMENT, "There are no lists after a failure. Search again.");
+  DEMAND(!(flags & ~(SALTUS_NONBONDED_VIRIAL | SALTUS_NONBONDED_ENERGIES)), error, "There are no such flags as %d.",
+         flags);
+  DEMAND(self->has_lists, error, "There are no lists after a failure. Search again.");
   return SALTUS_OK;
 }
 

@@ -45,9 +45,7 @@ static const struct {
 
 static saltus_status check_quantity(const saltus_simulation *simulation, saltus_quantity quantity, const float *values,
                                     size_t count, saltus_error *error) {
-  if ((size_t)quantity >= COUNT_OF(QUANTITIES)) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "There is no quantity %d.", (int)quantity);
-  }
+  DEMAND((size_t)quantity < COUNT_OF(QUANTITIES), error, "There is no quantity %d.", (int)quantity);
   const size_t wanted =
       QUANTITIES[quantity].fixed + QUANTITIES[quantity].each_atom * saltus_simulation_atom_count(simulation);
   return demand_count(QUANTITIES[quantity].name, values, count, wanted, error);
@@ -133,7 +131,7 @@ static saltus_status set(saltus_simulation *simulation, saltus_quantity quantity
                          saltus_error *error) {
   TRY(check_quantity(simulation, quantity, values, count, error));
   const char *name = QUANTITIES[quantity].name;
-  if (!QUANTITIES[quantity].settable) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The %s cannot be set.", name);
+  DEMAND(QUANTITIES[quantity].settable, error, "The %s cannot be set.", name);
   TRY(floats_check(name, values, count, error));
   TRY(handle_fetch(simulation, error));
   if (quantity == SALTUS_POSITIONS) set_positions(&simulation->run.input, values, &simulation->run.input.state);

@@ -6,6 +6,7 @@
 
 #include "api/sized.h"
 #include "api/text.h"
+#include "base/demand.h"
 #include "base/integers.h"
 #include "engine/support.h"
 #include "formats/bonded_table.h"
@@ -168,7 +169,7 @@ static saltus_status add_gpu(saltus_run *run, int gpu, saltus_error *error) {
 }
 
 saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, const char *value, saltus_error *error) {
-  if (!value) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The text of option %d is NULL.", (int)option);
+  DEMAND(value, error, "The text of option %d is NULL.", (int)option);
   RunOptions *options = &run->options;
   for (int s = 0; modules_series(s); s++) {
     if (!modules_series(s)->option || modules_series(s)->option != option) continue;
@@ -185,10 +186,8 @@ saltus_status saltus_run_set_text(saltus_run *run, saltus_run_option option, con
 saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, int64_t value, saltus_error *error) {
   const Option *found = find(option, KIND_SWITCH, KIND_APPENDING, error);
   if (!found) return SALTUS_ERROR_ARGUMENT;
-  if (value < found->least || value > found->most) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Option %d takes %lld to %lld, not %lld.", (int)option,
-                (long long)found->least, (long long)found->most, (long long)value);
-  }
+  DEMAND(value >= found->least && value <= found->most, error, "Option %d takes %lld to %lld, not %lld.", (int)option,
+         (long long)found->least, (long long)found->most, (long long)value);
   if (found->kind == KIND_SWITCH) *(bool *)member(run, found) = value;
   if (found->kind == KIND_OPPOSITE) *(bool *)member(run, found) = !value;
   if (found->kind == KIND_GPU) return add_gpu(run, (int)value, error);
@@ -201,7 +200,7 @@ saltus_status saltus_run_set_integer(saltus_run *run, saltus_run_option option, 
 saltus_status saltus_run_set_real(saltus_run *run, saltus_run_option option, double value, saltus_error *error) {
   const Option *found = find(option, KIND_REAL, KIND_REAL, error);
   if (!found) return SALTUS_ERROR_ARGUMENT;
-  if (!isfinite(value)) return FAIL(error, SALTUS_ERROR_ARGUMENT, "Option %d must be finite.", (int)option);
+  DEMAND(isfinite(value), error, "Option %d must be finite.", (int)option);
   *(double *)member(run, found) = value;
   if (option == SALTUS_RUN_LARGE_FORCE) run->options.shows_large_forces = value >= 0;
   return SALTUS_OK;

@@ -1,6 +1,7 @@
 /* The parameters of the input that a caller may change: temperature and lambda. */
 
 #include "api/handle.h"
+#include "base/demand.h"
 #include "engine/readings.h"
 
 saltus_status handle_keep_parameters(saltus_simulation *simulation, saltus_error *error) {
@@ -72,8 +73,8 @@ double saltus_simulation_lambda(const saltus_simulation *simulation) {
 
 static saltus_status set_lambda(saltus_simulation *simulation, LambdaSetting setting, double value,
                                 saltus_error *error) {
-  if (simulation->attached && simulation->given.free_energy != FREE_ENERGY_NO)
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "The attached outputs are of one lambda. Detach them first.");
+  DEMAND(!simulation->attached || simulation->given.free_energy == FREE_ENERGY_NO, error,
+         "The attached outputs are of one lambda. Detach them first.");
   return change(simulation, (Settings){simulation->run.settings.temperature, setting, value}, error);
 }
 

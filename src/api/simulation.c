@@ -5,6 +5,7 @@
 #include "api/sized.h"
 #include "api/system_input.h"
 #include "api/system_settings.h"
+#include "base/demand.h"
 #include "run/warnings.h"
 
 enum { MAX_HOST_THREADS = 4096 };
@@ -63,12 +64,11 @@ static saltus_status set_up(saltus_simulation *simulation, const char *input, co
 static saltus_status create(const char *input, const saltus_system *system, const saltus_simulation_options *options,
                             saltus_simulation **simulation, saltus_error *error) {
   if (simulation) *simulation = NULL;
-  if (!(input || system) || !simulation) return FAIL(error, SALTUS_ERROR_ARGUMENT, "The input or the handle is NULL.");
+  DEMAND((input || system) && simulation, error, "The input or the handle is NULL.");
   saltus_simulation_options known = {0};
   if (options) TRY(sized_read(options, &known, sizeof known, error));
-  if (known.host_threads < 0 || known.host_threads > MAX_HOST_THREADS) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "There can be from 0 to %d host threads.", MAX_HOST_THREADS);
-  }
+  DEMAND(known.host_threads >= 0 && known.host_threads <= MAX_HOST_THREADS, error,
+         "There can be from 0 to %d host threads.", MAX_HOST_THREADS);
   saltus_simulation *made = calloc(1, sizeof *made);
   if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
   const saltus_status status = set_up(made, input, system, &known, error);

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/demand.h"
 
 static inline size_t sized_size(const void *theirs) {
   return *(const size_t *)theirs;
@@ -16,9 +16,8 @@ static inline saltus_status sized_read(const void *theirs, void *ours, size_t si
   enum { MAX_SIZE = 4096 };
   memset(ours, 0, size);
   const size_t given = theirs ? sized_size(theirs) : 0;
-  if (given < sizeof(size_t) || given > MAX_SIZE) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "A struct is missing, or its `size` was not set to its sizeof.");
-  }
+  DEMAND(given >= sizeof(size_t) && given <= MAX_SIZE, error,
+         "A struct is missing, or its `size` was not set to its sizeof.");
   for (size_t at = size; at < given; at++) {
     if (((const char *)theirs)[at] == 0) continue;
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "A struct has a setting that only a newer Saltus knows.");

@@ -1,5 +1,6 @@
 /* Stepping, and keeping the host's and the device's state in agreement. Each is copied only when it is needed. */
 #include "api/handle.h"
+#include "base/demand.h"
 #include "run/cut_forces.h"
 
 /* One call's steps. */
@@ -138,9 +139,8 @@ saltus_status handle_preview(saltus_simulation *simulation, int contents, Look *
 
 static saltus_status step(saltus_simulation *simulation, int64_t count, saltus_error *error) {
   TRY(handle_need_dynamics(simulation, "step", error));
-  if (count < 0 || count > INT64_MAX / 2 - simulation->run.step) {
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "Cannot take %lld steps.", (long long)count);
-  }
+  DEMAND(count >= 0 && count <= INT64_MAX / 2 - simulation->run.step, error, "Cannot take %lld steps.",
+         (long long)count);
   return handle_advance(simulation, simulation->run.step + count, false, error);
 }
 
