@@ -10,12 +10,12 @@
 
 enum { OUT_OF_MEMORY = 1, OTHER_SIZE, ALARMED };
 
-typedef struct Letter {
-  STAILQ_ENTRY(Letter) link;
+typedef struct Packet {
+  STAILQ_ENTRY(Packet) link;
   size_t bytes;
   int64_t data[];
-} Letter;
-typedef STAILQ_HEAD(Letters, Letter) Letters;
+} Packet;
+typedef STAILQ_HEAD(Packets, Packet) Packets;
 
 /* A receive that has begun. */
 typedef struct Request {
@@ -37,7 +37,7 @@ typedef struct Group {
 struct Mailbox {
   Mailboxes *all;
   pthread_mutex_t mutex;
-  Letters *from;
+  Packets *from;
   Group world;
   Arena arena;
   Request *requests;
@@ -54,7 +54,7 @@ struct Mailboxes {
 saltus_status mailboxes_create(int count, Arena *arena, Mailboxes **mailboxes, saltus_error *error) {
   NEW(arena, Mailboxes, all, 1, error);
   NEW(arena, int, members, count, error);
-  NEW(arena, Letters, queues, (size_t)count * count, error);
+  NEW(arena, Packets, queues, (size_t)count * count, error);
   ALLOCATE(arena, all->of, count, error);
   all->count = count;
   for (int rank = 0; rank < count; rank++) {
@@ -73,18 +73,18 @@ void *mailboxes_world(Mailboxes *mailboxes, int rank) {
 }
 
 /* NULL if there is none yet. */
-static Letter *take_letter(Mailbox *box, int from) {
+static Packet *take_packet(Mailbox *box, int from) {
   pthread_mutex_lock(&box->mutex);
-  Letter *letter = STAILQ_FIRST(box->from + from);
-  if (letter) STAILQ_REMOVE_HEAD(box->from + from, link);
+  Packet *packet = STAILQ_FIRST(box->from + from);
+  if (packet) STAILQ_REMOVE_HEAD(box->from + from, link);
   pthread_mutex_unlock(&box->mutex);
-  return letter;
+  return packet;
 }
 
 void mailboxes_release(Mailboxes *mailboxes) {
   for (Mailbox *box = mailboxes->of; box < mailboxes->of + mailboxes->count; box++) {
     for (int from = 0; from < mailboxes->count; from++) {
-      for (Letter *letter; (letter = take_letter(box, from));) free(letter);
+      for (Packet *packet; (packet = take_packet(box, from));) free(packet);
     }
     pthread_mutex_destroy(&box->mutex);
     free(box->requests);
@@ -95,12 +95,12 @@ void mailboxes_release(Mailboxes *mailboxes) {
 static int send_bytes(void *handle, int to, const void *data, int bytes) {
   const Group *group = handle;
   Mailbox *box = group->own->all->of + group->members[to];
-  Letter *letter = malloc(sizeof *letter + (size_t)bytes);
-  if (!letter) return OUT_OF_MEMORY;
-  letter->bytes = (size_t)bytes;
-  if (bytes > 0) memcpy(letter->data, data, letter->bytes);
+  Packet *packet = malloc(sizeof *packet + (size_t)bytes);
+  if (!packet) return OUT_OF_MEMORY;
+  packet->bytes = (size_t)bytes;
+  if (bytes > 0) memcpy(packet->data, data, packet->bytes);
   pthread_mutex_lock(&box->mutex);
-  STAILQ_INSERT_TAIL(box->from + group->own->world.index, letter, link);
+  STAILQ_INSERT_TAIL(box->from + group->own->world.index, packet, link);
   pthread_mutex_unlock(&box->mutex);
   return 0;
 }
@@ -122,10 +122,10 @@ static int receive_bytes(void *group, int from, void *data, int bytes) {
   return request(group, from, data, (size_t)bytes, false);
 }
 
-static void deliver(const Letter *letter, Request to) {
+static void deliver(const Packet *packet, Request to) {
   uint64_t *sums = to.data;
-  for (size_t n = 0; to.adds && n < to.bytes / sizeof *sums; n++) sums[n] += (uint64_t)letter->data[n];
-  if (!to.adds && to.bytes > 0) memcpy(to.data, letter->data, to.bytes);
+  for (size_t n = 0; to.adds && n < to.bytes / sizeof *sums; n++) sums[n] += (uint64_t)packet->data[n];
+  if (!to.adds && to.bytes > 0) memcpy(to.data, packet->data, to.bytes);
 }
 
 /* The requests complete in their order. */
@@ -133,10 +133,10 @@ static int poll_requests(void *group, bool *done) {
   Mailbox *box = ((Group *)group)->own;
   int count = 0;
   int code = 0;
-  for (Letter *letter; !code && count < box->request_count && (letter = take_letter(box, box->requests[count].from));) {
-    code = letter->bytes == box->requests[count].bytes ? 0 : OTHER_SIZE;
-    if (!code) deliver(letter, box->requests[count++]);
-    free(letter);
+  for (Packet *packet; !code && count < box->request_count && (packet = take_packet(box, box->requests[count].from));) {
+    code = packet->bytes == box->requests[count].bytes ? 0 : OTHER_SIZE;
+    if (!code) deliver(packet, box->requests[count++]);
+    free(packet);
   }
   box->request_count -= count;
   if (count > 0) memmove(box->requests, box->requests + count, box->request_count * sizeof *box->requests);
@@ -173,7 +173,7 @@ static int all_to_all(void *group, const int64_t *to, int64_t *from) {
 
 static int sum(void *handle, int64_t *values, int count) {
   const Group *group = handle;
-  enum { MOST_VALUES = 1 << 24 }; /* in a letter, whose bytes must fit an int */
+  enum { MOST_VALUES = 1 << 24 }; /* in a packet, whose bytes must fit an int */
   int code = 0;
   for (int first = 0; !code && first < count; first += MOST_VALUES) {
     const int bytes = (count - first < MOST_VALUES ? count - first : MOST_VALUES) * (int)sizeof *values;

@@ -200,7 +200,7 @@ static saltus_status list_exports(HaloSearch *search, bool by_distance, const in
   return SALTUS_OK;
 }
 
-static saltus_status trade(Partition *partition, const Exports *exports, saltus_error *error) {
+static saltus_status exchange_clusters(Partition *partition, const Exports *exports, saltus_error *error) {
   Decomposition *decomposition = partition->domain->decomposition;
   Received imports;
   TRY(exchange_elements(decomposition->ranks, exports->clusters, exports->cluster_counts, sizeof(Export),
@@ -230,5 +230,5 @@ saltus_status imports_arrange(Partition *partition, bool by_distance, saltus_err
   if (by_distance) TRY(share_bounds(&search, error));
   TRY(share_requests(&search, &requests, messages, error));
   TRY(list_exports(&search, by_distance, requests, messages, &exports, error));
-  return trade(partition, &exports, error);
+  return exchange_clusters(partition, &exports, error);
 }

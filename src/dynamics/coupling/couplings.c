@@ -251,8 +251,8 @@ saltus_status couplings_adjust(Couplings *couplings, Queue queue, int flags, sal
 }
 
 saltus_status couplings_correct_box(Couplings *couplings, Queue queue, saltus_error *error) {
-  const bool is_skewed = is_sheared(couplings->update->system->input->state.box.m);
-  const bool can_skew = couplings->plan.barostat.interval > 0 && (is_skewed || couplings->plan.settings.has_shear);
+  const bool is_triclinic = is_sheared(couplings->update->system->input->state.box.m);
+  const bool can_skew = couplings->plan.barostat.interval > 0 && (is_triclinic || couplings->plan.settings.has_shear);
   if (!can_skew && !couplings->deform.reduction) return SALTUS_OK;
   ENQUEUE(queue, "coupling", couplings->correct_box, saltus_config_blocks(couplings->correct_box, 1, 1, 0), error,
           couplings->update->arrays->cell, couplings->coupling);

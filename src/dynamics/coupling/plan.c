@@ -104,13 +104,13 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
   return choose(&comm_modes[mode], "comm-mode", comm_mode_names[mode], p->nstcomm, &plan->motion, error);
 }
 
-static int rhythm_flags(Timing timing, int64_t step) {
+static int timing_flags(Timing timing, int64_t step) {
   if (timing.interval == 0) return 0;
   return (step % timing.interval == 0 ? timing.flags : 0) | ((step - 1) % timing.interval == 0 ? timing.next_flags : 0);
 }
 
 int coupling_flags(const CouplingPlan *plan, int64_t step) {
-  return rhythm_flags(plan->thermostat, step) | rhythm_flags(plan->barostat, step) | rhythm_flags(plan->motion, step);
+  return timing_flags(plan->thermostat, step) | timing_flags(plan->barostat, step) | timing_flags(plan->motion, step);
 }
 
 size_t coupling_bytes(const CouplingPlan *plan) {

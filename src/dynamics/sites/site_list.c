@@ -128,17 +128,17 @@ static bool can_fuse(const Draft *draft, const Entry *entry, const int32_t water
   return can;
 }
 
-static saltus_status choose_fuseds(Draft *draft, Arena *scratch, saltus_error *error) {
+static saltus_status choose_fused(Draft *draft, Arena *scratch, saltus_error *error) {
   const Parameters *parameters = &draft->input->parameters;
   if (!parameters_are_dynamical(parameters) || parameters_deform(parameters) || draft->atoms_move_again)
     return SALTUS_OK;
   TermList waters;
-  const int32_t **vacancy = NULL; /* for each oxygen, its water, until that has a fused site */
+  const int32_t **free_water = NULL; /* for each oxygen, its water, until that has a fused site */
   TRY(topology_expand_terms(&draft->input->topology, INTERACTION_SETTLE, scratch, &waters, error));
-  ALLOCATE(scratch, vacancy, draft->atoms->count, error);
-  for (size_t w = 0; w < (size_t)waters.count; w++) vacancy[waters.atoms[3 * w]] = waters.atoms + 3 * w;
+  ALLOCATE(scratch, free_water, draft->atoms->count, error);
+  for (size_t w = 0; w < (size_t)waters.count; w++) free_water[waters.atoms[3 * w]] = waters.atoms + 3 * w;
   for (Entry *entry = draft->entries; entry < draft->entries + draft->list->count; entry++) {
-    const int32_t **water = &vacancy[draft->list->parents[entry->site.first_parent].atom];
+    const int32_t **water = &free_water[draft->list->parents[entry->site.first_parent].atom];
     entry->is_fused = *water && can_fuse(draft, entry, *water);
     if (entry->is_fused) *water = NULL;
   }
@@ -189,7 +189,7 @@ static saltus_status fill(Draft *draft, size_t terms, Arena *scratch, saltus_err
                 "The virtual site %d rests on a circle of sites, or on more than %d layers of them.",
                 draft->entries[sunk].site.atom + 1, MAX_SITE_DEPTH);
   }
-  TRY(choose_fuseds(draft, scratch, error));
+  TRY(choose_fused(draft, scratch, error));
   form_families(draft);
   return SALTUS_OK;
 }

@@ -160,16 +160,16 @@ static __attribute__((noinline)) void run_units(const Solver *solver, Chunk chun
 }
 
 /* A vector of atoms in their baths. */
-typedef struct Bathers {
+typedef struct BathLanes {
   _Alignas(Floats) Lane v[4], rate, noise;
   int index[SIMD_WIDTH];
-} Bathers;
+} BathLanes;
 
-static __attribute__((noinline)) void damp_lanes(Bathers *restrict bathers, int64_t seed, int64_t step_number) {
+static __attribute__((noinline)) void damp_lanes(BathLanes *restrict lanes, int64_t seed, int64_t step_number) {
   EACH_LANE {
-    const Bath bath = {bathers->rate[lane], bathers->noise[lane]};
-    const Random stream = random_start(seed, RANDOM_BATH, step_number, bathers->index[lane]);
-    lane_set_row(bathers->v, lane, half_damped(bath, lane_row(bathers->v, lane), stream));
+    const Bath bath = {lanes->rate[lane], lanes->noise[lane]};
+    const Random stream = random_start(seed, RANDOM_BATH, step_number, lanes->index[lane]);
+    lane_set_row(lanes->v, lane, half_damped(bath, lane_row(lanes->v, lane), stream));
   }
 }
 
@@ -182,18 +182,18 @@ FUNCTION void run_friction(const MoveConstants *constants, Chunk chunk, Atoms at
   simd_store_ints(bytes, simd_lane_numbers() * (int)sizeof(float4));
   for (int first = 0; first < CHUNK_ATOMS; first += SIMD_WIDTH) {
     if (!simd_sign_bits(~simd_load_ints(chunk.slots + first))) continue;
-    Bathers bathers;
+    BathLanes lanes;
     for (int lane = 0, at = first; lane < SIMD_WIDTH; lane++, at++) {
       const int atom = chunk.slots[at] & SLOT_ATOM;
       if (chunk.slots[at] < 0) chunk.v[at] = make_float4(0, 0, 0, 0);
       undamped[at] = vec_of(chunk.v[at]);
-      bathers.rate[lane] = atoms.baths[atoms.group[atom]].rate;
-      bathers.noise[lane] = atoms.baths[atoms.group[atom]].noise;
-      bathers.index[lane] = input_index(atoms, atom);
+      lanes.rate[lane] = atoms.baths[atoms.group[atom]].rate;
+      lanes.noise[lane] = atoms.baths[atoms.group[atom]].noise;
+      lanes.index[lane] = input_index(atoms, atom);
     }
-    lanes_store(bathers.v, simd_columns_of(simd_load_rows(chunk.v + first, bytes)));
-    damp_lanes(&bathers, move.seed, atoms.step_number);
-    simd_store_rows(chunk.v + first, bytes, simd_rows_of(lanes_load(bathers.v)));
+    lanes_store(lanes.v, simd_columns_of(simd_load_rows(chunk.v + first, bytes)));
+    damp_lanes(&lanes, move.seed, atoms.step_number);
+    simd_store_rows(chunk.v + first, bytes, simd_rows_of(lanes_load(lanes.v)));
   }
 }
 

@@ -28,8 +28,8 @@ static saltus_status copy_buffer(const Device *from, const saltus_buffer *buffer
 }
 
 /* What the domains of a card have in common. */
-static saltus_status furnish_card(const Device *first, const Device *own, const saltus_program_source *program,
-                                  const BondedModel *model, ChunkBuffers whole, Share *share, saltus_error *error) {
+static saltus_status set_up_card(const Device *first, const Device *own, const saltus_program_source *program,
+                                 const BondedModel *model, ChunkBuffers whole, Share *share, saltus_error *error) {
   TRY(copy_buffer(first, whole.terms, own, &share->chunks.terms, error));
   TRY(copy_buffer(first, whole.parameters, own, &share->chunks.parameters, error));
   TRY(copy_buffer(first, whole.cmap, own, &share->chunks.cmap, error));
@@ -72,7 +72,7 @@ saltus_status chunks_divide(Cards *cards, Regions *regions, const saltus_program
     if (d > 1 && own == cards_device_of(cards, d - 1)) {
       self->shares[d] = self->shares[d - 1];
     } else {
-      TRY(furnish_card(cards->first, own, program, model, whole, &self->shares[d], error));
+      TRY(set_up_card(cards->first, own, program, model, whole, &self->shares[d], error));
     }
     self->shares[d].count = (count - taken) / (cards->domain_count - d);
     TRY(take_chunks(self, d, own, header_size, headers + taken * header_size, atoms, error));
