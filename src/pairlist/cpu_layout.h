@@ -17,7 +17,9 @@ typedef struct Share {
 } Share;
 
 /* For sorting the parts. */
-enum { PART_KEY_BYTES = 32 };
+typedef struct PartKey {
+  int64_t layer, row, first_atom, part;
+} PartKey;
 
 enum { RETURN_PLACES = 128 };
 
