@@ -34,8 +34,8 @@ set_property(SOURCE ${backends} APPEND PROPERTY COMPILE_OPTIONS -Wno-unused-para
 
 saltus_add_library(device
   SOURCES backend/cache.c backend/support.c detect.c device.c fft.c fork.c graph.c launch.c memory.c objects.c
-          profiler.c program.c stream.c timer.c merge/bytes.c merge/launcher.c merge/merging.c merge/sequence.c
-          ${backends}
+          profiler.c program.c reuse.c stream.c timer.c merge/bytes.c merge/groups.c merge/launcher.c merge/merging.c
+          merge/sequence.c ${backends}
   KERNELS sanity.kernel.c merge/bytes.kernel.c ${embedded}
   DEPENDS base OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_include_directories(saltus_device SYSTEM PRIVATE ${system_headers})

@@ -5,7 +5,7 @@
 
 #include "device/backend/support.h"
 #include "device/fork.h"
-#include "device/objects.h"
+#include "device/reuse.h"
 
 extern const saltus_program_source sanity_program;
 
@@ -49,7 +49,7 @@ static saltus_status start(saltus_device *device, saltus_device_info *info, int 
   device->info = *info;
   TRY(limit_shared_memory(device, error));
   TRY(saltus_stream_create(device, SALTUS_PRIORITY_NORMAL, &device->service, error));
-  return run_sanity_kernel(device, error);
+  return reuse_is_under_way(device) ? SALTUS_OK : run_sanity_kernel(device, error);
 }
 
 saltus_status device_start(const Backend *backend, saltus_device_info *info, int host_threads, saltus_device **device,
@@ -79,6 +79,7 @@ void saltus_device_close(saltus_device *device) {
   }
   for (Object *object = device->newest; object; object = object->older)
     if (object->kind == OBJECT_STREAM) saltus_stream_wait((saltus_stream *)object, NULL);
+  reuse_leave(device);
   while (device->newest) {
     Object *object = device->newest;
     device->newest = object->older;

@@ -106,7 +106,7 @@ static void release_graph(Object *object) {
 
 static saltus_status begin(saltus_stream *stream, bool as_list, saltus_error *error) {
   TRY(capture_forbid(stream, "begin a graph", error));
-  if (stream->seat && !as_list) TRY(stream->leave_queue(stream, error));
+  if (stream->participant && !as_list) TRY(stream->leave_queue(stream, error));
   saltus_device *device = stream->object.device;
   const Backend *backend = device->backend;
   saltus_graph *graph = object_create(device, OBJECT_OTHER, sizeof *graph, backend->graph_destroy, error);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "device/objects.h"
+#include "device/reuse.h"
 
 typedef struct Pinned {
   Object object;
@@ -51,10 +51,25 @@ static saltus_status allocate_zeroed(Object *object, size_t bytes, saltus_error 
   if (cut_from(&device->buffer_slab, bytes, object)) return SALTUS_OK;
   const Backend *backend = device->backend;
   void *service = device->service->object.handle, **handle = &object->handle;
-  TRY(backend->buffer_create(device->context, bytes, handle, error));
-  if (backend->creates_zeros) return SALTUS_OK;
+  object->allocated_bytes = bytes;
+  if (!reuse_take(object)) {
+    TRY(backend->buffer_create(device->context, bytes, handle, error));
+    if (backend->creates_zeros) return SALTUS_OK;
+  }
   TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes}, error));
   return backend->stream_finish(device->context, service, NULL, error);
+}
+
+static saltus_status allocate_pinned(Object *object, size_t bytes, void **start, saltus_error *error) {
+  const saltus_device *device = object->device;
+  object->allocated_bytes = bytes;
+  if (reuse_take(object)) {
+    *start = object->handle;
+  } else {
+    TRY(device->backend->pinned_create(device->context, bytes, &object->handle, start, error));
+  }
+  memset(*start, 0, bytes);
+  return SALTUS_OK;
 }
 
 saltus_status saltus_buffer_create(saltus_device *device, size_t bytes, saltus_buffer **buffer, saltus_error *error) {
@@ -86,20 +101,22 @@ void *buffer_handle(const saltus_buffer *buffer) {
   return buffer->object.handle;
 }
 
+static void give_memory(saltus_buffer *to, const saltus_buffer *from) {
+  to->object.handle = from->object.handle;
+  to->object.destroy_handle = from->object.destroy_handle;
+  to->object.device_bytes = from->object.device_bytes;
+  to->object.allocated_bytes = from->object.allocated_bytes;
+  to->mirror = from->mirror;
+}
+
 /* The new memory has some to spare. It is made as a buffer of its own, which then ends with the old. */
 saltus_status buffer_resize(saltus_buffer *buffer, size_t bytes, saltus_error *error) {
   if (bytes > buffer->object.device_bytes) {
     saltus_buffer *larger = NULL;
     TRY(saltus_buffer_create(buffer->object.device, bytes + bytes / 8, &larger, error));
     const saltus_buffer old = *buffer;
-    buffer->object.handle = larger->object.handle;
-    buffer->object.destroy_handle = larger->object.destroy_handle;
-    buffer->object.device_bytes = larger->object.device_bytes;
-    buffer->mirror = NULL;
-    larger->object.handle = old.object.handle;
-    larger->object.destroy_handle = old.object.destroy_handle;
-    larger->object.device_bytes = old.object.device_bytes;
-    larger->mirror = old.mirror;
+    give_memory(buffer, larger);
+    give_memory(larger, &old);
     saltus_buffer_destroy(larger);
   }
   buffer->bytes = bytes;
@@ -142,10 +159,8 @@ static saltus_status pin(saltus_device *device, size_t bytes, saltus_buffer *mir
   } else if (cut_from(&device->pinned_slab, padded(bytes), &self->object)) {
     start = self->object.handle;
   } else {
-    const saltus_status status =
-        device->backend->pinned_create(device->context, padded(bytes), &self->object.handle, &start, error);
+    const saltus_status status = allocate_pinned(&self->object, padded(bytes), &start, error);
     if (!object_keep(self, status)) return status;
-    memset(start, 0, bytes);
   }
   pthread_mutex_lock(&device->lock);
   *memory = self->memory = start;
@@ -169,9 +184,9 @@ saltus_status memory_add_slabs(saltus_device *device, saltus_error *error) {
   if (!buffer || !pinned) return SALTUS_ERROR_MEMORY;
   void *start = NULL;
   TRY(allocate_zeroed(buffer, BUFFER_BYTES, error));
-  TRY(backend->pinned_create(device->context, PINNED_BYTES, &pinned->handle, &start, error));
+  TRY(allocate_pinned(pinned, PINNED_BYTES, &start, error));
   device->buffer_slab = (Slab){buffer->handle, BUFFER_BYTES};
-  device->pinned_slab = (Slab){memset(start, 0, PINNED_BYTES), PINNED_BYTES};
+  device->pinned_slab = (Slab){start, PINNED_BYTES};
   return SALTUS_OK;
 }
 

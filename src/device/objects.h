@@ -18,6 +18,7 @@ typedef struct Object {
   void (*destroy_handle)(void *context, void *handle);
   void (*release)(struct Object *object); /* optional: frees what else it holds */
   size_t device_bytes;
+  size_t allocated_bytes; /* if the handle is a whole allocation of memory */
 } Object;
 
 /* One allocation from which small ones are cut. They end with it, when the device is closed. */
@@ -36,7 +37,8 @@ struct saltus_device {
   saltus_stream *service;          /* zeroes new buffers */
   const saltus_device *reached_by; /* see device_reach */
   bool merges, has_fft;
-  pthread_mutex_t lock; /* guards the rest */
+  saltus_device *next_joined; /* see device/reuse.h, which one that merges has joined */
+  pthread_mutex_t lock;       /* guards the rest */
   Object *newest;
   Slab buffer_slab, pinned_slab;
   uint64_t bytes_in_use, peak_bytes;
@@ -57,7 +59,7 @@ struct saltus_stream {
   Progress progress;
   saltus_priority priority;
   /* Of a stream that has joined others: see device/merge/merging.h. The second waits for its work in their queue. */
-  struct Seat *seat;
+  struct Participant *participant;
   saltus_status (*leave_queue)(saltus_stream *stream, saltus_error *error);
 };
 
@@ -92,6 +94,11 @@ static inline bool device_reaches(const saltus_device *device, const saltus_devi
   return device == other || other->reached_by == device;
 }
 
+/* A fork's child cannot use its parent's devices. */
+static inline bool devices_share_card(const saltus_device *a, const saltus_device *b) {
+  return a->backend == b->backend && a->info.index == b->info.index && a->generation == b->generation;
+}
+
 /* Refuses a device that a fork has left without its driver. */
 saltus_status device_check_alive(const saltus_device *device, saltus_error *error);
 
@@ -106,11 +113,12 @@ void object_count_bytes(Object *object, size_t bytes);
 /* Refuses a missing object, or one that belongs to another device than the stream. */
 saltus_status object_check(const saltus_stream *stream, const void *object, const char *noun, saltus_error *error);
 
-/* Opens the device that `info` describes and runs the sanity kernel. A failure is also written to `info`. */
+/* Opens the device that `info` describes and runs the sanity kernel, unless simulations are sharing its card already. A
+ * failure is also written to `info`. */
 saltus_status device_start(const Backend *backend, saltus_device_info *info, int host_threads, saltus_device **device,
                            saltus_error *error);
 
-/* Only where a buffer's handle is its address. A driver may wait for all work on the card whenever it frees memory. */
+/* Only where a buffer's handle is its address. It saves the driver's calls for small buffers. */
 saltus_status memory_add_slabs(saltus_device *device, saltus_error *error);
 
 /* Runs a checked command, or records it if the stream is captured. */

@@ -23,7 +23,7 @@ static saltus_status finish_stream(saltus_stream *stream, bool *done, saltus_err
   TRY(capture_forbid(stream, "wait for a stream", error));
   const saltus_device *device = stream->object.device;
   TRY(device_check_alive(device, error));
-  if (stream->seat && !done) TRY(stream->leave_queue(stream, error));
+  if (stream->participant && !done) TRY(stream->leave_queue(stream, error));
   return device->backend->stream_finish(device->context, stream->object.handle, done, error);
 }
 

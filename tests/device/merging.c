@@ -8,8 +8,9 @@
 
 #include "device/bench.h"
 #include "device/cuda/table.h"
-#include "device/merge/sequence.h"
+#include "device/merge/groups.h"
 #include "device/program.h"
+#include "device/reuse.h"
 
 enum { STEPS = 3, MEMBERS = 37, ROUNDS = 6 };
 
@@ -171,6 +172,82 @@ static void each_gets_what_it_would_alone(void **state) {
   assert_true(all.launches < 0.99 * (double)all.commands);
 }
 
+/* Takes a stream out of the group, and lets all the others launch. */
+static void end_one_and_launch(Groups *groups, Group **of_stream, int count, int ended, double now) {
+  groups_remove(groups, of_stream[ended], now);
+  of_stream[ended] = NULL;
+  for (int s = 0; s < count; s++)
+    if (of_stream[s]) assert_ptr_equal(groups_even_out(groups, of_stream[s], now + 0.1), of_stream[s]);
+}
+
+static void a_group_is_replaced_without_changing_the_others(void **state) {
+  enum { STREAMS = 32, GROUPS = 4 };
+  saltus_error *error = &(saltus_error){0};
+  saltus_device *device = NULL;
+  Groups groups = {0};
+  Group *of_stream[STREAMS];
+  OK(saltus_device_open(*state, 1, &device, error));
+  for (int s = 0; s < STREAMS; s++) OK(groups_add(&groups, device, 0, &of_stream[s], error));
+  Group *const replaced = of_stream[1];
+  for (int s = 1; s < STREAMS; s += GROUPS) end_one_and_launch(&groups, of_stream, STREAMS, s, 10 + 0.01 * s);
+  assert_int_equal(replaced->size, 0);
+  for (int s = 1; s < STREAMS; s += GROUPS) {
+    OK(groups_add(&groups, device, 11, &of_stream[s], error));
+    assert_ptr_equal(of_stream[s], replaced);
+  }
+  /* If none comes, the others spread out. */
+  for (int s = 1; s < STREAMS; s += GROUPS) end_one_and_launch(&groups, of_stream, STREAMS, s, 20);
+  for (int s = 0; s < STREAMS; s++)
+    if (of_stream[s]) of_stream[s] = groups_even_out(&groups, of_stream[s], 30);
+  for (const Group *group = groups.first; group; group = group->next) assert_int_equal(group->size, 6);
+  groups_release(&groups);
+  saltus_device_close(device);
+}
+
+/* Too large for a slab. */
+enum { LARGE_BYTES = 3 << 20 };
+
+/* Gives the addresses of a new device's large buffer and pinned memory. They start as zeros, and are then soiled. */
+static saltus_device *open_and_soil(const char *choice, void *addresses[2]) {
+  saltus_error *error = &(saltus_error){0};
+  saltus_device *device = NULL;
+  saltus_stream *stream = NULL;
+  saltus_buffer *buffer = NULL;
+  bool can_merge = false;
+  if (saltus_device_open(choice, 1, &device, error) != SALTUS_OK) skip();
+  OK(merging_prepare(device, &can_merge, error));
+  OK(saltus_stream_create(device, SALTUS_PRIORITY_NORMAL, &stream, error));
+  OK(saltus_buffer_create(device, LARGE_BYTES, &buffer, error));
+  OK(saltus_pinned_create(device, LARGE_BYTES + 4, &addresses[1], error));
+  addresses[0] = buffer_handle(buffer);
+  void *zeros = test_calloc(1, LARGE_BYTES);
+  assert_memory_equal(addresses[1], zeros, LARGE_BYTES);
+  OK(saltus_download(stream, addresses[1], buffer, 0, LARGE_BYTES, error));
+  assert_memory_equal(addresses[1], zeros, LARGE_BYTES);
+  test_free(zeros);
+  OK(saltus_fill(stream, buffer, 0, LARGE_BYTES, 7, error));
+  OK(saltus_download_async(stream, addresses[1], buffer, 0, LARGE_BYTES, error));
+  return device;
+}
+
+static void a_closed_device_leaves_its_memory_to_the_next(void **state) {
+  void *staying[2], *ended[2], *next[2];
+  saltus_device *stays = open_and_soil(*state, staying);
+  saltus_device_close(open_and_soil(*state, ended));
+  Object left = {.device = stays, .destroy_handle = stays->backend->buffer_destroy, .allocated_bytes = LARGE_BYTES + 8};
+  assert_false(reuse_take(&left));
+  left.allocated_bytes = LARGE_BYTES;
+  saltus_device *follower = open_and_soil(*state, next);
+  assert_memory_equal(next, ended, sizeof next);
+  assert_false(reuse_take(&left));
+  saltus_device_close(stays);
+  left.device = follower;
+  assert_true(reuse_take(&left));
+  assert_ptr_equal(left.handle, staying[0]);
+  left.destroy_handle(follower->context, left.handle);
+  saltus_device_close(follower);
+}
+
 /* The merged form, or the plain one. */
 static Blob compile(const saltus_program_source *source, SampleModel constants, bool merged, const char *tail) {
   saltus_error *error = &(saltus_error){0};
@@ -218,6 +295,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(merged_nodes_keep_the_dependencies),
                                      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cpu"),
                                      cmocka_unit_test_prestate(each_gets_what_it_would_alone, "cuda"),
+                                     cmocka_unit_test_prestate(a_group_is_replaced_without_changing_the_others, "cpu"),
+                                     cmocka_unit_test_prestate(a_closed_device_leaves_its_memory_to_the_next, "cpu"),
+                                     cmocka_unit_test_prestate(a_closed_device_leaves_its_memory_to_the_next, "cuda"),
                                      cmocka_unit_test(the_merged_form_compiles_and_rounds_alike),
                                      cmocka_unit_test(the_assembler_fuses_nothing_in_a_program_that_is_always_merged)};
   return cmocka_run_group_tests(tests, NULL, NULL);

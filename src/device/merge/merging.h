@@ -6,8 +6,9 @@
 #include "base/error.h"
 #include "saltus/device.h"
 
-/* Before the programs are built, which then get their merged form too. Its small buffers then share one
- * allocation, so that a simulation that starts or ends holds up the others less. Only CUDA and the host can merge. */
+/* Once, before the programs are built, which then get their merged form too. Its small buffers then share one
+ * allocation, and it leaves its memory to the next devices, so that a simulation that starts or ends holds up the
+ * others less. Only CUDA and the host can merge. */
 saltus_status merging_prepare(saltus_device *device, bool *can_merge, saltus_error *error);
 
 /* Puts the stream among those of this process that have the same card and `kind`, until its device is closed. Any may
