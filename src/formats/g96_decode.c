@@ -1,6 +1,5 @@
 /* A .g96 file is a row of blocks: a name, lines, and END. A frame has TIMESTEP, POSITION, VELOCITY and BOX in that
  * order, and needs only its positions. Names that end in RED leave out the 24 columns of an atom's labels. */
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,21 +41,15 @@ static saltus_status parse_time(const char *line, Frame *frame, saltus_error *er
   return SALTUS_OK;
 }
 
-static bool has_ended(const char *rest) {
-  return text_is_blank(rest) || rest[strspn(rest, " \t")] == '#';
-}
-
-/* Numbers that fill their fields touch, and those of other programs may have any width. One of those that starts among
- * the labels would lose its sign or first digits. */
+/* Numbers that fill their fields touch, and those of other programs may have any width. */
 static saltus_status parse_vector(const char *line, size_t first_column, Buffer *vectors, saltus_error *error) {
   const char *text = line + strnlen(line, first_column);
   double numbers[3];
   float vector[3];
   const char *rest;
-  const bool is_apart = text == line || isblank((unsigned char)text[-1]) || isblank((unsigned char)*text);
-  if (is_apart && text_parse_numbers(text, 3, numbers, &rest) == 3 && has_ended(rest)) {
+  if (text_parse_numbers(text, 3, numbers, &rest) == 3 && (text_is_blank(rest) || rest[strspn(rest, " \t")] == '#')) {
     for (int d = 0; d < 3; d++) vector[d] = (float)numbers[d];
-  } else if (!text_parse_fields(text, FIELD_WIDTH, 1, vector) || !has_ended(text + 3 * (size_t)FIELD_WIDTH)) {
+  } else if (strlen(text) != 3 * (size_t)FIELD_WIDTH || !text_parse_fields(text, FIELD_WIDTH, 1, vector)) {
     return FAIL(error, SALTUS_ERROR_FORMAT, "Expected 3 numbers from column %zu on, but found \"%.100s\".",
                 first_column + 1, line);
   }
@@ -77,8 +70,6 @@ static saltus_status read_block(FrameInput *input, Block block, saltus_error *er
     if (block.content == CONTENT_TIME) {
       TRY(parse_time(line, &input->frame, error));
     } else if (block.content == CONTENT_BOX) {
-      if (input->frame.has_box)
-        return FAIL(error, SALTUS_ERROR_FORMAT, "The frame has a second box. Put one line of BOX after its atoms.");
       TRY(text_parse_box(line, &input->frame, error));
     } else {
       TRY(parse_vector(line, block.first_column, block.content == CONTENT_POSITIONS ? &input->x : &input->v, error));

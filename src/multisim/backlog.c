@@ -3,6 +3,7 @@
 saltus_status backlog_create(int count, int most, uint64_t room, Arena *arena, Backlog *backlog, saltus_error *error) {
   *backlog = (Backlog){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .count = count, .most = most, .room = room};
   ALLOCATE(arena, backlog->bytes, count, error);
+  ALLOCATE(arena, backlog->is_ending, count, error);
   return SALTUS_OK;
 }
 
@@ -22,26 +23,41 @@ void backlog_ask(Ticket ticket, uint64_t bytes, Patience patience) {
 
 /* One that is too large for the room gets it alone. */
 static void admit_what_fits(Backlog *self) {
-  while (self->next < self->count && self->running < self->most &&
-         (self->running == 0 || self->used + self->bytes[self->next] <= self->room)) {
+  while (self->next < self->count && self->next - self->left - self->ending < self->most &&
+         (self->next == self->left || self->used + self->bytes[self->next] <= self->room))
     self->used += self->bytes[self->next++];
-    self->running++;
-  }
 }
 
-bool backlog_admits(Ticket ticket) {
+static bool may_go_on(Ticket ticket, BacklogStage stage) {
+  const Backlog *self = ticket.backlog;
+  return ticket.number < self->next && (stage == BACKLOG_SET_UP || ticket.number - self->left < self->most);
+}
+
+bool backlog_allows(Ticket ticket, BacklogStage stage) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
   admit_what_fits(self);
-  const bool is_admitted = ticket.number < self->next;
+  const bool may = may_go_on(ticket, stage);
   pthread_mutex_unlock(&self->mutex);
-  return is_admitted;
+  return may;
 }
 
-void backlog_wait(Ticket ticket) {
+void backlog_wait(Ticket ticket, BacklogStage stage) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
-  while (ticket.number >= self->next) pthread_cond_wait(&self->changed, &self->mutex);
+  while (!may_go_on(ticket, stage)) pthread_cond_wait(&self->changed, &self->mutex);
+  pthread_mutex_unlock(&self->mutex);
+}
+
+void backlog_announce_end(Ticket ticket) {
+  Backlog *self = ticket.backlog;
+  pthread_mutex_lock(&self->mutex);
+  if (!self->is_ending[ticket.number]) {
+    self->is_ending[ticket.number] = true;
+    self->ending++;
+    admit_what_fits(self);
+    pthread_cond_broadcast(&self->changed);
+  }
   pthread_mutex_unlock(&self->mutex);
 }
 
@@ -49,7 +65,8 @@ void backlog_leave(Ticket ticket) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
   if (ticket.number < self->next) {
-    self->running--;
+    self->left++;
+    self->ending -= self->is_ending[ticket.number];
     self->used -= self->bytes[ticket.number];
     admit_what_fits(self);
     pthread_cond_broadcast(&self->changed);

@@ -1,4 +1,5 @@
-/* The simulations of one device, of which only as many run at once as fit. They start in the order of their tickets. */
+/* The simulations of one device, of which only as many run at once as fit. They start in the order of their tickets.
+ * One is admitted, to be set up, shortly before its turn to run, so that the device does not wait for that. */
 #pragma once
 
 #include <pthread.h>
@@ -12,9 +13,11 @@ typedef struct Backlog {
   pthread_cond_t changed;
   int count;
   uint64_t *bytes; /* for each ticket */
+  bool *is_ending; /* likewise */
   int most;        /* at once */
   uint64_t room;
-  int next, running;
+  int next;         /* to be admitted */
+  int ending, left; /* of those before it */
   uint64_t used;
 } Backlog;
 
@@ -23,6 +26,8 @@ typedef enum Patience {
   PATIENCE_MEMORY, /* its time is limited, so it waits only for memory */
   PATIENCE_NONE    /* it never ends, or works with the others: all must run at once */
 } Patience;
+
+typedef enum BacklogStage { BACKLOG_SET_UP, BACKLOG_RUN } BacklogStage;
 
 typedef struct Ticket {
   Backlog *backlog;
@@ -34,7 +39,9 @@ void backlog_release(Backlog *backlog);
 
 /* All tickets must have asked before any of the other calls. */
 void backlog_ask(Ticket ticket, uint64_t bytes, Patience patience);
-bool backlog_admits(Ticket ticket);
-void backlog_wait(Ticket ticket);
+bool backlog_allows(Ticket ticket, BacklogStage stage);
+void backlog_wait(Ticket ticket, BacklogStage stage);
+/* For one that has its turn, and will leave within seconds. */
+void backlog_announce_end(Ticket ticket);
 /* Does nothing unless it was admitted. */
 void backlog_leave(Ticket ticket);

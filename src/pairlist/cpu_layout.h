@@ -17,9 +17,7 @@ typedef struct Share {
 } Share;
 
 /* For sorting the parts. */
-typedef struct PartKey {
-  int64_t layer, row, first_atom, part;
-} PartKey;
+enum { PART_KEY_BYTES = 32 };
 
 enum { RETURN_PLACES = 128 };
 

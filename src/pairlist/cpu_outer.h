@@ -18,10 +18,6 @@ FUNCTION int bundles_for(int clusters) {
   return (clusters + SIMD_WIDTH - 1) / SIMD_WIDTH;
 }
 
-FUNCTION int whole_vectors(int count) {
-  return bundles_for(count) * SIMD_WIDTH;
-}
-
 FUNCTION size_t outer_bytes(const OuterList *list) {
   return sizeof(OuterList) + sizeof(uint32_t) * (size_t)(list->bundle_count + list->entry_count);
 }

@@ -99,6 +99,10 @@ FUNCTION void prune_entries(Pruned *own, int kind, const CpuStage *stage, const 
   }
 }
 
+FUNCTION int whole_vectors(int count) {
+  return bundles_for(count) * SIMD_WIDTH;
+}
+
 FUNCTION void place_draft(uint16_t *draft, int count, int nobody, uint16_t *to) {
   simd_store_chosen(draft + count, (1U << SIMD_WIDTH) - 1, nobody + simd_lane_numbers());
   for (int at = 0; at < count; at += SIMD_WIDTH) {

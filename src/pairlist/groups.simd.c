@@ -4,7 +4,6 @@
 
 #include <float.h>
 
-#include "pairlist/cpu_outer.h"
 #include "pairlist/groups.h"
 #include "system/step.h"
 
@@ -88,7 +87,7 @@ KERNEL(group_atoms, VALUE(float, cutoff), IN(int, zones), IN(Status, status), OU
   find_corners(spheres, tile.z, tile_corners + 2 * BLOCK);
   Candidates left;
   left.count = tile.z;
-  for (int c = 0; c < whole_vectors(tile.z); c++) {
+  for (int c = 0; c < (tile.z + SIMD_WIDTH - 1) / SIMD_WIDTH * SIMD_WIDTH; c++) {
     const bool is_single = c < tile.z && cluster_size(clusters[c]) == 1;
     const Vec at = is_single ? vec_of(spheres[c]) : vec(NOWHERE, 0, 0);
     left.x[c] = at.x;

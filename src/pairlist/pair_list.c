@@ -220,9 +220,10 @@ static saltus_status order_on_cpu(PairList *list, const StepContext *context, sa
                     saltus_config_blocks(base->number_clusters, share_count(list->device), 1, 0), error,
                     list->cluster_count, list->sorted, local_cluster_count(list), base->sorted, base->members,
                     list->cluster_atoms, list->rows, list->shares));
-  return SALTUS_LAUNCH(context->queue.stream, base->order_parts, saltus_config_blocks(base->order_parts, 1, 1, 0),
-                       error, SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->counts,
-                       list->parts, list->staged, list->part_keys, list->order);
+  return SALTUS_LAUNCH(context->queue.stream, base->order_parts,
+                       saltus_config_blocks(base->order_parts, 1, 1, (size_t)list->room.parts * PART_KEY_BYTES), error,
+                       SALTUS_STRUCT(list->shape), SALTUS_STRUCT(list->room), context->cell, list->counts, list->parts,
+                       list->staged, list->order);
 }
 
 /* A CPU's search stages whole clusters, and a GPU's only their spheres. */
@@ -343,7 +344,6 @@ saltus_status pair_list_grow(PairList *list, saltus_error *error) {
                  {&list->staged, room->staged * sizeof(int4)},
                  {&list->staged_force, CLUSTER_SIZE * copies * sizeof(float4)},
                  {&list->numbers, on_cpu ? ((size_t)room->staged + RETURN_PADDING) * sizeof(int) : 0},
-                 {&list->part_keys, on_cpu ? room->parts * sizeof(PartKey) : 0},
                  {&list->order, on_cpu ? room->parts * sizeof(int) : 0},
                  {&list->spare_parts, list->shape.has_waves ? room->parts * sizeof(Part) : 0},
                  {&list->copies, copies * sizeof(int)},

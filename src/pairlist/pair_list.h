@@ -23,7 +23,6 @@ typedef struct PairList {
   saltus_buffer *spare_parts; /* for order_by_cost */
 
   /* On a CPU; see pairlist/returns.simd.c. */
-  saltus_buffer *part_keys;                               /* for order_parts */
   saltus_buffer *order, *numbers;                         /* of the parts, and of each staged cluster */
   saltus_buffer *cluster_atoms, *sums;                    /* by those numbers */
   saltus_buffer *rows;                                    /* of each place, in `sums` */

@@ -40,6 +40,11 @@ KERNEL(number_clusters, VALUE(int, count), IN(int4, sorted), VALUE(int, local_co
   shares[BLOCK].end_cluster = number;
 }
 
+typedef struct PartKey {
+  int64_t layer, row, first_atom, part;
+} PartKey;
+_Static_assert(sizeof(PartKey) == PART_KEY_BYTES, "the host makes the room");
+
 static int compare_keys(const void *first, const void *second) {
   const PartKey *a = first, *b = second;
   const int64_t ahead = a->layer != b->layer             ? a->layer - b->layer
@@ -56,7 +61,8 @@ FUNCTION int listed_parts(ListRoom room, const ListCounts *counts) {
 /* One block. Where a part lies in memory varies from run to run, so they are put in the order of their bins' layers and
  * rows, and then of their first atoms. */
 KERNEL(order_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, cell), IN(ListCounts, counts),
-       IN(Part, parts), IN(int4, staged), OUT(PartKey, keys), OUT(int, order)) {
+       IN(Part, parts), IN(int4, staged), OUT(int, order)) {
+  DYNAMIC_SHARED(PartKey, keys);
   const int count = listed_parts(room, counts);
   for (int p = 0; p < count; p++) {
     keys[p] = (PartKey){.layer = (int64_t)(saturate(parts[p].origin.z / cell->c.z) * (float)shape.bins_z),

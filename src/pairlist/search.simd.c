@@ -1,7 +1,6 @@
 /* The outer lists on a CPU, with a lane for each sphere. */
 #include "simd/simd.h"
 
-#include "base/integers.h"
 #include "pairlist/cpu_outer.h"
 #include "pairlist/groups.h"
 #include "pairlist/search.h"
@@ -78,7 +77,7 @@ FUNCTION int draft_list(Neighbours around, const Owner *owner, const GroupMasks 
 FUNCTION Neighbours neighbours_of(Spheres spheres, Zones zones, int *zone) {
   const Neighbours around = {spheres, zones.of_atom ? zone : NULL};
   for (int c = 0; around.zone && c < spheres.count; c++) zone[c] = staged_zone(zones, c);
-  for (int c = spheres.count; c < whole_vectors(spheres.count); c++) {
+  for (int c = spheres.count; c < SIMD_WIDTH * bundles_for(spheres.count); c++) {
     spheres.x[c] = INFINITY;
     spheres.y[c] = spheres.z[c] = spheres.radius[c] = 0;
     spheres.first_atom[c] = 0;
@@ -107,7 +106,7 @@ KERNEL(search_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, ce
   const Part part = parts[order[BLOCK]];
   for (int c = part.first_staged; c < part.first_staged + part.staged_count; c++)
     numbers[c] = rows[staged[c].x] / CLUSTER_SIZE;
-  const int64_t column = whole_vectors(part.staged_count);
+  const int64_t column = (int64_t)SIMD_WIDTH * bundles_for(part.staged_count);
   const Zones zones = zones_of(zone_of_atom, staged + part.first_staged, shape);
   const Neighbours around = neighbours_of(spheres_stage(memory, column, &part, cell, staged, cluster_spheres), zones,
                                           (int *)(memory + 5 * column));
@@ -130,7 +129,7 @@ KERNEL(search_parts, VALUE(ListShape, shape), VALUE(ListRoom, room), IN(Cell, ce
       const int spare = has_shells ? SIMD_WIDTH : 0; /* see pairlist/cpu_prune.h */
       const int kind = has_shells ? far_kind_of(zones.staged[own], shape.pruning.weak_tag) : 0;
       heads[part.first_head + own] = make_int4(units, count | spare << HALF_BITS, 0, flags | kind << KIND_SHIFT);
-      if (count > 0) units += units_for(count + spare) + (int)divide_up((int64_t)bytes, UNIT_BYTES);
+      if (count > 0) units += units_for(count + spare) + (int)((bytes + UNIT_BYTES - 1) / UNIT_BYTES);
       used += bytes;
     }
     const int start = claim_units(units, room, parts + order[BLOCK], counts, status);

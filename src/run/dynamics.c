@@ -10,6 +10,9 @@
 /* Seconds between the states that are kept for explaining a blow-up, and so about what its replay takes. */
 static const double history_pause = 20;
 
+/* Seconds in which the next simulations of a device are set up, if many start together. */
+static const double set_up_time = 3;
+
 enum { STEPS_BETWEEN_VOTES = 50 };
 /* After a bit for each Outcome that is a reason to stop. */
 enum { VOTE_CHECKPOINT = 1 << OUTCOME_COUNT, VOTE_WRITING = VOTE_CHECKPOINT << 1, VOTE_END = VOTE_CHECKPOINT << 2 };
@@ -96,6 +99,14 @@ static bool decide(Watch *watch, int64_t step, bool may_checkpoint) {
   return true;
 }
 
+/* By the pace of the planning, since some runs report too seldom. */
+static void announce_near_end(const Watch *watch, int64_t step) {
+  const Run *run = watch->run;
+  const double elapsed = wall_seconds() - run->timed_from.wall;
+  if (elapsed * (double)(watch->last_step - step) < set_up_time * (double)(step - run->timed_from.steps))
+    backlog_announce_end(run->options->ticket);
+}
+
 /* What clocks and signals decide. It happens at list builds, where a checkpoint needs no replay; but replicas differ in
  * those, and must all decide at once. */
 static int plan(Watch *watch, int64_t step) {
@@ -109,6 +120,7 @@ static int plan(Watch *watch, int64_t step) {
     const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED;
     return worth_keeping && options->checkpoint_minutes >= 0 ? REPORT_STATE : 0;
   }
+  if (builds_list && options->ticket.backlog) announce_near_end(watch, step);
   if (builds_list && options->reset_halfway && (watch->reset_step < 0 || watch->reset_step > step) &&
       run_time_used(run, expected_time(watch, step)) >= 0.5) {
     watch->reset_step = step;

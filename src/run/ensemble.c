@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/paths.h"
 #include "run/execute.h"
 #include "run/run.h"
@@ -133,12 +132,8 @@ static void show_progress(void *self, const Progress *progress) {
 static saltus_status run_when_admitted(const Worker *worker, Outcome *outcome, saltus_error *error) {
   RunOptions alone = worker->options;
   alone.member = NULL;
-  backlog_wait(alone.ticket);
-  *outcome = run_reason_to_stop(&(Run){.options = &alone}, wall_seconds());
-  if (*outcome == OUTCOME_FINISHED) return run_execute(&alone, outcome, error);
-  alone.console.say(alone.console.self,
-                    "The command ends before this simulation's turn, so it has not been started.\n");
-  return SALTUS_OK;
+  *outcome = run_wait_for(&alone, BACKLOG_SET_UP);
+  return *outcome == OUTCOME_FINISHED ? run_execute(&alone, outcome, error) : SALTUS_OK;
 }
 
 static void *work(void *self) {

@@ -1,5 +1,6 @@
 #include "run/execute.h"
 
+#include "base/clock.h"
 #include "run/host.h"
 #include "run/modes.h"
 #include "run/warnings.h"
@@ -105,7 +106,7 @@ static Patience patience_of(const Run *run) {
 static saltus_status create_in_turn(Run *run, Member *member, saltus_error *error) {
   backlog_ask(run->options->ticket, simulation_estimate_bytes(&run->input), patience_of(run));
   TRY(members_wait(member, error));
-  member->deferred = !backlog_admits(run->options->ticket);
+  member->deferred = !backlog_allows(run->options->ticket, BACKLOG_RUN);
   if (member->index > 0) TRY(members_wait(member, error));
   if (!member->deferred) TRY(create_simulation(run, error));
   TRY(members_wait(member, error));
@@ -142,13 +143,31 @@ static saltus_status simulate(Run *run, saltus_error *error) {
   return (run->analyst ? run_analysis : modes[run->mode])(run, error);
 }
 
+Outcome run_wait_for(const RunOptions *options, BacklogStage stage) {
+  backlog_wait(options->ticket, stage);
+  const Outcome reason = run_reason_to_stop(&(Run){.options = options}, wall_seconds());
+  if (reason != OUTCOME_FINISHED) {
+    options->console.say(options->console.self,
+                         "The command ends before this simulation's turn, so it has not been started.\n");
+  }
+  return reason;
+}
+
+/* A member of an ensemble that was deferred comes back as a run on its own, with its ticket. */
+static bool takes_turn(Run *run) {
+  const RunOptions *options = run->options;
+  if (options->member) return !options->member->deferred;
+  if (options->ticket.backlog) run->outcome = run_wait_for(options, BACKLOG_RUN);
+  return run->outcome == OUTCOME_FINISHED;
+}
+
 saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error) {
   saltus_error unseen;
   if (!error) error = &unseen;
   Run run = {.options = options};
   saltus_status status = prepare(&run, error);
-  const bool is_due = !options->member || !options->member->deferred;
-  if (status == SALTUS_OK && is_due) status = run_open_outputs(&run, error);
+  const bool is_due = status == SALTUS_OK && takes_turn(&run);
+  if (is_due) status = run_open_outputs(&run, error);
   if (status == SALTUS_OK && is_due) status = run_close_outputs(&run, simulate(&run, error), error);
   if (status != SALTUS_OK) host_pass_on_failure(&run, error);
   *outcome = status == SALTUS_OK || run.outcome == OUTCOME_BLOWN_UP ? run.outcome : OUTCOME_FAILED;

@@ -6,6 +6,10 @@
 /* `outcome` is set in any case. A run that is refused changes no file and says nothing on the console. */
 saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error);
 
+/* For a run with a ticket. Gives OUTCOME_FINISHED if it may go on to that stage. If the command is ending instead, it
+ * says so on the console, and gives the reason. */
+Outcome run_wait_for(const RunOptions *options, BacklogStage stage);
+
 /* The first of several ranks tells the others once whether there will be a simulation, and with which settings. NULL
  * means none. */
 saltus_status run_call_followers(const RunOptions *options, const Settings *settings, saltus_error *error);

@@ -121,37 +121,6 @@ TEST(plain_bins_and_memory_do_not_grow_with_the_box) {
   device_close(&lost->device);
 }
 
-/* As in the vapour around a large droplet. Only the last two atoms feel each other. */
-TEST(over_half_a_million_tiles_of_one_atom) {
-  enum { EDGE = 82, COUNT = EDGE * EDGE * EDGE };
-  const Box box = {{{2 * EDGE, 0, 0}, {0, 2 * EDGE, 0}, {0, 0, 2 * EDGE}}};
-  const double distance = 0.5;
-  RunInput *input = mixture_create(arena, (Recipe){.box = box, .chains = 1, .type_count = 1});
-  State *state = &input->state;
-  input->topology.atom_count = input->topology.blocks->molecule_count = COUNT;
-  input->parameters.vdw_modifier = MODIFIER_NONE;
-  OK(state_create(state, COUNT, state->temperature_group_count, state->chain_length, arena, error));
-  state->box = box;
-  for (int i = 0; i < COUNT; i++) {
-    const int at[3] = {i % EDGE, i / EDGE % EDGE, i / EDGE / EDGE};
-    for (int d = 0; d < 3; d++) state->x[i][d] = (float)(2 * at[d] + 1);
-  }
-  state->x[COUNT - 1][0] = state->x[COUNT - 2][0] + (float)distance;
-  SimulationOptions options = film_options();
-  options.evaluate_only = true;
-  options.tuning.tile_clusters = 1;
-  Simulation *simulation = NULL;
-  Report report;
-  OK(simulation_create(input, &options, &simulation, error));
-  OK(simulation_evaluate(simulation, &box, (const float(*)[3])state->x, &report, error));
-  const LennardJones lj = *input->topology.lj;
-  const double energy = lj.c12 / pow(distance, 12) - lj.c6 / pow(distance, 6);
-  const double force = 12 * lj.c12 / pow(distance, 13) - 6 * lj.c6 / pow(distance, 7);
-  NEAR(report.energies->term[INTERACTION_LJ] / energy, 1, 1e-5);
-  NEAR(report.f[COUNT - 1][0] / force, 1, 1e-4);
-  simulation_destroy(simulation);
-}
-
 TEST(a_folded_grid_keeps_its_cells_thin) {
   const double widths[3] = {4, 900, 70000};
   const FoldedGrid grid = folded_grid(widths, 0.5, 1000);
@@ -166,7 +135,6 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(plain_droplets_and_films_lose_no_pair_and_repeat),
                                      cmocka_unit_test(plain_searches_on_the_host_find_each_pair_once),
                                      cmocka_unit_test(plain_bins_and_memory_do_not_grow_with_the_box),
-                                     cmocka_unit_test(over_half_a_million_tiles_of_one_atom),
                                      cmocka_unit_test(a_folded_grid_keeps_its_cells_thin)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

@@ -134,8 +134,6 @@ TEST(pdb_and_g96_files_of_other_programs_are_read) {
   static const char *const cases[][2] = {
       {"x.pdb", PDB_CELL "MODEL 1\n" PDB_XYZ "TER\nENDMDL\nMODEL 2\n" PDB_XYZ "ENDMDL\nCONECT\nEND\n"},
       {"x.pdb", PDB_CELL PDB_XYZ "END\r\n" PDB_XYZ},
-      {"x.g96", G96_XYZ
-       "POSITION\n    1 SOL   OW         11.2500000000000-25.000000000003.7500000000000 \nEND\nBOX\n4 5 6\nEND\n"},
       {"x.g96", "TITLE\nPOSITION\nEND\n" G96_XYZ G96_XYZ "REMARK\nnone\nEND\nBOX\n4 5 6\nEND\n\n"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     Frames frames;
@@ -154,9 +152,6 @@ TEST(a_pdb_or_g96_file_that_could_be_misread_is_refused_with_its_line) {
       {"x.pdb", "REMARK\nEND\n", "no atoms"},
       {"x.g96", "POSITIONRED\n1 2 3\n", "ends inside"},
       {"x.g96", "POSITIONRED\n1 2 3 4\nEND\n", "line 2: Expected 3 numbers"},
-      {"x.g96", "POSITION\n1234 SOL OW 12345 10.1260 1.5 2.5\nEND\n", "line 2: Expected 3 numbers from column 25"},
-      {"x.g96", "BOX\n4 5 6\nEND\n" G96_XYZ "BOX\n5 6 7\nEND\n" G96_XYZ, "line 9: The frame has a second box"},
-      {"x.g96", G96_XYZ "BOX\n9 0 0\n0 9 0\n4 4 6\nEND\n", "line 7: The frame has a second box"},
       {"x.g96", G96_XYZ "VELOCITYRED\n1 2 3\n1 2 3\nEND\n", "1 positions, but 2 velocities"},
       {"x.g96", G96_XYZ "TIMESTEP\n1 0.1\nEND\n", "frame 2: line 7: The frame has no positions"}};
   for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -3,9 +3,9 @@
 
 #include "formats/samples.h"
 
-static int admitted(Backlog *backlog) {
+static int allowed(Backlog *backlog, BacklogStage stage) {
   int count = 0;
-  while (count < backlog->count && backlog_admits((Ticket){backlog, count})) count++;
+  while (count < backlog->count && backlog_allows((Ticket){backlog, count}, stage)) count++;
   return count;
 }
 
@@ -16,17 +16,34 @@ TEST(the_count_and_the_memory_limit_what_runs) {
     Backlog backlog;
     OK(backlog_create(6, 2, 100, arena, &backlog, error));
     for (int t = 0; t < 6; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], t == 1 ? patience : PATIENCE_ANY);
-    assert_int_equal(admitted(&backlog), at_first[patience]);
+    assert_int_equal(allowed(&backlog, BACKLOG_RUN), at_first[patience]);
     const int later[] = {3, 4, 4, 5, 6}; /* the fifth is too large for any company */
     for (int t = 0; patience == PATIENCE_ANY && t < 5; t++) {
       backlog_leave((Ticket){&backlog, t});
-      assert_int_equal(admitted(&backlog), later[t]);
+      assert_int_equal(allowed(&backlog, BACKLOG_RUN), later[t]);
     }
     backlog_release(&backlog);
   }
 }
 
+TEST(the_next_is_set_up_while_one_ends_if_the_memory_has_room) {
+  const uint64_t bytes[] = {10, 10, 10, 75, 10};
+  /* Which ticket acts, whether it leaves or announces that, and how many may then be set up and run. */
+  const int events[][4] = {{1, 0, 3, 2}, {1, 0, 3, 2}, {0, 0, 3, 2}, {1, 1, 4, 3}, {0, 1, 4, 4}, {2, 1, 5, 5}};
+  Backlog backlog;
+  OK(backlog_create(5, 2, 100, arena, &backlog, error));
+  for (int t = 0; t < 5; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], PATIENCE_ANY);
+  assert_int_equal(allowed(&backlog, BACKLOG_SET_UP), 2);
+  for (size_t e = 0; e < COUNT_OF(events); e++) {
+    (events[e][1] ? backlog_leave : backlog_announce_end)((Ticket){&backlog, events[e][0]});
+    assert_int_equal(allowed(&backlog, BACKLOG_SET_UP), events[e][2]);
+    assert_int_equal(allowed(&backlog, BACKLOG_RUN), events[e][3]);
+  }
+  backlog_release(&backlog);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_count_and_the_memory_limit_what_runs)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(the_count_and_the_memory_limit_what_runs),
+                                     cmocka_unit_test(the_next_is_set_up_while_one_ends_if_the_memory_has_room)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

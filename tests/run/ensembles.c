@@ -121,8 +121,9 @@ TEST(folders_that_do_not_fit_wait_their_turn) {
   CONTAINS(ENDS(process, 1), "f33: The command ends before this simulation's turn");
   assert_true(size_of("f32/md.log") < 0);
 
-  SUCCEEDS(MDRUN "-deffnm md -nsteps 20 -multidir %s", folders);
-  SUCCEEDS(MDRUN "-s replicas/gas0 -deffnm alone -nsteps 20");
+  /* The last two are set up while the others end, and take over their memory and their groups. */
+  SUCCEEDS("SALTUS_MERGE_ON_CPU=1 " MDRUN "-deffnm md -nsteps 300 -multidir %s", folders);
+  SUCCEEDS(MDRUN "-s replicas/gas0 -deffnm alone -nsteps 300");
   assert_true(same_bytes("f33/md.edr", "alone.edr") && same_bytes("f0/md.edr", "alone.edr"));
 }
 

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/integers.h"
 #include "domain/cards/region.h"
 
 /* Domains are numbered along x first, so those of a row or a layer follow each other. */
@@ -151,7 +150,7 @@ static saltus_status grow_pieces(Region *region, saltus_error *error) {
   const int64_t room = region->list->room.parts;
   for (int p = 0; p < PIECES; p++) {
     Piece *piece = &region->pieces[p];
-    piece->room = (int)divide_up(room * (piece_start(p + 1) - piece_start(p)), PIECE_PARTS);
+    piece->room = (int)((room * (piece_start(p + 1) - piece_start(p)) + PIECE_PARTS - 1) / PIECE_PARTS);
     TRY(renew(device, piece->room * sizeof(Part), &piece->parts, error));
   }
   return renew(device, room * sizeof(int), &region->piece_of, error);
