@@ -100,12 +100,12 @@ typedef struct MethodFiles {
   const char *awh;
 } MethodFiles;
 
-/* Numbers of a module's state that the simulations of -multidir add up: see multisim/pool.h. */
-typedef struct PoolPart {
+/* Numbers of a module's state that the simulations of -multidir add up: see multisim/walkers.h. */
+typedef struct WalkersPart {
   Hash digest;   /* of what those of a group must have in common */
   int64_t group; /* those with the same positive one share it */
   int first, count;
-} PoolPart;
+} WalkersPart;
 
 /* Numbers of a module's input that a program may set between steps. Its terms then get CHANGE_MODULE. */
 typedef struct ModuleSetting {
@@ -200,9 +200,9 @@ typedef struct Module {
     int64_t (*interval)(const Parameters *parameters); /* 0 if it shares nothing */
     int (*part_count)(const Parameters *parameters);
     /* It may first complete the numbers in `state`, which is NULL before the run. */
-    PoolPart (*part)(const RunInput *input, int index, double *state);
+    WalkersPart (*part)(const RunInput *input, int index, double *state);
     const char *part_name, *condition; /* a sentence: what simulations need for equal intervals and counts */
-  } pool;
+  } walkers;
 
   /* For replica exchange: what keeps a run from equilibrium, always or if `disturbs` says so; and a list that ends with
    * {0}. */

@@ -12,12 +12,12 @@ void backlog_release(Backlog *backlog) {
   pthread_mutex_destroy(&backlog->mutex);
 }
 
-void backlog_ask(Ticket ticket, uint64_t bytes, Patience patience) {
+void backlog_ask(Ticket ticket, uint64_t bytes, Deferral deferral) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
   self->bytes[ticket.number] = bytes;
-  if (patience != PATIENCE_ANY) self->most = self->count;
-  if (patience == PATIENCE_NONE) self->room = UINT64_MAX;
+  if (deferral != DEFERRAL_ANY) self->most = self->count;
+  if (deferral == DEFERRAL_NEVER) self->room = UINT64_MAX;
   pthread_mutex_unlock(&self->mutex);
 }
 

@@ -21,11 +21,11 @@ typedef struct Backlog {
   uint64_t used;
 } Backlog;
 
-typedef enum Patience {
-  PATIENCE_ANY,    /* it ends by itself, so others can wait for that */
-  PATIENCE_MEMORY, /* its time is limited, so it waits only for memory */
-  PATIENCE_NONE    /* it never ends, or works with the others: all must run at once */
-} Patience;
+typedef enum Deferral {
+  DEFERRAL_ANY,        /* it ends by itself, so others can wait for that */
+  DEFERRAL_FOR_MEMORY, /* its time is limited, so it waits only for memory */
+  DEFERRAL_NEVER       /* it never ends, or works with the others: all must run at once */
+} Deferral;
 
 typedef enum BacklogStage { BACKLOG_SET_UP, BACKLOG_RUN } BacklogStage;
 
@@ -38,7 +38,7 @@ saltus_status backlog_create(int count, int most, uint64_t room, Arena *arena, B
 void backlog_release(Backlog *backlog);
 
 /* All tickets must have asked before any of the other calls. */
-void backlog_ask(Ticket ticket, uint64_t bytes, Patience patience);
+void backlog_ask(Ticket ticket, uint64_t bytes, Deferral deferral);
 bool backlog_allows(Ticket ticket, BacklogStage stage);
 void backlog_wait(Ticket ticket, BacklogStage stage);
 /* For one that has its turn, and will leave within seconds. */

@@ -32,7 +32,7 @@ typedef struct Watch {
   int checkpoint_requests; /* those that have been served */
   int64_t checkpoint_step; /* the latest that was planned */
   int64_t exchange_step;   /* the one that the steps under way end with, or -1 */
-  bool pools;              /* the steps under way end before one for which walkers add up their samples */
+  bool adds_up;            /* the steps under way end before one for which walkers add up their samples */
   bool exchange_is_saved;  /* its state is wanted for a checkpoint or the history too */
 
   History *history;
@@ -72,7 +72,7 @@ static int own_vote(const Watch *watch, double when) {
   const bool due = atomic_load(options->console.checkpoint_requests) != watch->checkpoint_requests ||
                    (options->checkpoint_minutes >= 0 && when >= watch->checkpoint_due);
   /* While one replica still writes, none starts another: their checkpoints are never more than one apart. */
-  const bool writing = run->company && atomic_load(&run->recorder.saved_step) < watch->checkpoint_step;
+  const bool writing = run->lockstep && atomic_load(&run->recorder.saved_step) < watch->checkpoint_step;
   return 1 << run_reason_to_stop(run, when) | (due ? VOTE_CHECKPOINT : 0) | (writing ? VOTE_WRITING : 0) |
          (host_wants_to_stop(run) ? VOTE_END : 0);
 }
@@ -83,7 +83,7 @@ static bool decide(Watch *watch, int64_t step, bool may_checkpoint) {
   const double when = expected_time(watch, step);
   const int requests = atomic_load(run->options->console.checkpoint_requests);
   int votes = own_vote(watch, when);
-  watch->failure.status = members_vote(run->company, &votes, &watch->failure);
+  watch->failure.status = members_vote(run->lockstep, &votes, &watch->failure);
   if (votes & 1 << OUTCOME_OUT_OF_TIME) run->outcome = OUTCOME_OUT_OF_TIME;
   if (votes & 1 << OUTCOME_SIGNALLED) run->outcome = OUTCOME_SIGNALLED;
   if (run->outcome != OUTCOME_FINISHED || watch->failure.status != SALTUS_OK) watch->last_step = step;
@@ -113,8 +113,8 @@ static int plan(Watch *watch, int64_t step) {
   const Run *run = watch->run;
   const RunOptions *options = run->options;
   const bool builds_list = step % watch->list_interval == 0;
-  const bool regular = run->company ? step % STEPS_BETWEEN_VOTES == 0 : builds_list;
-  const bool urgent = !run->company && (atomic_load(options->console.stop_requests) > 1 || host_wants_to_stop(run));
+  const bool regular = run->lockstep ? step % STEPS_BETWEEN_VOTES == 0 : builds_list;
+  const bool urgent = !run->lockstep && (atomic_load(options->console.stop_requests) > 1 || host_wants_to_stop(run));
   const bool checkpoints = step < watch->last_step && (regular || urgent) && decide(watch, step, regular);
   if (step == watch->last_step) {
     const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED;
@@ -162,8 +162,9 @@ static int wants(void *self, int64_t step) {
     watch->exchange_is_saved = contents & REPORT_STATE;
     contents |= REPORT_STATE | REPORT_LAST;
   }
-  watch->pools = watch->run->pool.module && (step + 1) % watch->run->pool.interval == 0 && step < watch->last_step;
-  if (watch->pools) contents |= REPORT_LAST;
+  watch->adds_up =
+      watch->run->walkers.module && (step + 1) % watch->run->walkers.interval == 0 && step < watch->last_step;
+  if (watch->adds_up) contents |= REPORT_LAST;
   contents |= record_needs(scheduled_actions(watch, step), MODE_DYNAMICS) | needed_for_bits(watch, step);
   contents |= large_forces_needs(watch->run);
   if (step == start && watch->first_step < start) contents |= REPORT_STATE;
@@ -242,9 +243,9 @@ static saltus_status report(void *self, const Report *report, saltus_error *erro
   large_forces_show(run, &record.report);
   TRY(host_record(run, &record, step == watch->last_step, error));
   /* The last checkpoint is not put to the vote, and it too must leave the replicas at most one apart. */
-  if (run->company && step == watch->last_step) {
+  if (run->lockstep && step == watch->last_step) {
     TRY(output_thread_wait(run->output_thread, error));
-    TRY(members_wait(run->company, error));
+    TRY(members_wait(run->lockstep, error));
   }
   show_progress(watch, step);
   return record.actions || record.remark ? output_thread_submit(run->output_thread, &record, error) : SALTUS_OK;
@@ -271,13 +272,13 @@ static saltus_status exchange_and_go_on(Watch *watch, const Observer *observer, 
   return simulation_run(run->simulation, state, false, observer, error);
 }
 
-static saltus_status pool_and_go_on(Watch *watch, const Observer *observer, saltus_error *error) {
+static saltus_status add_up_and_go_on(Watch *watch, const Observer *observer, saltus_error *error) {
   Run *run = watch->run;
   const State *state = NULL;
   TRY(simulation_read_state(run->simulation, &state, error));
-  TRY(pool_add_up(&run->pool, state, error));
-  history_start(watch->history, &run->pool.state, false);
-  TRY(simulation_amend(run->simulation, &run->pool.state, error));
+  TRY(walkers_add_up(&run->walkers, state, error));
+  history_start(watch->history, &run->walkers.state, false);
+  TRY(simulation_amend(run->simulation, &run->walkers.state, error));
   return simulation_advance(run->simulation, observer, error);
 }
 
@@ -302,7 +303,7 @@ static saltus_status run_from(Run *run, const State *state, History *history, Wa
   run->timed_from = run_mark(state->step);
   TRY(simulation_run(run->simulation, state, !run->start.resumed, &observer, error));
   while (watch->exchange_step >= 0) TRY(exchange_and_go_on(watch, &observer, error));
-  while (watch->pools) TRY(pool_and_go_on(watch, &observer, error));
+  while (watch->adds_up) TRY(add_up_and_go_on(watch, &observer, error));
   return error_pass_on(&watch->failure, error);
 }
 

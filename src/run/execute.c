@@ -63,19 +63,19 @@ static saltus_status join_replicas(Run *run, saltus_error *error) {
                               .input = &run->input,
                               .host = run->host,
                               .options = options->exchange};
-  run->company = options->member;
+  run->lockstep = options->member;
   TRY(exchange_join(run->exchange, &options->files, &run->arena, &run->start, &run->remarks, error));
   return exchange_agree_on_splitting(run->exchange, &run->coulomb, error);
 }
 
 static saltus_status join_walkers(Run *run, saltus_error *error) {
-  run->pool = (Pool){.member = run->options->member, .folders = run->options->folders, .input = &run->input};
-  TRY(pool_join(&run->pool, error));
-  if (!run->pool.module) return SALTUS_OK;
+  run->walkers = (Walkers){.member = run->options->member, .folders = run->options->folders, .input = &run->input};
+  TRY(walkers_join(&run->walkers, error));
+  if (!run->walkers.module) return SALTUS_OK;
   if (run->host)
-    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Walkers that share %s cannot use %s.", run->pool.module->name,
+    return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "Walkers that share %s cannot use %s.", run->walkers.module->name,
                 run->host->name);
-  return run_keep_company(run, error);
+  return run_join_lockstep(run, error);
 }
 
 static saltus_status create_simulation(Run *run, saltus_error *error) {
@@ -95,22 +95,22 @@ static saltus_status create_simulation(Run *run, saltus_error *error) {
 }
 
 /* Those with a host method may read each other's files. */
-static Patience patience_of(const Run *run) {
+static Deferral deferral_of(const Run *run) {
   const bool is_endless = run->mode == MODE_DYNAMICS && run->start.last_step == INT64_MAX;
-  if (run->company || run->host || is_endless) return PATIENCE_NONE;
-  return run->options->max_hours > 0 ? PATIENCE_MEMORY : PATIENCE_ANY;
+  if (run->lockstep || run->host || is_endless) return DEFERRAL_NEVER;
+  return run->options->max_hours > 0 ? DEFERRAL_FOR_MEMORY : DEFERRAL_ANY;
 }
 
 /* The first member of an ensemble goes ahead, so that the others find its kernels in the cache. None starts unless all
  * can, and after that only replicas have to do with each other. */
 static saltus_status create_in_turn(Run *run, Member *member, saltus_error *error) {
-  backlog_ask(run->options->ticket, simulation_estimate_bytes(&run->input), patience_of(run));
+  backlog_ask(run->options->ticket, simulation_estimate_bytes(&run->input), deferral_of(run));
   TRY(members_wait(member, error));
   member->deferred = !backlog_allows(run->options->ticket, BACKLOG_RUN);
   if (member->index > 0) TRY(members_wait(member, error));
   if (!member->deferred) TRY(create_simulation(run, error));
   TRY(members_wait(member, error));
-  if (!run->company) member->released = true;
+  if (!run->lockstep) member->released = true;
   return SALTUS_OK;
 }
 

@@ -13,7 +13,7 @@ static saltus_status join_peers(Run *run, saltus_error *error) {
                 run->host->needs_peers, run->host->name, count);
   }
   run->peers = member->group->leaders;
-  return run_keep_company(run, error);
+  return run_join_lockstep(run, error);
 }
 
 saltus_status host_open(Run *run, saltus_error *error) {
@@ -69,5 +69,5 @@ saltus_status host_record(Run *run, Record *record, bool is_last, saltus_error *
 }
 
 void host_pass_on_failure(const Run *run, const saltus_error *failure) {
-  if (run->host_has_started && run->peers && !run->company->failed_with_another) ranks_alarm(run->peers, failure);
+  if (run->host_has_started && run->peers && !run->lockstep->failed_with_another) ranks_alarm(run->peers, failure);
 }

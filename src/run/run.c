@@ -57,8 +57,8 @@ saltus_status run_accept_input(Run *run, saltus_error *error) {
   return edr_encode_header(run->table.count, run->table.names, run->table.units, &run->energy_header, error);
 }
 
-saltus_status run_keep_company(Run *run, saltus_error *error) {
-  Member *member = run->company = run->options->member;
+saltus_status run_join_lockstep(Run *run, saltus_error *error) {
+  Member *member = run->lockstep = run->options->member;
   TRY(exchange_agree_on_start(member, &run->input, &run->options->files, &run->arena, &run->start, &run->remarks,
                               error));
   const int64_t own[] = {run->start.step, run->start.last_step};
@@ -230,7 +230,7 @@ void run_release(Run *run) {
   simulation_destroy(run->simulation);
   simulation_destroy(run->evaluator);
   if (run->exchange) exchange_release(run->exchange);
-  pool_release(&run->pool);
+  walkers_release(&run->walkers);
   trajectory_close(run->trajectory);
   recorder_release(&run->recorder);
   buffer_release(&run->host_text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/trajectory.h"
-#include "multisim/pool.h"
+#include "multisim/walkers.h"
 #include "output/thread.h"
 #include "run/options.h"
 
@@ -33,9 +33,9 @@ typedef struct Run {
   bool host_has_started;
   Buffer host_text;
   Ranks *peers;       /* NULL, or those that it shares with the other members' */
-  Member *company;    /* the run's own, if the members checkpoint and stop together; or NULL */
+  Member *lockstep;   /* the run's own, if the members checkpoint and stop together; or NULL */
   Exchange *exchange; /* or NULL */
-  Pool pool;
+  Walkers walkers;
   Trajectory *trajectory; /* of a rerun */
   const Frame *frame;     /* its next frame */
   const Module *analyst;  /* the module that takes the frames; or NULL */
@@ -63,7 +63,7 @@ saltus_status run_accept_input(Run *run, saltus_error *error);
 
 /* For all members of an ensemble, before they claim their outputs: they will checkpoint and stop together, as replicas
  * do. */
-saltus_status run_keep_company(Run *run, saltus_error *error);
+saltus_status run_join_lockstep(Run *run, saltus_error *error);
 
 /* Does nothing unless the device is the CPU. */
 saltus_status run_pin_threads(Run *run, const saltus_device_info *device, saltus_error *error);

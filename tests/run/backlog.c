@@ -11,14 +11,14 @@ static int allowed(Backlog *backlog, BacklogStage stage) {
 
 TEST(the_count_and_the_memory_limit_what_runs) {
   const uint64_t bytes[] = {10, 10, 10, 70, 500, 10};
-  const int at_first[] = {[PATIENCE_ANY] = 2, [PATIENCE_MEMORY] = 4, [PATIENCE_NONE] = 6};
-  for (Patience patience = PATIENCE_ANY; patience <= PATIENCE_NONE; patience++) {
+  const int at_first[] = {[DEFERRAL_ANY] = 2, [DEFERRAL_FOR_MEMORY] = 4, [DEFERRAL_NEVER] = 6};
+  for (Deferral deferral = DEFERRAL_ANY; deferral <= DEFERRAL_NEVER; deferral++) {
     Backlog backlog;
     OK(backlog_create(6, 2, 100, arena, &backlog, error));
-    for (int t = 0; t < 6; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], t == 1 ? patience : PATIENCE_ANY);
-    assert_int_equal(allowed(&backlog, BACKLOG_RUN), at_first[patience]);
+    for (int t = 0; t < 6; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], t == 1 ? deferral : DEFERRAL_ANY);
+    assert_int_equal(allowed(&backlog, BACKLOG_RUN), at_first[deferral]);
     const int later[] = {3, 4, 4, 5, 6}; /* the fifth is too large for any company */
-    for (int t = 0; patience == PATIENCE_ANY && t < 5; t++) {
+    for (int t = 0; deferral == DEFERRAL_ANY && t < 5; t++) {
       backlog_leave((Ticket){&backlog, t});
       assert_int_equal(allowed(&backlog, BACKLOG_RUN), later[t]);
     }
@@ -32,7 +32,7 @@ TEST(the_next_is_set_up_while_one_ends_if_the_memory_has_room) {
   const int events[][4] = {{1, 0, 3, 2}, {1, 0, 3, 2}, {0, 0, 3, 2}, {1, 1, 4, 3}, {0, 1, 4, 4}, {2, 1, 5, 5}};
   Backlog backlog;
   OK(backlog_create(5, 2, 100, arena, &backlog, error));
-  for (int t = 0; t < 5; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], PATIENCE_ANY);
+  for (int t = 0; t < 5; t++) backlog_ask((Ticket){&backlog, t}, bytes[t], DEFERRAL_ANY);
   assert_int_equal(allowed(&backlog, BACKLOG_SET_UP), 2);
   for (size_t e = 0; e < COUNT_OF(events); e++) {
     (events[e][1] ? backlog_leave : backlog_announce_end)((Ticket){&backlog, events[e][0]});

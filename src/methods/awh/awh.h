@@ -17,9 +17,9 @@ saltus_status awh_write_history(const RunInput *input, int64_t step, const doubl
                                 Buffer *log, saltus_error *error);
 
 /* walkers.c */
-int64_t awh_pool_interval(const Parameters *p);
-int awh_pool_part_count(const Parameters *p);
-PoolPart awh_pool_part(const RunInput *input, int index, double *states);
+int64_t awh_walkers_interval(const Parameters *p);
+int awh_walkers_part_count(const Parameters *p);
+WalkersPart awh_walkers_part(const RunInput *input, int index, double *states);
 
 /* user_data.c */
 saltus_status awh_read_user_data(RunInput *input, const char *name, Arena *arena, saltus_error *error);

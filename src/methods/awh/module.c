@@ -103,7 +103,7 @@ const Module awh_module = {
     .fault = {"an AWH coordinate left its grid",
               "It must stay within ten points of its interval, and within five of a point whose target is not zero. "
               "Start inside the interval, and raise the force constant or lower the diffusion constant."},
-    .pool = {awh_pool_interval, awh_pool_part_count, awh_pool_part, "AWH bias",
-             "If any simulation has awh-share-multisim = yes, all need it, and the same awh-nbias and steps between "
-             "updates."},
+    .walkers = {awh_walkers_interval, awh_walkers_part_count, awh_walkers_part, "AWH bias",
+                "If any simulation has awh-share-multisim = yes, all need it, and the same awh-nbias and steps between "
+                "updates."},
     .disturbance = "awh"};

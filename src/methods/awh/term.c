@@ -55,7 +55,7 @@ static saltus_status update(const Biasing *self, const DeviceBias *bias, const S
   return SALTUS_OK;
 }
 
-/* Walkers have pooled their samples before a step with an update, so its own sample counts towards the next. */
+/* Walkers have added up their samples before a step with an update, so its own sample counts towards the next. */
 static saltus_status take_turn(const Biasing *self, const DeviceBias *bias, const StepContext *context, int exertion,
                                saltus_error *error) {
   const bool is_umbrella = awh_input(&self->input->parameters)->is_umbrella;

@@ -1,11 +1,11 @@
 /* What walkers that share a bias add up before each update: their new samples, and the slices they have covered. */
 #include "methods/awh/awh.h"
 
-int64_t awh_pool_interval(const Parameters *p) {
+int64_t awh_walkers_interval(const Parameters *p) {
   return awh_input(p)->share_multisim ? awh_update_interval(p) : 0;
 }
 
-int awh_pool_part_count(const Parameters *p) {
+int awh_walkers_part_count(const Parameters *p) {
   return awh_input(p)->nbias;
 }
 
@@ -45,13 +45,13 @@ static Hash add_options(Hash hash, const Bias *bias, const AwhBias *given) {
 }
 
 /* Walkers with a common history have the same bits in their weights, on any device. */
-PoolPart awh_pool_part(const RunInput *input, int index, double *states) {
+WalkersPart awh_walkers_part(const RunInput *input, int index, double *states) {
   const AwhBias *given = &awh_input(&input->parameters)->biases[index];
   const Bias bias = awh_plan(&input->parameters, index);
   const int first = field_place(&bias, field_new(&bias));
-  PoolPart part = {.group = given->share_group,
-                   .first = bias.first_state + first,
-                   .count = mark_place(&bias, MARK_COVERED + 1) - first};
+  WalkersPart part = {.group = given->share_group,
+                      .first = bias.first_state + first,
+                      .count = mark_place(&bias, MARK_COVERED + 1) - first};
   part.digest = states ? hash_add(hash_start(), states + bias.first_state + field_place(&bias, FIELD_WEIGHT),
                                   bias.point_count * sizeof *states)
                        : add_options(hash_start(), &bias, given);

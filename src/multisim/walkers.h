@@ -6,7 +6,7 @@
 #include "multisim/members.h"
 
 /* Starts as zeros. */
-typedef struct Pool {
+typedef struct Walkers {
   Member *member;
   const char *const *folders; /* of all members */
   const RunInput *input;
@@ -14,11 +14,11 @@ typedef struct Pool {
   int64_t interval;
   Arena arena; /* of `state` */
   State state;
-} Pool;
+} Walkers;
 
 /* For all members. The caller fills in the fields down to `input`. Refuses walkers that do not fit each other. */
-saltus_status pool_join(Pool *pool, saltus_error *error);
-void pool_release(Pool *pool);
+saltus_status walkers_join(Walkers *walkers, saltus_error *error);
+void walkers_release(Walkers *walkers);
 
-/* Makes pool->state a copy of the state before such a step, with the sums. */
-saltus_status pool_add_up(Pool *pool, const State *state, saltus_error *error);
+/* Makes walkers->state a copy of the state before such a step, with the sums. */
+saltus_status walkers_add_up(Walkers *walkers, const State *state, saltus_error *error);
