@@ -43,7 +43,7 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
   *device = (Device){.tuning = options->tuning, .builds_aside = true};
   TRY(system_create(input, modules_have_bias(input), &device->arena, &simulation->system, error));
   simulation->coulomb = options->coulomb;
-  if (options->coulomb.splitting.is_polynomial) simulation->system.splitting = options->coulomb.splitting;
+  if (options->coulomb.splitting.cutoff > 0) simulation->system.splitting = options->coulomb.splitting;
   TRY(device_open(device, options->device, options->host_threads, error));
   if (may_merge(simulation, options)) TRY(merging_prepare(device->handle, &device->merges, error));
   *decomposition = decomposition_single(device, simulation->system.atoms.count);

@@ -26,6 +26,9 @@ double box_volume(const Box *box);
 /* Row i, times box vector i, is `scale`; times the others, it is 0. */
 Box box_reciprocal(const Box *box, double scale);
 
+/* To the nearest image, if that is within half of the box's least height; otherwise to one that is fairly near. */
+double box_distance(const Box *box, const float *a, const float *b);
+
 /* Accepts a box whose first `periodic_dimensions` (0, 2 or 3) vectors are usable: finite, lower triangular, of positive
  * height, at most BOX_MAX_LENGTH, and no more skewed than a barostat leaves them. Otherwise SALTUS_ERROR_FORMAT. */
 saltus_status box_check(const Box *box, int periodic_dimensions, saltus_error *error);

@@ -30,15 +30,6 @@ static void add_pair(Moments *moments, double product, double distance) {
   moments->products[below + 1] += 2 * product * (place - below);
 }
 
-static double nearest_distance(const Box *box, const float *a, const float *b) {
-  double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-  for (int row = 2; row >= 0; row--) {
-    const double turns = box->m[row][row] > 0 ? rint(d[row] / box->m[row][row]) : 0;
-    for (int axis = 0; axis <= row; axis++) d[axis] -= turns * box->m[row][axis];
-  }
-  return sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-}
-
 static int residue_end(const MoleculeType *type, int first) {
   const int most = min_int(first + LONGEST_RESIDUE, type->atom_count);
   int end = first;
@@ -61,7 +52,7 @@ static void add_molecules(const MoleculeType *type, int count, const Box *box, c
       if (i == end) end = residue_end(type, i);
       for (int j = i + 1; j < end; j++) {
         add_pair(moments, charge_product(type->atoms + i, type->atoms + j) * count / sampled,
-                 nearest_distance(box, own[i], own[j]));
+                 box_distance(box, own[i], own[j]));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/nonbonded.h"
+#include "model/surroundings.h"
 
 /* In nm. A splitting is fitted for water on a cubic grid, with both lengths in these steps, so that similar inputs
  * share their compiled kernels. */
@@ -14,12 +15,23 @@
 /* In grid spacings. Below, no fit is of use; above, five terms gain no more. */
 enum { SHORTEST_CUTOFF = 3, LONGEST_CUTOFF = 12 };
 
+/* The estimates take the charges for a liquid's. A crystal's waves gather in Bragg peaks, and its errors go by where
+ * those fall on the grid. See Surroundings. */
+static const double MOST_LIQUID_ORDER = 1.25;
+
+static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a slab */
+
+/* Nothing screens the long waves of a surface, and for those the quartic window is worse than the B-spline. They come
+ * to decide its error beyond either of these cut-offs. */
+static const double SURFACE_CUTOFF = 1.1, SURFACE_CUTOFF_IN_SPACINGS = 6.75;
+
 /* Of the grid's spacing. */
 static const double COARSENING_STEP = 0.05, LEAST_COARSENING = 1.2, MOST_COARSENING = 2;
 enum { MANY_POINTS_AN_ATOM = 8 }; /* water has 6 */
 
 typedef struct Workspace {
   ChargeStructure structure, water;
+  ForceErrors allowed;
   ErrorWeights weights, for_fit;
 } Workspace;
 
@@ -63,11 +75,15 @@ static bool is_as_exact(ForceErrors errors, ForceErrors input_errors, const Char
          errors.on[PROBE_RESIDUE] <= share * input_errors.on[PROBE_RESIDUE];
 }
 
+static GridWindow polynomial_window(const Parameters *parameters) {
+  return splitting_window(&(Splitting){.is_polynomial = true}, parameters->pme_order);
+}
+
 /* Returns the grid's spacing. */
 static double prepare_trials(const RunInput *input, double coarsening, Workspace *work) {
   const Box cell = grid_cell_of(input, coarsening);
   const double spacing = typical_spacing(&cell);
-  const GridWindow window = splitting_window(&(Splitting){.is_polynomial = true}, input->parameters.pme_order);
+  const GridWindow window = polynomial_window(&input->parameters);
   error_weights_find(&work->water, &(Box){{{spacing, 0, 0}, {0, spacing, 0}, {0, 0, spacing}}}, window, &work->for_fit);
   error_weights_find(&work->structure, &cell, window, &work->weights);
   return spacing;
@@ -79,7 +95,7 @@ static bool try_cutoff(const Parameters *parameters, const Workspace *work, doub
   Splitting trial = split_fit(&work->for_fit, cutoff);
   trial.coarsening = coarsening;
   const ForceErrors errors = errors_of(&work->weights, &trial, parameters);
-  if (!is_as_exact(errors, choice->input_errors, &work->structure)) return false;
+  if (!is_as_exact(errors, work->allowed, &work->structure)) return false;
   choice->splitting = trial;
   choice->errors = errors;
   return true;
@@ -104,16 +120,21 @@ static void coarsen(const RunInput *input, Workspace *work, SplitChoice *choice)
   }
 }
 
-static void choose(const RunInput *input, Workspace *work, SplitChoice *choice) {
+static void choose(const RunInput *input, bool has_surfaces, Workspace *work, SplitChoice *choice) {
   const Parameters *p = &input->parameters;
   const Box cell = grid_cell_of(input, 0);
-  const Splitting own = splitting_of_input(p);
+  Splitting own = splitting_of_input(p);
   error_weights_find(&work->structure, &cell, splitting_window(&own, p->pme_order), &work->weights);
   choice->errors = choice->input_errors = errors_of(&work->weights, &own, p);
+  /* Beyond a surface there are no pairs for the input's cut-off to drop, so only its mesh's error is certain. */
+  if (has_surfaces) own.cutoff *= 2;
+  work->allowed = errors_of(&work->weights, &own, p);
 
   work->water = charge_structure_of_water();
   const double spacing = prepare_trials(input, 0, work);
-  const double longest = fmin(p->rcoulomb - CUTOFF_STEP / 2, LONGEST_CUTOFF * spacing);
+  double longest = fmin(p->rcoulomb - CUTOFF_STEP / 2, LONGEST_CUTOFF * spacing);
+  if (has_surfaces && polynomial_window(p).is_quartic)
+    longest = fmin(longest, fmin(SURFACE_CUTOFF, SURFACE_CUTOFF_IN_SPACINGS * spacing));
   for (int steps = (int)(SHORTEST_CUTOFF * spacing / CUTOFF_STEP) + 1; steps * CUTOFF_STEP < longest; steps++) {
     if (try_cutoff(p, work, steps * CUTOFF_STEP, 0, choice)) break;
   }
@@ -123,10 +144,18 @@ static void choose(const RunInput *input, Workspace *work, SplitChoice *choice) 
 saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_error *error) {
   *choice = (SplitChoice){0};
   if (!may_change(input)) return SALTUS_OK;
+  Surroundings surroundings;
+  TRY(surroundings_of_input(input, &surroundings, error));
+  if (surroundings.order > MOST_LIQUID_ORDER) {
+    choice->splitting = splitting_of_input(&input->parameters);
+    choice->splitting.is_for_crystal = true;
+    return SALTUS_OK;
+  }
   SCRATCH_ARENA(scratch);
   NEW(scratch, Workspace, work, 1, error);
+  const bool has_surfaces = input->parameters.nwall > 0 || surroundings.crowding > MOST_BULK_CROWDING;
   TRY(charge_structure_of_input(input, &work->structure, error));
-  if (work->structure.mean_square > 0) choose(input, work, choice);
+  if (work->structure.mean_square > 0) choose(input, has_surfaces, work, choice);
   return SALTUS_OK;
 }
 

@@ -1,5 +1,5 @@
 /* The splitting with the shortest Coulomb cut-off that is no less exact than the input's own, on the input's grid. A
- * salt gets the coarsest such grid instead. */
+ * molten salt gets the coarsest such grid instead, and a crystal keeps the input's splitting. */
 #pragma once
 
 #include "model/split_errors.h"

@@ -12,8 +12,9 @@
 
 typedef struct Splitting {
   bool is_polynomial;
-  double cutoff; /* of the Coulomb pairs */
-  double beta;   /* of a Gaussian splitting; 0 without an Ewald sum, and L is then 0 */
+  bool is_for_crystal; /* whose pairs lie at a few distances, so that the errors of their formula add up */
+  double cutoff;       /* of the Coulomb pairs */
+  double beta;         /* of a Gaussian splitting; 0 without an Ewald sum, and L is then 0 */
   double b[SPLIT_TERMS];
   double coarsening; /* unless it is 0, the grid has about so many times the input's spacing */
 } Splitting;

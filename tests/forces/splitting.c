@@ -191,6 +191,58 @@ TEST(a_salt_takes_a_coarser_grid_and_is_as_exact) {
   expect_as_exact(input, &chosen, &own, &exact);
 }
 
+static Box cube_of(double edge) {
+  return (Box){{{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}}};
+}
+
+/* Of unit charges in rock salt: the sum of r times the force on one, over the pairs that the cut-off drops. */
+static double dropped_in_rock_salt(const Splitting *splitting, double spacing) {
+  double sum = 0;
+  for (int n = 0; n < 21 * 21 * 21; n++) {
+    const int site[3] = {n % 21 - 10, n / 21 % 21 - 10, n / 21 / 21 - 10};
+    const double r = spacing * hypot(hypot(site[0], site[1]), site[2]), x = splitting->beta * r;
+    const double sign = (site[0] + site[1] + site[2]) % 2 ? -1 : 1;
+    if (r > splitting->cutoff) sum += sign * (erfc(x) + 2 / sqrt(PI) * x * exp(-x * x)) / r;
+  }
+  return sum;
+}
+
+TEST(a_crystal_keeps_its_splitting_and_has_the_virial_of_madelung) {
+  enum { SIDE = 10, IONS = SIDE * SIDE * SIDE };
+  const double madelung = 1.7475645946, spacing = 0.29;
+  RunInput *input = mixture_create(arena, (Recipe){.box = cube_of(SIDE * spacing), .chains = IONS, .spacing = 0.1});
+  for (int i = 0; i < IONS; i++) {
+    const int site[3] = {i % SIDE, i / SIDE % SIDE, i / SIDE / SIDE};
+    for (int d = 0; d < 3; d++) input->state.x[i][d] = (float)(spacing * site[d]);
+    Atom *ion = mixture_molecule(input)->atoms + i;
+    ion->charge = ion->charge_b = (site[0] + site[1] + site[2]) % 2 ? 1 : -1;
+  }
+  probe_remove_lennard_jones(input);
+  mixture_use_pme(input);
+  input->parameters.rcoulomb = 1.2;
+  assert_false(choice_for(input).splitting.is_polynomial);
+  input->parameters.pme_order = 8;
+  for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 48;
+  const Splitting splitting = choice_for(input).splitting;
+  film_split_coulomb(splitting);
+  const double virial = IONS * COULOMB_FACTOR * (madelung / spacing + dropped_in_rock_salt(&splitting, spacing)) / 12;
+  NEAR(probe_still(arena, input).energies.virial[0][0], virial, 6e-6 * virial);
+}
+
+TEST(a_droplet_gets_no_long_polynomial_cutoff) {
+  for (int is_droplet = 0; is_droplet < 2; is_droplet++) {
+    RunInput *input = mixture_create(arena, (Recipe){.box = cube_of(3.3 * (1 + is_droplet)),
+                                                     .waters = 900,
+                                                     .charge = 0.8,
+                                                     .radius = 2 * is_droplet,
+                                                     .spacing = 0.15});
+    mixture_use_pme(input);
+    assert_true(choice_for(input).splitting.is_polynomial);
+    input->parameters.rcoulomb = 1.6;
+    assert_int_equal(choice_for(input).splitting.is_polynomial, !is_droplet);
+  }
+}
+
 TEST(the_choice_follows_the_accuracy_and_not_the_positions) {
   RunInput *input = solution(arena);
   Parameters *p = &input->parameters;
@@ -231,6 +283,8 @@ int main(int argc, char **argv) {
                                      cmocka_unit_test(the_quartic_window_has_its_transform),
                                      cmocka_unit_test(the_choice_is_as_exact_as_the_input_asks),
                                      cmocka_unit_test(a_salt_takes_a_coarser_grid_and_is_as_exact),
+                                     cmocka_unit_test(a_crystal_keeps_its_splitting_and_has_the_virial_of_madelung),
+                                     cmocka_unit_test(a_droplet_gets_no_long_polynomial_cutoff),
                                      cmocka_unit_test(excluded_pairs_may_lie_beyond_the_cutoff),
                                      cmocka_unit_test(plain_forces_and_virial_are_derivatives_of_the_energy),
                                      cmocka_unit_test(free_energies_do_not_depend_on_the_splitting),

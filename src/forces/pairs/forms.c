@@ -1,8 +1,8 @@
 #include "forces/pairs/forms.h"
 
 #include <math.h>
-#include "forces/pairs/screening.h"
 
+#include "forces/pairs/screening.h"
 #include "model/nonbonded.h"
 
 static ScaledPower scaled(PowerShape shape, double power) {
@@ -13,19 +13,20 @@ PairForms pair_forms(const Parameters *parameters, bool has_charges, bool has_vd
   const CoulombShape coulomb = coulomb_shape(parameters);
   const VdwShape vdw = vdw_shape(parameters);
   const double width = vdw.cutoff - vdw.switch_start;
-  PairForms forms = {
-      .cutoff_squared = (float)(coulomb.cutoff * coulomb.cutoff),
-      .vdw_cutoff_squared = (float)(vdw.cutoff * vdw.cutoff),
-      .vdw_is_shorter = vdw.cutoff<coulomb.cutoff, .coulomb_factor = (float)coulomb.factor, .beta = (float)coulomb.beta,
-                                   .k_rf = (float)coulomb.k_rf, .coulomb_shift = (float)coulomb.shift,
-                                   .switch_start = (float)vdw.switch_start, .inverse_switch_width = width> 0
-                            ? (float)(1 / width)
-                            : 0,
-      .narrow_switch = width <= 1,
-      .dispersion = scaled(vdw.dispersion, 6),
-      .repulsion = scaled(vdw.repulsion, 12)};
+  PairForms forms = {.cutoff_squared = (float)(coulomb.cutoff * coulomb.cutoff),
+                     .vdw_cutoff_squared = (float)(vdw.cutoff * vdw.cutoff),
+                     .vdw_is_shorter = (vdw.cutoff < coulomb.cutoff),
+                     .coulomb_factor = (float)coulomb.factor,
+                     .beta = (float)coulomb.beta,
+                     .k_rf = (float)coulomb.k_rf,
+                     .coulomb_shift = (float)coulomb.shift,
+                     .switch_start = (float)vdw.switch_start,
+                     .inverse_switch_width = width > 0 ? (float)(1 / width) : 0,
+                     .narrow_switch = width <= 1,
+                     .dispersion = scaled(vdw.dispersion, 6),
+                     .repulsion = scaled(vdw.repulsion, 12)};
   if (has_charges && coulomb.factor != 0) forms.coulomb = coulomb.ewald ? COULOMB_FORM_EWALD : COULOMB_FORM_FIELD;
-  if (forms.coulomb == COULOMB_FORM_EWALD) forms.screening = screening_fit(coulomb.beta, coulomb.cutoff);
+  if (forms.coulomb == COULOMB_FORM_EWALD) forms.screening = screening_fit(coulomb.beta, coulomb.cutoff, false);
   if (has_vdw) {
     forms.vdw = vdw.modifier == MODIFIER_FORCE_SWITCH       ? VDW_FORM_FORCE_SWITCH
                 : vdw.modifier == MODIFIER_POTENTIAL_SWITCH ? VDW_FORM_POTENTIAL_SWITCH
@@ -35,7 +36,9 @@ PairForms pair_forms(const Parameters *parameters, bool has_charges, bool has_vd
 }
 
 void pair_forms_split(PairForms *forms, const Splitting *splitting) {
-  if (!splitting->is_polynomial || forms->coulomb == COULOMB_FORM_NONE) return;
+  if (forms->coulomb == COULOMB_FORM_NONE) return;
+  if (splitting->is_for_crystal) forms->screening = screening_fit(splitting->beta, splitting->cutoff, true);
+  if (!splitting->is_polynomial) return;
   forms->coulomb = COULOMB_FORM_POLYNOMIAL;
   forms->split = splitting_polynomial(splitting);
   forms->cutoff_squared = fmaxf(forms->split.cutoff_squared, forms->vdw_cutoff_squared);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 enum { POINTS = 200, ROUNDS = 40, PLAIN_ROUNDS = 5, ABOVE = 3, MOST_UNKNOWNS = ABOVE + RATIO_MAX_TERMS };
+static const double LEAST_FORCE_GOAL = 1e-6;
 
 /* Of x = beta r, the share of Coulomb's force that the mesh takes. Of the energy it is erf(x). */
 static double force_share(double x) {
@@ -93,9 +94,10 @@ static Ratio fit_ratio(Curve curve, double beta, double cutoff, double goal) {
   return ratio;
 }
 
-Screening screening_fit(double beta, double cutoff) {
+Screening screening_fit(double beta, double cutoff, bool is_closest) {
   /* A loose ewald-rtol is no licence for a loose fit. */
-  const double force_goal = fmin(fmax(0.07 * (1 - force_share(beta * cutoff)), 1e-6), 1e-5);
+  const double force_goal =
+      is_closest ? LEAST_FORCE_GOAL : fmin(fmax(0.07 * (1 - force_share(beta * cutoff)), LEAST_FORCE_GOAL), 1e-5);
   return (Screening){.energy = fit_ratio((Curve){erf, 1, beta * cutoff}, beta, cutoff, 2e-7),
                      .force = fit_ratio((Curve){force_share, 3, beta * cutoff}, beta, cutoff, force_goal)};
 }
