@@ -102,6 +102,41 @@ def test_what_is_missing_is_said():
     assert "sooner: w1/md.xvg at 29 ps" in examine("w0", "w1")
 
 
+def test_files_without_neighbours_tell_what_is_missing_too():
+    campaign(reach=0, frames=30)
+    assert "no ΔH between states 1 and 3." in examine("w0", "w1", "w3", "w4")
+    assert "No samples of state 0, 1" in examine("w2", "w3", "w4").replace(" and", ",")
+    assert "from state 0 to 2: ONLY A PART" in examine("w0", "w1", "w2")
+    assert "ONLY A PART" not in examine()
+    Path("w4/md.log").write_text("Input Parameters:\n   init-lambda-state = 4\n   n-lambdas = 6\n")
+    assert "from state 0 to 4: ONLY A PART" in examine()
+
+
+def test_states_that_the_legends_merge_get_a_warning():
+    campaign(range(3), lambdas=[0, 0, 1], pull=0, frames=30)
+    assert "fourth decimal" not in examine()
+    campaign(range(3), lambdas=[0, 4e-5, 1], pull=0, shift=1000, frames=30)
+    assert "fourth decimal" in examine()
+
+
+def test_files_of_gromacs_without_legends():
+    def bare(name, subtitle, *columns):
+        write(name, f"T = 300 (K) {subtitle}", [], np.arange(11), *(np.full(11, value) for value in columns))
+        Path(name).write_text(f'@    title "dH/d{LAMBDA}"\n{Path(name).read_text()}')
+
+    for value in (0, 0.5, 1):
+        bare(f"ti/{value}.xvg", f"{LAMBDA} = {value:.4f}", -900, 8 * value)
+    assert answer(examine("ti"))[0] == pytest.approx(4)
+    bare("down/dhdl.xvg", "", 3)
+    with pytest.raises(ValueError, match="needs its log"):
+        examine("down")
+    settings = {"dt": 1, "nsteps": 10, "init-lambda": 1, "init-lambda-state": -1, "delta-lambda": -0.1}
+    Path("down/md.log").write_text("Input Parameters:\n" + "".join(f"   {k} = {v}\n" for k, v in settings.items()))
+    assert "ΔG = 3" in examine("down")
+    bare("down/dhdl.xvg", f"{LAMBDA} = 1.0000", 3)
+    assert "ΔG = 3" in examine("down")
+
+
 def test_mbar_bridges_a_gap_and_a_finer_list_joins_in():
     campaign([0, 1, 3, 4])
     value, error = answer(examine())
@@ -139,6 +174,10 @@ def test_what_is_not_one_campaign_is_refused():
         Path("w1/md.xvg").write_text(text.replace(old, new))
         with pytest.raises(ValueError, match=words):
             examine(name="md")
+    Path("w1/md.xvg").write_text(text)
+    Path("w1/md.part0002.xvg").write_text(text.replace("T = 300", "T = 310"))
+    with pytest.raises(ValueError, match="not of one run"):
+        examine(name="md")
 
 
 def test_switches_obey_crooks_and_unfinished_ones_are_left_out():

@@ -39,7 +39,7 @@ def gather(paths: list[Path], name: str, findings: Findings) -> list[Output]:
     found = outputs_of(files, True)
     for output in found:
         if not is_result(output):
-            raise ValueError(f"{output} is neither an .edr file, a log of mdrun, a dhdl file with legends, nor hills.")
+            raise ValueError(f"{output} is neither an .edr file, a log of mdrun, a dhdl file with a header, nor hills.")
     empty = []
     for folder in (path for path in paths if path.is_dir()):
         inner = sorted((path for path in folder.iterdir() if path.is_dir()), key=natural_order)
@@ -127,7 +127,7 @@ def warn_of_unread_samples(logs: list[Output], files: list[Output], findings: Fi
     folders = {output.stem.parent for output in files}
     for inside, cure in (
         (True, "are in the energy file. Write them out with: gmx energy -f NAME.edr -s NAME.tpr -odh"),
-        (False, "are not there: no dhdl file with legends lies beside it"),
+        (False, "are not there: no dhdl file with a header lies beside it"),
     ):
         names = [
             str(log)

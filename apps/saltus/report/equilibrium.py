@@ -12,7 +12,7 @@ from .dhdl import Dhdl, State
 from .estimators import Result
 from .page import BLUE, Findings, caption, heading, image, listing, new_axes, paragraph, table, with_error
 from .series import Values, estimate
-from .windows import Samples, Window, check_alike, path_of, state_text, windows_of
+from .windows import Samples, Window, check_alike, hides_states, path_of, state_text, unnamed_indices, windows_of
 
 FEW_SAMPLES = 50
 RESAMPLES = 100
@@ -93,9 +93,10 @@ def methods_for(windows: list[Window]) -> dict[str, Method]:
     return methods
 
 
-def warn_of_sampling(windows: list[Window], path: dict[State, str], warnings: list[str]) -> None:
+def warn_of_sampling(windows: list[Window], path: dict[State, str], unnamed: list[int], warnings: list[str]) -> None:
     sampled = [window.state for window in windows]
     missing = [label for state, label in path.items() if state not in sampled]
+    missing = sorted([*missing, *map(str, unnamed)], key=int) if unnamed else missing
     if missing:
         warnings.append(f"No samples of state {listing(missing, 20)}.")
     few = [window.label for window in independent(windows) if window.frames < FEW_SAMPLES]
@@ -177,7 +178,25 @@ def profile_plot(windows: list[Window], values: Values, errors: Values) -> str:
     return image(axes)
 
 
-def solved_sections(windows: list[Window], path: dict[State, str], kt: float, findings: Findings) -> list[str]:
+def spans(windows: list[Window], path: dict[State, str], unnamed: list[int]) -> bool:
+    """Whether both ends have samples. Files that name no other state cannot tell that, except by their lambdas."""
+    first, last = windows[0], windows[-1]
+    if any(not int(first.label) < index < int(last.label) for index in unnamed):
+        return False
+    if all(len(run.energies) == 1 for window in windows for run in window.runs):
+        return set(first.state + last.state) <= {0, 1}
+    return (first.state, last.state) == (next(iter(path)), next(reversed(path)))
+
+
+def gaps_in(windows: list[Window], unnamed: list[int]) -> list[str]:
+    """The neighbours among them that no estimator may join."""
+    gaps = [(a, b) for a, b in pairwise(windows) if not linked(a, b)]
+    if gaps and methods_for(windows):
+        gaps = [(a, b) for a, b in gaps if any(int(a.label) < index < int(b.label) for index in unnamed)]
+    return [f"{a.label} and {b.label}" for a, b in gaps]
+
+
+def solved_sections(windows: list[Window], is_whole: bool, kt: float, findings: Findings) -> list[str]:
     methods = methods_for(windows)
     solutions = {}
     for name, method in methods.items():
@@ -189,7 +208,6 @@ def solved_sections(windows: list[Window], path: dict[State, str], kt: float, fi
         findings.answers.append("No free energy: no estimator found a solution.")
         return []
     best, (values, errors) = next(iter(solutions.items()))
-    is_whole = (windows[0].state, windows[-1].state) == (next(iter(path)), next(reversed(path)))
     findings.answers.append(
         f"ΔG = {with_error(kt * values[-1], kt * errors[-1])} kJ/mol, by {best}, from state {windows[0].label} to "
         f"{windows[-1].label}{'' if is_whole else ': ONLY A PART of the path, since an end has no samples'}."
@@ -222,16 +240,21 @@ def solved_sections(windows: list[Window], path: dict[State, str], kt: float, fi
 
 def add(files: list[Dhdl], kt: float, begin: float | None, findings: Findings) -> None:
     check_alike(files)
-    path = path_of(files)
+    path, unnamed = path_of(files), unnamed_indices(files)
+    if hiding := [str(file.output) for file in files if hides_states(file)]:
+        findings.warnings.append(
+            f"States whose lambdas differ only beyond the fourth decimal count as one in {listing(hiding, 3)}. ΔG lacks "
+            "the steps between them."
+        )
     windows = windows_of(files, path, kt, begin, findings.warnings)
-    warn_of_sampling(windows, path, findings.warnings)
+    warn_of_sampling(windows, path, unnamed, findings.warnings)
     if len(windows) < 2:
         findings.answers.append(f"No free energy: that needs two sampled states, and here there are {len(windows)}.")
-    elif not methods_for(windows):
-        gaps = [f"{a.label} and {b.label}" for a, b in pairwise(windows) if not linked(a, b)]
+    elif gaps := gaps_in(windows, unnamed):
         findings.answers.append(f"No free energy: the files have no ΔH between states {'; '.join(gaps)}.")
     else:
-        findings.sections += [heading("Free energy"), *solved_sections(windows, path, kt, findings)]
+        is_whole = spans(windows, path, unnamed)
+        findings.sections += [heading("Free energy"), *solved_sections(windows, is_whole, kt, findings)]
     names = next((", ".join(file.components) for file in files if file.components), "lambda")
     start = "where it seems to have settled" if begin is None else f"{begin:g} ps"
     findings.sections += [

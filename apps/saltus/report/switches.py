@@ -54,7 +54,7 @@ def from_log(file: Dhdl, parameters: Parameters) -> Switch | None:
         lists = [np.array(parameters[name], dtype=float) for name in names]
         first = [values[int(state)] if origin < 0 else origin for values in lists]
         origin = state / (count - 1) if state >= 0 else origin
-    if rate == 0 or len(first) != len(file.start) or not np.allclose(first, file.start, atol=1e-4):
+    if rate == 0 or len(first) != len(file.start) or (np.abs(np.subtract(first, file.start)) > 1e-4).any():
         return None
     begin, length = number(parameters, "init-step"), number(parameters, "nsteps")
     steps = np.round((file.time - number(parameters, "tinit")) / number(parameters, "dt"))

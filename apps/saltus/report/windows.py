@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .dhdl import Dhdl, State
+from .logs import number, parameters_beside
 from .page import listing
 from .series import Values, equilibration_end, inefficiency
 
@@ -71,8 +72,12 @@ def samples_of(file: Dhdl, kt: float) -> list[tuple[State, Samples]]:
     return [(state, whole[file.visited == index]) for index, state in enumerate(file.foreign)]
 
 
-def path_of(files: list[Dhdl]) -> dict[State, str]:
-    """Every state that the files name, in order, with a label. That is its index, if the files agree on those."""
+def named_states(files: list[Dhdl]) -> set[State]:
+    return {state for file in files for state in [*file.foreign, file.state] if state is not None}
+
+
+def states_by_index(files: list[Dhdl]) -> dict[int, State]:
+    """Empty unless the files agree on an index for every state that they name."""
     indices: set[tuple[int, State]] = set()
     for file in files:
         if file.visited is not None:
@@ -81,10 +86,34 @@ def path_of(files: list[Dhdl]) -> dict[State, str]:
             indices.add((file.index, file.state))
             if file.foreign.count(file.state) == 1:
                 indices |= set(enumerate(file.foreign, file.index - file.foreign.index(file.state)))
-    states = {state for file in files for state in [*file.foreign, file.state] if state is not None}
-    if len(dict(indices)) == len(indices) and {state for _, state in indices} == states:
-        return {state: str(index) for index, state in sorted(indices)}
-    return {state: state_text(state) for state in sorted(states, key=lambda state: (sum(state), state))}
+    agree = len(dict(indices)) == len(indices) and {state for _, state in indices} == named_states(files)
+    return dict(sorted(indices)) if agree else {}
+
+
+def path_of(files: list[Dhdl]) -> dict[State, str]:
+    """Every state that the files name, in order, with a label. That is its index, if the files agree on those."""
+    if indexed := states_by_index(files):
+        return {state: str(index) for index, state in indexed.items()}
+    return {state: state_text(state) for state in sorted(named_states(files), key=lambda state: (sum(state), state))}
+
+
+def unnamed_indices(files: list[Dhdl]) -> list[int]:
+    """Of the states that no file names, but that the others' indices or the logs tell of."""
+    indexed = states_by_index(files)
+    counts = [
+        int(number(log, "n-lambdas"))
+        for file in files
+        for log in parameters_beside(file.output)
+        if number(log, "init-lambda-state") == file.index
+    ]
+    count = max(max(indexed) + 1, min(counts, default=0)) if indexed else 0
+    return [index for index in range(count) if index not in indexed]
+
+
+def hides_states(file: Dhdl) -> bool:
+    """Whether columns of one name differ: the legends give lambdas to only four decimals."""
+    first = [file.foreign.index(state) for state in file.foreign]
+    return not np.allclose(file.differences, file.differences[:, first], rtol=1e-4, atol=1e-2)
 
 
 def settled(samples: Samples, own: State, path: list[State], begin: float | None) -> Samples:
