@@ -123,6 +123,28 @@ TEST(lj_pme_leaves_nothing_of_a_perturbed_exclusion_beyond_the_cutoff) {
   NEAR(still.f[0][0], 0, 1e-3);
 }
 
+TEST(plain_fields_refuse_a_perturbed_exclusion_beyond_the_cutoff) {
+  RunInput *input = mixture_create(
+      arena, (Recipe){.box = {{{4, 0, 0}, {0, 4, 0}, {0, 0, 4}}}, .chains = 1, .shortest = 2, .links = LINKS_NONE});
+  Parameters *p = &input->parameters;
+  Atom *atoms = mixture_molecule(input)->atoms;
+  p->coulombtype = COULOMB_REACTION_FIELD;
+  probe_use_states(arena, input, LAMBDAS);
+  for (int i = 0; i < 2; i++) {
+    atoms[i].charge = 0.1;
+    atoms[i].charge_b = 0;
+    memcpy(input->state.x[i], (float[]){1 + (float)(i * (p->rcoulomb - 0.02)), 1, 1}, sizeof(float[3]));
+    memcpy(input->state.v[i], (float[]){i ? 1 : -1, 0, 0}, sizeof(float[3]));
+  }
+  Simulation *simulation = NULL;
+  const SimulationOptions options = film_options();
+  OK(simulation_create(input, &options, &simulation, error));
+  FAILS(simulation_run(simulation, &input->state, true, &(Observer){.wants = film_wants_nothing}, error), UNSTABLE,
+        "farther apart than rcoulomb, at atom 1");
+  assert_null(strstr(error->message, "step 0:"));
+  simulation_destroy(simulation);
+}
+
 static void expect_end_states(Arena *arena, RunInput *input) {
   for (int state = 0; state < PROBE_STATES; state += 2) {
     input->parameters.fep.init_lambda_state = state;
@@ -176,7 +198,7 @@ TEST(a_vanished_atom_may_lie_on_another) {
     RunInput *input = mutant(arena, LIQUID);
     input->parameters.fep.sc_function = function;
     mixture_molecule(input)->atoms[50].type = mixture_molecule(input)->atoms[50].type_b = 0;
-    memcpy(input->state.x[1], input->state.x[50], sizeof input->state.x[0]);
+    memcpy(input->state.x[50], input->state.x[1], sizeof input->state.x[0]);
     for (int state = 1; state < PROBE_STATES; state++) {
       input->parameters.fep.init_lambda_state = state;
       const Still still = probe_still(arena, input);
@@ -277,6 +299,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(plain_soft_pairs_have_their_derivatives),
       cmocka_unit_test(lj_pme_has_its_derivatives),
       cmocka_unit_test(lj_pme_leaves_nothing_of_a_perturbed_exclusion_beyond_the_cutoff),
+      cmocka_unit_test(plain_fields_refuse_a_perturbed_exclusion_beyond_the_cutoff),
       cmocka_unit_test(end_states_are_plain_systems),
       cmocka_unit_test(an_atom_with_more_partners_than_its_row_holds_loses_none),
       cmocka_unit_test(many_perturbed_atoms_find_their_partners_in_bins),

@@ -15,7 +15,7 @@ typedef struct PerturbedListed {
   const Listing *listing;
   PerturbedTerm *whole; /* beside its terms */
   int count, foreign_count;
-  int first_reading;
+  int first_reading, fault;
   GroupSource groups;
   saltus_buffer *terms, *points, *words;
   saltus_kernel *forces, *foreign;
@@ -45,7 +45,8 @@ static saltus_status compute(void *state, const StepContext *context, saltus_err
   const saltus_launch_config config =
       saltus_config_uniform_blocks(self->forces, divide_up(self->count, threads), THREADS, 0);
   ENQUEUE(context->queue, "Perturbed bonded", self->forces, config, error, LISTED_ARGUMENTS(self, context),
-          self->first_reading, context->force, context->force_scale, context->tally, GROUP_ARGUMENTS(self->groups));
+          self->first_reading, self->fault, context->force, context->force_scale, context->tally,
+          GROUP_ARGUMENTS(self->groups));
   if (!(context->step.flags & STEP_ENERGY) || self->foreign_count == 0) return SALTUS_OK;
   ENQUEUE(context->queue, "Perturbed bonded, foreign energies", self->foreign,
           saltus_config_items(self->foreign, (int64_t)self->count * self->foreign_count, THREADS), error,
@@ -122,6 +123,7 @@ saltus_status perturbed_listed_create(const TermSetup *setup, ForceTerm *term, s
   self->device = setup->device;
   self->decomposition = setup->decomposition;
   self->first_reading = setup->slots.first_reading;
+  self->fault = (int)setup->slots.fault;
   self->foreign_count = foreign_state_count(&setup->system->input->parameters);
   SCRATCH_ARENA(scratch);
   const saltus_status status = set_up(setup, self, locals_arena(setup->decomposition, scratch), error);

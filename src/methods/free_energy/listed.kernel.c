@@ -68,9 +68,16 @@ FUNCTION void add_to_groups(GroupReadings readings, GLOBAL const PerturbedTerm *
                      is_coulomb ? term->energy : term->second_energy, is_coulomb ? 0 : term->energy);
 }
 
+/* Without an Ewald sum, an excluded pair's energy ends at the cut-off with a step, which the forces do not have. One
+ * that changes with lambda would enter the free energy. */
+FUNCTION bool has_left_field(const BondedModel *model, GLOBAL const PerturbedTerm *listed, const Term *term) {
+  return !model->ewald && model->shift != 0 && listed->type == INTERACTION_COULOMB && listed->slope[0] != 0 &&
+         vec_square(term->link[0]) >= model->cutoff * model->cutoff;
+}
+
 #define LISTED_PARAMETERS                                                                                              \
   VALUE(int, count), VALUE(Step, when), IN(PerturbedTerm, terms), IN(float4, points), IN(float4, xq), IN(Cell, cells), \
-      IN(Lambdas, lambdas), IN(Status, status), OUT(float, words), OUT(Sum, readings)
+      IN(Lambdas, lambdas), OUT(Status, status), OUT(float, words), OUT(Sum, readings)
 
 #define DECLARE_TERM(term)                                                                                \
   CONSTANTS(PerturbedModel, model);                                                                       \
@@ -85,14 +92,15 @@ FUNCTION void add_to_groups(GroupReadings readings, GLOBAL const PerturbedTerm *
   (term).xq = xq
 
 /* A thread for each term. `first_slope` is a place among the readings. */
-KERNEL(perturbed_forces, LISTED_PARAMETERS, VALUE(int, first_slope), OUT(int64_t, force), VALUE(float, force_scale),
-       OUT(Tally, tally), GROUP_PARAMETERS) {
+KERNEL(perturbed_forces, LISTED_PARAMETERS, VALUE(int, first_slope), VALUE(int, fault), OUT(int64_t, force),
+       VALUE(float, force_scale), OUT(Tally, tally), GROUP_PARAMETERS) {
   DECLARE_TERM(term);
   const Lanes lanes = LANES();
   const bool busy = GLOBAL_THREAD < count;
   if (busy) {
     const float2 slopes = evaluate(model, listed, lambda, words + PERTURBED_WORDS * (int64_t)GLOBAL_THREAD, &term);
     single_term_add_forces(&term, listed->atoms, listed->atom_count, force, force_scale);
+    if (has_left_field(&model->bonded, listed, &term)) fault_raise(status, (Fault)fault, when.offset, listed->atoms[0]);
     if (when.flags & STEP_ENERGY) {
       sum_add(&tally->energy[listed->type], term.energy);
       sum_add(&tally->energy[INTERACTION_COULOMB_14], term.second_energy);

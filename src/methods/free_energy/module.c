@@ -235,6 +235,8 @@ const Module free_energy_module = {
         "bonded-lambdas, restraint-lambdas, calc-lambda-neighbors, dhdl-print-energy, dhdl-derivatives, sc-function, "
         "sc-alpha, sc-power, sc-sigma, sc-coul, sc-gapsys-scale-linpoint-lj, sc-gapsys-scale-linpoint-q, "
         "sc-gapsys-sigma-lj, separate-dhdl-file, dh-hist-size, dh-hist-spacing",
+    .fault = {"two atoms that exclude each other and have perturbed charges are farther apart than rcoulomb",
+              "Without PME that makes the free energy wrong. Use a longer rcoulomb, PME, or couple-intramol = yes."},
     .disturbance = "delta-lambda",
     .disturbs = lambda_changes,
     .shared = SHARED_SETTINGS};
