@@ -2,7 +2,6 @@
 
 #include "api/handle.h"
 #include "base/demand.h"
-#include "model/perturbation.h"
 #include "run/warnings.h"
 
 static saltus_status open_files(saltus_simulation *simulation, const char *stem, saltus_error *error) {
@@ -148,12 +147,8 @@ static saltus_status read_start(saltus_simulation *simulation, const char *name,
   TRY(start_find(&options, &run->input, arena, &start, remarks, error));
   if (!start.resumed) return FAIL(error, SALTUS_ERROR_FILE, "The checkpoint %s does not exist.", name);
   if (start.has_settings) TRY(handle_use_settings(simulation, start.settings, error));
-  const Parameters *p = &run->input.parameters;
-  for (int c = 0; c < LAMBDA_COUNT && p->free_energy != FREE_ENERGY_NO && !p->fep.walks; c++) {
-    if ((float)start.checkpoint.state.lambda[c] == (float)lambda_at(p, c, start.step)) continue;
+  if (start_has_other_lambda(&start, &run->input.parameters))
     buffer_printf(remarks, "WARNING: %s was saved at another lambda. The simulation keeps its own.\n", name);
-    break;
-  }
   const Arena old_arena = simulation->start_arena;
   const Buffer old_remarks = run->remarks;
   simulation->start_arena = *arena;

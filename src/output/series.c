@@ -59,19 +59,49 @@ void series_choose(const RunInput *input, RunMode mode, FileOptions *options, Pa
   }
 }
 
+#define SIGNATURE "# Written by Saltus\n"
+
+static void write_header(const RunInput *input, int index, Buffer *out) {
+  const Series *series = modules_series(index);
+  out->size = 0;
+  buffer_printf(out, SIGNATURE "@    title \"%s\"\n@    xaxis  label \"%s\"\n",
+                series_is_averaged(input, index) ? series->averaged_title : series->title,
+                series->abscissa ? series->abscissa : "Time (ps)");
+  buffer_printf(out, "@    yaxis  label \"%s\"\n@TYPE xy\n", series->quantity);
+  if (series->write_subtitle) series->write_subtitle(&input->parameters, out);
+  buffer_printf(out, "@ legend on\n");
+  series->list(&(Columns){.input = input, .out = out});
+}
+
+static saltus_status check_header(const Output *output, const Buffer *header, saltus_error *error) {
+  TRY(buffer_status(header, error));
+  SCRATCH_ARENA(arena);
+  NEW(arena, char, start, header->size + 1, error);
+  const size_t size = output->kept_length > (int64_t)header->size ? header->size + 1 : (size_t)output->kept_length;
+  TRY(file_read(&output->file, 0, start, size, error));
+  if (strncmp(start, SIGNATURE, strlen(SIGNATURE)) != 0) return SALTUS_OK;
+  if (memcmp(start, header->data, header->size) == 0 && start[header->size] != '@') return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_FILE,
+              "%s has other columns, lambdas or another temperature than this input. Go on into new files, with "
+              "-noappend.",
+              output->file.name.text);
+}
+
+saltus_status series_check_continued(const RunInput *input, const Outputs *outputs, saltus_error *error) {
+  SCRATCH(Buffer, header, buffer_release);
+  FOR_ACTIVE_SERIES(s, input) {
+    if (!outputs->of[OUTPUT_SERIES + s].continued) continue;
+    write_header(input, s, header);
+    TRY(check_header(&outputs->of[OUTPUT_SERIES + s], header, error));
+  }
+  return SALTUS_OK;
+}
+
 saltus_status series_begin(const RunInput *input, Outputs *outputs, Buffer *scratch, saltus_error *error) {
   for (int s = 0; s < MAX_SERIES; s++) {
-    const Series *series = modules_series(s);
     File *file = &outputs->of[OUTPUT_SERIES + s].file;
     if (!file->is_open || file->length > 0) continue;
-    scratch->size = 0;
-    buffer_printf(scratch, "# Written by Saltus\n@    title \"%s\"\n@    xaxis  label \"%s\"\n",
-                  series_is_averaged(input, s) ? series->averaged_title : series->title,
-                  series->abscissa ? series->abscissa : "Time (ps)");
-    buffer_printf(scratch, "@    yaxis  label \"%s\"\n@TYPE xy\n", series->quantity);
-    if (series->write_subtitle) series->write_subtitle(&input->parameters, scratch);
-    buffer_printf(scratch, "@ legend on\n");
-    series->list(&(Columns){.input = input, .out = scratch});
+    write_header(input, s, scratch);
     TRY(file_append(file, scratch, error));
   }
   return SALTUS_OK;

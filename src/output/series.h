@@ -26,6 +26,9 @@ bool series_is_sampled(const RunInput *input, int index);
 /* What a row is made from. */
 Columns series_row(const RunInput *input, int index, double time, const Report *report);
 
+/* Refuses to go on in a file whose header, if Saltus wrote it, would misname this input's rows. */
+saltus_status series_check_continued(const RunInput *input, const Outputs *outputs, saltus_error *error);
+
 /* Starts each that is still empty. Both use `scratch` for the bytes. */
 saltus_status series_begin(const RunInput *input, Outputs *outputs, Buffer *scratch, saltus_error *error);
 saltus_status series_write(const RunInput *input, RunMode mode, int set, double time, const Report *report,

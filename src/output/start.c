@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/perturbation.h"
 #include "output/outputs.h"
 #include "output/trailer.h"
 
@@ -128,6 +129,13 @@ saltus_status start_settle(const FileOptions *options, const Start *start, saltu
   if (!start->went_back || !path_same_file(name, options->output[OUTPUT_CHECKPOINT])) return SALTUS_OK;
   if (!start->resumed) return file_remove(name, error);
   return file_rename(path_with_suffix(name, "_prev").text, name, error);
+}
+
+bool start_has_other_lambda(const Start *start, const Parameters *parameters) {
+  bool differs = false;
+  for (int c = 0; c < LAMBDA_COUNT && parameters->free_energy != FREE_ENERGY_NO && !parameters->fep.walks; c++)
+    differs |= (float)start->checkpoint.state.lambda[c] != (float)lambda_at(parameters, c, start->step);
+  return differs;
 }
 
 bool start_is_reached(const Start *start, const State *state) {

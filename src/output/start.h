@@ -33,5 +33,8 @@ saltus_status start_go_back(const FileOptions *options, const RunInput *input, i
 /* Once the outputs are cut back: the later checkpoint, which they no longer fit, gives way to that one. */
 saltus_status start_settle(const FileOptions *options, const Start *start, saltus_error *error);
 
+/* Whether the checkpoint's lambda is not the one that these parameters give for its step. */
+bool start_has_other_lambda(const Start *start, const Parameters *parameters);
+
 /* Whether a replay from the origin has led to the very bits of the checkpoint. */
 bool start_is_reached(const Start *start, const State *state);

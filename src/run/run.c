@@ -72,6 +72,18 @@ saltus_status run_join_lockstep(Run *run, saltus_error *error) {
   return SALTUS_OK;
 }
 
+/* Samples of another lambda or other columns would be read as those that the files began with. */
+static saltus_status check_appending(const Run *run, saltus_error *error) {
+  const Parameters *p = &run->input.parameters;
+  if (p->fep.nstdhdl > 0 && p->fep.delta_lambda == 0 && start_has_other_lambda(&run->start, p)) {
+    return FAIL(error, SALTUS_ERROR_ARGUMENT,
+                "%s was saved at another lambda than this input's. Go on into new files, with -noappend.",
+                run->options->files.resume_from);
+  }
+  const bool is_same_input = run->start.has_settings;
+  return is_same_input ? SALTUS_OK : series_check_continued(&run->input, &run->outputs, error);
+}
+
 saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   const RunOptions *options = run->options;
   const Start *start = &run->start;
@@ -82,6 +94,7 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   series_choose(&run->input, run->mode, &named, names, &run->outputs);
   TRY(outputs_claim(&run->outputs, &named, start->file_part, start->appending ? &start->checkpoint : NULL,
                     &run->energy_header, error));
+  if (start->appending) TRY(check_appending(run, error));
   run->recorder = (Recorder){.input = &run->input,
                              .settings = &run->settings,
                              .table = &run->table,

@@ -142,6 +142,18 @@ TEST(a_run_in_pieces_has_the_bytes_of_a_whole_one) {
   CLOSE(state.lambda[LAMBDA_VDW], 0.4);
 }
 
+/* `springs1` is in another state than `springs0`, and `blinkered` has fewer neighbours. */
+TEST(rows_of_another_lambda_or_other_columns_are_not_appended) {
+  static const char command[] = MDRUN "-s " DATA "../../run/data/replicas/%s -deffnm md -cpi -nsteps 1 %s";
+  SUCCEEDS(command, "springs0", "");
+  const char *before = fingerprint();
+  REFUSES("md.cpt was saved at another lambda", command, "springs1", "");
+  REFUSES("md.xvg has other columns", command, "blinkered", "");
+  assert_string_equal(fingerprint(), before);
+  SUCCEEDS(command, "springs1", "-noappend");
+  CONTAINS(contents_of("md.part0002.xvg"), "state 1:");
+}
+
 /* A histogram's time is that of its first sample. GROMACS gives that of the second if the first is from step 0. */
 TEST(samples_in_the_energy_file_are_those_of_gromacs) {
   static const char *const inputs[] = {"samples", "one-lambda", "histograms"};
@@ -259,6 +271,7 @@ int main(void) {
                                      IN_FOLDER(multiple_time_steps_follow_gromacs),
                                      IN_FOLDER(perturbed_groups_and_lennard_jones_meshes_follow_gromacs),
                                      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
+                                     IN_FOLDER(rows_of_another_lambda_or_other_columns_are_not_appended),
                                      IN_FOLDER(samples_in_the_energy_file_are_those_of_gromacs),
                                      IN_FOLDER(samples_pass_through_checkpoints),
                                      IN_FOLDER(pull_averages_are_those_of_gromacs_also_in_pieces),
