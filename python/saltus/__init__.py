@@ -3,8 +3,9 @@
 from ._native import Error, UnstableError, UnsupportedError, library
 from .forces import DeviceArray, DeviceStep, HostStep
 from .labels import Labels, read_index
-from .simulation import Minimum, Pose, Simulation, step_together
+from .simulation import Minimum, Pose, Simulation
 from .system import System, Terms
+from .together import step_together
 
 __version__: str = library.saltus_version().decode()
 __all__ = [

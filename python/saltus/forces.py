@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arguments import unitless
 
 BACKEND_HOST, BACKEND_CUDA = 0, 1
 DLPACK_DEVICES = (1, 2, 4, 10)  # for each saltus_backend: kDLCPU, kDLCUDA, kDLOpenCL, kDLROCM
@@ -71,7 +72,7 @@ class DeviceArray:
         return capsule
 
 
-@dataclass(frozen=True)
+@dataclass
 class HostStep:
     """Write into `forces`, `energy` and `virial`, which start as zeros. The arrays are reused in the next step."""
 
@@ -84,6 +85,15 @@ class HostStep:
     forces: NDArray[np.float32]
     energy: NDArray[np.float64]
     virial: NDArray[np.float64]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """`step.forces += f` and `step.energy = u` write into the arrays."""
+        if name in self.__dataclass_fields__ and name not in vars(self):
+            vars(self)[name] = value
+        elif name in ("forces", "energy", "virial"):
+            vars(self)[name][...] = unitless(name, value)
+        else:
+            raise AttributeError(f"A step's {name} cannot be assigned. Its forces, energy and virial can.")
 
 
 @dataclass(frozen=True)

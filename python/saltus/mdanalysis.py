@@ -7,6 +7,7 @@ from typing import Any
 import MDAnalysis
 import numpy as np
 from MDAnalysis.coordinates.base import SingleFrameReaderBase
+from MDAnalysis.coordinates.memory import MemoryReader
 from MDAnalysis.guesser.tables import Z2SYMB
 from MDAnalysis.lib.mdamath import triclinic_box
 
@@ -46,6 +47,10 @@ class _Follower(SingleFrameReaderBase):
         """They act on each new state."""
         self.transformations = transformations
         self._read_first_frame()
+
+    def copy(self) -> MemoryReader:
+        """`Universe.copy` keeps the present frame, as a reference to compare later ones with."""
+        return MemoryReader(self.ts.positions[None].copy(), dimensions=self.ts.dimensions, time_offset=self.ts.time)
 
     def __getitem__(self, frame: Any) -> Any:
         """An analysis goes back to the frame at which it began."""

@@ -2,31 +2,27 @@
 
 import ctypes
 import math
-import operator
 import os
-import time
 import warnings
-from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._arguments import checked, whole
+from ._energy_rows import EnergyRows
 from ._signals import held_signals
-from ._threads import run_side_by_side
+from ._strides import Strides
 from .forces import DeviceStep, HostStep, Relay
 from .labels import Labels, read_labels
-from .system import System, checked, pack
+from .system import System, pack
 
 FileName = str | os.PathLike[str]
 Self = TypeVar("Self", bound="Simulation")
 
-# Steps are taken in strides of about this many seconds at most, between which Ctrl-C is heard.
-PAUSE = 0.3
 # The calls of the library that leave the state and the forces as they are.
 READERS = {"get", "get_parameter", "energies", "pressure", "try_pose", "save", "attach", "detach"}
 # The mesh keeps its number of points, and its error grows as about the fourth power of the box's edges.
@@ -47,13 +43,6 @@ class Pose:
     forces: NDArray[np.float32]
 
 
-def _whole(number: int, bits: int) -> int:
-    """ctypes would wrap a number that does not fit."""
-    if not 0 <= operator.index(number) < 2 ** (bits - 2):
-        raise ValueError(f"{number} is negative or too large.")
-    return operator.index(number)
-
-
 class Simulation:
     """A .tpr file or a `System` on a device. Arrays that it returns are read-only copies; to change one, assign a whole array."""
 
@@ -61,18 +50,16 @@ class Simulation:
     __slots__ = (
         "__weakref__",
         "_atom_count",
-        "_callbacks",
+        "_calls",
         "_changes",
         "_device",
-        "_due",
         "_input_notes",
-        "_keep",
         "_labels",
         "_longest_edges",
         "_open",
         "_relay",
         "_rows",
-        "_stride",
+        "_strides",
         "_units",
     )
 
@@ -96,16 +83,15 @@ class Simulation:
             raise TypeError("`tables` takes a list of files.")
         names = (ctypes.c_char_p * (len(tables) + 1))(*map(_native.encode_path, tables))
         size = ctypes.sizeof(_native.Options)
-        options = _native.Options(size, device.encode(), _whole(threads, 64), max_temperature or 0, names, not tune_pme)
-        options.shares_device, options.seed = shares_device, _whole(seed, 64)
+        options = _native.Options(size, device.encode(), whole(threads, 64), max_temperature or 0, names, not tune_pme)
+        options.shares_device, options.seed = shares_device, whole(seed, 64)
         source = pack(run_input) if isinstance(run_input, System) else _native.encode_path(run_input)
         handle = _native.Handle(source, options)
         self._open: _native.Handle | None = handle
         self._relay: Relay | None = None
-        self._stride = 1
+        self._strides = Strides()
         self._changes = 0  # counts the calls after which a copy of the state is stale
-        self._callbacks: dict[Callable[[Any], object], int] = {}
-        self._due: list[Callable[[Any], object]] = []  # those of the present step that have not been called yet
+        self._calls: list[object] = []  # for each that is under way, the callback that must outlive it
         self._labels: Labels | None = None
         self._atom_count: int = handle.ask("atom_count")
         self._device: str = handle.device.label.decode()
@@ -113,15 +99,8 @@ class Simulation:
             handle.ask("term_name", term).decode(): handle.ask("term_unit", term).decode()
             for term in range(handle.ask("term_count"))
         }
-        rows = self._rows = array("d")
-        row_bytes = len(self._units) * rows.itemsize
-
-        def keep(_self: None, step: int, picoseconds: float, values: int) -> None:
-            rows.extend((step, picoseconds))
-            rows.frombytes(ctypes.string_at(values, row_bytes))
-
-        self._keep = _native.EnergyCallback(keep)
-        handle.do("watch_energies", self._keep if keep_energies else None, None)
+        self._rows = EnergyRows(self._units)
+        handle.do("watch_energies", self._rows.callback if keep_energies else None, None)
         has_mesh = any("recip." in name for name in self._units)
         self._longest_edges = MOST_STRETCH * self.box.diagonal() if has_mesh else np.inf
         self._input_notes = self._warn()
@@ -146,19 +125,22 @@ class Simulation:
     def _do(self, name: str, *arguments: Any) -> None:
         """Reading or setting an array calls back only for external forces, and takes less time than holding signals."""
         if name in ("get", "set") and self._relay is None:
-            return self._do_relayed(name, *arguments)
+            self._changes += name not in READERS
+            return self._handle.do(name, *arguments)
         with held_signals():
             self._do_relayed(name, *arguments)
 
     def _do_relayed(self, name: str, *arguments: Any) -> None:
         relay = self._relay
         self._changes += name not in READERS
+        self._calls.append(callback := relay and relay.callback)
         try:
             self._handle.do(name, *arguments)
         except ValueError:
             if relay is None or relay.raised is None:
                 raise
         finally:
+            self._calls.remove(callback)
             raised = relay.raised if relay else None
             if relay:
                 relay.raised = None
@@ -167,6 +149,10 @@ class Simulation:
 
     def close(self) -> None:
         """Detaches any outputs and frees the device."""
+        if self._calls:
+            raise ValueError(
+                "The simulation is in another call: a callback for forces or another thread cannot close it."
+            )
         try:
             if self._open is not None:
                 self.detach()
@@ -174,8 +160,7 @@ class Simulation:
             if self._relay:
                 self._relay.release()
             self._open = self._relay = None
-            self._callbacks.clear()
-            self._due.clear()
+            self._strides.intervals.clear()
 
     def __enter__(self: Self) -> Self:  # noqa: PYI019 - typing.Self needs Python 3.11
         return self
@@ -205,56 +190,24 @@ class Simulation:
 
     def step(self, count: int = 1, *, progress: bool = False) -> None:
         """After Ctrl-C or an exception in a callback, the simulation can go on as if there had been none."""
-        end = self.step_number + _whole(count, 64)
-        self._call_back()
-        if not progress:
-            while self.step_number < end:
-                self._stride_towards(end)
-            return
-        from tqdm.auto import tqdm
+        (self._strides.take_with_bar if progress else self._strides.take)(self, whole(count, 64))
 
-        with tqdm(total=count, unit="step") as bar:
-            began, first = time.monotonic(), self.time
-            while self.step_number < end:
-                bar.update(self._stride_towards(end))
-                speed = (self.time - first) / 1000 * 86400 / (time.monotonic() - began)
-                bar.set_postfix_str(f"{speed:.1f} ns/day", refresh=False)
-
-    def _next_stride(self) -> int:
-        """It ends at a multiple of a power of ten, where the engine's own launches end too."""
-        return self._stride - (self.step_number + self._stride) % int(10 ** (len(str(self._stride)) - 1))
-
-    def _stride_towards(self, end: int) -> int:
-        start = self.step_number
-        count = min(end - start, self._next_stride(), *(each - start % each for each in self._callbacks.values()))
-        began = time.monotonic()
+    def _advance(self, count: int) -> None:
         try:
             self._do("step", count)
         except _native.UnstableError:
-            self._forget_the_future()
+            self._rows.forget_from(self.step_number)
             raise
-        finally:
-            if self.step_number == start + count:
-                self._due = [each for each, interval in self._callbacks.items() if (start + count) % interval == 0]
-        self._stride = max(int(PAUSE * count / (time.monotonic() - began)), 1)
-        self._call_back()
-        return count
-
-    def _call_back(self) -> None:
-        """Those that Ctrl-C or another's exception kept from their turn have it before the next step."""
-        while self._due:
-            if (callback := self._due.pop(0)) in self._callbacks:
-                callback(self)
 
     def every(self: Self, interval: int | None, callback: Callable[[Self], object]) -> None:  # noqa: PYI019
         """Calls `callback(simulation)` whenever the steps reach a multiple of `interval`. It may read and set anything.
         An interval of None ends that."""
         if interval is None:
-            del self._callbacks[callback]
-        elif _whole(interval, 64) == 0:
+            del self._strides.intervals[callback]
+        elif whole(interval, 64) == 0:
             raise ValueError("The interval must be positive.")
         else:
-            self._callbacks[callback] = interval
+            self._strides.intervals[callback] = interval
 
     def minimise(
         self,
@@ -271,7 +224,7 @@ class Simulation:
         with held_signals() as waiting:
             go_on = _native.MinimiserCallback(lambda *_: not waiting)
             size = ctypes.sizeof(_native.Minimisation)
-            search = _native.Minimisation(size, tolerance or 0, _whole(max_steps or 0, 64), go_on)
+            search = _native.Minimisation(size, tolerance or 0, whole(max_steps or 0, 64), go_on)
             search.method, search.rms_tolerance = method and method.encode(), rms_tolerance
             self._do_relayed("minimise", search)
         return Minimum(bool(search.converged), search.steps, search.potential, search.max_force)
@@ -282,10 +235,8 @@ class Simulation:
         values.flags.writeable = False
         return values
 
-    def _set(self, quantity: int, given: ArrayLike, *shape: int) -> None:
-        values = np.ascontiguousarray(given, np.float32)
-        if values.shape != shape:
-            raise ValueError(f"The array must have the shape {shape}, not {values.shape}.")
+    def _set(self, quantity: int, name: str, given: ArrayLike, *shape: int) -> None:
+        values = checked(name, given, np.float32, *shape)
         self._do("set", quantity, values.ctypes.data, values.size)
 
     @property
@@ -295,7 +246,7 @@ class Simulation:
 
     @positions.setter
     def positions(self, values: ArrayLike) -> None:
-        self._set(_native.POSITIONS, values, self.atom_count, 3)
+        self._set(_native.POSITIONS, "positions", values, self.atom_count, 3)
 
     @property
     def velocities(self) -> NDArray[np.float32]:
@@ -304,7 +255,7 @@ class Simulation:
 
     @velocities.setter
     def velocities(self, values: ArrayLike) -> None:
-        self._set(_native.VELOCITIES, values, self.atom_count, 3)
+        self._set(_native.VELOCITIES, "velocities", values, self.atom_count, 3)
 
     @property
     def box(self) -> NDArray[np.float32]:
@@ -313,7 +264,7 @@ class Simulation:
 
     @box.setter
     def box(self, values: ArrayLike) -> None:
-        self._set(_native.BOX, values, 3, 3)
+        self._set(_native.BOX, "box", values, 3, 3)
         self._check_mesh(values)
 
     def _check_mesh(self, box: ArrayLike) -> None:
@@ -335,7 +286,7 @@ class Simulation:
 
     def draw_velocities(self, temperature: float, seed: int) -> None:
         """Maxwell and Boltzmann's, less what the constraints and comm-mode remove."""
-        self._do("draw_velocities", temperature, _whole(seed, 64))
+        self._do("draw_velocities", temperature, whole(seed, 64))
 
     def constrain(self) -> None:
         """Constrains the positions and velocities, builds virtual sites, and removes the motion that comm-mode names."""
@@ -418,7 +369,7 @@ class Simulation:
 
     @lambda_state.setter
     def lambda_state(self, state: int) -> None:
-        self._do("set_lambda_state", _whole(state, 32))
+        self._do("set_lambda_state", whole(state, 32))
 
     @property
     def lambda_value(self) -> float:
@@ -444,14 +395,7 @@ class Simulation:
 
     def energy_table(self) -> dict[str, NDArray[Any]]:
         """Columns for `pandas.DataFrame`: Step, Time and each term, of every nstenergy-th step that has been done."""
-        columns = np.array(self._rows).reshape(-1, 2 + len(self._units)).T
-        table = dict(zip(["Step", "Time", *self._units], columns, strict=True))
-        return table | {"Step": columns[0].astype(np.int64)}
-
-    def _forget_the_future(self) -> None:
-        width = 2 + len(self._units)
-        while self._rows and self._rows[-width] >= self.step_number:
-            del self._rows[-width:]
+        return self._rows.columns()
 
     def save(self, checkpoint: FileName) -> None:
         self._do("save", _native.encode_path(checkpoint))
@@ -459,9 +403,9 @@ class Simulation:
     def restore(self, checkpoint: FileName) -> None:
         try:
             self._do("restore", _native.encode_path(checkpoint))
-            self._due.clear()
+            self._strides.due.clear()
         finally:
-            self._forget_the_future()
+            self._rows.forget_from(self.step_number)
         self._warn(self._input_notes)
 
     def attach(self, stem: FileName, *, append: bool = False) -> None:
@@ -488,28 +432,4 @@ class Simulation:
         if self._relay:
             self._relay.release()
         self._relay = relay
-        self._stride = 1
-
-
-def step_together(simulations: Sequence[Simulation], count: int) -> None:
-    """Each takes `count` steps on a thread of its own, with the bits that it would have alone. If one fails, the others
-    still finish, and the first failure is raised. After Ctrl-C they may stand at different steps."""
-    if len(set(map(id, simulations))) < len(simulations):
-        raise ValueError("A simulation is in the list twice.")
-    left, going = _whole(count, 64), list(simulations)
-    failures: dict[int, BaseException] = {}
-
-    def work(simulation: Simulation, steps: int) -> None:
-        end = simulation.step_number + steps
-        simulation._call_back()
-        while simulation.step_number < end:
-            simulation._stride_towards(end)
-
-    # All take the same strides, so that their launches can be merged.
-    while left > 0 and going:
-        steps = min(left, min(going, key=lambda each: each._stride)._next_stride())
-        outcomes = run_side_by_side(partial(work, each, steps) for each in going)
-        failures |= {id(each): failure for each, failure in zip(going, outcomes, strict=True) if failure}
-        left, going = left - steps, [each for each in going if id(each) not in failures]
-    for failure in (failures[id(each)] for each in simulations if id(each) in failures):
-        raise failure
+        self._strides.length = 1

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
+from ._arguments import checked, unitless
 
 Setting = str | bool | int | float | Sequence[float]
 
@@ -45,21 +46,6 @@ class System:
     atomic_numbers: ArrayLike | None = None
 
 
-def checked(name: str, given: ArrayLike, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
-    """A length of -1 in `shape` is free. NumPy alone would round or wrap what is no integer of the type."""
-    values = np.asarray(given)
-    if values.size == 0 and values.ndim < len(shape) and shape[0] == -1:
-        values = values.reshape([max(length, 0) for length in shape])
-    if values.ndim != len(shape) or any(n not in (-1, m) for n, m in zip(shape, values.shape, strict=True)):
-        raise ValueError(f"The {name} must have the shape {str(shape).replace('-1', 'n')}, not {values.shape}.")
-    with np.errstate(invalid="ignore", over="ignore"):
-        converted = np.ascontiguousarray(values, dtype)
-    is_mask = values.dtype.kind == "b" and values.size > 0
-    if converted.dtype.kind != "f" and not (np.array_equal(converted, values) and is_mask <= (dtype is bool)):
-        raise ValueError(f"The {name} must be of the type {converted.dtype}.")
-    return converted
-
-
 def _encoded(text: str) -> bytes:
     if "\0" in text or "\n" in text:
         raise ValueError(f"{text!r} holds a null byte or a new line.")
@@ -89,7 +75,8 @@ def pack(system: System) -> _native.System:
 
     def terms(kind: str, members: ArrayLike, parameters: ArrayLike) -> _native.Terms:
         count, width = checked(f"atoms of {kind}", members, np.int32, -1, -1).shape
-        rows = np.tile(parameters, (count, 1)) if np.ndim(parameters) == 1 else np.asarray(parameters)
+        rows = unitless(f"parameters of {kind}", parameters)
+        rows = np.tile(rows, (count, 1)) if rows.ndim == 1 else rows
         numbers = address(f"parameters of {kind}", rows, np.float64, count, -1)
         return _native.Terms(
             _encoded(kind), count, width, rows.shape[1], address(kind, members, np.int32, -1, -1), numbers

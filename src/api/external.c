@@ -26,7 +26,7 @@ static saltus_status compute(void *self, const StepContext *context, saltus_erro
   const saltus_device_arrays *arrays = &external->arrays;
   ENQUEUE(context->queue, "External forces", external->add, saltus_config_items(external->add, external->count, 256),
           error, external->count, external->atoms, SALTUS_STRUCT(context->step), arrays->forces, arrays->energy,
-          arrays->virial, context->force, context->force_scale, context->tally);
+          arrays->virial, context->force, context->force_scale, context->tally, context->status);
   return SALTUS_OK;
 }
 

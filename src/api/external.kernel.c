@@ -19,12 +19,16 @@ KERNEL(expose_atoms, VALUE(int, count), IN(int, atoms), IN(float4, xq), IN(Cell,
 
 /* The energy has no term of its own in an .edr file, and counts towards the potential. */
 KERNEL(add_external, VALUE(int, count), IN(int, atoms), VALUE(Step, when), IN(Vec, f), IN(double, energy),
-       IN(double, virial), OUT(int64_t, force), VALUE(float, force_scale), OUT(Tally, tally)) {
+       IN(double, virial), OUT(int64_t, force), VALUE(float, force_scale), OUT(Tally, tally), OUT(Status, status)) {
   const int row = GLOBAL_THREAD;
   if (row >= count) return;
   const Vec own = f[row];
   if (own.x != 0 || own.y != 0 || own.z != 0) force_add(force, force_scale, atoms[row], own);
-  if (row > 0 || !(when.flags & STEP_VIRIAL)) return;
+  if (row > 0) return;
+  double size = fabs(*energy);
+  for (int i = 0; i < 9; i++) size += fabs(virial[i]);
+  if (!(size < SUM_LIMIT)) fault_raise(status, FAULT_FORCE, when.offset, -1);
+  if (!(when.flags & STEP_VIRIAL)) return;
   sum_add(&tally->energy[INTERACTION_NEURAL_POTENTIAL], *energy);
   for (int i = 0; i < 9; i++) sum_add(&tally->virial[i], virial[i]);
 }

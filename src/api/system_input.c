@@ -105,6 +105,8 @@ static saltus_status read_state(const saltus_system *system, Arena *arena, RunIn
   state->step = input->parameters.init_step;
   memcpy(state->x, system->positions, count * sizeof **state->x);
   input->has_velocities = system->velocities != NULL;
+  /* As when they are set: velocity Verlet's are those of the step itself. */
+  state->has_kinetics = IS_VELOCITY_VERLET(input->parameters.integrator);
   for (size_t i = 0; system->velocities && i < count; i++)
     state->v[i / 3][i % 3] = system->frozen && system->frozen[i / 3] ? 0 : system->velocities[i];
   return SALTUS_OK;

@@ -456,4 +456,7 @@ def test_transformations_and_analyses_follow_too():
     for _ in range(2):
         np.testing.assert_allclose(followed.atoms.positions, 10 * simulation.whole_positions + [100, 0, 0], atol=1e-4)
         simulation.step(2)
+    kept, x = followed.copy(), followed.atoms.positions
+    simulation.step(1)
+    assert np.array_equal(kept.atoms.positions, x) and not np.array_equal(followed.atoms.positions, x)
     assert followed.trajectory[followed.trajectory.frame].time == pytest.approx(simulation.time)

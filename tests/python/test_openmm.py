@@ -2,6 +2,7 @@
 
 import copy
 import io
+import pickle
 import runpy
 
 import numpy as np
@@ -14,7 +15,7 @@ from openmm import app, unit
 from openmm_systems import DATA, REFERENCE, errors, force_of, numbers, reference, solvated
 
 import saltus
-from saltus.openmm import Simulation
+from saltus.openmm import Context, Simulation
 
 
 @pytest.fixture(scope="module")
@@ -297,7 +298,8 @@ def test_an_anisotropic_barostat_is_refused_in_a_skewed_box(water):
 def test_positions_are_taken_in_any_unit_and_form(water):
     context, x = start(*water).context, np.array(water[2])
     rows = [openmm.Vec3(*row) for row in 10 * x]
-    for given in rows * unit.angstrom, [row * unit.angstrom for row in rows], unit.Quantity(10 * x, unit.angstrom), x:
+    by_row = [row * unit.angstrom for row in rows]
+    for given in rows * unit.angstrom, by_row, [list(row) for row in by_row], unit.Quantity(10 * x, unit.angstrom), x:
         context.setPositions(given)
         np.testing.assert_allclose(numbers(context.getState(positions=True).getPositions(asNumpy=True)), x, rtol=1e-14)
 
@@ -412,6 +414,111 @@ def test_checkpoints_repeat_the_bits_and_states_go_to_openmm(quick_water):
     assert kinetic[0] / kinetic[1] == pytest.approx(1, abs=1e-4)
     with pytest.raises(saltus.UnsupportedError, match="not Saltus's"):
         simulation.loadCheckpoint(io.BytesIO(theirs.context.createCheckpoint()))
+
+
+def restrain(system, positions):
+    force = openmm.CustomExternalForce("k*periodicdistance(x,y,z,x0,y0,z0)^2")
+    force.addGlobalParameter("k", 1000)
+    return add(system, force, ("addPerParticleParameter", "addParticle", "x0", "y0", "z0"), (0, positions[0]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_checkpoint_goes_on_to_a_stage_with_other_forces(quick_water):
+    topology, system, positions = quick_water
+    free = start(topology, system, positions, langevin())
+    restrain(system, positions)
+    system.addForce(openmm.MonteCarloBarostat(1, 300))
+    held = start(topology, system, positions, langevin())
+    held.step(37)
+    checkpoint, box = held.context.createCheckpoint(), held.context.getState().getPeriodicBoxVolume()
+    with pytest.raises(openmm.OpenMMException, match="damaged"):
+        free.context.loadCheckpoint(checkpoint[:-100])
+    free.context.loadCheckpoint(checkpoint)
+    assert np.array_equal(positions_of(free), positions_of(held))
+    free.step(30)
+    assert free.currentStep == 67 and free.context.getState().getPeriodicBoxVolume() == box
+
+
+def test_an_update_takes_the_terms_of_that_force_alone(water):
+    _, system, positions = water
+    restraint, standard = restrain(system, positions), force_of(system, openmm.NonbondedForce)
+    own, exact = start(*water).context, reference(system, positions)
+    restraint.setParticleParameters(0, 0, np.add(positions[0], 0.3))
+    restraint.setEnergyFunction("0")
+    standard.setParticleParameters(3, -0.4, 0.3, 2)
+    for context in own, exact:
+        context.setParameter("k", 4000)
+    for force in restraint, standard:
+        for context in own, exact:
+            force.updateParametersInContext(context)
+        energy, forces = errors(system, *(each.getState(energy=True, forces=True) for each in (own, exact)))
+        assert energy < 1e-5 and forces < 1e-4
+    with pytest.raises(openmm.OpenMMException, match="Call reinitialize"):
+        restrain(system, positions).updateParametersInContext(own)
+    with pytest.raises(saltus.UnsupportedError, match=r"NonbondedForce\.getPMEParametersInContext"):
+        standard.getPMEParametersInContext(own)
+
+
+def test_a_context_serves_without_a_simulation(quick_water):
+    _, system, positions = quick_water
+    context = Context(system, langevin(), openmm.Platform.getPlatformByName("CPU"), {"Threads": "1"})
+    assert context.getMolecules()[1] == (3, 4, 5) and context.getPlatform().getPropertyNames() == ()
+    context.setPositions(positions)
+    before = context.getState(energy=True).getPotentialEnergy()
+    openmm.LocalEnergyMinimizer.minimize(context, 0, 5)
+    assert context.getState(energy=True).getPotentialEnergy() < before
+    context.setVelocitiesToTemperature(300, np.int32(1))
+    context.getIntegrator().setStepSize(0.05)
+    with pytest.raises(openmm.OpenMMException, match="blew up") as failure:
+        context.getIntegrator().step(100)
+    assert isinstance(failure.value, saltus.UnstableError)
+
+
+def test_openmm_takes_a_state_and_a_script_cannot_change_one(quick_water):
+    own, exact = start(*quick_water), reference(*quick_water[1:])
+    own.step(2)
+    x, state = positions_of(own), own.context.getState(positions=True)
+    exact.setState(state)
+    text = openmm.XmlSerializer.serialize(state)
+    others = openmm.XmlSerializer.deserialize(text), pickle.loads(pickle.dumps(state)), exact.getState(positions=True)
+    for each in state, *others:
+        each.getPositions(asNumpy=True)[0] += np.ones(3) * unit.nanometer
+        own.step(1)
+        own.context.setState(each)
+        assert np.array_equal(positions_of(own), x) and own.currentStep == 2
+
+
+def test_a_system_may_change_for_another_simulation(quick_water):
+    topology, system, positions = quick_water
+    place = system.addForce(openmm.MonteCarloBarostat(1, 300))
+    simulation = start(*quick_water, langevin())
+    system.getForce(place).setFrequency(0)
+    simulation.step(30)
+    volume = simulation.context.getState().getPeriodicBoxVolume()
+    assert numbers(volume) == pytest.approx(1.6**3)
+    system.getForce(place).setFrequency(25)
+    simulation.step(1)
+    system.removeForce(place)
+    in_its_memory = [openmm.MonteCarloBarostat(1, 300, 0) for _ in range(50)]
+    simulation.step(len(in_its_memory))
+    assert simulation.context.getState().getPeriodicBoxVolume() != volume
+
+    system.addParticle(40)
+    force_of(system, openmm.NonbondedForce).addParticle(0, 0.1, 0)
+    simulation.context.reinitialize()
+    simulation.context.setPositions([*positions, [0, 0, 0]])
+    simulation.step(1)
+    assert len(positions_of(simulation)) == topology.getNumAtoms() + 1
+
+
+def test_a_larger_box_gets_a_mesh_of_its_own(water):
+    own = start(*water).context
+    own.getState(energy=True)
+    own.setPeriodicBoxVectors(*2.4 * np.eye(3))
+    water[1].setDefaultPeriodicBoxVectors(*2.4 * np.eye(3))
+    states = (each.getState(energy=True, forces=True) for each in (own, reference(*water[1:])))
+    energy, forces = errors(water[1], *states)
+    assert energy < 1e-5 and forces < 1e-4
 
 
 def test_frames_that_are_written_beside_the_steps_are_the_same_and_in_time(quick_water, tmp_path):

@@ -195,6 +195,40 @@ def test_other_threads_run_during_a_step():
         sys.setswitchinterval(interval)
 
 
+def test_assigning_to_a_step_writes_into_its_arrays():
+    def push(step):
+        step.forces += [0, 0, 100]
+        step.energy = 7
+        with pytest.raises(AttributeError, match="force cannot be assigned"):
+            step.force = 1
+
+    simulation = load()
+    forces, potential = simulation.forces, simulation.energies["Potential"]
+    simulation.set_forces(push, [4])
+    assert simulation.forces[4] - forces[4] == pytest.approx([0, 0, 100], abs=1e-3)
+    assert simulation.energies["Potential"] - potential == pytest.approx(7, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["energy", "virial"])
+def test_an_external_energy_or_virial_that_is_not_finite_is_a_blow_up(name):
+    simulation = load()
+    simulation.set_forces(lambda step: setattr(step, name, np.nan))
+    for use in lambda: simulation.energies, lambda: simulation.step(1):
+        with pytest.raises(saltus.UnstableError):
+            use()
+
+
+def test_a_callback_for_forces_cannot_close_its_simulation():
+    def close(_step):
+        with pytest.raises(ValueError, match="in another call"):
+            simulation.close()
+
+    simulation = load()
+    simulation.set_forces(close)
+    simulation.step(30)
+    assert simulation.step_number == 30
+
+
 def test_an_exception_in_a_callback_leaves_the_simulation_before_that_step():
     def fail(step):
         if step.step == 7:

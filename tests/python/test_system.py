@@ -18,6 +18,28 @@ def test_arrays_run_like_their_file():
     np.testing.assert_allclose(own.whole_positions, file.whole_positions, atol=2e-5)
 
 
+@pytest.mark.parametrize("integrator", ["md", "md-vv"])
+def test_given_velocities_are_those_that_are_read_and_set(integrator):
+    system = water(load())
+    simulation = load(dataclasses.replace(system, settings=system.settings | {"integrator": integrator}))
+    np.testing.assert_array_equal(simulation.velocities, system.velocities)
+
+
+def test_a_unit_is_not_dropped():
+    unit = pytest.importorskip("openmm.unit")
+    simulation, system = load(), water(load())
+    x = unit.Quantity(10 * simulation.positions, unit.angstrom)
+    bond = saltus.Terms("bond", [[0, 1]], unit.Quantity(np.ones(2), unit.angstrom))
+    for mistake in (
+        lambda: setattr(simulation, "positions", x),
+        lambda: simulation.try_pose(list(x)),
+        lambda: load(dataclasses.replace(system, positions=x)),
+        lambda: load(dataclasses.replace(system, terms=[bond])),
+    ):
+        with pytest.raises(TypeError, match="plain numbers"):
+            mistake()
+
+
 def test_outputs_carry_the_names():
     with load(water(load())) as simulation:
         simulation.attach("own")

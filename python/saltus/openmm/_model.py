@@ -33,6 +33,11 @@ class Model:
     anchors: list[tuple[str, NDArray[np.int32], NDArray[np.float64]]] = field(default_factory=list)
     """Like the links: restrained atoms and their centres, which are NaN along a free axis."""
 
+    @property
+    def count(self) -> int:
+        """Of the particles."""
+        return len(self.arrays["masses"])
+
     def add(self, kind: str, atoms: NDArray[np.int32], *parameters: ArrayLike, linked_by: str | None = None) -> None:
         """Each parameter is a number or a column."""
         if len(atoms) == 0:

@@ -153,7 +153,7 @@ def _correct_dispersion(sources: list[Pairs], model: Model) -> None:
 
 
 def combine(sources: list[Pairs], model: Model) -> None:
-    if any(len(each.types) != len(model.arrays["masses"]) for each in sources):
+    if any(len(each.types) != model.count for each in sources):
         raise Refusal("with another number of particles than the System")
     acting = [each for each in sources if each.tables.any()] or sources[:1]
     cutoff, switch, exclusions = acting[0].cutoff, acting[0].switch, acting[0].exclusions

@@ -64,7 +64,7 @@ def _read_sites(particles: Element, model: Model) -> None:
 
 def _take_waters(atoms: NDArray[np.int32], lengths: NDArray[np.float64], model: Model) -> NDArray[np.bool_]:
     """Triangles of constraints that touch no other and have two equal sides. Gives which constraints those are."""
-    count = len(model.arrays["masses"])
+    count = model.count
     ends = np.argsort(atoms.ravel(), kind="stable")
     ends = ends[np.bincount(atoms.ravel(), minlength=count)[atoms.ravel()[ends]] == 2].reshape(-1, 2)
     partners, sides = np.full((count, 2), -1), np.zeros((count, 2))

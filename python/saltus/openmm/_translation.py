@@ -85,5 +85,5 @@ def check_molecules(model: Model, molecules: NDArray[np.int32]) -> None:
         if len(apart := atoms[molecules[atoms[:, 0]] != molecules[atoms[:, 1]]]):
             raise UnsupportedError(
                 f"Saltus does not support {name} between the molecules of particles {apart[0, 0]} and {apart[0, 1]}, "
-                "unless setExceptionsUsePeriodicBoundaryConditions is on."
+                "unless it is set to use periodic boundary conditions."
             )

@@ -1,121 +1,112 @@
 """What stands in for `openmm.Context`."""
 
-import gc
-import io
-import json
+import copy
 import operator
 import secrets
-import tempfile
-import warnings
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
-from xml.etree import ElementTree
+from typing import Any, NoReturn
 
 import numpy as np
 import openmm
 from numpy.typing import ArrayLike
 
+from .._arguments import checked
 from .._native import OpenDevice, UnsupportedError
-from ..simulation import Simulation
-from ..system import Setting, System, checked
-from . import _dynamics
-from ._backlog import Backlog
+from . import _checkpoint, _dynamics
 from ._dynamics import plain
-from ._images import Array, Images, Placement, wrapped
-from ._model import Model
+from ._engine import Engine, failing_as_openmm
+from ._images import Array
+from ._platform import Platform, read_platform
+from ._snapshot import Snapshot, on_reference
 from ._source import columns
-from ._translation import check_images, check_molecules, translate
+from ._stepper import Stepper
+from ._translation import translate
 from .state import State
 
-CHECKPOINT_MARK = b"Saltus's checkpoint of an OpenMM context, version 1\n"
-# Energies are those of the positions as they were set, and are summed only when the script asks.
-FIXED_SETTINGS: dict[str, Setting] = {"continuation": True, "nstcalcenergy": 0, "nstenergy": 0, "nstlog": 0}
-
-# For whether a term has grown to half the box. The check goes through all terms on the host.
-STRIDES_BETWEEN_CHECKS = 4
+# OpenMM takes a tolerance of 0 as one that is never met.
+LEAST_TOLERANCE = 1e-20
 
 
-def _parse(system: openmm.System) -> ElementTree.Element:
-    """The garbage collector would double the time, in search of cycles that a tree does not have."""
-    collects = gc.isenabled()
-    gc.disable()
-    try:
-        return ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
-    finally:
-        if collects:
-            gc.enable()
-
-
-def _check_placement(model: Model, placement: Placement) -> None:
-    check_images(model, placement.positions(), placement.box)
-
-
-def _on_reference(system: openmm.System, integrator: openmm.Integrator) -> openmm.Context:
-    return openmm.Context(system, integrator, openmm.Platform.getPlatformByName("Reference"))
+def _vectors(name: str, values: Any, rows: int) -> Array:
+    """The unit may be that of the whole, of each row or of each number."""
+    if openmm.unit.is_quantity(values):  # its own conversion copies a list deeply, which is slow
+        values = np.asarray(values._value, float) * plain(1.0 * values.unit)
+    elif not isinstance(values, np.ndarray):
+        values = [[plain(each) for each in plain(row)] for row in values]
+    numbers = checked(name, values, np.float64, rows, 3).copy()
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"The {name} must be finite.")
+    return numbers
 
 
 class Context:
-    """The engine is made when the first energy or step is needed, since Saltus plans by the positions. It is made
-    again when the time step, the friction, the barostat or a force's global parameter has changed."""
-
-    _model: Model
-
     def __init__(
         self,
         system: openmm.System,
         integrator: openmm.Integrator,
+        platform: openmm.Platform | None = None,
+        properties: Mapping[str, str] | None = None,
         *,
         device: str = "auto",
         threads: int = 0,
         residues: ArrayLike | None = None,
     ) -> None:
-        """`residues` has a number for each particle. It helps to choose the Ewald sum."""
-        self._system, self._integrator, self._residues = system, integrator, residues
-        self._device, self._threads = device, threads
-        self._engine: Simulation | None = None
-        self._waiting = 0  # steps that were asked for, and are still to be taken
-        self._gathers = False
-        self._backlog = Backlog()
-        self._engine_step = 0  # it only grows, since the random numbers go by it
-        self._unchecked_steps = 0  # since the terms' lengths were last looked at
+        """`device` and `threads` are those of `saltus.Simulation`. A platform takes their place. `residues` has a number
+        for each particle, and helps to choose the Ewald sum."""
+        if platform is not None:
+            device, threads = read_platform(platform, properties or {})
+        elif properties is not None:
+            raise ValueError("There are properties of a platform, but no platform.")
+        self._system, self._integrator = system, integrator
+        self._stepper = Stepper(Engine(integrator, device, threads, residues))
         with ThreadPoolExecutor(1) as aside:  # a GPU's driver takes as long to start as the System does to be read
             self._open_device = aside.submit(OpenDevice, device)
             self.reinitialize()
         # OpenMM then refuses to share the integrator with another context, whose steps would come here.
         lone = openmm.System()
         lone.addParticle(1)
-        self._claim = _on_reference(lone, integrator)
-        context = weakref.proxy(self)
-        integrator.step = lambda steps: context._step(steps)  # a bound method would keep the device open
+        self._claim = on_reference(lone, integrator)
+        stepper = weakref.proxy(self._stepper)
+        integrator.step = lambda steps: stepper.step(steps)  # a bound method would keep the device open
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A context cannot be copied or pickled. Make another, and give it a State or a checkpoint.")
+
+    @property
+    def _engine(self) -> Engine:
+        """With all steps taken."""
+        self._stepper.catch_up()
+        return self._stepper.engine
+
+    # The System.
 
     def reinitialize(self, preserveState: bool = False) -> None:
         """Reads the System anew."""
-        self._catch_up()
-        xml = _parse(self._system)
-        model = translate(xml, {})
+        engine, snapshot = self._engine, Snapshot(self._system)
+        model = translate(snapshot.xml, {})
         _dynamics.of_integrator(self._integrator, model)
-        kept: dict[str, float] = {}
-        if preserveState:
-            if len(model.arrays["masses"]) != len(self._model.arrays["masses"]):
-                raise ValueError("The state cannot be preserved, since the number of particles has changed.")
-            kept = {name: value for name, value in self._model.parameters.items() if name in model.parameters}
-        self._close()
+        if preserveState and model.count != engine.model.count:
+            raise openmm.OpenMMException("The state cannot be preserved, since the number of particles has changed.")
+        kept = self.getParameters() if preserveState else {}
+        engine.use(snapshot, model)
         if not preserveState:
-            box = columns(xml.findall("PeriodicBoxVectors/*"), "x", "y", "z").T
-            self._given: dict[str, Array] = {"box": box, "velocities": np.zeros((len(model.arrays["masses"]), 3))}
-            self._time, self._steps = 0.0, 0
-        self._xml, self._model, self._is_constrained = xml, model, False
-        self._barostats = [each for each in self._system.getForces() if type(each).__name__ in _dynamics.BAROSTATS]
-        own_seed = getattr(self._integrator, "getRandomNumberSeed", int)() % 2**32
-        barostats_seed = sum(each.getRandomNumberSeed() for each in self._barostats) % 2**32
-        self._seed = (own_seed + barostats_seed * 2**32) % (2**61 - 1) if own_seed else secrets.randbits(62)
-        self._set_parameters(kept)
+            box = columns(snapshot.xml.findall("PeriodicBoxVectors/*"), "x", "y", "z").T
+            engine.given = {"box": box, "velocities": np.zeros((model.count, 3))}
+            self._stepper.time, self._stepper.count = 0.0, 0
+        engine.is_constrained = False
+        own_seed, barostats_seed = getattr(self._integrator, "getRandomNumberSeed", int)(), snapshot.barostats_seed
+        seed = own_seed % 2**32 + barostats_seed % 2**32 * 2**32
+        engine.seed = seed % (2**61 - 1) if own_seed else secrets.randbits(62)
+        self._keep_parameters(kept)
+
+    def _update(self, force: openmm.Force) -> None:
+        """The force's `updateParametersInContext`."""
+        engine = self._engine
+        snapshot = engine.snapshot.with_terms_of(force)
+        engine.use(snapshot, translate(snapshot.xml, engine.model.parameters))
 
     def getSystem(self) -> openmm.System:
         return self._system
@@ -123,152 +114,15 @@ class Context:
     def getIntegrator(self) -> openmm.Integrator:
         return self._integrator
 
-    def getPlatform(self) -> Any:
-        """It has only `getName`."""
-        return SimpleNamespace(getName=lambda: "Saltus")
+    def getPlatform(self) -> Platform:
+        return Platform()
 
-    # The engine, and what waits to be given to it.
-
-    def _close(self) -> None:
-        if self._engine is not None:
-            self._given = {name: self._get(name) for name in ("box", "positions", "velocities")}
-            self._engine.close()
-            self._engine = None
-
-    def _open(self, start: Mapping[str, Any], settings: Mapping[str, Setting]) -> Simulation:
-        model = self._model
-        system = System(
-            **model.arrays,
-            **start,
-            terms=model.terms,
-            settings=FIXED_SETTINGS | model.settings | dict(settings),
-            residue_numbers=self._residues,
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # advice on .mdp options
-            engine = Simulation(system, self._device, threads=self._threads, keep_energies=False)
-        check_molecules(model, engine.labels.molecules)
-        self._start, self._start_settings = dict(start), dict(settings)
-        self._settings = {name: value for name, value in settings.items() if name not in ("ld-seed", "init-step")}
-        return engine
-
-    def _wanted_settings(self) -> dict[str, Setting]:
-        settings = _dynamics.of_integrator(self._integrator, self._model)
-        if any(each.getFrequency() > 0 for each in self._barostats):
-            settings |= _dynamics.of_barostat(self._model, self._get("box"), settings)
-        return settings
-
-    def _ready(self) -> Simulation:
-        """The engine, at the present state."""
-        self._catch_up()
-        given = dict(self._given)
-        if self._engine is None and "positions" not in given:
-            raise openmm.OpenMMException("The particles' positions have not been set.")
-        if "positions" in given:
-            box = self._get("box")
-            check_images(self._model, given["positions"], box)
-            given["positions"] = wrapped(given["positions"], box)
-        if self._engine is None:
-            try:
-                settings = self._wanted_settings()
-            except UnsupportedError:  # a script may set the temperatures later, before it steps
-                settings = _dynamics.of_integrator(self._integrator, self._model)
-            self._engine = self._open(given, settings | {"ld-seed": self._seed, "init-step": self._engine_step})
-        else:
-            for name, values in given.items():
-                setattr(self._engine, name, values)
-        if "positions" in given:
-            self._images = Images(self._engine, self._given["positions"])
-        self._given = {}
-        return self._engine
-
-    def _get(self, name: str) -> Array:
-        if name in self._given:
-            return self._given[name].copy()
-        if self._engine is None:
-            raise openmm.OpenMMException("The particles' positions have not been set.")
-        return self._images.now.positions() if name == "positions" else getattr(self._engine, name).astype(float)
-
-    def _set(self, name: str, values: Any, rows: int) -> None:
-        self._catch_up()
-        if openmm.unit.is_quantity(values):  # its own conversion copies a list deeply, which is slow
-            numbers = np.asarray(values._value, float) * plain(1.0 * values.unit)
-        else:
-            numbers = values if isinstance(values, np.ndarray) else [plain(row) for row in values]
-        checked_values = checked(name, numbers, np.float64, rows, 3).copy()
-        if not np.isfinite(checked_values).all():
-            raise ValueError(f"The {name} must be finite.")
-        if name == "box" and self._engine is not None:
-            self._given["positions"] = self._get("positions")
-        self._given[name] = checked_values
-        self._is_constrained = False
-
-    # Steps.
-
-    def _follow_settings(self) -> None:
-        wanted = self._wanted_settings()
-        if self._engine is not None and wanted != self._settings:
-            if wanted | {"ref-t": 0} == self._settings | {"ref-t": 0} and wanted["ref-t"] != 0:
-                self._engine.temperature = float(np.asarray(wanted["ref-t"]))
-                self._settings = wanted
-            else:
-                self._close()
-        engine = self._ready()
-        if not self._is_constrained:
-            engine.constrain()
-            self._is_constrained = True
-        self._dt = float(np.asarray(wanted["dt"]))
-        steps = max(int(self._images.longest_pause() / self._dt), 1)
-        self._stride = steps - steps % 100 or steps
-
-    def _step(self, steps: int) -> None:
-        if steps <= 0:
-            return
-        if self._waiting == 0:
-            self._follow_settings()
-        self._waiting += int(steps)
-        if not self._gathers or self._waiting >= self._stride:
-            self._catch_up()
-
-    def _catch_up(self) -> None:
-        left, self._waiting = self._waiting, 0
-        while left > 0 and self._engine is not None:
-            try:
-                with self._backlog.meanwhile():
-                    self._engine.step(min(left, self._stride))
-            finally:
-                done = self._engine.step_number - self._engine_step
-                self._engine_step += done
-                self._steps += done
-                self._time += done * self._dt
-                self._images.follow()
-            left -= done
-            self._unchecked_steps += done
-            if self._unchecked_steps >= STRIDES_BETWEEN_CHECKS * self._stride:
-                self._backlog.add(partial(_check_placement, self._model, self._images.now))
-                self._unchecked_steps = 0
-        if not self._gathers:
-            self._backlog.finish()
-
-    @contextmanager
-    def _gathering_steps(self) -> Iterator[None]:
-        """OpenMM's Simulation asks for ten at a time, and a wait for the device after each ten would cost speed."""
-        self._gathers = True
-        try:
-            yield
-            self._catch_up()
-        finally:
-            self._gathers, self._waiting = False, 0
-            self._backlog.finish()
-
-    def _minimise(self, tolerance: float, iterations: int) -> None:
-        _dynamics.of_integrator(self._integrator, self._model)
-        self._ready().minimise(tolerance, iterations or None, method="l-bfgs", rms_tolerance=tolerance)
-        self._images.follow()
-        self._is_constrained = False
+    def getMolecules(self) -> tuple[tuple[int, ...], ...]:
+        return self._engine.snapshot.in_openmm().getMolecules()
 
     # The state.
 
+    @failing_as_openmm()
     def getState(
         self,
         positions: bool = False,
@@ -290,96 +144,85 @@ class Context:
         getIntegratorParameters: bool = False,
     ) -> State:
         """These integrators have no parameters."""
-        self._catch_up()
+        engine = self._engine
         forces, energy = forces or getForces, energy or getEnergy
-        mask = sum(1 << group for group in groups) if isinstance(groups, set) else int(groups)
-        if (forces or energy) and self._model.groups & ~mask:
+        mask = sum(1 << int(group) for group in groups) if isinstance(groups, set) else int(groups)
+        if (forces or energy) and engine.model.groups & ~mask:
             raise UnsupportedError("Saltus does not support getState with only some of the force groups.")
         if parameterDerivatives or getParameterDerivatives:
             raise UnsupportedError("Saltus does not support getState with parameterDerivatives.")
         parts: dict[str, Any] = {}
         if positions or getPositions:
             if enforcePeriodicBox:
-                self._ready()
-            parts["Positions"] = (
-                partial(self._images.now.positions, True) if enforcePeriodicBox else self._get("positions")
-            )
+                engine.ready()
+                parts["Positions"] = partial(engine.images.now.positions, True)
+            else:
+                parts["Positions"] = engine.get("positions")
         if velocities or getVelocities:
-            parts["Velocities"] = self._get("velocities")
+            parts["Velocities"] = engine.get("velocities")
         if forces:
-            parts["Forces"] = self._ready().forces.astype(float)
+            parts["Forces"] = engine.ready().forces.astype(float)
         if energy:
-            parts["Energy"] = self._energies()
+            parts["Energy"] = engine.energies()
         if parameters or getParameters:
             parts["Parameters"] = self.getParameters()
         # Rounding must not leave a vector more skewed than OpenMM allows.
-        box = self._get("box")
-        return State(
-            self._time,
-            self._steps,
-            np.tril(box.clip(-box.diagonal() / 2, box.diagonal() / 2), -1) + np.diag(box.diagonal()),
-            parts,
-        )
+        box = engine.get("box")
+        box = np.tril(box.clip(-box.diagonal() / 2, box.diagonal() / 2), -1) + np.diag(box.diagonal())
+        return State(self._stepper.time, self._stepper.count, box, parts)
 
-    def _energies(self) -> dict[str, float]:
-        engine, model = self._ready(), self._model
-        terms = engine.energies
-        kinetic = terms["Kinetic En."]
-        if isinstance(self._integrator, openmm.LangevinMiddleIntegrator):
-            v = self._get("velocities")
-            kinetic = float(np.einsum("i,ij,ij", model.arrays["masses"] * ~model.arrays["frozen"], v, v) / 2)
-        offset = model.offset + model.offset_by_volume / self._get("box").diagonal().prod()
-        return {"PotentialEnergy": terms["Potential"] + float(offset), "KineticEnergy": kinetic}
-
-    def setState(self, state: State | openmm.State) -> None:
+    def setState(self, state: openmm.State) -> None:
+        if not isinstance(state, State):
+            state = copy.copy(state)  # it would give the same arrays again, which the script may have changed
         parts = state.getDataTypes()
-        if parts & openmm.State.Parameters:
-            self._set_parameters(dict(state.getParameters()))
-        self.setTime(state.getTime())
-        self.setStepCount(state.getStepCount())
-        self.setPeriodicBoxVectors(*state.getPeriodicBoxVectors())
         if parts & openmm.State.Positions:
             self.setPositions(state.getPositions(asNumpy=True))
         if parts & openmm.State.Velocities:
             self.setVelocities(state.getVelocities(asNumpy=True))
+        self.setPeriodicBoxVectors(*state.getPeriodicBoxVectors())
+        self.setTime(state.getTime())
+        self.setStepCount(state.getStepCount())
+        if parts & openmm.State.Parameters:
+            self._set_parameters(dict(state.getParameters()))
 
     def getTime(self) -> openmm.unit.Quantity:
-        self._catch_up()
-        return self._time * openmm.unit.picosecond
+        self._stepper.catch_up()
+        return self._stepper.time * openmm.unit.picosecond
 
     def setTime(self, time: Any) -> None:
-        self._catch_up()
-        self._time = float(plain(time))
+        self._stepper.catch_up()
+        self._stepper.time = float(plain(time))
 
     def getStepCount(self) -> int:
-        return self._steps + self._waiting
+        return self._stepper.count + self._stepper.waiting
 
     def setStepCount(self, count: int) -> None:
-        self._catch_up()
-        self._steps = operator.index(count)
+        self._stepper.catch_up()
+        self._stepper.count = operator.index(count)
 
     def setPositions(self, positions: Any) -> None:
-        self._set("positions", positions, len(self._model.arrays["masses"]))
+        self._engine.set("positions", _vectors("positions", positions, self._engine.model.count))
 
     def setVelocities(self, velocities: Any) -> None:
-        self._set("velocities", velocities, len(self._model.arrays["masses"]))
+        self._engine.set("velocities", _vectors("velocities", velocities, self._engine.model.count))
 
     def setPeriodicBoxVectors(self, a: Any, b: Any, c: Any) -> None:
-        box = np.array([[plain(each) for each in plain(vector)] for vector in (a, b, c)], float)
+        box = _vectors("box", [a, b, c], 3)
         openmm.System().setDefaultPeriodicBoxVectors(*box)  # it raises unless they are in OpenMM's reduced form
-        self._set("box", box, 3)
+        self._engine.set("box", box)
 
+    @failing_as_openmm()
     def setVelocitiesToTemperature(self, temperature: Any, randomSeed: int | None = None) -> None:
-        self._ready().draw_velocities(
-            plain(temperature), secrets.randbits(61) if randomSeed is None else randomSeed % 2**32
-        )
+        seed = secrets.randbits(61) if randomSeed is None else operator.index(randomSeed) % 2**32
+        self._engine.ready().draw_velocities(plain(temperature), seed)
 
+    @failing_as_openmm()
     def _constrain(self, untouched: str) -> None:
-        engine = self._ready()
-        kept = getattr(engine, untouched)
-        engine.constrain()
-        setattr(engine, untouched, kept)
-        self._images.follow()
+        simulation = self._engine.ready()
+        kept = getattr(simulation, untouched)
+        simulation.constrain()
+        setattr(simulation, untouched, kept)
+        self._engine.images.follow()
 
     def applyConstraints(self, tol: float) -> None:
         """To the accuracy of a step."""
@@ -390,65 +233,55 @@ class Context:
 
     def computeVirtualSites(self) -> None:
         """Energies and steps always do so themselves."""
-        self._catch_up()
-        bare = ElementTree.Element(self._xml.tag, self._xml.attrib)
-        bare.extend(ElementTree.Element(e.tag) if e.tag in ("Forces", "Constraints") else e for e in self._xml)
-        system = openmm.XmlSerializer.deserialize(ElementTree.tostring(bare, encoding="unicode"))
-        context = _on_reference(system, openmm.VerletIntegrator(1))
-        context.setPositions(self._get("positions"))
+        context = self._engine.snapshot.in_openmm(without=("Forces", "Constraints"))
+        context.setPositions(self._engine.get("positions"))
         context.computeVirtualSites()
         self.setPositions(context.getState(getPositions=True).getPositions(asNumpy=True))
+
+    @failing_as_openmm()
+    def _minimise(self, tolerance: Any = 10, maxIterations: int = 0, reporter: object = None) -> None:
+        """`LocalEnergyMinimizer.minimize`: by L-BFGS, until the forces' root mean square is under `tolerance`."""
+        if reporter is not None:
+            raise UnsupportedError("Saltus does not support a MinimizationReporter.")
+        engine, limit = self._engine, plain(tolerance) or LEAST_TOLERANCE
+        _dynamics.of_integrator(self._integrator, engine.model)
+        engine.ready().minimise(limit, maxIterations or None, method="l-bfgs", rms_tolerance=limit)
+        engine.images.follow()
+        engine.is_constrained = False
 
     # Global parameters.
 
     def getParameters(self) -> dict[str, float]:
-        return dict(self._model.parameters)
+        return dict(self._stepper.engine.model.parameters)
 
     def getParameter(self, name: str) -> float:
-        if name not in self._model.parameters:
+        if name not in (parameters := self.getParameters()):
             raise openmm.OpenMMException(f"There is no parameter {name}.")
-        return self._model.parameters[name]
+        return parameters[name]
 
     def setParameter(self, name: str, value: Any) -> None:
         self._set_parameters({name: float(plain(value))})
 
     def _set_parameters(self, values: Mapping[str, float]) -> None:
-        self._catch_up()
+        engine = self._engine
         changed = {name for name, value in values.items() if value != self.getParameter(name)}
-        of_forces = {each.get("name") for each in self._xml.iterfind("Forces/Force/GlobalParameters/*")}
-        if changed & of_forces:
-            model = translate(self._xml, self._model.parameters | dict(values))
-            self._close()
-            self._model = model
-        self._model.parameters.update(values)
+        if changed & engine.snapshot.parameters_of_forces():
+            engine.use(engine.snapshot, translate(engine.snapshot.xml, engine.model.parameters | dict(values)))
+        engine.model.parameters.update(values)
 
-    # Checkpoints. Saltus's own repeats a run's bits only in an engine that was made from the same start.
+    def _keep_parameters(self, earlier: Mapping[str, float]) -> None:
+        """Those of forces that the System no longer has are dropped."""
+        self._set_parameters({name: earlier[name] for name in self.getParameters() if name in earlier})
 
+    # Checkpoints.
+
+    @failing_as_openmm()
     def createCheckpoint(self) -> bytes:
-        engine = self._ready()
-        with tempfile.TemporaryDirectory() as folder:
-            engine.save(path := Path(folder) / "state.cpt")
-            saved = np.fromfile(path, np.uint8)
-        facts = [self._start_settings, self.getParameters(), self._time, self._steps, self._is_constrained]
-        arrays: dict[str, Any] = {"saved": saved, "unwrapped": self._get("positions"), "facts": json.dumps(facts)}
-        np.savez(out := io.BytesIO(), **arrays, **self._start)
-        return CHECKPOINT_MARK + out.getvalue()
+        self._stepper.catch_up()
+        return _checkpoint.write(self._stepper)
 
     def loadCheckpoint(self, checkpoint: bytes) -> None:
-        if not checkpoint.startswith(CHECKPOINT_MARK):
-            raise UnsupportedError("The checkpoint is not Saltus's. From OpenMM, take saveState and loadState.")
-        arrays = dict(np.load(io.BytesIO(checkpoint.removeprefix(CHECKPOINT_MARK))))
-        settings, parameters, time, steps, is_constrained = json.loads(arrays["facts"].item())
-        if len(arrays["unwrapped"]) != len(self._model.arrays["masses"]):
-            raise ValueError("The checkpoint has another number of particles than the System.")
-        self._set_parameters(parameters)
-        self._close()
-        engine = self._open({name: arrays[name] for name in ("box", "positions", "velocities")}, settings)
-        with tempfile.TemporaryDirectory() as folder:
-            arrays["saved"].tofile(path := Path(folder) / "state.cpt")
-            engine.restore(path)
-        if "ref-t" in settings:
-            self._settings["ref-t"] = engine.temperature
-        self._engine, self._given, self._images = engine, {}, Images(engine, arrays["unwrapped"])
-        self._seed, self._engine_step = settings["ld-seed"], engine.step_number
-        self._time, self._steps, self._is_constrained = time, steps, is_constrained
+        saved = _checkpoint.read(checkpoint, self._engine.model.count)
+        self._keep_parameters(saved.parameters)
+        saved.restore(self._engine)
+        self._stepper.time, self._stepper.count = saved.time, saved.steps

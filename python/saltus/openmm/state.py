@@ -1,5 +1,6 @@
 """What `Context.getState` gives."""
 
+from functools import cached_property
 from typing import Any
 from xml.etree import ElementTree
 
@@ -10,11 +11,11 @@ from openmm import unit
 
 
 def _vectors(values: NDArray[np.float64], units: unit.Unit, as_numpy: bool) -> unit.Quantity:
-    return unit.Quantity(values if as_numpy else [openmm.Vec3(*row) for row in values.tolist()], units)
+    return unit.Quantity(values.copy() if as_numpy else [openmm.Vec3(*row) for row in values.tolist()], units)
 
 
-class State:
-    """It has the methods of `openmm.State`, but OpenMM's own compiled code cannot take it: see `toOpenMM`."""
+class State(openmm.State):
+    """It keeps NumPy's arrays. The compiled State is made only if OpenMM's own code asks for it."""
 
     def __init__(self, time: float, steps: int, box: NDArray[np.float64], parts: dict[str, Any]) -> None:
         """A part may be a function, which gives it when it is first needed."""
@@ -60,8 +61,16 @@ class State:
     def getParameters(self) -> dict[str, float]:
         return dict(self._part("Parameters"))
 
-    def toOpenMM(self) -> openmm.State:
-        """For a Context of OpenMM's own, or its XmlSerializer."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds OpenMM's own State."""
+        return openmm.XmlSerializer.deserialize, (self._xml(),)
+
+    @cached_property
+    def this(self) -> Any:
+        """Where OpenMM's bindings look for the compiled object."""
+        return openmm.XmlSerializer.deserialize(self._xml()).this
+
+    def _xml(self) -> str:
         root = ElementTree.Element(
             "State", type="State", version="1", time=repr(self._time), stepCount=str(self._steps)
         )
@@ -80,4 +89,4 @@ class State:
         for name, tag in ("Energy", "Energies"), ("Parameters", "Parameters"):
             if name in self._parts:
                 add(root, tag, self._parts[name])
-        return openmm.XmlSerializer.deserialize(ElementTree.tostring(root, encoding="unicode"))
+        return ElementTree.tostring(root, encoding="unicode")

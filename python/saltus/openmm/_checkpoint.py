@@ -1,0 +1,69 @@
+"""A context's checkpoint as bytes. Saltus's own repeats a run's bits only in a simulation that was made from the same
+start, so that is stored with it."""
+
+import io
+import json
+import re
+import tempfile
+import warnings
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openmm
+
+from .._native import UnsupportedError
+from ._engine import STATE, Engine
+from ._stepper import Stepper
+from ._translation import check_images
+
+MARK = b"Saltus's checkpoint of an OpenMM context, version 1\n"
+
+
+def write(stepper: Stepper) -> bytes:
+    engine = stepper.engine
+    with tempfile.TemporaryDirectory() as folder:
+        engine.ready().save(path := Path(folder) / "state.cpt")
+        saved = np.fromfile(path, np.uint8)
+    facts = [engine.start_settings, engine.model.parameters, stepper.time, stepper.count, engine.is_constrained]
+    arrays: dict[str, Any] = {"saved": saved, "unwrapped": engine.get("positions"), "facts": json.dumps(facts)}
+    np.savez(out := io.BytesIO(), **arrays, **engine.start)
+    return MARK + out.getvalue()
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    arrays: dict[str, Any]
+    settings: dict[str, Any]
+    parameters: dict[str, float]
+    time: float
+    steps: int
+    is_constrained: bool
+
+    def restore(self, engine: Engine) -> None:
+        """The System may have other forces than the one that was saved, as in the stages of an equilibration."""
+        start = {name: self.arrays[name] for name in STATE}
+        engine.close()
+        made = engine.make(start, self.settings)
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            self.arrays["saved"].tofile(path := Path(folder) / "state.cpt")
+            warnings.filterwarnings("ignore", f"{re.escape(str(path))} is from a run input that differs")
+            made.restore(path)
+        check_images(engine.model, self.arrays["unwrapped"], made.box.astype(float))
+        engine.adopt(made, start, self.settings, self.arrays["unwrapped"])
+        engine.is_constrained = self.is_constrained
+
+
+def read(data: bytes, particles: int) -> Checkpoint:
+    if not data.startswith(MARK):
+        raise UnsupportedError("The checkpoint is not Saltus's. From OpenMM, take saveState and loadState.")
+    try:
+        arrays = dict(np.load(io.BytesIO(data.removeprefix(MARK))))
+        checkpoint = Checkpoint(arrays, *json.loads(arrays["facts"].item()))
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as cause:
+        raise openmm.OpenMMException("The checkpoint is damaged or cut short.") from cause
+    if len(arrays["unwrapped"]) != particles:
+        raise openmm.OpenMMException("The checkpoint has another number of particles than the System.")
+    return checkpoint

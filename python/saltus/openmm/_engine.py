@@ -1,0 +1,166 @@
+"""The `saltus.Simulation` behind a context."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import openmm
+from numpy.typing import ArrayLike
+
+from .. import _native
+from ..simulation import Simulation
+from ..system import Setting, System
+from . import _dynamics
+from ._images import Array, Images, wrapped
+from ._model import Model
+from ._snapshot import Snapshot
+from ._translation import check_images, check_molecules
+
+# Energies are those of the positions as they were set, and are summed only when the script asks.
+FIXED_SETTINGS: dict[str, Setting] = {"continuation": True, "nstcalcenergy": 0, "nstenergy": 0, "nstlog": 0}
+STATE = "box", "positions", "velocities"
+# A box that is set with an edge so much longer gets a new mesh for PME.
+MOST_STRETCH = 1.05
+
+
+class UnstableError(_native.UnstableError, openmm.OpenMMException):
+    """Scripts catch OpenMM's exception when a system blows up."""
+
+
+@contextmanager
+def failing_as_openmm() -> Iterator[None]:
+    try:
+        yield
+    except _native.UnstableError as failure:
+        raise UnstableError(*failure.args) from None
+
+
+class Engine:
+    """The simulation is made when the first energy or step is needed, since Saltus plans by the positions. It is made
+    again when the time step, the friction, the barostat or the model has changed."""
+
+    snapshot: Snapshot
+    model: Model
+    seed: int
+
+    def __init__(self, integrator: openmm.Integrator, device: str, threads: int, residues: ArrayLike | None) -> None:
+        self._integrator, self._device, self._threads, self._residues = integrator, device, threads, residues
+        self._simulation: Simulation | None = None
+        self.given: dict[str, Array] = {}  # the parts of the state that the simulation has yet to get
+        self.is_constrained = False
+        self.step_number = 0  # the random numbers go by it, so only a checkpoint or a blow-up sets it back
+
+    def use(self, snapshot: Snapshot, model: Model) -> None:
+        self.close()
+        self.snapshot, self.model = snapshot, model
+
+    def close(self) -> None:
+        """The state stays."""
+        if self._simulation is not None:
+            self.given = {name: self.get(name) for name in STATE}
+            self._simulation.close()
+            self._simulation = None
+
+    def make(self, start: Mapping[str, Any], settings: Mapping[str, Setting]) -> Simulation:
+        model, residues = self.model, self._residues
+        system = System(
+            **model.arrays,
+            **start,
+            terms=model.terms,
+            settings=FIXED_SETTINGS | model.settings | dict(settings),
+            residue_numbers=residues if np.asarray(residues).shape == (model.count,) else None,
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # advice on .mdp options
+            simulation = Simulation(system, self._device, threads=self._threads, keep_energies=False)
+        check_molecules(model, simulation.labels.molecules)
+        return simulation
+
+    def adopt(self, made: Simulation, start: Mapping[str, Any], settings: Mapping[str, Any], positions: Array) -> None:
+        """`start` and `settings` are what it was made from, and `positions` are its present ones as OpenMM has them."""
+        self.close()
+        self._simulation, self.given, self.images = made, {}, Images(made, positions)
+        self.start, self.start_settings = dict(start), dict(settings)
+        self._settings = dict(settings)
+        self.seed, self.step_number = self._settings.pop("ld-seed"), made.step_number
+        del self._settings["init-step"]
+        if "ref-t" in settings:
+            self._settings["ref-t"] = made.temperature
+
+    def _wanted_settings(self) -> dict[str, Setting]:
+        settings = _dynamics.of_integrator(self._integrator, self.model)
+        if self.snapshot.barostat_is_on():
+            settings |= _dynamics.of_barostat(self.model, self.get("box"), settings)
+        return settings
+
+    def ready(self) -> Simulation:
+        """The simulation, at the present state."""
+        given = dict(self.given)
+        if self._simulation is None or "positions" in given:
+            positions, box = self.get("positions"), self.get("box")
+            check_images(self.model, positions, box)
+            given["positions"] = wrapped(positions, box)
+        if self._simulation is None:
+            try:
+                settings = self._wanted_settings()
+            except _native.UnsupportedError:  # a script may set the temperatures later, before it steps
+                settings = _dynamics.of_integrator(self._integrator, self.model)
+            settings |= {"ld-seed": self.seed, "init-step": self.step_number}
+            self.adopt(made := self.make(given, settings), given, settings, positions)
+            return made
+        for name, values in given.items():
+            setattr(self._simulation, name, values)
+        if "positions" in given:
+            self.images = Images(self._simulation, positions)
+        self.given = {}
+        return self._simulation
+
+    def prepare_steps(self) -> float:
+        """Follows the integrator and the barostat, constrains what was set, and gives the time step."""
+        wanted = self._wanted_settings()
+        if self._simulation is not None and wanted != self._settings:
+            if wanted | {"ref-t": 0} == self._settings | {"ref-t": 0} and wanted["ref-t"] != 0:
+                self._simulation.temperature = float(np.asarray(wanted["ref-t"]))
+                self._settings = wanted
+            else:
+                self.close()
+        simulation = self.ready()
+        if not self.is_constrained:
+            simulation.constrain()
+            self.is_constrained = True
+        return float(np.asarray(wanted["dt"]))
+
+    def step(self, count: int) -> None:
+        simulation = self.ready()
+        try:
+            simulation.step(count)
+        finally:
+            self.step_number = simulation.step_number
+            self.images.follow()
+
+    def get(self, name: str) -> Array:
+        if name in self.given:
+            return self.given[name].copy()
+        if self._simulation is None:
+            raise openmm.OpenMMException("The particles' positions have not been set.")
+        return self.images.now.positions() if name == "positions" else getattr(self._simulation, name).astype(float)
+
+    def set(self, name: str, values: Array) -> None:
+        if name == "box" and self._simulation is not None:
+            self.given["positions"] = self.get("positions")
+            if np.any(np.linalg.norm(values, axis=1) > MOST_STRETCH * np.linalg.norm(self.start["box"], axis=1)):
+                self.close()
+        self.given[name] = values
+        self.is_constrained = False
+
+    def energies(self) -> dict[str, float]:
+        """As OpenMM counts them."""
+        terms, model = self.ready().energies, self.model
+        kinetic = terms["Kinetic En."]
+        if isinstance(self._integrator, openmm.LangevinMiddleIntegrator):
+            v = self.get("velocities")
+            kinetic = float(np.einsum("i,ij,ij", model.arrays["masses"] * ~model.arrays["frozen"], v, v) / 2)
+        offset = model.offset + model.offset_by_volume / self.get("box").diagonal().prod()
+        return {"PotentialEnergy": terms["Potential"] + float(offset), "KineticEnergy": kinetic}
