@@ -4,6 +4,7 @@ saltus_status backlog_create(int count, int most, uint64_t room, Arena *arena, B
   *backlog = (Backlog){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .count = count, .most = most, .room = room};
   ALLOCATE(arena, backlog->bytes, count, error);
   ALLOCATE(arena, backlog->is_ending, count, error);
+  ALLOCATE(arena, backlog->is_tentative, count, error);
   return SALTUS_OK;
 }
 
@@ -30,7 +31,17 @@ static void admit_what_fits(Backlog *self) {
 
 static bool may_go_on(Ticket ticket, BacklogStage stage) {
   const Backlog *self = ticket.backlog;
-  return ticket.number < self->next && (stage == BACKLOG_SET_UP || ticket.number - self->left < self->most);
+  const bool has_turn = ticket.number - self->left < self->most;
+  if (ticket.number >= self->next) return false;
+  if (stage == BACKLOG_RUN) return has_turn;
+  return !self->has_withdrawn || (has_turn && self->tentative == 0);
+}
+
+static void set_tentative(Ticket ticket, bool is_tentative) {
+  Backlog *self = ticket.backlog;
+  self->tentative += is_tentative - self->is_tentative[ticket.number];
+  self->is_tentative[ticket.number] = is_tentative;
+  if (self->has_withdrawn) pthread_cond_broadcast(&self->changed);
 }
 
 bool backlog_allows(Ticket ticket, BacklogStage stage) {
@@ -42,11 +53,32 @@ bool backlog_allows(Ticket ticket, BacklogStage stage) {
   return may;
 }
 
-void backlog_wait(Ticket ticket, BacklogStage stage) {
+void backlog_wait_for_set_up(Ticket ticket) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
-  while (!may_go_on(ticket, stage)) pthread_cond_wait(&self->changed, &self->mutex);
+  while (!may_go_on(ticket, BACKLOG_SET_UP)) pthread_cond_wait(&self->changed, &self->mutex);
+  if (!self->has_withdrawn) set_tentative(ticket, true);
   pthread_mutex_unlock(&self->mutex);
+}
+
+bool backlog_wait_for_turn(Ticket ticket) {
+  Backlog *self = ticket.backlog;
+  pthread_mutex_lock(&self->mutex);
+  while (!may_go_on(ticket, BACKLOG_RUN) && !self->has_withdrawn) pthread_cond_wait(&self->changed, &self->mutex);
+  const bool has_turn = may_go_on(ticket, BACKLOG_RUN);
+  if (has_turn) set_tentative(ticket, false);
+  pthread_mutex_unlock(&self->mutex);
+  return has_turn;
+}
+
+bool backlog_withdraw(Ticket ticket) {
+  Backlog *self = ticket.backlog;
+  pthread_mutex_lock(&self->mutex);
+  const bool was_tentative = self->is_tentative[ticket.number];
+  self->has_withdrawn |= was_tentative;
+  set_tentative(ticket, false);
+  pthread_mutex_unlock(&self->mutex);
+  return was_tentative;
 }
 
 void backlog_announce_end(Ticket ticket) {
@@ -65,6 +97,7 @@ void backlog_leave(Ticket ticket) {
   Backlog *self = ticket.backlog;
   pthread_mutex_lock(&self->mutex);
   if (ticket.number < self->next) {
+    set_tentative(ticket, false);
     self->left++;
     self->ending -= self->is_ending[ticket.number];
     self->used -= self->bytes[ticket.number];

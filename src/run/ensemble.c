@@ -128,12 +128,19 @@ static void show_progress(void *self, const Progress *progress) {
   pthread_mutex_unlock(&ensemble->mutex);
 }
 
-/* It holds no file meanwhile, so it starts from the beginning, as a run on its own. */
+/* It holds no file meanwhile, so it starts from the beginning, as a run on its own. It takes the device of those before
+ * it: if that is full or has failed by then, another would give other bits. */
 static saltus_status run_when_admitted(const Worker *worker, Outcome *outcome, saltus_error *error) {
   RunOptions alone = worker->options;
   alone.member = NULL;
-  *outcome = run_wait_for(&alone, BACKLOG_SET_UP);
-  return *outcome == OUTCOME_FINISHED ? run_execute(&alone, outcome, error) : SALTUS_OK;
+  alone.simulation.device = alone.ticket.backlog->device.label;
+  for (;;) {
+    backlog_wait_for_set_up(alone.ticket);
+    *outcome = run_reason_not_to_start(&alone);
+    if (*outcome != OUTCOME_FINISHED) return SALTUS_OK;
+    const saltus_status status = run_execute(&alone, outcome, error);
+    if (!backlog_withdraw(alone.ticket)) return status;
+  }
 }
 
 static void *work(void *self) {

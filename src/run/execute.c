@@ -104,11 +104,13 @@ static Deferral deferral_of(const Run *run) {
 /* The first member of an ensemble goes ahead, so that the others find its kernels in the cache. None starts unless all
  * can, and after that only replicas have to do with each other. */
 static saltus_status create_in_turn(Run *run, Member *member, saltus_error *error) {
-  backlog_ask(run->options->ticket, simulation_estimate_bytes(&run->input), deferral_of(run));
+  const Ticket ticket = run->options->ticket;
+  backlog_ask(ticket, simulation_estimate_bytes(&run->input), deferral_of(run));
   TRY(members_wait(member, error));
-  member->deferred = !backlog_allows(run->options->ticket, BACKLOG_RUN);
+  member->deferred = !backlog_allows(ticket, BACKLOG_RUN);
   if (member->index > 0) TRY(members_wait(member, error));
   if (!member->deferred) TRY(create_simulation(run, error));
+  if (ticket.number == 0) ticket.backlog->device = *saltus_device_get_info(simulation_device(run->simulation)->handle);
   TRY(members_wait(member, error));
   if (!run->lockstep) member->released = true;
   return SALTUS_OK;
@@ -143,8 +145,7 @@ static saltus_status simulate(Run *run, saltus_error *error) {
   return (run->analyst ? run_analysis : modes[run->mode])(run, error);
 }
 
-Outcome run_wait_for(const RunOptions *options, BacklogStage stage) {
-  backlog_wait(options->ticket, stage);
+Outcome run_reason_not_to_start(const RunOptions *options) {
   const Outcome reason = run_reason_to_stop(&(Run){.options = options}, wall_seconds());
   if (reason != OUTCOME_FINISHED) {
     options->console.say(options->console.self,
@@ -157,7 +158,9 @@ Outcome run_wait_for(const RunOptions *options, BacklogStage stage) {
 static bool takes_turn(Run *run) {
   const RunOptions *options = run->options;
   if (options->member) return !options->member->deferred;
-  if (options->ticket.backlog) run->outcome = run_wait_for(options, BACKLOG_RUN);
+  if (!options->ticket.backlog) return true;
+  if (!backlog_wait_for_turn(options->ticket)) return false;
+  run->outcome = run_reason_not_to_start(options);
   return run->outcome == OUTCOME_FINISHED;
 }
 

@@ -6,9 +6,9 @@
 /* `outcome` is set in any case. A run that is refused changes no file and says nothing on the console. */
 saltus_status run_execute(const RunOptions *options, Outcome *outcome, saltus_error *error);
 
-/* For a run with a ticket. Gives OUTCOME_FINISHED if it may go on to that stage. If the command is ending instead, it
- * says so on the console, and gives the reason. */
-Outcome run_wait_for(const RunOptions *options, BacklogStage stage);
+/* For a run that has waited. If the command is ending, it says so on the console, and gives the reason. Otherwise it
+ * gives OUTCOME_FINISHED. */
+Outcome run_reason_not_to_start(const RunOptions *options);
 
 /* The first of several ranks tells the others once whether there will be a simulation, and with which settings. NULL
  * means none. */

@@ -42,8 +42,30 @@ TEST(the_next_is_set_up_while_one_ends_if_the_memory_has_room) {
   backlog_release(&backlog);
 }
 
+TEST(after_a_failed_set_up_all_withdraw_and_wait_for_their_turn) {
+  Backlog backlog;
+  Ticket tickets[5];
+  OK(backlog_create(5, 2, 100, arena, &backlog, error));
+  for (int t = 0; t < 5; t++) backlog_ask(tickets[t] = (Ticket){&backlog, t}, 10, DEFERRAL_ANY);
+  assert_int_equal(allowed(&backlog, BACKLOG_RUN), 2);
+  for (int t = 0; t < 2; t++) backlog_announce_end(tickets[t]);
+  for (int t = 2; t < 4; t++) backlog_wait_for_set_up(tickets[t]);
+  assert_true(backlog_withdraw(tickets[2]));
+  assert_false(backlog_wait_for_turn(tickets[3]));
+  backlog_leave(tickets[0]);
+  assert_false(backlog_allows(tickets[2], BACKLOG_SET_UP)); /* the other still holds its memory */
+  assert_true(backlog_withdraw(tickets[3]));
+  assert_int_equal(allowed(&backlog, BACKLOG_SET_UP), 3);
+  backlog_wait_for_set_up(tickets[2]);
+  assert_false(backlog_withdraw(tickets[2])); /* a second failure is final */
+  backlog_leave(tickets[2]);
+  assert_int_equal(allowed(&backlog, BACKLOG_SET_UP), 4);
+  backlog_release(&backlog);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_count_and_the_memory_limit_what_runs),
-                                     cmocka_unit_test(the_next_is_set_up_while_one_ends_if_the_memory_has_room)};
+                                     cmocka_unit_test(the_next_is_set_up_while_one_ends_if_the_memory_has_room),
+                                     cmocka_unit_test(after_a_failed_set_up_all_withdraw_and_wait_for_their_turn)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,10 @@
 /* -multidir without exchanges. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "run/shell.h"
@@ -127,6 +130,30 @@ TEST(folders_that_do_not_fit_wait_their_turn) {
   assert_true(same_bytes("f33/md.edr", "alone.edr") && same_bytes("f0/md.edr", "alone.edr"));
 }
 
+/* The name is a pipe. Its next reader gets these bytes, and the one after that finds `next` in its place. */
+static void answer_reader(Process process, const char *name, Bytes bytes, const char *next) {
+  int descriptor = -1;
+  WAIT_UNTIL(process, (descriptor = open(name, O_WRONLY | O_NONBLOCK)) >= 0);
+  assert_int_equal(rename(next, name), 0);
+  assert_int_equal(write(descriptor, bytes.data, bytes.size), bytes.size);
+  close(descriptor);
+}
+
+/* An input that is empty for once stands for memory or files that run out while those before it still run. */
+TEST(a_set_up_that_fails_before_its_turn_is_made_again_on_the_same_device) {
+  const char *folders = many_folders();
+  assert_int_equal(rename("f33/md.tpr", "input"), 0);
+  assert_true(mkfifo("f33/md.tpr", 0600) == 0 && mkfifo("pipe", 0600) == 0);
+  const Process process =
+      start(text_of("CUDA_VISIBLE_DEVICES= HIP_VISIBLE_DEVICES= mdrun -deffnm md -nsteps 100 -multidir %s", folders));
+  answer_reader(process, "f33/md.tpr", bytes_of("input"), "pipe");
+  answer_reader(process, "f33/md.tpr", (Bytes){0}, "input");
+  assert_null(strstr(ENDS(process, 0), "failed"));
+  assert_true(same_bytes("f33/md.edr", "f0/md.edr") && same_bytes("f32/md.edr", "f0/md.edr"));
+  CONTAINS(contents_of("f0/md.log"), "It is the fastest device");
+  CONTAINS(contents_of("f33/md.log"), "It was asked for");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone),
                                      IN_FOLDER(ranks_share_the_folders),
@@ -134,6 +161,7 @@ int main(void) {
                                      IN_FOLDER(the_others_outlive_a_blow_up),
                                      IN_FOLDER(signals_and_maxh_reach_every_simulation),
                                      IN_FOLDER(folders_that_do_not_fit_wait_their_turn),
+                                     IN_FOLDER(a_set_up_that_fails_before_its_turn_is_made_again_on_the_same_device),
                                      IN_FOLDER(shared_launches_change_no_bit)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
