@@ -1,5 +1,5 @@
 /* The checks around each back end's 3D real FFT. */
-#include "device/objects.h"
+#include "device/reuse.h"
 
 struct saltus_fft {
   Object object;
@@ -22,8 +22,8 @@ saltus_status fft_create_along(saltus_device *device, const int size[3], FftAxes
   self->real_bytes = rows * (size_t)size[2] * sizeof(float);
   self->spectrum_bytes = rows * (size_t)(size[2] / 2 + 1) * 2 * sizeof(float);
   size_t work_bytes = 0;
-  const saltus_status status =
-      device->backend->fft_create(device->context, size, axes, &self->object.handle, &work_bytes, error);
+  const saltus_status status = CREATE_WITH_ROOM(&self->object, error, device->backend->fft_create, device->context,
+                                                size, axes, &self->object.handle, &work_bytes);
   if (status == SALTUS_OK) {
     object_count_bytes(&self->object, work_bytes);
   } else {

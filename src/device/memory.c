@@ -53,7 +53,7 @@ static saltus_status allocate_zeroed(Object *object, size_t bytes, saltus_error 
   void *service = device->service->object.handle, **handle = &object->handle;
   object->allocated_bytes = bytes;
   if (!reuse_take(object)) {
-    TRY(backend->buffer_create(device->context, bytes, handle, error));
+    TRY(CREATE_WITH_ROOM(object, error, backend->buffer_create, device->context, bytes, handle));
     if (backend->creates_zeros) return SALTUS_OK;
   }
   TRY(backend->fill(device->context, service, &(Fill){.to.buffer = *handle, .bytes = bytes}, error));
@@ -66,7 +66,8 @@ static saltus_status allocate_pinned(Object *object, size_t bytes, void **start,
   if (reuse_take(object)) {
     *start = object->handle;
   } else {
-    TRY(device->backend->pinned_create(device->context, bytes, &object->handle, start, error));
+    TRY(CREATE_WITH_ROOM(object, error, device->backend->pinned_create, device->context, bytes, &object->handle,
+                         start));
   }
   memset(*start, 0, bytes);
   return SALTUS_OK;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "device/backend/cache.h"
-#include "device/objects.h"
+#include "device/reuse.h"
 
 struct saltus_program {
   Object object;
@@ -68,8 +68,8 @@ static saltus_status compile(saltus_device *device, const Build *build, saltus_p
   self->source = source;
   for (int i = 0; i < source->kernel_count; i++)
     self->kernels[i] = (saltus_kernel){.source = source->kernels[i], .device = device};
-  const saltus_status status =
-      device->backend->program_create(device->context, build, self->kernels, &self->object.handle, error);
+  const saltus_status status = CREATE_WITH_ROOM(&self->object, error, device->backend->program_create, device->context,
+                                                build, self->kernels, &self->object.handle);
   if (status != SALTUS_OK) error_prefix(error, "Program %s cannot be built for %s. ", source->name, device->info.label);
   *program = object_keep(self, status);
   return status;

@@ -248,6 +248,45 @@ static void a_closed_device_leaves_its_memory_to_the_next(void **state) {
   saltus_device_close(follower);
 }
 
+/* A card with room for three large buffers. */
+static int large_buffers;
+
+static saltus_status create_if_room(void *context, size_t bytes, void **buffer, saltus_error *error) {
+  *buffer = NULL;
+  if (large_buffers == 3) return FAIL(error, SALTUS_ERROR_MEMORY, "The card is full.");
+  large_buffers++;
+  return host_backend.buffer_create(context, bytes, buffer, error);
+}
+
+static void destroy_and_count(void *context, void *buffer) {
+  large_buffers--;
+  host_backend.buffer_destroy(context, buffer);
+}
+
+/* No memory is kept after this test. */
+static void kept_memory_makes_no_allocation_fail(void **state) {
+  (void)state;
+  saltus_error *error = &(saltus_error){0};
+  Backend small = host_backend;
+  small.buffer_create = create_if_room;
+  small.buffer_destroy = destroy_and_count;
+  saltus_device *devices[3];
+  saltus_buffer *buffer = NULL;
+  for (int d = 0; d < 3; d++) {
+    bool can_merge = false;
+    OK(saltus_device_open("cpu", 1, &devices[d], error));
+    devices[d]->backend = &small;
+    OK(merging_prepare(devices[d], &can_merge, error));
+  }
+  saltus_device_close(devices[2]);
+  assert_int_equal(large_buffers, 3);
+  OK(saltus_buffer_create(devices[1], LARGE_BYTES, &buffer, error));
+  assert_int_equal(saltus_buffer_create(devices[1], LARGE_BYTES, &buffer, error), SALTUS_ERROR_MEMORY);
+  saltus_device_close(devices[1]);
+  assert_int_equal(large_buffers, 1);
+  saltus_device_close(devices[0]);
+}
+
 /* The merged form, or the plain one. */
 static Blob compile(const saltus_program_source *source, SampleModel constants, bool merged, const char *tail) {
   saltus_error *error = &(saltus_error){0};
@@ -298,6 +337,7 @@ int main(void) {
                                      cmocka_unit_test_prestate(a_group_is_replaced_without_changing_the_others, "cpu"),
                                      cmocka_unit_test_prestate(a_closed_device_leaves_its_memory_to_the_next, "cpu"),
                                      cmocka_unit_test_prestate(a_closed_device_leaves_its_memory_to_the_next, "cuda"),
+                                     cmocka_unit_test(kept_memory_makes_no_allocation_fail),
                                      cmocka_unit_test(the_merged_form_compiles_and_rounds_alike),
                                      cmocka_unit_test(the_assembler_fuses_nothing_in_a_program_that_is_always_merged)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,7 +144,7 @@ saltus_status merging_prepare(saltus_device *device, bool *can_merge, saltus_err
 
 void merging_pause(saltus_stream *stream) {
   Participant *self = stream->participant;
-  if (!self) return;
+  if (!self || device_check_alive(stream->object.device, NULL) != SALTUS_OK) return;
   pthread_mutex_lock(&lock);
   self->is_expected = false;
   pthread_cond_broadcast(&self->set->changed);
