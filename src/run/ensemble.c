@@ -166,7 +166,8 @@ static void *work(void *self) {
   result->failed_with_another = member->failed_with_another;
   if (status != SALTUS_OK && member->released && !member->failed_with_another && member->group->count > 1 &&
       !ranks_are_alarmed(member->group->leaders)) {
-    say(worker, "This simulation has failed, as its log explains. The others go on.\n");
+    say(worker, result->error.message);
+    say(worker, "This simulation has failed. The others go on.");
   }
   member_leave(member);
   member->own = result;
