@@ -87,6 +87,29 @@ TEST(perturbed_atoms_feel_the_walls_of_both_states) {
   probe_expect_gradient(arena, input, "perturbed walls", 6, VIRIAL_DIAGONAL);
 }
 
+TEST(position_restraints_between_walls_have_the_slope_of_their_energy) {
+  for (int scaling = 0; scaling < REFCOORD_SCALING_COUNT; scaling++) {
+    RunInput *input = near_walls(arena, WALL_9_3, -1, 0.4);
+    Parameters *p = &input->parameters;
+    MoleculeBlock *block = input->topology.blocks;
+    double centre[1][3] = {{0}};
+    p->refcoord_scaling = scaling;
+    p->posres_com_count = 1;
+    p->posres_com = p->posres_com_b = centre;
+    block->reference = test_memory(arena, 6, sizeof *block->reference);
+    block->reference_b = test_memory(arena, 6, sizeof *block->reference);
+    for (int i = 0; i < 6; i++) {
+      const InteractionParameters spring = {.type = INTERACTION_POSITION_RESTRAINT,
+                                            .real = {0, 0, 0, 10, 20, 300, 0, 0, 0, 30, 0, 100}};
+      mixture_add_term(arena, input, spring, &i);
+      block->reference[i][2] = input->state.x[i][2] + 0.1F;
+      block->reference_b[i][2] = input->state.x[i][2] - 0.2F;
+    }
+    probe_use_states(arena, input, (const double[LAMBDA_COUNT][PROBE_STATES]){[LAMBDA_RESTRAINT] = {0, 0.25, 1}});
+    assert_int_equal(probe_expect_slopes(arena, input, refcoord_scaling_names[scaling]), 1 << LAMBDA_RESTRAINT);
+  }
+}
+
 TEST(an_atom_beyond_a_hard_wall_is_named) {
   const RunInput *input = near_walls(arena, WALL_9_3, -1, -0.01);
   Simulation *simulation = NULL;
@@ -106,6 +129,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_wall_is_a_half_space_or_a_plane_of_atoms),
       cmocka_unit_test(a_slab_is_a_stretched_box_without_images),
       cmocka_unit_test(perturbed_atoms_feel_the_walls_of_both_states),
+      cmocka_unit_test(position_restraints_between_walls_have_the_slope_of_their_energy),
       cmocka_unit_test(an_atom_beyond_a_hard_wall_is_named),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

@@ -3,6 +3,11 @@
 
 #include "forces/bonded/geometry.h"
 
+/* What the link of anchored_displacement has beside the displacement. */
+FUNCTION Vec anchored_lever(const Cell *cell, GLOBAL const float *p) {
+  return vec(p[3], p[4], cell_is_slab(cell) ? 0 : p[5]);
+}
+
 /* An anchor in box vectors, and the reference's offset from it in nm. Returns the atom's displacement. GROMACS takes
  * the virial about the anchor, which moves with the box, and across a slab about the reference. */
 FUNCTION Vec anchored_displacement(Term *term, GLOBAL const float *p) {

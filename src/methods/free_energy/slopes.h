@@ -81,7 +81,7 @@ SLOPE(harmonic_torsion) {
 }
 
 SLOPE(position_restraint) {
-  const Vec away = vec_sub(term->link[0], vec(p[3], p[4], p[5]));
+  const Vec away = vec_sub(term->link[0], anchored_lever(term->cell, p));
   const Vec drift = cell_translate(term->cell, vec(d[3], d[4], d[5]), vec(d[0], d[1], d[2]));
   return 0.5F * vec_dot(away, vec(d[6] * away.x, d[7] * away.y, d[8] * away.z)) - vec_dot(term->gradient[0], drift);
 }
