@@ -37,6 +37,29 @@ TEST(the_flow_has_no_temperature) {
   }
 }
 
+/* Atoms that keep their places in the lattice have no temperature, whichever way its vectors lean. */
+TEST(the_flow_of_a_triclinic_box_has_no_temperature) {
+  const Box box = {{{2.4, 0, 0}, {1, 2.6, 0}, {-0.9, 1.2, 2.8}}};
+  for (size_t n = 0; n < COUNT_OF(DEFORMATIONS); n++) {
+    const int row = DEFORMATIONS[n].row;
+    const int column = DEFORMATIONS[n].column;
+    RunInput *input = mixture_create(arena, (Recipe){.box = box, .chains = 100, .spacing = 1e-3});
+    for (int i = 0; i < 16; i++) input->topology.lj[i] = (LennardJones){0, 0};
+    input->parameters.deform[row][column] = DEFORMATIONS[n].rate;
+    for (int i = 0; i < 100; i++) {
+      double place[3];
+      for (int d = 2; d >= 0; d--) {
+        place[d] = input->state.x[i][d];
+        for (int e = d + 1; e < 3; e++) place[d] -= place[e] * box.m[e][d];
+        place[d] /= box.m[d][d];
+      }
+      input->state.v[i][column] = (float)(DEFORMATIONS[n].rate * place[row]);
+    }
+    const Film film = film_run(arena, input, (Script){.steps = 250, .every = 25});
+    for (int s = 0; s < film.count; s++) NEAR(film.shots[s].energies.term[INTERACTION_TEMPERATURE], 0, 0.01);
+  }
+}
+
 TEST(forces_and_work_follow_the_box) {
   RunInput *input = flowing(arena, (Recipe){.chains = 90, .longest = 3, .charge = 0.3, .temperature = 300}, 2, 0, 2);
   input->parameters.dt = 0.001;
@@ -96,6 +119,7 @@ TEST(a_thermostat_spares_the_flow) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_flow_has_no_temperature), cmocka_unit_test(forces_and_work_follow_the_box),
-      cmocka_unit_test(the_origin_does_not_matter), cmocka_unit_test(a_thermostat_spares_the_flow)};
+      cmocka_unit_test(the_flow_of_a_triclinic_box_has_no_temperature), cmocka_unit_test(the_origin_does_not_matter),
+      cmocka_unit_test(a_thermostat_spares_the_flow)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

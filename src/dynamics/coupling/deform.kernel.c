@@ -9,11 +9,13 @@ FUNCTION LatticeRates rates_of(const DeformSettings *settings) {
   return rates;
 }
 
-/* The middle of the box is at rest. */
-FUNCTION Vec flow_at(const DeformSettings *settings, Vec inverse_height, Vec x) {
+/* The velocity that keeps a point's place in the lattice. The middle of the brick of the cell's heights is at rest. */
+FUNCTION Vec flow_at(const DeformSettings *settings, GLOBAL const Cell *cell, Vec x) {
   const LatticeRates rates = rates_of(settings);
-  return lattice_velocity(
-      &rates, vec(x.x * inverse_height.x - 0.5F, x.y * inverse_height.y - 0.5F, x.z * inverse_height.z - 0.5F));
+  const float along_c = x.z * cell->inverse_height.z - 0.5F;
+  const float along_b = (x.y - along_c * cell->c.y) * cell->inverse_height.y - 0.5F;
+  const float along_a = (x.x - along_c * cell->c.x - along_b * cell->b.x) * cell->inverse_height.x - 0.5F;
+  return lattice_velocity(&rates, vec(along_a, along_b, along_c));
 }
 
 KERNEL(follow_wrap, IN(float4, unwrapped), IN(float4, xq), IN(Cell, cell_in), OUT(float4, v), VALUE(int, count),
@@ -30,7 +32,7 @@ KERNEL(hold_flow, IN(float4, xq), IN(float, mass), IN(Cell, cell), IN(Scaling, s
   const int atom = GLOBAL_THREAD;
   if (atom >= count) return;
   const float4 retain = scaling->groups[0];
-  const Vec flow = flow_at(&settings, cell->inverse_height, vec_of(xq[atom]));
+  const Vec flow = flow_at(&settings, cell, vec_of(xq[atom]));
   const Vec loss = vec((1 - retain.x) * flow.x, (1 - retain.y) * flow.y, (1 - retain.z) * flow.z);
   force_add(force, force_scale, atom, vec_scale(loss, mass[atom] / (retain.w * (float)settings.dt)));
 }
@@ -46,7 +48,7 @@ KERNEL_BOUNDED(measure_flow, MEASURE_BLOCK, 4, IN(Slice, slices), IN(int, order)
   for (int n = slice.first + THREAD; n < slice.end; n += BLOCK_SIZE) {
     const int atom = order[n];
     const Vec x = vec_add_scaled(vec_of(xq[atom]), is_old ? -(float)settings.dt : 0, vec_of(v[atom]));
-    const float4 own = nudged(is_old ? old_v[atom] : v[atom], -1, flow_at(&settings, cell->inverse_height, x));
+    const float4 own = nudged(is_old ? old_v[atom] : v[atom], -1, flow_at(&settings, cell, x));
     measure_add_kinetic(sum, mass[atom], own);
     UNROLL for (int i = 0; i < 3; i++) sum[FLOW_MOMENTUM + i] += mass[atom] * vec_at(vec_of(own), i);
   }
