@@ -303,13 +303,27 @@ static saltus_status check_start(Simulation *simulation, const State *state, sal
   return status.faults ? fault_explain(&simulation->system, &status, error) : SALTUS_OK;
 }
 
+/* A term's constraints and the integrator's may hold the same atoms, and meeting either then breaks the other. Met in
+ * turn, they come to agree. */
+static saltus_status begin_terms(Simulation *simulation, int64_t step, saltus_error *error) {
+  enum { TURNS = 30 };
+  Forces *forces = &simulation->forces;
+  bool constrains = false;
+  for (int t = 0; t < forces->term_count; t++) constrains |= forces->terms[t].begin != NULL;
+  for (int turn = 0; constrains && turn < TURNS; turn++) {
+    TRY(forces_begin(forces, simulation->queue, step, error));
+    TRY(dynamics_tidy(simulation->dynamics, simulation->queue, error));
+  }
+  return forces_begin(forces, simulation->queue, step, error);
+}
+
 saltus_status pipeline_load(Simulation *simulation, const State *state, bool fresh, saltus_error *error) {
   if (!simulation->dynamics) return FAIL(error, SALTUS_ERROR_ARGUMENT, "This simulation was not made for dynamics.");
   if (!simulation->pipeline) TRY(pipeline_create(simulation, error));
   TRY((fresh ? rollback_load : rollback_reload)(&simulation->pipeline->rollback, state, error));
   if (simulation->host) host_term_rewind(simulation->host, state->step);
   if (!fresh) return SALTUS_OK;
-  TRY(forces_begin(&simulation->forces, simulation->queue, state->step, error));
+  TRY(begin_terms(simulation, state->step, error));
   TRY(dynamics_begin(simulation->dynamics, simulation->queue, error));
   return check_start(simulation, state, error);
 }

@@ -250,6 +250,26 @@ TEST(plain_constraints_hold_and_keep_the_momentum) {
   }
 }
 
+/* Constraining either kind disturbs the other. */
+TEST(a_run_starts_on_its_pull_constraint_though_a_rigid_bond_joins_the_groups) {
+  RunInput *input = pulled(arena, (PullCoord)COORDINATE(CONSTRAINT, DISTANCE, 2));
+  Pull *pull = input->parameters.method_inputs[PULL_INPUT];
+  const Shot start = {.box = input->state.box, .x = input->state.x};
+  double bond[3];
+  shot_difference(&start, SIZE, 0, bond);
+  const double length = hypot(hypot(bond[0], bond[1]), bond[2]) + 0.02;
+  mixture_add_term(arena, input, (InteractionParameters){.type = INTERACTION_CONSTRAINT, .real = {length, length}},
+                   (int[]){0, SIZE});
+  input->parameters.continuation = false;
+  pull->coords[0].init = distance_of(input, input->state.x, 1, 2);
+  const Shot *first = film_run(arena, input, (Script){.steps = 3}).shots;
+  shot_difference(first, SIZE, 0, bond);
+  NEAR(hypot(hypot(bond[0], bond[1]), bond[2]), length, 2e-6);
+  NEAR(distance_of(input, first->x, 1, 2), pull->coords[0].init, 2e-6);
+  for (int i = 0; i < 3 * ATOMS; i++) first->x[i / 3][i % 3] -= (float)input->parameters.dt * first->v[i / 3][i % 3];
+  NEAR(distance_of(input, first->x, 1, 2), pull->coords[0].init, 2e-6);
+}
+
 static int wants_1000_steps(void *self, int64_t step) {
   (void)self;
   return step == 1000 ? REPORT_LAST : 0;
@@ -305,6 +325,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(plain_cosine_weighting_finds_the_middle_of_a_slab),
       cmocka_unit_test(centres_follow_masses_that_change_with_lambda),
       cmocka_unit_test(plain_constraints_hold_and_keep_the_momentum),
+      cmocka_unit_test(a_run_starts_on_its_pull_constraint_though_a_rigid_bond_joins_the_groups),
       cmocka_unit_test(a_coordinate_out_of_range_stops_the_run),
       cmocka_unit_test(plain_fields_push_each_charge),
   };

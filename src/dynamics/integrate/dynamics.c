@@ -134,6 +134,7 @@ saltus_status dynamics_tidy(Dynamics *dynamics, Queue queue, saltus_error *error
   Update *update = &dynamics->update;
   TRY(couplings_adjust(&dynamics->couplings, queue, STEP_PRIME, error));
   if (update_constrains(update)) {
+    TRY(perturbed_start(&dynamics->perturbed, dynamics->first_step, 0, error));
     TRY(update_constrain_positions(update, queue, error));
     TRY(perturbed_start(&dynamics->perturbed, dynamics->first_step, -1, error));
     TRY(update_move(update, queue, dynamics->stepper->first_move(dynamics->system->input->parameters.dt), error));
