@@ -1,6 +1,7 @@
 /* What must hold between the parts of a .tpr, and of options that are in use. */
 #include <math.h>
 
+#include "base/integers.h"
 #include "formats/tpr_parts.h"
 
 #define SMALL 1e-20 /* for a value that must be positive */
@@ -77,17 +78,25 @@ static void check_free_energy(Reader *reader, const Parameters *p) {
   reader_check(reader, fep->nstdhdl, 0, INT32_MAX, "nstdhdl");
 }
 
-/* With several centres, each restrained atom's is that of its centre-of-mass removal group. */
+/* With several centres, each restrained atom's is that of its centre-of-mass removal group. grompp stores none for the
+ * groups after the last that has such an atom. */
 static void check_restraint_centres(Reader *reader, const Parameters *p, const Topology *topology) {
-  const bool restrained = topology_term_count(topology, INTERACTION_POSITION_RESTRAINT) > 0 ||
-                          topology_term_count(topology, INTERACTION_FLAT_BOTTOM_RESTRAINT) > 0;
-  if (!restrained || p->refcoord_scaling != REFCOORD_SCALING_COM || p->posres_com_count == 1) return;
-  int highest = 0;
-  for (int i = 0; i < topology->atom_count; i++) {
-    const int group = topology_group_of(topology, GROUP_COM_REMOVAL, i);
-    if (group > highest) highest = group;
+  static const InteractionType types[] = {INTERACTION_POSITION_RESTRAINT, INTERACTION_FLAT_BOTTOM_RESTRAINT};
+  if (p->refcoord_scaling != REFCOORD_SCALING_COM || p->posres_com_count == 1 || reader->status != SALTUS_OK) return;
+  int needed = 0;
+  int first = 0;
+  for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
+    const MoleculeType *molecule = &topology->molecule_types[block->type];
+    for (size_t t = 0; t < COUNT_OF(types); t++) {
+      const TermList *terms = &molecule->terms[types[t]];
+      for (int64_t n = 0; n < (int64_t)terms->count * block->molecule_count; n++) {
+        const int atom = first + (int)(n / terms->count) * molecule->atom_count + terms->atoms[n % terms->count];
+        needed = max_int(needed, topology_group_of(topology, GROUP_COM_REMOVAL, atom) + 1);
+      }
+    }
+    first += block->molecule_count * molecule->atom_count;
   }
-  reader_check(reader, p->posres_com_count, highest + 1, MAX_GROUPS + 1, "the number of restraint centres");
+  reader_check(reader, p->posres_com_count, needed, MAX_GROUPS + 1, "the number of restraint centres");
 }
 
 saltus_status tpr_check(Reader *reader, const RunInput *input) {

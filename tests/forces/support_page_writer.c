@@ -105,7 +105,6 @@ static void print_file_rules(FILE *out) {
           "|  | nbfgscorr or wall-ewald-zfac outside 1 to 1000 |\n"
           "|  | a dihedral's multiplicity above %d |\n"
           "|  | more than %d atom types, or %d groups of one kind |\n"
-          "|  | refcoord-scaling = com with several comm-grps, and an atom in none of them |\n"
           "|  | any other size beyond [the limits of the formats](formats.md#limits) |\n"
           "| Files | a .tpr of an [unknown version](formats.md), or from a modified or development GROMACS |\n"
           "|  | deform in a .tpr from before GROMACS 2024 |\n",

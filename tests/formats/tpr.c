@@ -9,6 +9,7 @@
 #include "formats/parameters_text.h"
 #include "formats/pull_input.h"
 #include "formats/samples.h"
+#include "formats/tpr_parts.h"
 
 static const InteractionParameters *first_of(const Topology *topology, int molecule, InteractionType type) {
   const TermList *terms = &topology->molecule_types[molecule].terms[type];
@@ -223,6 +224,20 @@ TEST(a_grid_far_too_large_for_the_atoms_is_refused) {
   FAILS(tpr_decode(file.data, file.size, "x.tpr", arena, &(RunInput){0}, error), FORMAT, "fourier-nx");
 }
 
+/* Only the second atom is restrained. */
+TEST(only_the_groups_of_restrained_atoms_need_a_centre) {
+  RunInput input = *sample_input(arena, "formats/data/plain-2026.tpr");
+  AtomGroups *groups = &input.topology.groups[GROUP_COM_REMOVAL];
+  input.parameters.refcoord_scaling = REFCOORD_SCALING_COM;
+  input.parameters.posres_com_count = 2;
+  groups->count = 3;
+  groups->of_atom = test_memory(arena, input.topology.atom_count, 1);
+  memset(groups->of_atom, 2, input.topology.atom_count);
+  FAILS(tpr_check(&(Reader){.arena = arena, .error = error}, &input), FORMAT, "restraint centres");
+  groups->of_atom[1] = 1;
+  OK(tpr_check(&(Reader){.arena = arena, .error = error}, &input));
+}
+
 TEST(other_files_are_named_in_the_error) {
   RunInput input;
   FAILS(tpr_read("absent.tpr", arena, &input, error), FILE, "absent.tpr: Cannot open");
@@ -239,6 +254,7 @@ int main(void) {
                                      cmocka_unit_test(digests_are_md5),
                                      cmocka_unit_test(an_unknown_version_is_named_beside_the_known_ones),
                                      cmocka_unit_test(a_grid_far_too_large_for_the_atoms_is_refused),
+                                     cmocka_unit_test(only_the_groups_of_restrained_atoms_need_a_centre),
                                      cmocka_unit_test(other_files_are_named_in_the_error)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
