@@ -126,6 +126,45 @@ TEST(a_barostat_leaves_frozen_atoms_where_they_are) {
   }
 }
 
+/* SETTLE cannot take up the forces within a water that is held, so no step may leave them out. */
+TEST(frozen_waters_act_alike_in_steps_with_and_without_energies) {
+  RunInput *input = mixture_create(arena, (Recipe){.box = BRICK, .waters = 150, .charge = 0.4, .temperature = 300});
+  freeze_and_accelerate(arena, input);
+  mixture_use_pme(input);
+  mixture_use_barostat(input, PCOUPL_BERENDSEN, PCOUPLTYPE_ISOTROPIC, 1);
+  input->parameters.tau_p = 0.1;
+  const Film often = film_run(arena, input, (Script){.steps = 20, .contents = REPORT_ENERGIES});
+  const Film seldom = film_run(arena, input, (Script){.steps = 20, .every = 1000, .contents = REPORT_ENERGIES});
+  NEAR(seldom.last.box.m[0][0], often.last.box.m[0][0], 1e-5);
+  for (int i = 0; i < 3 * often.atom_count; i++) NEAR(seldom.last.v[i / 3][i % 3], often.last.v[i / 3][i % 3], 2e-3);
+}
+
+/* Otherwise a molecule that lies across a face is strained more than the others. */
+TEST(an_anisotropic_piston_strains_the_atoms_as_it_does_a_triclinic_box) {
+  const Box box = {{{2.4, 0, 0}, {1, 2.6, 0}, {-0.9, 1.2, 2.8}}};
+  RunInput *input = mixture_create(arena, (Recipe){.box = box, .chains = 30});
+  for (int i = 0; i < 16; i++) input->topology.lj[i] = (LennardJones){0, 0};
+  mixture_use_barostat(input, PCOUPL_PARRINELLO_RAHMAN, PCOUPLTYPE_ANISOTROPIC, 2);
+  input->parameters.tau_p = 0.1;
+  for (int d = 0; d < 3; d++) input->parameters.ref_p[d][d] = -300 * (d + 1);
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = 110, .every = 1000});
+  const Box *now = &film.last.box;
+  assert_true(now->m[0][0] > 1.01 * box.m[0][0] && now->m[1][0] == box.m[1][0]);
+  for (int i = 0; i < film.atom_count; i++) {
+    double place[3];
+    double expected[3] = {0};
+    for (int d = 2; d >= 0; d--) {
+      place[d] = input->state.x[i][d];
+      for (int e = d + 1; e < 3; e++) place[d] -= place[e] * box.m[e][d];
+      place[d] /= box.m[d][d];
+      for (int e = 0; e <= d; e++) expected[e] += place[d] * now->m[d][e];
+    }
+    double miss[3];
+    nearest_image(now, (double[]){film.last.x[i][0], film.last.x[i][1], film.last.x[i][2]}, expected, miss);
+    for (int d = 0; d < 3; d++) NEAR(miss[d], 0, 2e-5);
+  }
+}
+
 TEST(the_acceleration_correction_moves_groups_back) {
   RunInput *input = mixture_smooth_liquid(arena, BRICK);
   for (int i = 0; i < input->state.atom_count; i++) input->state.v[i][0] += 0.3F;
@@ -259,6 +298,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(annealing_once_and_periodically),
       cmocka_unit_test(frozen_and_accelerated_groups),
       cmocka_unit_test(a_barostat_leaves_frozen_atoms_where_they_are),
+      cmocka_unit_test(frozen_waters_act_alike_in_steps_with_and_without_energies),
+      cmocka_unit_test(an_anisotropic_piston_strains_the_atoms_as_it_does_a_triclinic_box),
       cmocka_unit_test(the_acceleration_correction_moves_groups_back),
       cmocka_unit_test(rotation_is_removed_group_by_group),
       cmocka_unit_test(settle_weighs_each_hydrogen_by_its_own_mass),

@@ -127,7 +127,7 @@ FUNCTION Matrix piston_accelerate(const CouplingSettings *settings, Matrix box, 
   return velocity;
 }
 
-/* The strain that changes the box by `change`. As in GROMACS, it shears only if the compressibility allows that. */
+/* The strain that changes the box by `change`. Where it cannot shear, rounding must not either. */
 FUNCTION Matrix piston_strain(const CouplingSettings *settings, Matrix box, Matrix change) {
   Matrix strain = matrix_product(box_inverse(box), change);
   if (!settings->has_shear) strain.m[1][0] = strain.m[2][0] = strain.m[2][1] = 0;

@@ -71,6 +71,9 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
   if (p->pcoupl != PCOUPL_NO && !(p->tau_p > 0)) return FAIL(error, SALTUS_ERROR_FORMAT, "tau-p must be positive.");
   const CommMode mode = p->nstcomm > 0 ? p->comm_mode : COMM_NONE;
   const bool is_constant = p->ensemble_temperature_setting == ENSEMBLE_TEMPERATURE_CONSTANT;
+  /* A piston that changes only the diagonal of a triclinic box changes its angles. */
+  const bool changes_angles = p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC &&
+                              is_sheared(input->state.box.m);
   *plan = (CouplingPlan){
       .barostat_scales_velocities = barostats[p->pcoupl].scales_velocities,
       .removes_rotation = mode == COMM_ANGULAR,
@@ -83,7 +86,7 @@ saltus_status coupling_plan_create(const RunInput *input, CouplingPlan *plan, sa
                    .chain_length = p->tcoupl == TCOUPL_NOSE_HOOVER ? p->nh_chain_length : 0,
                    .keeps_shape = p->pcoupl != PCOUPL_NO && p->deform[0][0] == 0 &&
                                   (p->pcoupltype == PCOUPLTYPE_ISOTROPIC || p->pcoupltype == PCOUPLTYPE_SEMIISOTROPIC),
-                   .has_shear = p->pcoupl != PCOUPL_NO && is_sheared(p->compressibility),
+                   .has_shear = p->pcoupl != PCOUPL_NO && (is_sheared(p->compressibility) || changes_angles),
                    .motion_axes = p->pbc == PBC_XY && p->nwall > 0 ? 2 : 3,
                    .group_count = p->temperature_group_count,
                    .motion_group_count = motion_groups + 1,

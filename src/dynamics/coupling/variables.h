@@ -68,7 +68,7 @@ typedef struct CouplingSettings {
   int integrator, tcoupl, pcoupl, pcoupltype;
   int chain_length;                    /* 0 without Nose-Hoover */
   int keeps_shape;                     /* the barostat's tied axes */
-  int has_shear;                       /* the compressibility is not diagonal */
+  int has_shear;                       /* the barostat's strain is not diagonal */
   int motion_axes;                     /* from x on, along which motion is removed */
   int group_count, motion_group_count; /* the latter counts the atoms of no group as one */
   int lincs_count;

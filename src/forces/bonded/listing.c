@@ -205,12 +205,23 @@ static saltus_status list_mesh_shares(const System *system, ListingKind kind, co
   return SALTUS_OK;
 }
 
+static bool is_frozen(const System *system, int atom) {
+  const Parameters *p = &system->input->parameters;
+  const int g = system->atoms.group[GROUP_FREEZE][atom];
+  return g < p->freeze_group_count && (p->freezedim[g][0] || p->freezedim[g][1] || p->freezedim[g][2]);
+}
+
 static saltus_status list_exclusions(const System *system, ListingKind kind, Arena *arena, Listing *listing,
                                      saltus_error *error) {
   TermList settles;
   TRY(topology_expand_terms(&system->input->topology, INTERACTION_SETTLE, arena, &settles, error));
   NEW(arena, int, water, (size_t)system->atoms.count, error);
-  for (int64_t i = 0; i < 3 * (int64_t)settles.count; i++) water[settles.atoms[i]] = (int)(i / 3) + 1;
+  for (int w = 0; w < settles.count; w++) {
+    const int32_t *own = settles.atoms + 3 * (int64_t)w;
+    /* The forces within a water that is held along some axis count in the pressure, and move it. */
+    if (is_frozen(system, own[0]) || is_frozen(system, own[1]) || is_frozen(system, own[2])) continue;
+    for (int i = 0; i < 3; i++) water[own[i]] = w + 1;
+  }
 
   const float *charge = system->atoms.charge;
   for (int i = 0; kind == LISTING_FIXED && i < system->atoms.count; i++) {

@@ -9,7 +9,7 @@ typedef struct ListedTerm {
   int32_t atoms[INTERACTION_MAX_ATOMS];
   uint32_t parameters; /* a place in the parameter table */
   uint8_t form, atom_count;
-  bool cancelled; /* an excluded pair within a rigid water: its constraints take up the force and the virial */
+  bool cancelled; /* an excluded pair within a free rigid water: its constraints take up the force and the virial */
 } ListedTerm;
 
 typedef struct Listing {
