@@ -12,18 +12,25 @@
 
 #define LONGEST_INPUT_CUTOFF 5.0 /* beyond, the particles are no atoms, and the estimates know nothing of them */
 
-/* In grid spacings. Below, no fit is of use; above, five terms gain no more. */
-enum { SHORTEST_CUTOFF = 3, LONGEST_CUTOFF = 12 };
+/* In grid spacings. Below, the true errors outgrow the estimates; above, five terms gain no more. */
+enum { SHORTEST_CUTOFF = 4, LONGEST_CUTOFF = 12 };
 
 /* The estimates take the charges for a liquid's. A crystal's waves gather in Bragg peaks, and its errors go by where
  * those fall on the grid. See Surroundings. */
-static const double MOST_LIQUID_ORDER = 1.25;
+static const double MOST_LIQUID_ORDER = 5;
 
-static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a slab */
+static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a slab, in vacuum or in oil */
 
 /* Nothing screens the long waves of a surface, and for those the quartic window is worse than the B-spline. They come
  * to decide its error beyond either of these cut-offs. */
 static const double SURFACE_CUTOFF = 1.1, SURFACE_CUTOFF_IN_SPACINGS = 6.75;
+
+/* A grid coarser than this loses the waves of water's hydrogen bonds. The estimates know nothing of those, and unless
+ * the cut-off is longer than this, the quartic window's pressure is then too high by up to 15 bar. */
+static const double FINE_SPACING = 0.125 + SPACING_STEP / 2, COARSE_GRID_CUTOFF = 0.73;
+
+/* Of `rcoulomb`. No lower limit is above it: an input that is so short or coarse has large errors of its own. */
+static const double LONG_ENOUGH_SHARE = 0.75;
 
 /* Of the grid's spacing. */
 static const double COARSENING_STEP = 0.05, LEAST_COARSENING = 1.2, MOST_COARSENING = 2;
@@ -39,7 +46,8 @@ static bool may_change(const RunInput *input) {
   const Parameters *p = &input->parameters;
   bool has_grid = p->pme_order >= PME_MIN_ORDER && p->pme_order <= PME_MAX_ORDER;
   for (int d = 0; d < 3; d++) has_grid = has_grid && p->fourier_n[d] >= p->pme_order && input->state.box.m[d][d] > 0;
-  return parameters_use_pme(p) && has_grid && coulomb_shape(p).factor > 0 && !p->mts &&
+  const bool is_stretched = p->deform[0][0] != 0 || p->deform[1][1] != 0 || p->deform[2][2] != 0;
+  return parameters_use_pme(p) && has_grid && coulomb_shape(p).factor > 0 && !p->mts && !is_stretched &&
          p->rcoulomb <= LONGEST_INPUT_CUTOFF && input->topology.groups[GROUP_ENERGY].count <= 1 + p->nwall;
 }
 
@@ -124,7 +132,11 @@ static void choose(const RunInput *input, bool has_surfaces, Workspace *work, Sp
   const Parameters *p = &input->parameters;
   const Box cell = grid_cell_of(input, 0);
   Splitting own = splitting_of_input(p);
-  error_weights_find(&work->structure, &cell, splitting_window(&own, p->pme_order), &work->weights);
+  GridWindow window = splitting_window(&own, p->pme_order);
+  /* At an odd order the input's gain has a pole at the Nyquist wave. An integral over the waves would be all that pole,
+   * which a grid's own waves never come near. The gain without it errs on the safe side. */
+  window.is_unbiased = p->pme_order % 2;
+  error_weights_find(&work->structure, &cell, window, &work->weights);
   choice->errors = choice->input_errors = errors_of(&work->weights, &own, p);
   /* Beyond a surface there are no pairs for the input's cut-off to drop, so only its mesh's error is certain. */
   if (has_surfaces) own.cutoff *= 2;
@@ -133,9 +145,13 @@ static void choose(const RunInput *input, bool has_surfaces, Workspace *work, Sp
   work->water = charge_structure_of_water();
   const double spacing = prepare_trials(input, 0, work);
   double longest = fmin(p->rcoulomb - CUTOFF_STEP / 2, LONGEST_CUTOFF * spacing);
-  if (has_surfaces && polynomial_window(p).is_quartic)
-    longest = fmin(longest, fmin(SURFACE_CUTOFF, SURFACE_CUTOFF_IN_SPACINGS * spacing));
-  for (int steps = (int)(SHORTEST_CUTOFF * spacing / CUTOFF_STEP) + 1; steps * CUTOFF_STEP < longest; steps++) {
+  double shortest = SHORTEST_CUTOFF * spacing;
+  if (polynomial_window(p).is_quartic) {
+    if (has_surfaces) longest = fmin(longest, fmin(SURFACE_CUTOFF, SURFACE_CUTOFF_IN_SPACINGS * spacing));
+    if (spacing > FINE_SPACING) shortest = fmax(shortest, COARSE_GRID_CUTOFF);
+  }
+  shortest = fmin(shortest, LONG_ENOUGH_SHARE * p->rcoulomb);
+  for (int steps = (int)(shortest / CUTOFF_STEP) + 1; steps * CUTOFF_STEP < longest; steps++) {
     if (try_cutoff(p, work, steps * CUTOFF_STEP, 0, choice)) break;
   }
   if (choice->splitting.is_polynomial && mesh_is_dearer(input, &work->structure)) coarsen(input, work, choice);

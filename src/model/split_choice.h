@@ -11,8 +11,8 @@ typedef struct SplitChoice {
 } SplitChoice;
 
 /* It follows from the input alone, and not from its temperature or lambda. Only PME gets another splitting, and not
- * with energy groups, whose result is the short-range part, or with multiple time steps, whose slow force would become
- * too fast. */
+ * with energy groups, whose result is the short-range part, with multiple time steps, whose slow force would become
+ * too fast, or in a box that `deform` stretches, whose grid will have other spacings. */
 saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_error *error);
 
 /* The one of the two that would serve both inputs. */

@@ -4,14 +4,17 @@
 
 #include "base/units.h"
 
-enum { CENTRES = 64 /* a bit of a word for each */, SHELLS = 30, SLICES = 256 };
-static const double SHELL_WIDTH = 0.02; /* in cut-offs; about as far as a crystal's atoms vibrate */
+enum { WORDS = 4, CENTRES = 64 * WORDS /* a bit for each */, SHELLS = 20, SLICES = 256 };
+
+/* In nm. The shells lie beyond a liquid's sharp peaks, and short of the 1.86 nm at which a new box of water repeats. */
+static const double FIRST_SHELL = 0.9, SHELL_WIDTH = 0.04;
 
 typedef struct Sample {
   int count, atom[CENTRES];
   Box reciprocal;
-  uint64_t within_reach[3][SLICES]; /* of each slice of the box along each of its vectors: these centres */
-  double shell_charge[CENTRES][SHELLS];
+  uint64_t within_reach[3][SLICES][WORDS]; /* of each slice of the box along each of its vectors: these centres */
+  double shell_charge[CENTRES][SHELLS];    /* times the centre's sign */
+  double squares, squares_nearby;          /* of all charges, and of those inside each centre's first shell */
 } Sample;
 
 static void list_charges(const Topology *topology, float *charges) {
@@ -24,15 +27,16 @@ static void list_charges(const Topology *topology, float *charges) {
   }
 }
 
-/* One from each equal share of the charges' sizes. Its place in that share goes by the golden ratio, or a box of copies
- * would give the same atom of each. */
+/* One from each equal share of the charges' squares. Its place in that share goes by the golden ratio, or a box of
+ * copies would give the same atom of each. */
 static void pick_centres(const float *charges, int atom_count, Sample *sample) {
-  double total = 0, passed = 0;
-  for (int i = 0; i < atom_count; i++) total += fabsf(charges[i]);
+  double passed = 0;
+  for (int i = 0; i < atom_count; i++) sample->squares += charges[i] * charges[i];
   for (int i = 0, share = 0; i < atom_count; i++) {
-    passed += fabsf(charges[i]);
+    passed += charges[i] * charges[i];
     const int first = share;
-    while (share < CENTRES && passed * CENTRES > total * (share + fmod(share * (sqrt(5) - 1) / 2, 1))) share++;
+    while (share < CENTRES && passed * CENTRES > sample->squares * (share + fmod(share * (sqrt(5) - 1) / 2, 1)))
+      share++;
     if (share > first) sample->atom[sample->count++] = i;
   }
 }
@@ -50,36 +54,51 @@ static void mark_slices(const State *state, double reach, Sample *sample) {
     for (int c = 0; c < sample->count; c++) {
       const int own = slice_of(sample, d, state->x[sample->atom[c]]);
       for (int step = -span; step <= span; step++)
-        sample->within_reach[d][(own + step + SLICES) % SLICES] |= (uint64_t)1 << c;
+        sample->within_reach[d][(own + step + SLICES) % SLICES][c / 64] |= (uint64_t)1 << c % 64;
     }
   }
 }
 
-static Surroundings survey(const RunInput *input, const float *charges, Sample *sample) {
-  const State *state = &input->state;
-  const int atom_count = input->topology.atom_count;
-  const double cutoff = input->parameters.rcoulomb;
-  mark_slices(state, cutoff * (1 + SHELLS * SHELL_WIDTH), sample);
-  double neighbours = 0, squares = 0, net_squares = 0;
-  for (int i = 0; i < atom_count; i++) {
-    uint64_t near = UINT64_MAX;
-    for (int d = 0; d < 3 && near; d++) near &= sample->within_reach[d][slice_of(sample, d, state->x[i])];
-    for (; near; near &= near - 1) {
-      const int c = __builtin_ctzll(near);
-      const double shell =
-          (box_distance(&state->box, state->x[i], state->x[sample->atom[c]]) / cutoff - 1) / SHELL_WIDTH;
-      neighbours += shell < 0 && i != sample->atom[c];
-      if (!(shell >= 0 && shell < SHELLS)) continue;
-      sample->shell_charge[c][(int)shell] += charges[i];
-      squares += charges[i] * charges[i];
+static void add_atom(const State *state, const float *charges, int atom, Sample *sample) {
+  const uint64_t *along[3];
+  for (int d = 0; d < 3; d++) along[d] = sample->within_reach[d][slice_of(sample, d, state->x[atom])];
+  for (int word = 0; word < WORDS; word++) {
+    for (uint64_t near = along[0][word] & along[1][word] & along[2][word]; near; near &= near - 1) {
+      const int c = 64 * word + __builtin_ctzll(near), centre = sample->atom[c];
+      const double distance = box_distance(&state->box, state->x[atom], state->x[centre]);
+      const double shell = (distance - FIRST_SHELL) / SHELL_WIDTH;
+      if (shell < 0 && atom != centre) sample->squares_nearby += charges[atom] * charges[atom];
+      if (shell >= 0 && shell < SHELLS)
+        sample->shell_charge[c][(int)shell] += copysignf(1, charges[centre]) * charges[atom];
     }
   }
-  for (int c = 0; c < sample->count; c++) {
-    for (int shell = 0; shell < SHELLS; shell++) net_squares += pow(sample->shell_charge[c][shell], 2);
+}
+
+/* Second differences leave out the smooth layers of charge around an ion in a melt. */
+static double order_of(const Sample *sample) {
+  double together = 0, apart = 0;
+  for (int shell = 1; shell < SHELLS - 1; shell++) {
+    double sum = 0;
+    for (int c = 0; c < sample->count; c++) {
+      const double *charge = sample->shell_charge[c] + shell;
+      const double feature = charge[-1] - 2 * charge[0] + charge[1];
+      sum += feature;
+      apart += feature * feature;
+    }
+    together += sum * sum;
   }
-  const double if_uniform = sample->count * 4 * PI / 3 * pow(cutoff, 3) * atom_count / box_volume(&state->box);
-  return (Surroundings){.order = squares > 0 ? net_squares / squares : 0,
-                        .crowding = neighbours > 0 ? neighbours / if_uniform : 0};
+  return apart > 0 ? together / apart : 0;
+}
+
+static Surroundings survey(const RunInput *input, const float *charges, Sample *sample) {
+  mark_slices(&input->state, FIRST_SHELL + SHELLS * SHELL_WIDTH, sample);
+  for (int i = 0; i < input->topology.atom_count; i++) {
+    if (charges[i] != 0) add_atom(&input->state, charges, i, sample);
+  }
+  const double if_uniform =
+      sample->count * 4 * PI / 3 * pow(FIRST_SHELL, 3) * sample->squares / box_volume(&input->state.box);
+  return (Surroundings){.order = order_of(sample),
+                        .crowding = sample->squares_nearby > 0 ? sample->squares_nearby / if_uniform : 0};
 }
 
 saltus_status surroundings_of_input(const RunInput *input, Surroundings *surroundings, saltus_error *error) {

@@ -4,11 +4,12 @@
 #include "model/state.h"
 
 typedef struct Surroundings {
-  /* The mean square of the net charge in thin shells just beyond the cut-off, over what it would be with random signs.
-   * That is 0.8 to 1.1 in a liquid, 1.4 in an ice with ordered protons, and 3 to 8 in rock salt. */
+  /* How far the sample's charges agree on the sharp features of the charge at 0.9 to 1.7 nm from them: the square of
+   * their sum over the sum of their squares. That is under 3 in a liquid or a glass, 10 with two layers of salt in
+   * water, 30 in an ice with disordered protons, and 200 in rock salt. */
   double order;
-  double crowding; /* the density of atoms within the cut-off, over the box's mean */
+  double crowding; /* the density of squared charge within 0.9 nm, over the box's mean */
 } Surroundings;
 
-/* The cut-off is `rcoulomb`. A perturbed atom has the mean of its two charges. With no charge, both results are 0. */
+/* A perturbed atom has the mean of its two charges. With no charge, both results are 0. */
 saltus_status surroundings_of_input(const RunInput *input, Surroundings *surroundings, saltus_error *error);

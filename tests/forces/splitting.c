@@ -243,6 +243,70 @@ TEST(a_droplet_gets_no_long_polynomial_cutoff) {
   }
 }
 
+TEST(a_droplet_in_oil_is_a_droplet) {
+  RunInput *input =
+      mixture_create(arena, (Recipe){.box = cube_of(4.4), .waters = 1200, .charge = 0.8, .spacing = 0.15});
+  mixture_use_pme(input);
+  input->parameters.rcoulomb = 1.6;
+  assert_true(choice_for(input).splitting.is_polynomial);
+  for (int i = 0; i < input->topology.atom_count; i++) {
+    Atom *atom = mixture_molecule(input)->atoms + i;
+    if (box_distance(&input->state.box, input->state.x[i - i % 3], (float[3]){0}) > 1.5)
+      atom->charge = atom->charge_b = 0;
+  }
+  const Splitting splitting = choice_for(input).splitting;
+  assert_false(splitting.is_polynomial || splitting.is_for_crystal);
+}
+
+TEST(two_layers_of_salt_under_water_are_a_crystal_at_any_cutoff) {
+  enum { SIDE = 10, WATERS = 700, IONS = 2 * SIDE * SIDE };
+  const double spacing = 0.29;
+  RunInput *input = mixture_create(
+      arena, (Recipe){.box = cube_of(SIDE * spacing), .waters = WATERS, .chains = IONS, .charge = 0.8, .spacing = 0.1});
+  mixture_use_pme(input);
+  for (int i = 0; i < IONS; i++) {
+    Atom *ion = mixture_molecule(input)->atoms + 3 * WATERS + i;
+    ion->charge = ion->charge_b = (i + i / SIDE + i / SIDE / SIDE) % 2 ? 1 : -1;
+  }
+  assert_false(choice_for(input).splitting.is_for_crystal);
+  for (int i = 0; i < IONS; i++) {
+    const int site[3] = {i % SIDE, i / SIDE % SIDE, i / SIDE / SIDE};
+    for (int d = 0; d < 3; d++) input->state.x[3 * WATERS + i][d] = (float)(spacing * site[d]);
+  }
+  for (int tenths = 9; tenths <= 14; tenths++) {
+    input->parameters.rcoulomb = 0.1 * tenths;
+    assert_true(choice_for(input).splitting.is_for_crystal);
+  }
+}
+
+TEST(an_odd_order_on_a_coarse_grid_is_as_exact_as_the_input_asks) {
+  for (int order = 3; order <= 5; order += 2) {
+    RunInput *input = solution(arena);
+    input->parameters.pme_order = order;
+    input->parameters.epsilon_r = 200; /* as above */
+    for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 14;
+    const Still exact = converged(arena, *input);
+    const Still own = with_own_splitting(arena, input);
+    const SplitChoice choice = choice_for(input);
+    const double error = force_error(input, &own, &exact);
+    NEAR(choice.input_errors.on[PROBE_ATOM], 0, error);
+    use_choice(input);
+    const Still chosen = probe_still(arena, input);
+    NEAR(force_error(input, &chosen, &exact), 0, error);
+  }
+}
+
+TEST(a_loose_tolerance_or_a_coarse_grid_gets_no_very_short_cutoff) {
+  RunInput *input = mixture_create(arena, (Recipe){.box = cube_of(3), .waters = 700, .charge = 0.8, .spacing = 0.15});
+  mixture_use_pme(input);
+  input->parameters.ewald_rtol = 1e-2;
+  NEAR(choice_for(input).splitting.cutoff, 0.52, 1e-9);
+  for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 20;
+  NEAR(choice_for(input).splitting.cutoff, 0.68, 1e-9);
+  input->parameters.rcoulomb = 1;
+  NEAR(choice_for(input).splitting.cutoff, 0.74, 1e-9);
+}
+
 TEST(the_choice_follows_the_accuracy_and_not_the_positions) {
   RunInput *input = solution(arena);
   Parameters *p = &input->parameters;
@@ -266,13 +330,14 @@ TEST(the_choice_follows_the_accuracy_and_not_the_positions) {
 }
 
 TEST(some_inputs_keep_their_own_splitting) {
-  for (int variant = 0; variant < 5; variant++) {
+  for (int variant = 0; variant < 6; variant++) {
     RunInput *input = solution(arena);
     Atom *atoms = mixture_molecule(input)->atoms;
     if (variant == 0) input->parameters.mts = true;
     if (variant == 1) input->parameters.coulombtype = COULOMB_EWALD;
     if (variant == 2) input->parameters.epsilon_r = 0;
     if (variant == 3) mixture_divide(arena, input, GROUP_ENERGY, 2, 3);
+    if (variant == 5) input->parameters.deform[2][2] = 0.001;
     for (int i = 0; variant == 4 && i < input->topology.atom_count; i++) atoms[i].charge = atoms[i].charge_b = 0;
     assert_false(choice_for(input).splitting.is_polynomial);
   }
@@ -285,6 +350,10 @@ int main(int argc, char **argv) {
                                      cmocka_unit_test(a_salt_takes_a_coarser_grid_and_is_as_exact),
                                      cmocka_unit_test(a_crystal_keeps_its_splitting_and_has_the_virial_of_madelung),
                                      cmocka_unit_test(a_droplet_gets_no_long_polynomial_cutoff),
+                                     cmocka_unit_test(a_droplet_in_oil_is_a_droplet),
+                                     cmocka_unit_test(two_layers_of_salt_under_water_are_a_crystal_at_any_cutoff),
+                                     cmocka_unit_test(an_odd_order_on_a_coarse_grid_is_as_exact_as_the_input_asks),
+                                     cmocka_unit_test(a_loose_tolerance_or_a_coarse_grid_gets_no_very_short_cutoff),
                                      cmocka_unit_test(excluded_pairs_may_lie_beyond_the_cutoff),
                                      cmocka_unit_test(plain_forces_and_virial_are_derivatives_of_the_energy),
                                      cmocka_unit_test(free_energies_do_not_depend_on_the_splitting),
