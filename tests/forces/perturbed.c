@@ -293,6 +293,25 @@ TEST(a_growing_constraint_feels_no_jolt_at_the_ends_of_the_path) {
   }
 }
 
+/* With mts, the constraints' force comes from a trial move, which must aim at the same lengths. */
+TEST(a_growing_constraint_feels_no_force_with_mts) {
+  RunInput *input = mixture_create(arena, (Recipe){.chains = 1, .shortest = 2, .links = LINKS_CONSTRAINED});
+  Parameters *p = &input->parameters;
+  input->topology.parameters[0].constraint.length = 0.15;
+  input->topology.parameters[0].constraint.length_b = 0.14;
+  for (int i = 0; i < 2; i++) memcpy(input->state.x[i], (float[]){1 + 0.15F * (float)i, 1, 1}, sizeof(float[3]));
+  mixture_use_pme(input);
+  p->continuation = false;
+  p->mts = true;
+  p->mts_levels = 2;
+  p->mts_level = (MtsLevel[]){{0, 1}, {1 << MTS_LONGRANGE_NONBONDED, 2}};
+  p->free_energy = FREE_ENERGY_YES;
+  p->fep =
+      (FreeEnergy){.init_lambda_state = -1, .delta_lambda = 0.005F, .sc_r_power = 6, .separate_dvdl[LAMBDA_FEP] = true};
+  const Film film = film_run_repeatably(arena, input, (Script){.steps = 130, .every = 2});
+  for (int s = 0; s < film.count; s++) NEAR(film.shots[s].energies.term[INTERACTION_DVDL_REMAINING], 0, 0.1);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(soft_cores_have_the_forces_and_slopes_of_their_energies),
@@ -306,6 +325,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_vanished_atom_may_lie_on_another),
       cmocka_unit_test(a_rotor_has_the_slopes_of_its_masses_and_its_length),
       cmocka_unit_test(a_growing_constraint_feels_no_jolt_at_the_ends_of_the_path),
+      cmocka_unit_test(a_growing_constraint_feels_no_force_with_mts),
       cmocka_unit_test(plain_slow_growth_does_the_work_of_its_slope_and_repeats),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

@@ -21,6 +21,7 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
   leap.flags = baths[integrator] | (scales_kick ? MOVE_SCALING : 0) | (measures ? MOVE_KEEP_OLD : MOVE_EXPIRE) |
                (step_needs_pressure(step) ? MOVE_STRESS : 0);
 
+  TRY(perturbed_follow(&dynamics->perturbed, queue, step, error));
   if (baths[integrator] || scales_kick || measures) TRY(couplings_anneal(couplings, queue, step, error));
   if (scales_kick) TRY(couplings_before(couplings, queue, step, error));
   if (step.flags & STEP_THERMOSTAT) TRY(deform_hold_flow(&couplings->deform, queue, error));

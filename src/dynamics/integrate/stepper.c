@@ -15,7 +15,6 @@ Move stepper_step_back(double dt) {
 }
 
 saltus_status stepper_move(Dynamics *dynamics, Queue queue, Step step, Move move, saltus_error *error) {
-  TRY(perturbed_follow(&dynamics->perturbed, queue, step, error));
   TRY(update_move(&dynamics->update, queue, move, error));
   if (!dynamics->stepper->after_forces) TRY(perturbed_tally_masses(&dynamics->perturbed, queue, step, 0.5F, error));
   TRY(perturbed_tally(&dynamics->perturbed, queue, step, error));

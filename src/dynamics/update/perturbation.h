@@ -22,6 +22,6 @@ saltus_status perturbed_start(const Perturbed *perturbed, int64_t step, int lead
 saltus_status perturbed_tally_masses(const Perturbed *perturbed, Queue queue, Step step, float share,
                                      saltus_error *error);
 
-/* Before and after a step's move. */
+/* Before a step's first move, be it only a trial, and after its last. */
 saltus_status perturbed_follow(const Perturbed *perturbed, Queue queue, Step step, saltus_error *error);
 saltus_status perturbed_tally(const Perturbed *perturbed, Queue queue, Step step, saltus_error *error);
