@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "formats/rotation_input.h"
 #include "formats/trajectory.h"
+#include "methods/insertion/widom.h"
 #include "run/shell.h"
 #include "support/all_pairs.h"
 
@@ -174,6 +175,32 @@ TEST(plain_insertion_at_one_point_has_the_exact_energies) {
   REFUSES("without -rerun", MDRUN "-s " DATA "ion-pme");
 }
 
+static saltus_status keep_potential(void *self, int file, double time, const double *readings, saltus_error *error) {
+  (void)file, (void)time, (void)error;
+  *(double *)self = readings[WIDOM_FRAME_POTENTIAL];
+  return SALTUS_OK;
+}
+
+/* Without the background that makes the frame neutral, the ion's energy would depend on ewald-rtol. */
+TEST(plain_insertion_into_a_charged_frame_counts_its_background) {
+  const RunInput *placed = ion_in_cavity(arena, "ion-pme");
+  double potentials[2];
+  for (int i = 0; i < 2; i++) {
+    RunInput *input = sample_input(arena, "forces/data/driven/ion-pme.tpr");
+    input->parameters.ewald_rtol = i == 0 ? 1e-5 : 1e-7;
+    mixture_molecule(input)->atoms->charge += 0.02F;
+    Simulation *simulation = NULL;
+    void *widom = NULL;
+    const SimulationOptions options = {.device = film_device(), .host_threads = 1, .evaluate_only = true};
+    OK(simulation_create(input, &options, &simulation, error));
+    OK(widom_analysis.create(simulation_system(simulation), simulation_device(simulation), &widom, error));
+    OK(widom_analysis.take(widom, 0, &placed->state.box, (const float(*)[3])placed->state.x,
+                           &(Rows){potentials + i, keep_potential}, error));
+    simulation_destroy(simulation);
+  }
+  NEAR(potentials[0], potentials[1], 0.01);
+}
+
 /* With shifted Lennard-Jones and a conducting reaction field, at `offset` from the cavity. */
 static double ion_energy(const RunInput *input, const double offset[3]) {
   const int last = input->topology.atom_count - 1;
@@ -242,6 +269,7 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
                                      cmocka_unit_test(a_group_is_followed_through_the_box_and_through_roll_backs),
                                      IN_FOLDER(plain_insertion_at_one_point_has_the_exact_energies),
+                                     cmocka_unit_test(plain_insertion_into_a_charged_frame_counts_its_background),
                                      IN_FOLDER(a_cavity_is_sampled_evenly),
                                      IN_FOLDER(random_places_and_orientations_give_the_chemical_potential_of_gromacs)};
   return film_main(argc, argv, tests, COUNT_OF(tests));

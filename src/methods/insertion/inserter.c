@@ -131,7 +131,8 @@ static saltus_status load_atoms(Inserter *self, const float (*x)[3], Arena *scra
   return saltus_upload(stream, self->xq, 0, self->host_xq, atoms->count * sizeof(float4), error);
 }
 
-/* All waves whose Gaussian factor is above a tenth of ewald-rtol. */
+/* All waves whose Gaussian factor is above a tenth of ewald-rtol. The first is constant: the potential of the
+ * background that makes a charged frame neutral, without which an ion's energy would depend on beta. */
 static saltus_status list_waves(Inserter *self, Arena *scratch, Wave **waves, saltus_error *error) {
   const Parameters *p = &self->system->input->parameters;
   const CoulombShape shape = coulomb_shape(p);
@@ -143,6 +144,8 @@ static saltus_status list_waves(Inserter *self, Arena *scratch, Wave **waves, sa
   if (!(room < MAX_WAVES))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "The box is too large for a charged insertion.");
   ALLOCATE(scratch, *waves, (size_t)room + 1, error);
+  const double background = -PI * shape.factor / (shape.beta * shape.beta * cell_volume(&frame->cell));
+  (*waves)[frame->wave_count++] = (Wave){.weight = (float)background};
   for (int i = 0; i <= (int)a; i++) {
     for (int j = i > 0 ? -(int)b : 0; j <= (int)b; j++) {
       for (int l = i > 0 || j > 0 ? -(int)c : 1; l <= (int)c; l++) {
@@ -163,7 +166,6 @@ static saltus_status load_waves(Inserter *self, Arena *scratch, saltus_error *er
   const Queue queue = {self->device->stream, NULL};
   Wave *waves = NULL;
   TRY(list_waves(self, scratch, &waves, error));
-  if (frame->wave_count == 0) return SALTUS_OK;
   if (frame->wave_count > self->wave_room) {
     self->wave_room = frame->wave_count + frame->wave_count / 2;
     TRY(device_store(self->device, NULL, self->wave_room * sizeof *waves, &self->waves, error));
