@@ -50,6 +50,24 @@ static saltus_status add_up_parts(const Walkers *walkers, double *values, saltus
   return SALTUS_OK;
 }
 
+/* Only parts of one index are added up. */
+static saltus_status check_indices(const Walkers *walkers, int count, saltus_error *error) {
+  SCRATCH_ARENA(scratch);
+  NEW(scratch, int64_t, own, count, error);
+  for (int p = 0; p < count; p++) own[p] = walkers->module->walkers.part(walkers->input, p, NULL).group;
+  const int64_t *all = NULL;
+  TRY(gather(walkers, own, count * sizeof *own, (const void **)&all, error));
+  for (int i = 0; i < walkers->member->group->count * count; i++) {
+    for (int p = 0; p < count; p++) {
+      if (own[p] <= 0 || own[p] != all[i] || p == i % count) continue;
+      return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+                  "Its %s %d has the share-group of number %d in %s. Only those of the same number can be shared.",
+                  walkers->module->walkers.part_name, p + 1, i % count + 1, walkers->folders[i / count]);
+    }
+  }
+  return SALTUS_OK;
+}
+
 saltus_status walkers_join(Walkers *walkers, saltus_error *error) {
   const Parameters *p = &walkers->input->parameters;
   struct Terms {
@@ -67,6 +85,7 @@ saltus_status walkers_join(Walkers *walkers, saltus_error *error) {
   walkers->interval = shared.interval;
   if (memcmp(&own, &shared, sizeof own) != 0)
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "%s", walkers->module->walkers.condition);
+  TRY(check_indices(walkers, (int)own.parts, error));
   return add_up_parts(walkers, NULL, error);
 }
 

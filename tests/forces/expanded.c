@@ -317,6 +317,8 @@ TEST(what_would_sample_wrongly_is_refused) {
   use_tempering(arena, input);
   OK(simulation_check(input, false, error));
   FAILS(simulation_check(input, true, error), UNSUPPORTED, "with -rerun");
+  mixture_use_barostat(input, PCOUPL_BERENDSEN, PCOUPLTYPE_ISOTROPIC, 1);
+  FAILS(simulation_check(input, false, error), UNSUPPORTED, "with Berendsen's thermostat or barostat");
   p->electric_field[1].e0 = 1;
   p->temperature_groups->tau_t = -1;
   mixture_use_barostat(input, PCOUPL_C_RESCALE, PCOUPLTYPE_SEMIISOTROPIC, 1);

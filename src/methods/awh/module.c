@@ -3,6 +3,9 @@
 
 #include "methods/awh/awh.h"
 
+/* The first version of a .tpr file in which an angle's cover-diameter is in degrees. */
+enum { TPR_COVER_IN_DEGREES = 127 };
+
 static bool is_on(const RunInput *input) {
   return input->parameters.method_inputs[AWH_INPUT];
 }
@@ -58,10 +61,15 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
   int lambda_axes = 0;
   bool partial = false;
   bool stages_locally = false;
+  bool shares_within = false;
+  bool covers_angle = false;
   for (const AwhBias *bias = awh->biases; bias < awh->biases + awh->nbias; bias++) {
     sound &= has_sound_numbers(bias);
     stages_locally |= bias->target == AWH_TARGET_LOCAL_BOLTZMANN && !bias->grows_linearly;
+    for (const AwhBias *other = awh->biases; other < bias; other++)
+      shares_within |= bias->share_group > 0 && other->share_group == bias->share_group;
     for (const AwhDimension *d = bias->dims; d < bias->dims + bias->ndim; d++) {
+      covers_angle |= d->cover_diameter != 0 && awh_unit(p, d) != 1;
       stray |= !d->is_lambda && !is_for_awh(p, d->coord_index);
       lambda_axes += d->is_lambda;
       partial |= d->is_lambda && (d->start != 0 || d->end != p->fep.state_count - 1);
@@ -77,6 +85,9 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"AWH options outside the ranges that grompp allows, or a bias whose intervals are all empty", !sound},
       {"an AWH dimension whose coord-index names a coordinate that is not an external-potential of awh", stray},
       {"awh-target = local-boltzmann with awh-growth = exp-linear", stages_locally},
+      {"two AWH biases of one input with the same share-group", shares_within},
+      {"the cover-diameter of an angle in a .tpr from before GROMACS 2022, which has it in radians",
+       covers_angle && input->file_version < TPR_COVER_IN_DEGREES},
       {"AWH grids with over 4,000,000 points in all", points > AWH_MOST_POINTS},
       {"AWH along lambda with awh-potential = convolved, in several dimensions, or without lambda states",
        lambda_axes > 1 ||

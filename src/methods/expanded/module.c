@@ -145,6 +145,8 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
       {"weight-c-range above 1000", options->weight_c_range > MOST_C_RANGE},
       {"simulated-tempering with annealing, a constant ensemble-temperature, or atoms that no thermostat acts on",
        tempers && !all_follow_thermostat(p)},
+      {"simulated-tempering with Berendsen's thermostat or barostat",
+       tempers && (p->tcoupl == TCOUPL_BERENDSEN || p->pcoupl == PCOUPL_BERENDSEN)},
       {"simulated-tempering with a surface tension, or a ref-p that differs between axes",
        tempers && !has_one_pressure(p)},
       {"simulated-tempering with an electric field, accelerated atoms or -plumed",
