@@ -42,7 +42,7 @@ static saltus_status set_up(saltus_simulation *simulation, const char *input, co
   if (options->seed != 0) run->input.parameters.ld_seed = options->seed;
   TRY(start_find(&simulation->options.files, &run->input, &simulation->start_arena, &run->start, &run->remarks, error));
   if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);
-  if (options->seed != 0 && !system_settings_use_seed(&run->input.parameters)) {
+  if (options->seed != 0 && !parameters_use_seed(&run->input.parameters)) {
     buffer_printf(&run->remarks,
                   "WARNING: the seed has no effect, so copies of one state stay alike. That needs sd, bd, v-rescale, "
                   "Andersen or C-rescale.\n");

@@ -211,18 +211,13 @@ static saltus_status read_lines(char *text, Given *given, Md5 *identity, saltus_
   return SALTUS_OK;
 }
 
-bool system_settings_use_seed(const Parameters *p) {
-  return p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD || p->pcoupl == PCOUPL_C_RESCALE ||
-         (p->tcoupl != TCOUPL_NO && p->tcoupl != TCOUPL_BERENDSEN && p->tcoupl != TCOUPL_NOSE_HOOVER);
-}
-
 static saltus_status complete_bath(const Given *given, Arena *arena, Parameters *p, saltus_error *error) {
   const bool has_friction = p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD;
   const bool has_bath = has_friction || p->tcoupl != TCOUPL_NO;
   const bool needs_tau = has_bath && !(p->integrator == INTEGRATOR_BD && p->bd_fric > 0);
   DEMAND(has_bath != (bool)isnan(given->ref_t) && needs_tau != (bool)isnan(given->tau_t), error,
          "The settings ref-t and tau-t must be given with a thermostat, sd or bd, and only then.");
-  DEMAND(!system_settings_use_seed(p) || p->ld_seed >= 0, error,
+  DEMAND(!parameters_use_seed(p) || p->ld_seed >= 0, error,
          "These settings draw random numbers, so they need an ld-seed.");
   ALLOCATE(arena, p->temperature_groups, 1, error);
   p->temperature_group_count = 1;

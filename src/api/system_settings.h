@@ -7,6 +7,3 @@
 /* Fills in the parameters, but for the degrees of freedom, and what the topology has of the settings. The state's box
  * must be known. What was given is added to `identity`. */
 saltus_status system_settings_read(const char *text, Arena *arena, RunInput *input, Md5 *identity, saltus_error *error);
-
-/* Whether the steps draw random numbers by ld-seed. */
-bool system_settings_use_seed(const Parameters *p);

@@ -35,6 +35,7 @@ void energies_in_motion(const Tally *tally, const Observables *observables, int 
   memcpy(energies->pressure, observables->pressure, sizeof energies->pressure);
   memcpy(energies->box_velocity, observables->box_velocity, sizeof energies->box_velocity);
   energies->box = cell_to_box(&observables->cell);
+  energies->mass_slope = term[INTERACTION_DVDL_REMAINING + LAMBDA_MASS];
   energies->constraint_rmsd = observables->constraint_rmsd;
   for (int group = 0; group < group_count; group++) {
     energies->group_temperature[group] = observables->groups[group].temperature;

@@ -13,6 +13,7 @@ typedef struct Energies {
   double virial[3][3], pressure[3][3], box_velocity[3][3];
   Box box; /* the one that GROMACS puts in this step's energy frame */
   double constraint_rmsd;
+  double mass_slope; /* the kinetic energy's dH/dlambda, which `term` may have added to that of fep-lambdas */
   double group_temperature[MAX_TEMPERATURE_GROUPS], group_scaling[MAX_TEMPERATURE_GROUPS];
 } Energies;
 

@@ -21,6 +21,11 @@ bool parameters_have_field(const Parameters *p) {
   return field[0].e0 != 0 || field[1].e0 != 0 || field[2].e0 != 0;
 }
 
+bool parameters_use_seed(const Parameters *p) {
+  return p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD || p->pcoupl == PCOUPL_C_RESCALE ||
+         (p->tcoupl != TCOUPL_NO && p->tcoupl != TCOUPL_BERENDSEN && p->tcoupl != TCOUPL_NOSE_HOOVER);
+}
+
 bool parameters_deform(const Parameters *parameters) {
   bool deforms = false;
   for (int i = 0; i < 9; i++) deforms |= parameters->deform[i / 3][i % 3] != 0;

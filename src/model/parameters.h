@@ -213,6 +213,9 @@ int parameters_periodic_dimensions(const Parameters *parameters);
 /* Whether the integrator advances time: not a minimiser, normal modes or test-particle insertion. */
 bool parameters_are_dynamical(const Parameters *parameters);
 
+/* Whether the integrator or a coupling draws random numbers. */
+bool parameters_use_seed(const Parameters *p);
+
 /* Whether any element of `deform` is set. */
 bool parameters_deform(const Parameters *parameters);
 

@@ -1,6 +1,7 @@
 #include "multisim/exchange.h"
 
 #include "base/c_locale.h"
+#include "model/perturbation.h"
 #include "output/trailer.h"
 
 static int sample_size(int replica_count) {
@@ -16,6 +17,19 @@ saltus_status exchange_agree_on_start(Member *member, const RunInput *input, con
   for (int r = 0; r < member->group->count; r++) earliest = steps[r] < earliest ? steps[r] : earliest;
   return start->resumed && earliest < start->step ? start_go_back(files, input, earliest, arena, start, remarks, error)
                                                   : SALTUS_OK;
+}
+
+static saltus_status gather_time_constants(Exchange *exchange, Arena *arena, saltus_error *error) {
+  const Parameters *p = &exchange->input->parameters;
+  const size_t groups = p->temperature_group_count;
+  const size_t count = exchange->member->group->count * groups;
+  const void *all = NULL;
+  ALLOCATE(arena, exchange->tau_t, count, error);
+  for (size_t g = 0; g < groups; g++) exchange->tau_t[g] = p->temperature_groups[g].tau_t;
+  TRY(members_wait(exchange->member, error));
+  TRY(members_all_gather(exchange->member, exchange->tau_t, groups * sizeof(double), &all, error));
+  memcpy(exchange->tau_t, all, count * sizeof(double));
+  return SALTUS_OK;
 }
 
 saltus_status exchange_join(Exchange *exchange, const FileOptions *files, Arena *arena, Start *start, Buffer *remarks,
@@ -38,6 +52,11 @@ saltus_status exchange_join(Exchange *exchange, const FileOptions *files, Arena 
   TRY(members_all_gather(exchange->member, &own, sizeof own, &all, error));
   memcpy(replicas, all, count * sizeof own);
   TRY(replicas_compare(replicas, exchange->folders, count, wanted->random_pairs > 1, remarks, error));
+  TRY(gather_time_constants(exchange, arena, error));
+  for (int r = 0; r < count && exchange->atoms.count == 0; r++) {
+    if (replicas[r].mass_lambda != own.mass_lambda)
+      TRY(topology_expand_atoms(&input->topology, arena, &exchange->atoms, error));
+  }
 
   exchange->swaps = (Swaps){.replicas = replicas,
                             .count = count,
@@ -86,6 +105,17 @@ void exchange_release(Exchange *exchange) {
   buffer_release(&exchange->lines);
 }
 
+/* Leap-frog's foreign energies have the mean kinetic energy of two half steps, but only the first one's velocities are
+ * exchanged. This is the latter's slope in the masses' lambda, less the former's. */
+static double mass_slope_excess(const FlatAtoms *atoms, const Report *report) {
+  double slope = 0;
+  for (int atom = 0; atom < atoms->count; atom++) {
+    const float *v = report->state->v[atom];
+    slope += 0.5 * (atoms->mass_b[atom] - atoms->mass[atom]) * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+  }
+  return slope - report->energies->mass_slope;
+}
+
 saltus_status exchange_offer(Exchange *exchange, const Report *report, saltus_error *error) {
   const Swaps *swaps = &exchange->swaps;
   const Replica *own = &swaps->replicas[exchange->member->index];
@@ -94,10 +124,12 @@ saltus_status exchange_offer(Exchange *exchange, const Report *report, saltus_er
   sample[SAMPLE_POTENTIAL] = report->energies->term[INTERACTION_POTENTIAL_ENERGY];
   sample[SAMPLE_VOLUME] = box_volume(box);
   sample[SAMPLE_AREA] = box->m[0][0] * box->m[1][1];
+  const double excess = mass_slope_excess(&exchange->atoms, report);
   for (int r = 0; r < swaps->count; r++) {
     const int state = swaps->replicas[r].lambda_state;
-    if (state != own->lambda_state && !own->hamiltonian)
-      sample[SAMPLE_FOREIGN + r] = modules_foreign_energy(exchange->input, report->readings, state);
+    if (state == own->lambda_state || own->hamiltonian) continue;
+    sample[SAMPLE_FOREIGN + r] = modules_foreign_energy(exchange->input, report->readings, state) +
+                                 excess * (swaps->replicas[r].mass_lambda - own->mass_lambda);
   }
   exchange->packed.size = 0;
   TRY(trailer_pack(report->state, &exchange->packed, error));
@@ -123,6 +155,23 @@ static void heat(State *state, double ratio) {
     scale_matrix(group->half_step, ratio);
     scale_matrix(group->previous_half_step, ratio);
     scale_matrix(group->full_step, ratio);
+  }
+}
+
+/* The coupling variables keep their kinetic energies too, where tau-t, tau-p or the compressibility gives them other
+ * masses. */
+static void fit_couplings(const Exchange *exchange, int source, State *state) {
+  const int own = exchange->member->index;
+  const Replica *replicas = exchange->swaps.replicas;
+  for (int i = 0; i < 9; i++) {
+    const double from = replicas[source].piston_lightness[i / 3][i % 3];
+    if (from > 0) state->box_velocity[i / 3][i % 3] *= sqrt(replicas[own].piston_lightness[i / 3][i % 3] / from);
+  }
+  const int groups = state->temperature_group_count;
+  for (int link = 0; link < groups * state->chain_length; link++) {
+    const int g = link / state->chain_length;
+    const double to = exchange->tau_t[own * groups + g];
+    if (to > 0) state->vxi[link] *= exchange->tau_t[source * groups + g] / to;
   }
 }
 
@@ -205,5 +254,6 @@ saltus_status exchange_attempt(Exchange *exchange, int64_t step, const State **s
   if (!*state) return SALTUS_OK;
   TRY(trailer_unpack(got, (size_t)most_bytes, &exchange->received, error));
   heat(&exchange->received, swaps->replicas[member->index].temperature / swaps->replicas[source].temperature);
+  fit_couplings(exchange, source, &exchange->received);
   return SALTUS_OK;
 }

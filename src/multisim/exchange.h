@@ -30,6 +30,8 @@ typedef struct Exchange {
   double *sample; /* see multisim/swaps.h; and then the size of `packed` */
   Buffer packed, lines;
   State received;
+  double *tau_t;   /* of each replica's groups */
+  FlatAtoms atoms; /* none, unless the replicas differ in their masses */
 
   /* With -hrex or a method on the host: */
   Simulation

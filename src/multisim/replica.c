@@ -28,6 +28,25 @@ static Hash add_references(Hash hash, const RunInput *input) {
   return hash_add(hash_add(hash, p->posres_com, bytes), p->posres_com_b, bytes);
 }
 
+/* An exchange cannot scale the velocity of a coupling variable that one of the replicas lacks. */
+static Hash add_chains(Hash hash, const RunInput *input) {
+  const Parameters *p = &input->parameters;
+  for (int g = 0; p->tcoupl == TCOUPL_NOSE_HOOVER && g < p->temperature_group_count; g++) {
+    const bool is_coupled = p->temperature_groups[g].tau_t > 0;
+    hash = HASH_ADD(hash, is_coupled);
+  }
+  return hash;
+}
+
+static Hash add_free_axes(Hash hash, const RunInput *input) {
+  const Parameters *p = &input->parameters;
+  for (int i = 0; p->pcoupl != PCOUPL_NO && i < 9; i++) {
+    const bool is_free = p->compressibility[i / 3][i % 3] != 0;
+    hash = HASH_ADD(hash, is_free);
+  }
+  return hash;
+}
+
 /* The first of the settings, in which replicas may differ with -hrex. */
 enum { TOPOLOGY_SETTINGS = 3 };
 
@@ -60,8 +79,10 @@ static const SharedSetting SETTINGS[] = {
     SHARED_FIELD("tcoupl", tcoupl),
     SHARED_FIELD("nh-chain-length", nh_chain_length),
     SHARED_FIELD("the number of tc-grps", temperature_group_count),
+    SHARED_DIGEST("which tc-grps have a positive tau-t", add_chains),
     SHARED_FIELD("pcoupl", pcoupl),
     SHARED_FIELD("pcoupltype", pcoupltype),
+    SHARED_DIGEST("where the compressibility is 0", add_free_axes),
     SHARED_FIELD("refcoord-scaling", refcoord_scaling),
     SHARED_FIELD("nwall", nwall),
     SHARED_FIELD("wall-type", wall_type),
@@ -130,7 +151,14 @@ static saltus_status check_alone(const RunInput *input, int interval, saltus_err
     return FAIL(error, refused,
                 "-replex needs a canonical distribution, which tcoupl = Berendsen lacks. Use v-rescale.");
   }
+  if (p->pcoupl == PCOUPL_BERENDSEN) {
+    return FAIL(error, refused,
+                "-replex needs the true fluctuations of the volume, which pcoupl = Berendsen lacks. Use C-rescale.");
+  }
   if (common_temperature(p) <= 0) return FAIL(error, refused, "-replex needs one positive ref-t for all tc-grps.");
+  if (p->pcoupl == PCOUPL_C_RESCALE && p->ensemble_temperature_setting == ENSEMBLE_TEMPERATURE_CONSTANT &&
+      p->ensemble_temperature != common_temperature(p))
+    return FAIL(error, refused, "-replex with pcoupl = C-rescale needs an ensemble-temperature that is ref-t.");
   if (disturbance(input)) return FAIL(error, refused, "-replex does not go with %s.", disturbance(input));
   const int factor = p->mts ? p->mts_level[p->mts_levels - 1].factor : 1;
   if (interval % factor == 0) return SALTUS_OK;
@@ -141,6 +169,8 @@ static void describe_barostat(const Parameters *p, Replica *replica) {
   replica->has_barostat = p->pcoupl != PCOUPL_NO;
   replica->has_work = true;
   if (!replica->has_barostat) return;
+  for (int i = 0; p->pcoupl == PCOUPL_PARRINELLO_RAHMAN && i < 9; i++)
+    replica->piston_lightness[i / 3][i % 3] = p->compressibility[i / 3][i % 3] / (p->tau_p * p->tau_p);
   replica->stresses = HASH_ADD(hash_start(), p->ref_p).low;
   if (p->pcoupltype == PCOUPLTYPE_SURFACE_TENSION) {
     replica->pressure = p->ref_p[2][2];
@@ -196,7 +226,6 @@ saltus_status replica_describe(const RunInput *input, int interval, bool hamilto
   if (topology_perturbs_atoms(&input->topology, LAMBDA_MASS)) replica->mass_lambda = lambda_at(p, LAMBDA_MASS, 0);
   if (topology_perturbs_lengths(&input->topology)) replica->length_lambda = lambda_at(p, LAMBDA_BONDED, 0);
   replica->volume = box_volume(&input->state.box);
-  replica->is_stochastic = is_langevin(p) || p->tcoupl != TCOUPL_NOSE_HOOVER || p->pcoupl == PCOUPL_C_RESCALE;
   replica->seed = p->ld_seed;
   replica->hamiltonian = hamiltonian;
   for (int s = hamiltonian ? TOPOLOGY_SETTINGS : 0; setting_at(s); s++) {
@@ -257,20 +286,9 @@ static saltus_status compare_pair(const Replica *a, const Replica *b, saltus_err
   return FAIL(error, refused, "with a ref-p that depends on the direction, they need the same ref-p and ref-t.");
 }
 
-static void warn(const Replica *replicas, const char *const *names, int count, Buffer *remarks) {
+static void warn(const Replica *replicas, int count, Buffer *remarks) {
   bool one_volume = true;
-  int same_seed[2] = {0};
-  for (int b = 1; b < count; b++) {
-    one_volume = one_volume && fabs(replicas[b].volume / replicas[0].volume - 1) < 1e-5;
-    for (int a = 0; a < b; a++) {
-      if (replicas[a].seed == replicas[b].seed) same_seed[0] = a, same_seed[1] = b;
-    }
-  }
-  if (same_seed[1] > 0 && replicas->is_stochastic) {
-    buffer_printf(remarks,
-                  "WARNING: %s and %s have the same ld-seed. Their noise is then the same, which biases exchanges.\n",
-                  names[same_seed[0]], names[same_seed[1]]);
-  }
+  for (int r = 1; r < count; r++) one_volume = one_volume && fabs(replicas[r].volume / replicas[0].volume - 1) < 1e-5;
   if (!one_volume && !replicas->has_barostat) {
     buffer_printf(remarks,
                   "WARNING: the replicas' fixed boxes differ in volume. A box goes with its atoms, so each replica "
@@ -294,6 +312,6 @@ saltus_status replicas_compare(const Replica *replicas, const char *const *names
     return FAIL(error, SALTUS_ERROR_ARGUMENT,
                 "All replicas have the same temperature, pressure and lambda state, so there is nothing to exchange.");
   }
-  warn(replicas, names, count, remarks);
+  warn(replicas, count, remarks);
   return SALTUS_OK;
 }

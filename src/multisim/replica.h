@@ -18,7 +18,8 @@ typedef struct Replica {
   int first_foreign_state, end_foreign_state;
   double mass_lambda, length_lambda; /* 0 unless masses or constraints are perturbed */
   double volume;
-  bool is_stochastic, hamiltonian;
+  double piston_lightness[3][3]; /* Parrinello-Rahman's inverse masses, but for a factor that goes with the box */
+  bool hamiltonian;
   bool has_own_bias; /* of a method on the host */
   int64_t seed, first_step, last_step;
   uint64_t stresses, mechanics, settings[MAX_REPLICA_SETTINGS]; /* digests */

@@ -1,6 +1,7 @@
 #include "run/execute.h"
 
 #include "base/clock.h"
+#include "multisim/seeds.h"
 #include "run/host.h"
 #include "run/modes.h"
 #include "run/warnings.h"
@@ -8,10 +9,11 @@
 typedef struct Call {
   bool wanted;
   Settings settings;
+  int64_t ld_seed;
 } Call;
 
-saltus_status run_call_followers(const RunOptions *options, const Settings *settings, saltus_error *error) {
-  Call call = {settings != NULL, settings ? *settings : (Settings){0}};
+saltus_status run_call_followers(const RunOptions *options, const Run *run, saltus_error *error) {
+  Call call = run ? (Call){true, run->settings, run->input.parameters.ld_seed} : (Call){0};
   return ranks_broadcast(options->simulation.ranks, 0, &call, sizeof call, error);
 }
 
@@ -35,6 +37,7 @@ static saltus_status follow(Run *run, saltus_error *error) {
   TRY(ranks_broadcast(ranks, 0, &call, sizeof call, error));
   if (!call.wanted) return SALTUS_OK;
   if (status == SALTUS_OK) settings_apply(call.settings, &run->input.parameters);
+  run->input.parameters.ld_seed = call.ld_seed;
   if (status == SALTUS_OK) status = follow_on_device(run, error);
   if (status != SALTUS_OK) ranks_alarm(ranks, error);
   return status;
@@ -81,7 +84,7 @@ static saltus_status join_walkers(Run *run, saltus_error *error) {
 static saltus_status create_simulation(Run *run, saltus_error *error) {
   Member *member = run->options->member;
   run->has_followers = true;
-  TRY(run_call_followers(run->options, &run->settings, error));
+  TRY(run_call_followers(run->options, run, error));
   TRY(run_renew_simulation(run, error));
   if (run->options->exchange.hamiltonian)
     TRY(exchange_create_evaluator(run->exchange, &run->options->simulation, run->coulomb, error));
@@ -127,6 +130,8 @@ static saltus_status prepare(Run *run, saltus_error *error) {
   settings_describe(run->settings, options->files.resume_from, &run->remarks);
   if (options->exchange.interval > 0) TRY(join_replicas(run, error));
   if (options->member) TRY(join_walkers(run, error));
+  if (run->exchange || run->walkers.module)
+    TRY(seeds_separate(options->member, options->folders, !run->exchange, &run->input, &run->remarks, error));
   run->step = run->start.step;
   if (options->files.steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->files.steps;
   if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);

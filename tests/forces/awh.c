@@ -161,6 +161,18 @@ TEST(walkers_share_a_bias) {
   expect_pieces_like_whole("-multidir a b -s md", "b/");
   make_member("b", "../../forces/data/awh/convolved");
   REFUSES("all need it", MDRUN "-multidir a b -s md -deffnm other");
+  make_member("b", "../../forces/data/awh/crossed");
+  REFUSES("Only those of the same number can be shared", MDRUN "-multidir a b -s md -deffnm other");
+}
+
+TEST(walkers_of_one_input_part_or_are_warned) {
+  for (int noisy = 0; noisy < 2; noisy++) {
+    make_member("a", noisy ? "../../forces/data/awh/walker1" : "../../forces/data/awh/noiseless");
+    make_member("b", noisy ? "../../forces/data/awh/walker1" : "../../forces/data/awh/noiseless");
+    CONTAINS(SUCCEEDS(MDRUN "-multidir a b -deffnm md -nsteps 100"),
+             noisy ? "a has the same ld-seed" : "each sample counts twice");
+    assert_int_equal(same_bytes("a/md.gro", "b/md.gro"), !noisy);
+  }
 }
 
 /* The offset cancels the potential's jumps. What is left is of first order in the time step, as the forces jump too. */
@@ -263,6 +275,12 @@ TEST(what_cannot_be_honoured_is_refused) {
   FAILS(simulation_run(simulation, &input->state, true, &(Observer){.wants = never_ends}, error), UNSTABLE,
         "left its grid");
   simulation_destroy(simulation);
+  AwhBias *biases = awh_input(p)->biases;
+  biases[0].share_group = biases[1].share_group = 1;
+  biases->dims->cover_diameter = 1;
+  input->file_version = 122;
+  FAILS(simulation_check(input, false, error), UNSUPPORTED, "with the same share-group");
+  CONTAINS(error->message, "which has it in radians");
   bond->force_constant = 1e30;
   FAILS(simulation_check(input, false, error), UNSUPPORTED, "over 4,000,000 points");
   bond->coord_index = 7;
@@ -289,6 +307,7 @@ int main(int argc, char **argv) {
       IN_FOLDER(a_run_in_pieces_has_the_bytes_of_a_whole_one),
       IN_FOLDER(so_has_one_along_lambda),
       IN_FOLDER(walkers_share_a_bias),
+      IN_FOLDER(walkers_of_one_input_part_or_are_warned),
       cmocka_unit_test(plain_updates_conserve_the_energy),
       cmocka_unit_test(no_sample_counts_twice),
       cmocka_unit_test(with_velocity_verlet_the_input_has_the_velocities_of_its_first_step),

@@ -5,13 +5,14 @@ target_compile_definitions(saltus_shell PRIVATE SALTUS_MPI_MODULE="${PROJECT_BIN
                                                 MPIEXEC="${MPIEXEC_EXECUTABLE}")
 add_dependencies(saltus_shell saltus)
 
-foreach(name commands restarts stored stops blowups results damaged_inputs ensembles replicas plumed)
+foreach(name commands restarts stored stops blowups results damaged_inputs ensembles plumed)
   saltus_add_test(test_run_${name} SOURCES ${name}.c DEPENDS shell)
 endforeach()
 # Starting MPI under a sanitizer is slow; the tests of ensembles and replicas do it once each.
 if(NOT SALTUS_SANITIZE)
   saltus_add_test(test_run_launches SOURCES launches.c DEPENDS shell)
 endif()
+saltus_add_test(test_run_replicas SOURCES replicas.c DEPENDS shell run)
 saltus_add_test(test_run_support SOURCES support.c DEPENDS samples run)
 saltus_add_test(test_run_backlog SOURCES backlog.c DEPENDS samples run)
 saltus_add_test(test_run_pinning SOURCES pinning.c DEPENDS shell run)

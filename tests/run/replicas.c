@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/units.h"
+#include "multisim/replica.h"
 #include "run/shell.h"
 
 enum { REPLICAS = 3 };
@@ -240,9 +241,78 @@ TEST(replicas_that_do_not_fit_are_refused) {
     REFUSES(cases[i][2], MDRUN "-deffnm md -multidir a0 a1 -replex 10");
     assert_true(size_of("a0/md.log") < 0 && size_of("a1/md.log") < 0);
   }
-  make_member("a0", "md");
-  make_member("a1", "hot");
-  CONTAINS(SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 10 -nsteps 1"), "have the same ld-seed");
+}
+
+static saltus_status compare_with(const RunInput *input, const Replica *other, saltus_error *error) {
+  SCRATCH(Buffer, remarks, buffer_release);
+  Replica pair[2] = {*other};
+  TRY(replica_describe(input, 10, false, pair + 1, error));
+  return replicas_compare(pair, (const char *[]){"a0", "a1"}, 2, false, remarks, error);
+}
+
+TEST(couplings_of_another_distribution_are_refused) {
+  RunInput *input = sample_input(arena, "run/data/replicas/piston0.tpr");
+  Parameters *p = &input->parameters;
+  Replica first;
+  OK(replica_describe(input, 10, false, &first, error));
+  p->temperature_groups->ref_t = 310;
+  OK(compare_with(input, &first, error));
+  p->compressibility[2][2] = 0;
+  p->temperature_groups->tau_t = 0;
+  FAILS(compare_with(input, &first, error), UNSUPPORTED, "have a positive tau-t; where the compressibility is 0");
+  p->pcoupl = PCOUPL_BERENDSEN;
+  FAILS(compare_with(input, &first, error), UNSUPPORTED, "which pcoupl = Berendsen lacks");
+  p->pcoupl = PCOUPL_C_RESCALE;
+  FAILS(compare_with(input, &first, error), UNSUPPORTED, "an ensemble-temperature that is ref-t");
+}
+
+static void expect_own_noise(const char *launch) {
+  make_member("a0", "replicas/charged0");
+  make_member("a1", "replicas/charged0");
+  make_member("b0", "replicas/charged0");
+  make_member("b1", "replicas/reseeded");
+  CONTAINS(SUCCEEDS("%s" MDRUN "-deffnm md -multidir a0 a1 -replex 14 -hrex -nsteps 30", launch),
+           "a0 has the same ld-seed");
+  SUCCEEDS("%s" MDRUN "-deffnm md -multidir b0 b1 -replex 14 -hrex -nsteps 30", launch);
+  assert_false(same_bytes("a0/md.gro", "a1/md.gro"));
+  assert_true(same_bytes("a0/md.gro", "b0/md.gro") && same_bytes("a1/md.gro", "b1/md.gro"));
+}
+
+TEST(replicas_with_one_seed_have_noise_of_their_own) {
+  expect_own_noise("");
+}
+
+TEST(so_have_all_their_ranks) {
+  need_ranks();
+  expect_own_noise("RANKS=4 ");
+}
+
+/* Equal topologies always exchange. The second replica's thermostat has 2.5^2 times the mass, and its piston 3^2 times.
+ * One step's acceleration is within the tolerance. */
+TEST(coupling_variables_of_other_masses_keep_their_energy) {
+  for (int r = 0; r < 2; r++) make_member(text_of("a%d", r), text_of("replicas/piston%d", r));
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 50 -hrex -nsteps 50");
+  const State before[] = {checkpoint_of("a0/md.cpt").state, checkpoint_of("a1/md.cpt").state};
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 50 -hrex -nsteps 1 -cpi");
+  for (int r = 0; r < 2; r++) {
+    const State after = checkpoint_of(text_of("a%d/md.cpt", r)).state;
+    NEAR(*after.vxi / *before[1 - r].vxi * pow(2.5, 2 * r - 1), 1, 0.2);
+    NEAR(after.box_velocity[0][0] / before[1 - r].box_velocity[0][0] * pow(3, 2 * r - 1), 1, 0.2);
+  }
+}
+
+TEST(other_masses_exchange_by_the_velocities_that_move) {
+  for (int r = 0; r < 2; r++) make_member(text_of("a%d", r), text_of("replicas/heavy%d", r));
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 10 -nsteps 10");
+  double cost = 0;
+  for (int r = 0; r < 2; r++) {
+    const State state = checkpoint_of(text_of("a%d/md.cpt", r)).state;
+    for (int i = 0; i < 3 * state.atom_count; i++) cost += (r == 0 ? 10 : -10) * pow(state.v[i / 3][i % 3], 2) / 2;
+  }
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 10 -nsteps 1 -cpi");
+  const char *term = strstr(contents_of("a0/md.log"), "dE_term =");
+  assert_non_null(term);
+  NEAR(strtod(term + strlen("dE_term ="), NULL), cost / (BOLTZMANN * 300), 0.01);
 }
 
 int main(int argc, char **argv) {
@@ -256,6 +326,11 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(replicas_go_back_to_the_beginning_if_one_has_no_first_checkpoint),
                                      IN_FOLDER(ranks_exchange_as_threads_do),
                                      IN_FOLDER(a_blow_up_ends_all_replicas),
-                                     IN_FOLDER(replicas_that_do_not_fit_are_refused)};
+                                     IN_FOLDER(replicas_that_do_not_fit_are_refused),
+                                     cmocka_unit_test(couplings_of_another_distribution_are_refused),
+                                     IN_FOLDER(replicas_with_one_seed_have_noise_of_their_own),
+                                     IN_FOLDER(so_have_all_their_ranks),
+                                     IN_FOLDER(coupling_variables_of_other_masses_keep_their_energy),
+                                     IN_FOLDER(other_masses_exchange_by_the_velocities_that_move)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

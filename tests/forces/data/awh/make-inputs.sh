@@ -88,6 +88,8 @@ for seed in 1 2; do
   input walker$seed $long nsteps=30000 nstenergy=30000 awh-nstout=30000 gen-seed=$seed ld-seed=$seed \
     awh-share-multisim=yes awh1-share-group=1 awh1-dim1-cover-diameter=90
 done
+input crossed $long nsteps=30000 awh-nstout=30000 nstenergy=30000 awh-share-multisim=yes awh2-share-group=1
+input noiseless $short awh-share-multisim=yes awh1-share-group=1
 
 for name in cutoff local convolved; do
   gmx mdrun -nt 1 -deffnm $name -awh start.xvg

@@ -112,3 +112,24 @@ for charge in 0.417 0.41 0.4; do
 done
 water_with 0.417 0.1
 input stretched $water
+
+# The first of those again, with the seed that a second copy of it takes.
+water_with 0.417 0.09572
+seed=$((14 + (1 << 32)))
+input reseeded $water
+seed=20
+
+# The same with couplings of two masses.
+r=0
+for couplings in "tau-t=0.2 tau-p=1 compressibility=4.5e-5" "tau-t=0.5 tau-p=2 compressibility=2e-5"; do
+  input piston$r coulombtype=pme rcoulomb=0.55 rvdw=0.55 fourierspacing=0.16 dt=0.001 tcoupl=nose-hoover ref-t=300 \
+    nsttcouple=1 pcoupl=parrinello-rahman ref-p=1 nstpcouple=1 nstcalcenergy=1 nstenergy=1 $couplings
+  r=$((r + 1))
+done
+
+# Free beads of 10 and 20 u, whose velocities change much in a step.
+beads 4 5
+sed -i 's/^1 B 1 BEAD B 1$/& 0 10 B 0 20/' topol.top
+for r in 0 1; do
+  input heavy$r $langevin tau-t=0.05 ref-t=300 free-energy=yes "fep-lambdas=0 1" init-lambda-state=$r nstdhdl=1000
+done
