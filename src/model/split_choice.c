@@ -17,7 +17,7 @@ enum { SHORTEST_CUTOFF = 4, LONGEST_CUTOFF = 12 };
 
 /* The estimates take the charges for a liquid's. A crystal's waves gather in Bragg peaks, and its errors go by where
  * those fall on the grid. See Surroundings. */
-static const double MOST_LIQUID_ORDER = 5;
+static const double MOST_LIQUID_ORDER = 8;
 
 static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a slab, in vacuum or in oil */
 
