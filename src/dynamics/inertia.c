@@ -1,11 +1,8 @@
 #include "dynamics/inertia.h"
 
 Forcing inertia_forcing(const Parameters *parameters, const FlatAtoms *atoms, int atom) {
-  const int freeze_group = atoms->group[GROUP_FREEZE][atom];
   const int acceleration_group = atoms->group[GROUP_ACCELERATION][atom];
-  Forcing forcing = {0};
-  for (int axis = 0; axis < 3 && freeze_group < parameters->freeze_group_count; axis++)
-    forcing.frozen |= parameters->freezedim[freeze_group][axis] << axis;
+  Forcing forcing = {.frozen = parameters_frozen_axes(parameters, atoms->group[GROUP_FREEZE][atom])};
   if (acceleration_group < parameters->acceleration_group_count && parameters_are_dynamical(parameters))
     forcing.acceleration = vec_rounded(parameters->accelerate[acceleration_group]);
   return forcing;

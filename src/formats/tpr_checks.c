@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 #include "formats/tpr_parts.h"
+#include "model/flat.h"
 
 #define SMALL 1e-20 /* for a value that must be positive */
 
@@ -80,23 +81,20 @@ static void check_free_energy(Reader *reader, const Parameters *p) {
 
 /* With several centres, each restrained atom's is that of its centre-of-mass removal group. grompp stores none for the
  * groups after the last that has such an atom. */
-static void check_restraint_centres(Reader *reader, const Parameters *p, const Topology *topology) {
+static saltus_status check_restraint_centres(Reader *reader, const Parameters *p, const Topology *topology) {
   static const InteractionType types[] = {INTERACTION_POSITION_RESTRAINT, INTERACTION_FLAT_BOTTOM_RESTRAINT};
-  if (p->refcoord_scaling != REFCOORD_SCALING_COM || p->posres_com_count == 1 || reader->status != SALTUS_OK) return;
+  TRY(reader->status);
+  if (p->refcoord_scaling != REFCOORD_SCALING_COM || p->posres_com_count == 1) return SALTUS_OK;
+  SCRATCH_ARENA(scratch);
   int needed = 0;
-  int first = 0;
-  for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
-    const MoleculeType *molecule = &topology->molecule_types[block->type];
-    for (size_t t = 0; t < COUNT_OF(types); t++) {
-      const TermList *terms = &molecule->terms[types[t]];
-      for (int64_t n = 0; n < (int64_t)terms->count * block->molecule_count; n++) {
-        const int atom = first + (int)(n / terms->count) * molecule->atom_count + terms->atoms[n % terms->count];
-        needed = max_int(needed, topology_group_of(topology, GROUP_COM_REMOVAL, atom) + 1);
-      }
-    }
-    first += block->molecule_count * molecule->atom_count;
+  for (size_t t = 0; t < COUNT_OF(types); t++) {
+    TermList terms;
+    TRY(topology_expand_terms(topology, types[t], scratch, &terms, reader->error));
+    for (int n = 0; n < terms.count; n++)
+      needed = max_int(needed, topology_group_of(topology, GROUP_COM_REMOVAL, terms.atoms[n]) + 1);
   }
   reader_check(reader, p->posres_com_count, needed, MAX_GROUPS + 1, "the number of restraint centres");
+  return reader->status;
 }
 
 saltus_status tpr_check(Reader *reader, const RunInput *input) {
@@ -107,7 +105,7 @@ saltus_status tpr_check(Reader *reader, const RunInput *input) {
   check_cutoffs(reader, p);
   check_dynamics(reader, p);
   check_free_energy(reader, p);
-  check_restraint_centres(reader, p, topology);
+  TRY(check_restraint_centres(reader, p, topology));
   reader_check(reader, topology->groups[GROUP_COM_REMOVAL].count, 1, MAX_GROUPS, "the number of comm-grps");
   for (int w = 0; w < p->nwall && p->wall_type != WALL_TABLE; w++) {
     reader_check(reader, p->wall_atomtype[w], 0, topology->type_count - 1, "wall-atomtype");

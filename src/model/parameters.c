@@ -32,9 +32,15 @@ bool parameters_deform(const Parameters *parameters) {
   return deforms;
 }
 
+int parameters_frozen_axes(const Parameters *p, int group) {
+  int axes = 0;
+  for (int axis = 0; axis < 3 && group < p->freeze_group_count; axis++) axes |= p->freezedim[group][axis] << axis;
+  return axes;
+}
+
 bool parameters_freeze(const Parameters *p) {
   bool frozen = false;
-  for (int g = 0; g < 3 * p->freeze_group_count; g++) frozen |= p->freezedim[g / 3][g % 3];
+  for (int g = 0; g < p->freeze_group_count; g++) frozen |= parameters_frozen_axes(p, g) != 0;
   return frozen;
 }
 

@@ -221,6 +221,9 @@ bool parameters_deform(const Parameters *parameters);
 
 bool parameters_have_field(const Parameters *p);
 
+/* A bit for each axis, from x on. The atoms of no group have none. */
+int parameters_frozen_axes(const Parameters *p, int group);
+
 /* Whether any group is frozen along any axis. */
 bool parameters_freeze(const Parameters *p);
 

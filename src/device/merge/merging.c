@@ -292,6 +292,5 @@ saltus_status merging_launch(saltus_stream *stream, saltus_graph *graph, saltus_
   }
   wait_and_launch(self, graph->sequence);
   pthread_mutex_unlock(&lock);
-  if (self->outcome.status != SALTUS_OK && error) *error = self->outcome;
-  return self->outcome.status;
+  return error_pass_on(&self->outcome, error);
 }

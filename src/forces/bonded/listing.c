@@ -206,9 +206,7 @@ static saltus_status list_mesh_shares(const System *system, ListingKind kind, co
 }
 
 static bool is_frozen(const System *system, int atom) {
-  const Parameters *p = &system->input->parameters;
-  const int g = system->atoms.group[GROUP_FREEZE][atom];
-  return g < p->freeze_group_count && (p->freezedim[g][0] || p->freezedim[g][1] || p->freezedim[g][2]);
+  return parameters_frozen_axes(&system->input->parameters, system->atoms.group[GROUP_FREEZE][atom]) != 0;
 }
 
 static saltus_status list_exclusions(const System *system, ListingKind kind, Arena *arena, Listing *listing,

@@ -14,8 +14,7 @@ FUNCTION Vec anchored_displacement(Term *term, GLOBAL const float *p) {
   const Vec offset = vec(p[3], p[4], p[5]);
   const Vec reference = cell_translate(term->cell, offset, vec(p[0], p[1], p[2]));
   const Vec d = shortest_difference(term->cell, vec_of(term->atom[0]), reference);
-  term->link[0] = vec_add(offset, d);
-  if (cell_is_slab(term->cell)) term->link[0].z = d.z;
+  term->link[0] = vec_add(anchored_lever(term->cell, p), d);
   return d;
 }
 
