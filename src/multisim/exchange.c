@@ -105,15 +105,14 @@ void exchange_release(Exchange *exchange) {
   buffer_release(&exchange->lines);
 }
 
-/* Leap-frog's foreign energies have the mean kinetic energy of two half steps, but only the first one's velocities are
- * exchanged. This is the latter's slope in the masses' lambda, less the former's. */
-static double mass_slope_excess(const FlatAtoms *atoms, const Report *report) {
+/* Of the state's kinetic energy, in the masses' lambda. */
+static double mass_slope(const FlatAtoms *atoms, const State *state) {
   double slope = 0;
   for (int atom = 0; atom < atoms->count; atom++) {
-    const float *v = report->state->v[atom];
+    const float *v = state->v[atom];
     slope += 0.5 * (atoms->mass_b[atom] - atoms->mass[atom]) * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
   }
-  return slope - report->energies->mass_slope;
+  return slope;
 }
 
 saltus_status exchange_offer(Exchange *exchange, const Report *report, saltus_error *error) {
@@ -124,7 +123,9 @@ saltus_status exchange_offer(Exchange *exchange, const Report *report, saltus_er
   sample[SAMPLE_POTENTIAL] = report->energies->term[INTERACTION_POTENTIAL_ENERGY];
   sample[SAMPLE_VOLUME] = box_volume(box);
   sample[SAMPLE_AREA] = box->m[0][0] * box->m[1][1];
-  const double excess = mass_slope_excess(&exchange->atoms, report);
+  /* Leap-frog's foreign energies have the mean kinetic energy of two half steps, but only the first one's velocities
+   * are exchanged. */
+  const double excess = mass_slope(&exchange->atoms, report->state) - report->energies->mass_slope;
   for (int r = 0; r < swaps->count; r++) {
     const int state = swaps->replicas[r].lambda_state;
     if (state == own->lambda_state || own->hamiltonian) continue;
@@ -179,10 +180,15 @@ static void fit_couplings(const Exchange *exchange, int source, State *state) {
 static saltus_status evaluate(Exchange *exchange, const void *packed, size_t bytes, int source, saltus_error *error) {
   const double *sample = exchange->samples + (size_t)source * sample_size(exchange->swaps.count);
   const HostMethod *host = exchange->host;
+  const Replica *replicas = exchange->swaps.replicas;
+  const int own = exchange->member->index;
   State *trial = &exchange->trial;
-  double potential = sample[SAMPLE_POTENTIAL] + sample[SAMPLE_FOREIGN + exchange->member->index];
-  double bias = 0;
   TRY(trailer_unpack(packed, bytes, trial, error));
+  /* A foreign energy has the change of the kinetic energy too. */
+  const double kinetic =
+      mass_slope(&exchange->atoms, trial) * (replicas[own].mass_lambda - replicas[source].mass_lambda);
+  double potential = sample[SAMPLE_POTENTIAL] + sample[SAMPLE_FOREIGN + own] - kinetic;
+  double bias = 0;
   if (exchange->evaluator) {
     Report report;
     const saltus_status status =

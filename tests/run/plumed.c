@@ -54,6 +54,12 @@ static Column column_of(Arena *arena, const char *file, int column) {
   return found;
 }
 
+static double first_exchange_cost(void) {
+  const char *term = strstr(contents_of("a0/md.log"), "dE_term =");
+  assert_non_null(term);
+  return strtod(term + strlen("dE_term ="), NULL);
+}
+
 static double potential_in(const char *file, int frame) {
   const EnergyFile energies = energies_of(file);
   int term = 0;
@@ -231,8 +237,7 @@ TEST(replicas_exchange_by_their_biases) {
   for (int hamiltonian = 0; hamiltonian < 2; hamiltonian++) {
     SUCCEEDS(PAIR "-replex 5 -nsteps 20 %s", hamiltonian ? "-hrex" : "");
     const double apart = column_of(arena, "a1/COLVAR.1", 1).values[1] - column_of(arena, "a0/COLVAR.0", 1).values[1];
-    const char *term = strstr(contents_of("a0/md.log"), "dE_term =");
-    NEAR(strtod(term + strlen("dE_term ="), NULL), 60 * apart / (BOLTZMANN * 300), 2e-3);
+    NEAR(first_exchange_cost(), 60 * apart / (BOLTZMANN * 300), 2e-3);
   }
   SUCCEEDS(PAIR "-replex 5 -nsteps 5000");
   CONTAINS(contents_of("a0/md.log"), "Repl ex  0 x  1");
@@ -242,6 +247,33 @@ TEST(replicas_exchange_by_their_biases) {
 
   put("a0/plumed.dat", "COORDINATION GROUPA=1-4 R_0=1 NLIST NL_CUTOFF=2 NL_STRIDE=4\n");
   REFUSES("multiple of PLUMED's NL_STRIDE", PAIR "-replex 5");
+}
+
+#define HALF_AS_MUCH_AGAIN "e: ENERGY\nRESTRAINT ARG=e AT=0 SLOPE=0.5\nPRINT ARG=e STRIDE=10 FILE=COLVAR\n"
+
+/* The springs are twice as stiff in the second state. Free beads have no potential energy, whatever their masses. */
+TEST(an_exchange_biases_the_potential_of_the_other_lambda_state) {
+  make_pair("replicas/springs0", "replicas/springs1", HALF_AS_MUCH_AGAIN);
+  SUCCEEDS(PAIR "-replex 10 -nsteps 11");
+  const double rise = column_of(arena, "a1/COLVAR.1", 1).values[1] / 2 - column_of(arena, "a0/COLVAR.0", 1).values[1];
+  NEAR(first_exchange_cost(), 1.5 * rise * (1 / 300.0 - 2 / 400.0) / BOLTZMANN, 2e-3);
+
+  make_pair("replicas/heavy0", "replicas/heavy1", HALF_AS_MUCH_AGAIN);
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 a1 -replex 10 -nsteps 11");
+  const double unbiased = first_exchange_cost();
+  SUCCEEDS(PAIR "-replex 10 -nsteps 11");
+  NEAR(first_exchange_cost(), unbiased, 2e-3);
+}
+
+TEST(a_walk_among_lambda_states_may_watch_the_energy_but_not_bias_it) {
+  static const char *const inputs[] = {"expanded", "awh/lambda"};
+  for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+    const char *run = text_of(PLUMED "-s %s/../forces/data/%s -deffnm walk -nsteps 10", TEST_SOURCE_DIR, inputs[i]);
+    need_plumed("e: ENERGY\nd: DISTANCE ATOMS=1,2\nRESTRAINT ARG=d AT=0 SLOPE=1\nPRINT ARG=e FILE=COLVAR\n");
+    SUCCEEDS("%s", run);
+    put("plumed.dat", HALF_AS_MUCH_AGAIN);
+    REFUSES("a bias on PLUMED's ENERGY with moves among lambda states", "%s", run);
+  }
 }
 
 int main(int argc, char **argv) {
@@ -257,6 +289,8 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(plumed_can_end_the_run),
                                      IN_FOLDER(walkers_work_in_their_folders_and_share_hills),
                                      IN_FOLDER(walkers_share_hills_through_mpi),
-                                     IN_FOLDER(replicas_exchange_by_their_biases)};
+                                     IN_FOLDER(replicas_exchange_by_their_biases),
+                                     IN_FOLDER(an_exchange_biases_the_potential_of_the_other_lambda_state),
+                                     IN_FOLDER(a_walk_among_lambda_states_may_watch_the_energy_but_not_bias_it)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,6 +16,8 @@
 static const double PROBE = 0x1p100;
 enum { PROBED = 1, MIRRORED = 3 };
 
+#define BIASED_WALK "a bias on PLUMED's ENERGY with moves among lambda states"
+
 typedef struct Plumed {
   HostSetup setup;
   HostMethod *method;
@@ -117,8 +119,14 @@ static saltus_status compute(void *data, const HostFrame *frame, HostForces *for
     forces->f[i] = vec((float)f[0], (float)f[1], (float)f[2]);
     sum += f[0] + f[1] + f[2];
   }
-  if (isfinite(sum)) return SALTUS_OK;
-  return FAIL(error, SALTUS_ERROR_ARGUMENT, "At step %ld, PLUMED's forces are not finite.", self->step);
+  if (!isfinite(sum))
+    return FAIL(error, SALTUS_ERROR_ARGUMENT, "At step %ld, PLUMED's forces are not finite.", self->step);
+  /* Only its forces tell a bias on the energy from a mere look at it. */
+  if (forces->scale == 1 || self->setup.input->parameters.fep.move_interval == 0) return SALTUS_OK;
+  return FAIL(error, SALTUS_ERROR_UNSUPPORTED,
+              "At step %ld, " BIASED_WALK
+              " is not supported. It differs between the states, and the moves would leave it out.",
+              self->step);
 }
 
 static saltus_status evaluate(void *data, const State *state, double potential, double *energy, saltus_error *error) {
@@ -245,7 +253,9 @@ static bool is_on(const RunInput *input) {
 
 static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVisitor *visitor) {
   const Limit limits[] = {
-      {"-plumed in a minimisation", !evaluate_only && !parameters_are_dynamical(&input->parameters)}};
+      {"-plumed in a minimisation", !evaluate_only && !parameters_are_dynamical(&input->parameters)},
+      /* `compute` finds this. */
+      {BIASED_WALK, false}};
   VISIT_LIMITS(visitor, "PLUMED", limits, is_on(input));
 }
 
