@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/units.h"
+#include "formats/pull_input.h"
 #include "multisim/replica.h"
 #include "run/shell.h"
 
@@ -266,6 +267,36 @@ TEST(couplings_of_another_distribution_are_refused) {
   FAILS(compare_with(input, &first, error), UNSUPPORTED, "an ensemble-temperature that is ref-t");
 }
 
+/* Two pairs of the beads whose masses change with lambda. The first change is one that does no harm. */
+TEST(whatever_changes_the_energy_of_pulling_is_refused) {
+  enum { HARMLESS, PBC_ATOM, BOUNDARY, TIME, MASSES, CHANGES };
+  for (int change = HARMLESS; change < CHANGES; change++) {
+    RunInput *input = sample_input(arena, "run/data/replicas/heavy0.tpr");
+    Parameters *p = &input->parameters;
+    int32_t atoms[] = {0, 1, 2, 3};
+    PullGroup groups[] = {{.pbcatom = -1}, {2, atoms, NULL, 0}, {2, atoms + 2, NULL, 3}};
+    PullCoord coordinate = {.group_count = 2, .groups = {1, 2}, .dim = {true}, .k = 100, .rate = change == TIME};
+    Pull pull = {.ngroups = 3, .ncoords = 1, .groups = groups, .coords = &coordinate};
+    p->method_inputs[PULL_INPUT] = &pull;
+    Replica first;
+    OK(replica_describe(input, 10, false, &first, error));
+    p->tinit = 5;
+    if (change == PBC_ATOM) groups[1].pbcatom = -1;
+    if (change == BOUNDARY) groups[1].atom_count = 3, groups[2] = (PullGroup){1, atoms + 3, NULL, 3};
+    if (change == MASSES) {
+      p->fep.init_lambda_state = 1;
+    } else {
+      p->temperature_groups->ref_t = 310;
+    }
+    if (change == HARMLESS) {
+      OK(compare_with(input, &first, error));
+    } else {
+      FAILS(compare_with(input, &first, error), UNSUPPORTED,
+            change == MASSES ? "differ in the masses within a pull group" : "differ in pulling");
+    }
+  }
+}
+
 static void expect_own_noise(const char *launch) {
   make_member("a0", "replicas/charged0");
   make_member("a1", "replicas/charged0");
@@ -328,6 +359,7 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(a_blow_up_ends_all_replicas),
                                      IN_FOLDER(replicas_that_do_not_fit_are_refused),
                                      cmocka_unit_test(couplings_of_another_distribution_are_refused),
+                                     cmocka_unit_test(whatever_changes_the_energy_of_pulling_is_refused),
                                      IN_FOLDER(replicas_with_one_seed_have_noise_of_their_own),
                                      IN_FOLDER(so_have_all_their_ranks),
                                      IN_FOLDER(coupling_variables_of_other_masses_keep_their_energy),

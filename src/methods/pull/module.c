@@ -6,6 +6,7 @@
 #include "methods/pull/layout.h"
 #include "methods/pull/pull.h"
 #include "methods/pull/references.h"
+#include "model/perturbation.h"
 
 static bool is_on(const RunInput *input) {
   return pull_input(&input->parameters)->ncoords > 0;
@@ -112,6 +113,10 @@ static bool names_time(const PullCoord *coordinate) {
   return false;
 }
 
+static bool depends_on_time(const PullCoord *coordinate) {
+  return coordinate->rate != 0 || names_time(coordinate);
+}
+
 /* Or need not. */
 static bool can_weigh_by_cosines(const RunInput *input, int group) {
   const Pull *pull = pull_input(&input->parameters);
@@ -143,7 +148,7 @@ static void visit_rules(const RunInput *input, bool evaluate_only, const RuleVis
     const int uses = parameters_variable(p, c).uses;
     unserved |= pull->coords[c].type == PULL_TYPE_EXTERNAL_POTENTIAL && uses != 1;
     biased_periodic |= pull->coords[c].geometry == PULL_GEOMETRY_DIRECTION_PERIODIC && uses > 0;
-    moves |= pull->coords[c].rate != 0 || names_time(&pull->coords[c]);
+    moves |= depends_on_time(&pull->coords[c]);
     constrained |= ONE_IF(pull->coords[c].type == PULL_TYPE_CONSTRAINT && !evaluate_only, pull->coords[c].geometry);
   }
   const unsigned straight =
@@ -177,15 +182,34 @@ static Hash add_pulling(Hash hash, const RunInput *input) {
   if (!input->parameters.method_inputs[PULL_INPUT]) return hash;
   hash = HASH_ADD(HASH_ADD(hash, pull->cylinder_r), pull->pbc_ref_prev_step_com);
   for (const PullGroup *group = pull->groups; group < pull->groups + pull->ngroups; group++) {
+    hash = HASH_ADD(HASH_ADD(hash, group->atom_count), group->pbcatom);
     hash = hash_add(hash, group->atoms, group->atom_count * sizeof *group->atoms);
     if (group->weights) hash = hash_add(hash, group->weights, group->atom_count * sizeof *group->weights);
   }
   for (const PullCoord *c = pull->coords; c < pull->coords + pull->ncoords; c++) {
+    if (depends_on_time(c)) hash = HASH_ADD(hash, input->parameters.tinit);
     hash = HASH_ADD(
         HASH_ADD(HASH_ADD(HASH_ADD(HASH_ADD(HASH_ADD(hash, c->type), c->geometry), c->groups), c->dim), c->origin),
         c->vec);
     hash = hash_text(HASH_ADD(HASH_ADD(HASH_ADD(HASH_ADD(hash, c->init), c->rate), c->k), c->kb),
                      c->expression ? c->expression : "");
+  }
+  return hash;
+}
+
+/* The masses' lambda moves a group's centre, and no foreign energy counts that. */
+static Hash add_mass_lambda(Hash hash, const RunInput *input) {
+  const Parameters *p = &input->parameters;
+  const Pull *pull = pull_input(p);
+  AtomLabel label = {0};
+  for (int g = 0; g < pull->ngroups && p->free_energy != FREE_ENERGY_NO; g++) {
+    const PullGroup *group = &pull->groups[g];
+    for (int m = 0; m < group->atom_count && group->atom_count > 1; m++) {
+      topology_seek_atom(&input->topology, group->atoms[m], &label);
+      if (label.atom->mass == label.atom->mass_b) continue;
+      const double lambda = lambda_at(p, LAMBDA_MASS, p->init_step);
+      return HASH_ADD(hash, lambda);
+    }
   }
   return hash;
 }
@@ -231,4 +255,7 @@ const Module pull_module = {
     .fault = {"a pull coordinate left its range",
               "Its groups must stay within 0.49 of the box, or use direction-periodic; a reference distance or angle "
               "must be one that exists, a cylinder must hold atoms, and an expression must be finite."},
-    .shared = (const SharedSetting[]){SHARED_DIGEST("pulling", add_pulling), {0}}};
+    .shared = (const SharedSetting[]){
+        SHARED_DIGEST("pulling", add_pulling),
+        SHARED_DIGEST("the masses within a pull group (give all states one value of mass-lambdas)", add_mass_lambda),
+        {0}}};
