@@ -261,13 +261,18 @@ TEST(walls_and_dipole_corrections) {
   }
 }
 
-/* The streams carry many atoms through the moving faces. */
+/* The streams carry many atoms through the moving faces. Only one rank at a time has the perturbed mass. */
 TEST(plain_a_box_is_sheared_or_stretched) {
   for (int column = 0; column < 3; column += 2) {
     RunInput *input = mixture_smooth_liquid(arena, BRICK);
     input->parameters.tcoupl = TCOUPL_V_RESCALE;
     input->parameters.nsttcouple = 3;
     input->parameters.deform[2][column] = 2;
+    if (column == 2) {
+      input->parameters.free_energy = FREE_ENERGY_YES;
+      input->parameters.fep = (FreeEnergy){.init_lambda_state = -1, .sc_r_power = 6, .separate_dvdl[LAMBDA_FEP] = true};
+      mixture_molecule(input)->atoms[input->state.atom_count - 1].mass_b += 20;
+    }
     for (int i = 0; i < input->state.atom_count; i++) {
       input->state.v[i][column] += (float)(2 * input->state.x[i][2] / BRICK.m[2][2]);
       input->state.v[i][2] += 3;

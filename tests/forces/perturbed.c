@@ -265,6 +265,25 @@ TEST(a_rotor_has_the_slopes_of_its_masses_and_its_length) {
        (12 + 0.314 * 2) * (pow(0.5 * 0.15 / length, 2) + radial * radial), 0.01);
 }
 
+/* All masses double from A to B, so halfway the kinetic energy is 1.5 times its own slope. Beside the flow, the atoms
+ * have a velocity in common. */
+TEST(plain_a_flow_has_no_share_in_the_slope_of_the_masses) {
+  for (int deforms = 0; deforms < 2; deforms++) {
+    RunInput *input = mixture_create(arena, (Recipe){.chains = 100, .temperature = 300});
+    Atom *atoms = mixture_molecule(input)->atoms;
+    probe_use_states(arena, input, LAMBDAS);
+    *(deforms ? &input->parameters.deform[2][0] : &input->parameters.cos_acceleration) = deforms ? 2 : 50;
+    for (int i = 0; i < input->state.atom_count; i++) {
+      atoms[i].mass_b = 2 * atoms[i].mass;
+      input->state.v[i][0] += (float)(2 * input->state.x[i][2] / input->state.box.m[2][2]);
+      input->state.v[i][2] += 3;
+    }
+    const Film film = film_run_repeatably(arena, input, (Script){.steps = 60, .every = 5, .list_interval = 20});
+    for (const Shot *shot = film.shots; shot < film.shots + film.count; shot++)
+      NEAR(1.5 * shot->energies.term[INTERACTION_DKDL] / shot->energies.term[INTERACTION_KINETIC_ENERGY], 1, 1e-5);
+  }
+}
+
 /* A length that changes at a steady rate needs no force, from the first step of the path to the last. */
 TEST(a_growing_constraint_feels_no_jolt_at_the_ends_of_the_path) {
   enum { STEPS = 100 };
@@ -324,6 +343,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(many_perturbed_atoms_find_their_partners_in_bins),
       cmocka_unit_test(a_vanished_atom_may_lie_on_another),
       cmocka_unit_test(a_rotor_has_the_slopes_of_its_masses_and_its_length),
+      cmocka_unit_test(plain_a_flow_has_no_share_in_the_slope_of_the_masses),
       cmocka_unit_test(a_growing_constraint_feels_no_jolt_at_the_ends_of_the_path),
       cmocka_unit_test(a_growing_constraint_feels_no_force_with_mts),
       cmocka_unit_test(plain_slow_growth_does_the_work_of_its_slope_and_repeats),

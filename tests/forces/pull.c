@@ -250,6 +250,17 @@ TEST(plain_constraints_hold_and_keep_the_momentum) {
   }
 }
 
+/* All masses double from A to B, so halfway the kinetic energy is 1.5 times its own slope. */
+TEST(the_slope_of_the_masses_has_the_constrained_velocities) {
+  RunInput *input = pulled(arena, (PullCoord)COORDINATE(CONSTRAINT, DISTANCE, 2, .rate = 0.5));
+  ((Pull *)input->parameters.method_inputs[PULL_INPUT])->coords->init = distance_of(input, input->state.x, 1, 2);
+  for (int i = 0; i < ATOMS; i++) mixture_molecule(input)->atoms[i].mass_b = 2 * mixture_molecule(input)->atoms[i].mass;
+  probe_use_states(arena, input, (const double[LAMBDA_COUNT][PROBE_STATES]){[LAMBDA_MASS] = {0, 0.5, 1}});
+  const Film film = film_run(arena, input, (Script){.steps = 3});
+  for (const Shot *shot = film.shots; shot < film.shots + film.count; shot++)
+    NEAR(1.5 * shot->energies.term[INTERACTION_DKDL] / shot->energies.term[INTERACTION_KINETIC_ENERGY], 1, 1e-5);
+}
+
 /* Constraining either kind disturbs the other. */
 TEST(a_run_starts_on_its_pull_constraint_though_a_rigid_bond_joins_the_groups) {
   RunInput *input = pulled(arena, (PullCoord)COORDINATE(CONSTRAINT, DISTANCE, 2));
@@ -325,6 +336,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(plain_cosine_weighting_finds_the_middle_of_a_slab),
       cmocka_unit_test(centres_follow_masses_that_change_with_lambda),
       cmocka_unit_test(plain_constraints_hold_and_keep_the_momentum),
+      cmocka_unit_test(the_slope_of_the_masses_has_the_constrained_velocities),
       cmocka_unit_test(a_run_starts_on_its_pull_constraint_though_a_rigid_bond_joins_the_groups),
       cmocka_unit_test(a_coordinate_out_of_range_stops_the_run),
       cmocka_unit_test(plain_fields_push_each_charge),

@@ -9,7 +9,8 @@ saltus_status cosine_flow_create(const Reduction *reduction, CosineFlow *flow, s
   flow->reduction = reduction;
   TRY(saltus_buffer_create(update->device->handle, COSINE_COLUMNS * sizeof(Sum), &flow->sums, error));
   return BUILD_KERNELS(update->device, cosine_flow, error, {"measure_cosine", &flow->measure},
-                       {"drive_cosine", &flow->drive}, {"subtract_cosine", &flow->subtract});
+                       {"drive_cosine", &flow->drive}, {"subtract_cosine", &flow->subtract},
+                       {"cosine_mass_slopes", &flow->mass_slopes});
 }
 
 static saltus_status measure(const CosineFlow *flow, Queue queue, float dt, saltus_error *error) {
@@ -46,5 +47,18 @@ saltus_status cosine_flow_subtract(const CosineFlow *flow, Queue queue, saltus_e
           saltus_config_blocks(flow->subtract, reduction->atom_slices, MEASURE_BLOCK, 0), error, reduction->slices,
           reduction->order, reduction->mass, update->arrays->xq, update->v, update->old_v, update->arrays->cell,
           flow->sums, reduction->totals, update->sums->readings, reading_layout(update->system->input).flow, dt);
+  return SALTUS_OK;
+}
+
+saltus_status cosine_flow_tally_masses(const CosineFlow *flow, const Perturbed *perturbed, Queue queue,
+                                       saltus_error *error) {
+  const Update *update = perturbed->update;
+  const float dt = (float)update->system->input->parameters.dt;
+  if (perturbed->atom_count == 0) return SALTUS_OK;
+  TRY(measure(flow, queue, dt, error));
+  ENQUEUE(queue, "Perturbed masses", flow->mass_slopes,
+          saltus_config_items(flow->mass_slopes, perturbed->atom_count, MEASURE_BLOCK), error, perturbed->atom_count,
+          perturbed->atoms, update->arrays->xq, update->v, update->old_v, update->arrays->cell, flow->sums,
+          update->sums->tally, dt);
   return SALTUS_OK;
 }

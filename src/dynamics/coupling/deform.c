@@ -17,7 +17,8 @@ saltus_status deform_create(const Reduction *reduction, Deform *deform, saltus_e
   TRY(saltus_buffer_create(update->device->handle, sizeof(Sum) * 2 * FLOW_COLUMNS, &deform->sums, error));
   return BUILD_KERNELS(update->device, deform, error, {"follow_wrap", &deform->follow_wrap},
                        {"hold_flow", &deform->hold_flow}, {"measure_flow", &deform->measure_flow},
-                       {"replace_kinetics", &deform->replace_kinetics}, {"deform_box", &deform->deform_box});
+                       {"replace_kinetics", &deform->replace_kinetics}, {"deformed_mass_slopes", &deform->mass_slopes},
+                       {"deform_box", &deform->deform_box});
 }
 
 saltus_status deform_before_wrap(const Deform *deform, Queue queue, saltus_error *error) {
@@ -46,18 +47,33 @@ saltus_status deform_hold_flow(const Deform *deform, Queue queue, saltus_error *
   return SALTUS_OK;
 }
 
-saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error) {
+static saltus_status measure(const Deform *deform, Queue queue, saltus_error *error) {
   const Reduction *reduction = deform->reduction;
-  if (!reduction) return SALTUS_OK;
   TRY(saltus_clear(queue.stream, deform->sums, error));
   ENQUEUE(queue, "deformation", deform->measure_flow,
           saltus_config_blocks(deform->measure_flow, 2 * (int64_t)reduction->atom_slices, MEASURE_BLOCK, 0), error,
           reduction->slices, reduction->order, reduction->mass, reduction->update->arrays->xq, reduction->update->v,
           reduction->update->old_v, reduction->update->arrays->cell, deform->sums, SALTUS_STRUCT(deform->settings));
   const SumRange sums = {deform->sums, 0, saltus_buffer_size(deform->sums)};
-  TRY(decomposition_sum(reduction->update->decomposition, queue, &sums, 1, error));
+  return decomposition_sum(reduction->update->decomposition, queue, &sums, 1, error);
+}
+
+saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error) {
+  if (!deform->reduction) return SALTUS_OK;
+  TRY(measure(deform, queue, error));
   ENQUEUE(queue, "deformation", deform->replace_kinetics, saltus_config_items(deform->replace_kinetics, 18, 32), error,
-          deform->sums, reduction->totals, SALTUS_STRUCT(deform->settings));
+          deform->sums, deform->reduction->totals, SALTUS_STRUCT(deform->settings));
+  return SALTUS_OK;
+}
+
+saltus_status deform_tally_masses(const Deform *deform, const Perturbed *perturbed, Queue queue, saltus_error *error) {
+  const Update *update = perturbed->update;
+  TRY(measure(deform, queue, error));
+  if (perturbed->atom_count == 0) return SALTUS_OK;
+  ENQUEUE(queue, "Perturbed masses", deform->mass_slopes,
+          saltus_config_items(deform->mass_slopes, perturbed->atom_count, DEFORM_BLOCK), error, perturbed->atom_count,
+          perturbed->atoms, update->arrays->xq, update->v, update->old_v, update->arrays->cell, deform->sums,
+          update->sums->tally, SALTUS_STRUCT(deform->settings));
   return SALTUS_OK;
 }
 

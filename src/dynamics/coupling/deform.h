@@ -5,12 +5,13 @@
 
 #include "dynamics/coupling/reduction.h"
 #include "dynamics/coupling/variables.h"
+#include "dynamics/update/perturbation.h"
 
 typedef struct Deform {
   const Reduction *reduction; /* NULL without deformation */
   DeformSettings settings;
   saltus_buffer *unwrapped, *sums;
-  saltus_kernel *follow_wrap, *hold_flow, *measure_flow, *replace_kinetics, *deform_box;
+  saltus_kernel *follow_wrap, *hold_flow, *measure_flow, *replace_kinetics, *mass_slopes, *deform_box;
 } Deform;
 
 saltus_status deform_create(const Reduction *reduction, Deform *deform, saltus_error *error);
@@ -25,6 +26,9 @@ saltus_status deform_hold_flow(const Deform *deform, Queue queue, saltus_error *
 
 /* After the reduction has measured the atoms: replaces the kinetic energies in its totals. */
 saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error);
+
+/* After the move of a step with energies: adds dEkin/dlambda. Only with `deform`, and then on all ranks. */
+saltus_status deform_tally_masses(const Deform *deform, const Perturbed *perturbed, Queue queue, saltus_error *error);
 
 /* At the end of a step. */
 saltus_status deform_next_box(const Deform *deform, Queue queue, Step step, saltus_error *error);

@@ -1,5 +1,6 @@
 #include "dynamics/coupling/barostat.h"
 #include "dynamics/measure.h"
+#include "dynamics/update/mass_slope.h"
 #include "system/flow.h"
 
 /* In the atoms' single precision. */
@@ -37,7 +38,14 @@ KERNEL(hold_flow, IN(float4, xq), IN(float, mass), IN(Cell, cell), IN(Scaling, s
   force_add(force, force_scale, atom, vec_scale(loss, mass[atom] / (retain.w * (float)settings.dt)));
 }
 
-/* Two blocks a slice. The old velocities go with the positions from before the drift. */
+/* An atom's new or old velocity, less the flow. The old one goes with the position from before the drift. */
+FUNCTION float4 beside_flow(const DeformSettings *settings, GLOBAL const Cell *cell, float4 xq, float4 v, float4 old_v,
+                            int is_old) {
+  const Vec x = vec_add_scaled(vec_of(xq), is_old ? -(float)settings->dt : 0, vec_of(v));
+  return nudged(is_old ? old_v : v, -1, flow_at(settings, cell, x));
+}
+
+/* Two blocks a slice. */
 KERNEL_BOUNDED(measure_flow, MEASURE_BLOCK, 4, IN(Slice, slices), IN(int, order), IN(float, mass), IN(float4, xq),
                IN(float4, v), IN(float4, old_v), IN(Cell, cell), OUT(Sum, sums), VALUE(DeformSettings, settings)) {
   SHARED_ARRAY(double, columns, MEASURE_COLUMNS *COLUMN_STRIDE);
@@ -47,8 +55,7 @@ KERNEL_BOUNDED(measure_flow, MEASURE_BLOCK, 4, IN(Slice, slices), IN(int, order)
   UNROLL for (int i = 0; i < MEASURE_COLUMNS; i++) sum[i] = 0;
   for (int n = slice.first + THREAD; n < slice.end; n += BLOCK_SIZE) {
     const int atom = order[n];
-    const Vec x = vec_add_scaled(vec_of(xq[atom]), is_old ? -(float)settings.dt : 0, vec_of(v[atom]));
-    const float4 own = nudged(is_old ? old_v[atom] : v[atom], -1, flow_at(&settings, cell, x));
+    const float4 own = beside_flow(&settings, cell, xq[atom], v[atom], old_v[atom], is_old);
     measure_add_kinetic(sum, mass[atom], own);
     UNROLL for (int i = 0; i < 3; i++) sum[FLOW_MOMENTUM + i] += mass[atom] * vec_at(vec_of(own), i);
   }
@@ -69,6 +76,18 @@ KERNEL(replace_kinetics, IN(Sum, sums), OUT(Totals, totals), VALUE(DeformSetting
   sum_add(total, -sum_value(own[FLOW_MOMENTUM + i]) * sum_value(own[FLOW_MOMENTUM + j]) / (2 * settings.mass));
 }
 
+KERNEL(deformed_mass_slopes, VALUE(int, count), IN(PerturbedAtom, atoms), IN(float4, xq), IN(float4, v),
+       IN(float4, old_v), IN(Cell, cell), IN(Sum, sums), OUT(Tally, tally), VALUE(DeformSettings, settings)) {
+  if (GLOBAL_THREAD >= count) return;
+  const PerturbedAtom own = atoms[GLOBAL_THREAD];
+  for (int is_old = 0; is_old < 2; is_old++) {
+    GLOBAL const Sum *sum = sums + (is_old * FLOW_COLUMNS + FLOW_MOMENTUM);
+    const Vec momentum = vec((float)sum_value(sum[0]), (float)sum_value(sum[1]), (float)sum_value(sum[2]));
+    const float4 velocity = beside_flow(&settings, cell, xq[own.atom], v[own.atom], old_v[own.atom], is_old);
+    add_mass_slope(tally, own, 0.5F, vec_add_scaled(vec_of(velocity), (float)(-1 / settings.mass), momentum));
+  }
+}
+
 /* From the input's box, so that no rounding adds up. A sheared vector stays in the fold that it was last given. */
 KERNEL(deform_box, OUT(Cell, cell), OUT(Status, status), VALUE(DeformSettings, settings), VALUE(int, offset)) {
   const double time = (double)(status->segment_start + offset + 1 - settings.first_step) * settings.dt;
@@ -86,4 +105,4 @@ KERNEL(deform_box, OUT(Cell, cell), OUT(Status, status), VALUE(DeformSettings, s
   if (!is_sound) fault_raise(status, FAULT_BOX, offset, -1);
 }
 
-PROGRAM(deform, follow_wrap, hold_flow, measure_flow, replace_kinetics, deform_box)
+PROGRAM(deform, follow_wrap, hold_flow, measure_flow, replace_kinetics, deformed_mass_slopes, deform_box)

@@ -170,8 +170,6 @@ saltus_status dynamics_prepare_lists(Dynamics *dynamics, Queue queue, saltus_err
 }
 
 saltus_status dynamics_after_forces(Dynamics *dynamics, Queue queue, Step step, Shown shown, saltus_error *error) {
-  /* Without a full step, the kinetic energy is the mean of two half steps. */
-  if (!dynamics->stepper->after_forces) TRY(perturbed_tally_masses(&dynamics->perturbed, queue, step, 0.5F, error));
   if (step.offset == 0) TRY(deform_after_wrap(&dynamics->couplings.deform, queue, error));
   TRY(slow_forces_add(&dynamics->slow, queue, step, error));
   TRY(sites_spread(dynamics->sites, queue, shown.forces ? SITES_ALL : SITES_UNFUSED, step, error));

@@ -10,6 +10,18 @@ static saltus_status turn_to_slow_kick(Dynamics *dynamics, Queue queue, Step ste
   return sites_spread(dynamics->sites, queue, SITES_UNFUSED, (Step){.offset = step.offset}, error);
 }
 
+/* dEkin/dlambda has the velocities of the kinetic energy: those of both half steps, less any flow. */
+static saltus_status tally_masses(const Dynamics *dynamics, Queue queue, Step step, saltus_error *error) {
+  const Perturbed *perturbed = &dynamics->perturbed;
+  const Couplings *couplings = &dynamics->couplings;
+  if (!(step.flags & STEP_ENERGY) || !perturbed->has_masses) return SALTUS_OK;
+  if (couplings->deform.reduction) return deform_tally_masses(&couplings->deform, perturbed, queue, error);
+  if (couplings->cosine_flow.reduction)
+    return cosine_flow_tally_masses(&couplings->cosine_flow, perturbed, queue, error);
+  TRY(perturbed_tally_masses(perturbed, queue, step, dynamics->update.old_v, 0.5F, error));
+  return perturbed_tally_masses(perturbed, queue, step, dynamics->update.v, 0.5F, error);
+}
+
 static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_error *error) {
   static const int baths[INTEGRATOR_COUNT] = {[INTEGRATOR_SD] = MOVE_FRICTION, [INTEGRATOR_BD] = MOVE_COLLISIONS};
   const Integrator integrator = dynamics->system->input->parameters.integrator;
@@ -28,6 +40,7 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
   TRY(cosine_flow_drive(&couplings->cosine_flow, queue, scales_kick, error));
   if (slow_forces_are_shown(&dynamics->slow, step)) TRY(turn_to_slow_kick(dynamics, queue, step, &leap, error));
   TRY(stepper_move(dynamics, queue, step, leap, error));
+  TRY(tally_masses(dynamics, queue, step, error));
   if (measures) TRY(couplings_after(couplings, queue, step, error));
   TRY(couplings_adjust(couplings, queue, step.flags, error));
   return deform_next_box(&couplings->deform, queue, step, error);

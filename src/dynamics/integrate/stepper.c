@@ -16,7 +16,6 @@ Move stepper_step_back(double dt) {
 
 saltus_status stepper_move(Dynamics *dynamics, Queue queue, Step step, Move move, saltus_error *error) {
   TRY(update_move(&dynamics->update, queue, move, error));
-  if (!dynamics->stepper->after_forces) TRY(perturbed_tally_masses(&dynamics->perturbed, queue, step, 0.5F, error));
   TRY(perturbed_tally(&dynamics->perturbed, queue, step, error));
   const StepContext context = step_context(queue, step, dynamics->update.arrays, dynamics->update.sums);
   for (int h = 0; h < dynamics->hook_count; h++)

@@ -33,7 +33,7 @@ static saltus_status after_forces(Dynamics *dynamics, Queue queue, Step step, bo
   }
   if (measures) TRY(couplings_midway(couplings, queue, step, error));
   TRY(couplings_adjust(couplings, queue, step.flags & (STEP_REMOVE_MOTION | STEP_END_CHAIN), error));
-  return perturbed_tally_masses(&dynamics->perturbed, queue, step, 1, error);
+  return perturbed_tally_masses(&dynamics->perturbed, queue, step, dynamics->update.v, 1, error);
 }
 
 /* With the drift. */

@@ -40,10 +40,10 @@ saltus_status perturbed_setup(const Update *update, saltus_buffer *mass, Perturb
   const Parameters *p = &update->system->input->parameters;
   *perturbed = (Perturbed){.update = update, .mass = mass};
   const Topology *topology = &update->system->input->topology;
-  const bool has_masses = p->free_energy != FREE_ENERGY_NO && topology_perturbs_atoms(topology, LAMBDA_MASS);
-  perturbed->moves = (lambda_moves(p, LAMBDA_MASS) && has_masses) ||
+  perturbed->has_masses = p->free_energy != FREE_ENERGY_NO && topology_perturbs_atoms(topology, LAMBDA_MASS);
+  perturbed->moves = (lambda_moves(p, LAMBDA_MASS) && perturbed->has_masses) ||
                      (lambda_moves(p, LAMBDA_BONDED) && topology_perturbs_lengths(topology));
-  if (!perturbed->moves && !has_masses && !update->has_perturbed) return SALTUS_OK;
+  if (!perturbed->moves && !perturbed->has_masses && !update->has_perturbed) return SALTUS_OK;
   TRY(BUILD_KERNELS(update->device, perturbation, error, {"follow_lambda", &perturbed->follow},
                     {"length_slopes", &perturbed->length_slopes}, {"mass_slopes", &perturbed->mass_slopes}));
   return locals_add_hook(update->decomposition, (LocalsHook){.self = perturbed, .reindex = reindex}, error);
@@ -57,12 +57,12 @@ saltus_status perturbed_follow(const Perturbed *perturbed, Queue queue, Step ste
   return follow(perturbed, queue, perturbed->update->sums->status, step.offset, 1, error);
 }
 
-saltus_status perturbed_tally_masses(const Perturbed *perturbed, Queue queue, Step step, float share,
-                                     saltus_error *error) {
+saltus_status perturbed_tally_masses(const Perturbed *perturbed, Queue queue, Step step, const saltus_buffer *v,
+                                     float share, saltus_error *error) {
   if (!(step.flags & STEP_ENERGY) || perturbed->atom_count == 0) return SALTUS_OK;
   ENQUEUE(queue, "Perturbed masses", perturbed->mass_slopes,
           saltus_config_items(perturbed->mass_slopes, perturbed->atom_count, THREADS), error, perturbed->atom_count,
-          share, perturbed->atoms, perturbed->update->v, perturbed->update->sums->tally);
+          share, perturbed->atoms, v, perturbed->update->sums->tally);
   return SALTUS_OK;
 }
 

@@ -1,5 +1,4 @@
-#include "dynamics/layout.h"
-#include "forces/lambdas.h"
+#include "dynamics/update/mass_slope.h"
 
 FUNCTION float between_states(const float *states, float lambda) {
   return states[0] + lambda * (states[1] - states[0]);
@@ -40,7 +39,7 @@ KERNEL(mass_slopes, VALUE(int, count), VALUE(float, share), IN(PerturbedAtom, at
        OUT(Tally, tally)) {
   if (GLOBAL_THREAD >= count) return;
   const PerturbedAtom own = atoms[GLOBAL_THREAD];
-  add_linear_slope(tally, LAMBDA_MASS, share / 2 * (own.mass[1] - own.mass[0]) * vec_square(vec_of(v[own.atom])));
+  add_mass_slope(tally, own, share, vec_of(v[own.atom]));
 }
 
 PROGRAM(perturbation, follow_lambda, length_slopes, mass_slopes)
