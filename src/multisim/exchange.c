@@ -11,7 +11,6 @@ static int sample_size(int replica_count) {
 saltus_status exchange_agree_on_start(Member *member, const RunInput *input, const FileOptions *files, Arena *arena,
                                       Start *start, Buffer *remarks, saltus_error *error) {
   const int64_t *steps = NULL;
-  TRY(members_wait(member, error));
   TRY(members_all_gather(member, &start->step, sizeof *steps, (const void **)&steps, error));
   int64_t earliest = start->step;
   for (int r = 0; r < member->group->count; r++) earliest = steps[r] < earliest ? steps[r] : earliest;
@@ -26,7 +25,6 @@ static saltus_status gather_time_constants(Exchange *exchange, Arena *arena, sal
   const void *all = NULL;
   ALLOCATE(arena, exchange->tau_t, count, error);
   for (size_t g = 0; g < groups; g++) exchange->tau_t[g] = p->temperature_groups[g].tau_t;
-  TRY(members_wait(exchange->member, error));
   TRY(members_all_gather(exchange->member, exchange->tau_t, groups * sizeof(double), &all, error));
   memcpy(exchange->tau_t, all, count * sizeof(double));
   return SALTUS_OK;
@@ -48,7 +46,6 @@ saltus_status exchange_join(Exchange *exchange, const FileOptions *files, Arena 
 
   const void *all = NULL;
   NEW(arena, Replica, replicas, count, error);
-  TRY(members_wait(exchange->member, error));
   TRY(members_all_gather(exchange->member, &own, sizeof own, &all, error));
   memcpy(replicas, all, count * sizeof own);
   TRY(replicas_compare(replicas, exchange->folders, count, wanted->random_pairs > 1, remarks, error));
@@ -78,7 +75,6 @@ saltus_status exchange_join(Exchange *exchange, const FileOptions *files, Arena 
 
 saltus_status exchange_agree_on_splitting(const Exchange *exchange, SplitChoice *choice, saltus_error *error) {
   const SplitChoice *all = NULL;
-  TRY(members_wait(exchange->member, error));
   TRY(members_all_gather(exchange->member, choice, sizeof *choice, (const void **)&all, error));
   const SplitChoice *safest = all;
   for (int r = 1; r < exchange->member->group->count; r++) safest = split_safer(safest, all + r);
@@ -213,6 +209,7 @@ static saltus_status cross_evaluate(Exchange *exchange, int64_t step, size_t mos
   memcpy(exchange->samples, *samples, count * stride * sizeof **samples);
   for (int nth = 0; nth < swaps_partner_count(swaps); nth++) {
     const void *got = NULL;
+    if (nth > 0) TRY(members_wait(member, error));
     swaps_find_partners(swaps, step, nth, exchange->partners);
     TRY(members_permute(member, exchange->partners, &exchange->packed, most_bytes, &got, error));
     const int partner = exchange->partners[member->index];
@@ -221,7 +218,6 @@ static saltus_status cross_evaluate(Exchange *exchange, int64_t step, size_t mos
       if (nth + 1 == swaps_partner_count(swaps))
         TRY(evaluate(exchange, exchange->packed.data, exchange->packed.size, member->index, error));
     }
-    TRY(members_wait(member, error));
   }
   const double *all = NULL;
   TRY(members_all_gather(member, exchange->energies, count * sizeof *all, (const void **)&all, error));
@@ -240,7 +236,6 @@ saltus_status exchange_attempt(Exchange *exchange, int64_t step, const State **s
   Member *member = exchange->member;
   const int stride = sample_size(swaps->count);
   const double *samples = NULL;
-  TRY(members_wait(member, error));
   TRY(members_all_gather(member, exchange->sample, stride * sizeof *samples, (const void **)&samples, error));
   double most_bytes = 0;
   for (int r = 0; r < swaps->count; r++) most_bytes = fmax(most_bytes, samples[(size_t)r * stride + stride - 1]);

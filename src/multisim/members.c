@@ -90,7 +90,7 @@ static saltus_status communicate(Member *member, const int *sources, size_t byte
   return group->failure.status;
 }
 
-saltus_status members_all_gather(Member *member, const void *own, size_t bytes, const void **all, saltus_error *error) {
+static saltus_status gather(Member *member, const void *own, size_t bytes, const void **all, saltus_error *error) {
   member->own = own;
   member->own_bytes = bytes;
   TRY(communicate(member, NULL, bytes, error));
@@ -110,7 +110,7 @@ saltus_status members_permute(Member *member, const int *sources, const Buffer *
 saltus_status members_vote(Member *member, int *bits, saltus_error *error) {
   if (!member) return SALTUS_OK;
   const void *all = NULL;
-  TRY(members_all_gather(member, bits, sizeof *bits, &all, error));
+  TRY(gather(member, bits, sizeof *bits, &all, error));
   for (int m = 0; m < member->group->count; m++) *bits |= ((const int *)all)[m];
   if (*bits != GONE) return SALTUS_OK;
   member->released = member->failed_with_another = true;
@@ -122,8 +122,13 @@ saltus_status members_wait(Member *member, saltus_error *error) {
   return members_vote(member, &nothing, error);
 }
 
+saltus_status members_all_gather(Member *member, const void *own, size_t bytes, const void **all, saltus_error *error) {
+  TRY(members_wait(member, error));
+  return gather(member, own, bytes, all, error);
+}
+
 void member_leave(Member *member) {
   const void *all = NULL;
-  if (!member->released) (void)members_all_gather(member, &(int){GONE}, sizeof(int), &all, NULL);
+  if (!member->released) (void)gather(member, &(int){GONE}, sizeof(int), &all, NULL);
   member->released = true;
 }

@@ -43,7 +43,8 @@ saltus_status members_wait(Member *member, saltus_error *error);
 void member_leave(Member *member);
 
 /* `all` has each member's `bytes`, in order. `got` has what member `sources[index]` brought, with zeros up to
- * `most_bytes`; a member that is its own source gets nothing. Both hold until the next call. */
+ * `most_bytes`; a member that is its own source gets nothing. Both hold until the next call. The first starts with a
+ * vote, and the second does not. */
 saltus_status members_all_gather(Member *member, const void *own, size_t bytes, const void **all, saltus_error *error);
 saltus_status members_permute(Member *member, const int *sources, const Buffer *own, size_t most_bytes,
                               const void **got, saltus_error *error);

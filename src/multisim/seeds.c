@@ -14,7 +14,6 @@ saltus_status seeds_separate(Member *member, const char *const *folders, bool wa
   Origin own = {.seed = p->ld_seed};
   memcpy(own.identity, input->identity, sizeof own.identity);
   const Origin *all = NULL;
-  TRY(members_wait(member, error));
   TRY(members_all_gather(member, &own, sizeof own, (const void **)&all, error));
   for (int m = 0; m < member->index; m++) {
     if (parameters_use_seed(p) && all[m].seed == own.seed) {

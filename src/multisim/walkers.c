@@ -1,16 +1,10 @@
 #include "multisim/walkers.h"
 
-static saltus_status gather(const Walkers *walkers, const void *own, size_t bytes, const void **all,
-                            saltus_error *error) {
-  TRY(members_wait(walkers->member, error));
-  return members_all_gather(walkers->member, own, bytes, all, error);
-}
-
 /* Marks the members that have the part in this one's group. `*most` is the greatest count of any that is shared. */
 static saltus_status find_partners(const Walkers *walkers, int index, WalkersPart own, bool *is_partner, int *most,
                                    saltus_error *error) {
   const WalkersPart *all = NULL;
-  TRY(gather(walkers, &own, sizeof own, (const void **)&all, error));
+  TRY(members_all_gather(walkers->member, &own, sizeof own, (const void **)&all, error));
   *most = 0;
   for (int m = 0; m < walkers->member->group->count; m++) {
     if (all[m].group > 0) *most = max_int(*most, all[m].count);
@@ -36,7 +30,7 @@ static saltus_status add_up_part(const Walkers *walkers, int index, double *valu
   const double *all = NULL;
   NEW(scratch, double, own, most, error);
   if (part.group > 0) memcpy(own, values + part.first, part.count * sizeof *own);
-  TRY(gather(walkers, own, most * sizeof *own, (const void **)&all, error));
+  TRY(members_all_gather(walkers->member, own, most * sizeof *own, (const void **)&all, error));
   if (part.group > 0) memset(values + part.first, 0, part.count * sizeof *own);
   for (int m = 0; m < members; m++) {
     for (int i = 0; i < part.count && is_partner[m]; i++) values[part.first + i] += all[(size_t)m * most + i];
@@ -56,7 +50,7 @@ static saltus_status check_indices(const Walkers *walkers, int count, saltus_err
   NEW(scratch, int64_t, own, count, error);
   for (int p = 0; p < count; p++) own[p] = walkers->module->walkers.part(walkers->input, p, NULL).group;
   const int64_t *all = NULL;
-  TRY(gather(walkers, own, count * sizeof *own, (const void **)&all, error));
+  TRY(members_all_gather(walkers->member, own, count * sizeof *own, (const void **)&all, error));
   for (int i = 0; i < walkers->member->group->count * count; i++) {
     for (int p = 0; p < count; p++) {
       if (own[p] <= 0 || own[p] != all[i] || p == i % count) continue;
@@ -78,7 +72,7 @@ saltus_status walkers_join(Walkers *walkers, saltus_error *error) {
       own = (struct Terms){MODULES[m]->walkers.interval(p), m, MODULES[m]->walkers.part_count(p)};
   }
   const struct Terms *all = NULL;
-  TRY(gather(walkers, &own, sizeof own, (const void **)&all, error));
+  TRY(members_all_gather(walkers->member, &own, sizeof own, (const void **)&all, error));
   for (int m = 0; m < walkers->member->group->count && shared.interval == 0; m++) shared = all[m];
   if (shared.interval == 0) return SALTUS_OK;
   walkers->module = MODULES[shared.module];

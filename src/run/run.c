@@ -63,7 +63,6 @@ saltus_status run_join_lockstep(Run *run, saltus_error *error) {
                               error));
   const int64_t own[] = {run->start.step, run->start.last_step};
   const int64_t(*all)[2] = NULL;
-  TRY(members_wait(member, error));
   TRY(members_all_gather(member, own, sizeof own, (const void **)&all, error));
   for (int m = 0; m < member->group->count; m++) {
     if (memcmp(all[m], own, sizeof own) != 0)
