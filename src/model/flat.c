@@ -153,3 +153,12 @@ saltus_status topology_expand_exclusions(const Topology *topology, Arena *arena,
   }
   return SALTUS_OK;
 }
+
+float atoms_largest_mass(const FlatAtoms *atoms) {
+  float largest = 0;
+  for (int i = 0; i < atoms->count; i++) {
+    if (atoms->mass_a[i] > largest) largest = atoms->mass_a[i];
+    if (atoms->mass_b[i] > largest) largest = atoms->mass_b[i];
+  }
+  return largest;
+}

@@ -19,6 +19,8 @@ typedef struct FlatAtoms {
 } FlatAtoms;
 
 saltus_status topology_expand_atoms(const Topology *topology, Arena *arena, FlatAtoms *atoms, saltus_error *error);
+/* In either state. */
+float atoms_largest_mass(const FlatAtoms *atoms);
 
 /* All terms of one type, molecule by molecule, then the intermolecular ones. */
 saltus_status topology_expand_terms(const Topology *topology, InteractionType type, Arena *arena, TermList *terms,

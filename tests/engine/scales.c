@@ -132,6 +132,33 @@ TEST(plain_overlaps_have_their_true_energy_and_force) {
   }
 }
 
+/* As the atoms of a sheet without exclusions, which are frozen or held by their mass. Two others pass by. */
+TEST(plain_lasting_overlaps_leave_others_their_precision) {
+  static bool frozen[2][3] = {{true, true, true}, {false}};
+  for (int by_mass = 0; by_mass < 2; by_mass++) {
+    RunInput *input = clash(arena, 0.1F);
+    const float x[2][3] = {{0.05F, 0.45F, 0}, {0.05F, 0, 0.5F}};
+    memcpy(input->state.x + 2, x, sizeof x);
+    if (by_mass) {
+      for (Atom *atom = mixture_molecule(input)->atoms; atom < mixture_molecule(input)->atoms + 2; atom++)
+        atom->mass = atom->mass_b = 1e9;
+    } else {
+      mixture_divide(arena, input, GROUP_FREEZE, 2, 2);
+      input->parameters.freeze_group_count = 2;
+      input->parameters.freezedim = frozen;
+    }
+    enum { STEPS = 8 };
+    const Film film = film_run(arena, input, (Script){.steps = STEPS, .every = STEPS});
+    double kick = 0;
+    for (int s = 0; s < film.count; s++) {
+      all_pairs_expect(input, &film.shots[s]);
+      kick += STEPS * input->parameters.dt * film.shots[s].f[2][1] / mixture_molecule(input)->atoms[2].mass / film.count;
+    }
+    /* The steps between have no energies, and a kernel of their own. */
+    NEAR((film.shots[1].v[2][1] - film.shots[0].v[2][1]) / kick, 1, 1e-3);
+  }
+}
+
 static Simulation *simulation_of(const RunInput *input) {
   saltus_error *error = &(saltus_error){0};
   Simulation *simulation = NULL;
@@ -191,6 +218,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(stiff_bonds_among_weak_pairs),
       cmocka_unit_test(weak_forces_that_the_time_step_does_not_follow),
       cmocka_unit_test(plain_overlaps_have_their_true_energy_and_force),
+      cmocka_unit_test(plain_lasting_overlaps_leave_others_their_precision),
       cmocka_unit_test(a_force_beyond_single_precision_is_an_error),
       cmocka_unit_test(a_cut_force_on_a_heavy_atom_is_a_blow_up),
       cmocka_unit_test(a_minimiser_reports_the_true_force_of_an_overlap),

@@ -55,6 +55,7 @@ typedef struct PairModel {
   Pruning pruning;
   int lists_outgrow_cache;
   int has_empty_lists; /* many: see ListShape's first_part_radius */
+  int overlaps_last;   /* some atoms are held, so a huge force need not push them apart */
   float staged_scale;  /* see Scales; pass_create sets it */
   float table_scale;   /* that the Lennard-Jones table has on a GPU: the same, or 1 where that would not fit a float */
 } PairModel;

@@ -121,6 +121,12 @@ static saltus_status keep_tags(const System *system, const LjTable *table, Arena
   return SALTUS_OK;
 }
 
+/* They are frozen, or have been given a mass far above any atom's or bead's. */
+static bool has_held_atoms(const System *system) {
+  const float holding_mass = 1e4F;
+  return parameters_freeze(&system->input->parameters) || atoms_largest_mass(&system->atoms) >= holding_mass;
+}
+
 static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs *pairs, Arena *scratch,
                             saltus_error *error) {
   LjTable table;
@@ -147,6 +153,7 @@ static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs 
   PairModel model = {.forms = forms,
                      .lists_outgrow_cache = system->atoms.count > CACHED_ATOMS,
                      .has_empty_lists = pairs->list.shape.first_part_radius > 0,
+                     .overlaps_last = has_held_atoms(system),
                      .tag_count = table.tag_count,
                      .tile_clusters = pairs->list.shape.tile_clusters,
                      .part_clusters = pairs->list.shape.part_clusters,

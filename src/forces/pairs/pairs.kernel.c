@@ -7,7 +7,7 @@
 #include "system/sums.h"
 
 /* A part with a force too large for the model's units, as at the start of a minimisation, is computed again with
- * coarser ones. */
+ * coarser ones. Where the other forces must keep their precision, they then go to the atoms pair by pair. */
 #define COARSENING 16
 #define MOST_ATTEMPTS 30
 
@@ -105,6 +105,8 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
   PairEnergies energies = {0, 0};
   float scale = model->staged_scale;
   int attempt = 0;
+  const bool stays_precise = model->overlaps_last || (with_energy && when.flags & STEP_OVERLAPS);
+  const bool needs_stage = !model->overlaps_last || with_energy || when.flags & STEP_VIRIAL;
   if (THREAD == 0) *work->failed_attempts = 0;
   for (;; attempt++) {
     SHARED int4 *zeros = (SHARED int4 *)work->stage.force;
@@ -114,13 +116,13 @@ FUNCTION void part_forces(Lanes lanes, const PairModel *model, const PartWork *w
     barrier_block();
     sum_pairs(lanes, model, work, with_energy, attempt, scale, &energies);
     barrier_block();
-    if (*work->failed_attempts == attempt || attempt + 1 == MOST_ATTEMPTS) break;
+    if (*work->failed_attempts == attempt || attempt + 1 == MOST_ATTEMPTS || !needs_stage) break;
     scale *= 1.0F / COARSENING;
     energies.coulomb = energies.vdw = 0;
   }
   if (*work->failed_attempts == MOST_ATTEMPTS && THREAD == 0) fault_raise(status, FAULT_FORCE, when.offset, -1);
   const bool is_usual = attempt == 0 && force_scale == model->staged_scale * UNITS_PER_STAGED_UNIT;
-  if (with_energy && attempt > 0 && when.flags & STEP_OVERLAPS) {
+  if (stays_precise && *work->failed_attempts > 0) {
     const Unstaged sums = {force, force_scale};
     for (int own = WARP; own < work->part.own_count; own += BLOCK_SIZE / LANE_COUNT) {
       const int4 head = work->stage.heads[own];
