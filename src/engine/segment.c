@@ -10,6 +10,7 @@ saltus_status segment_create(Simulation *simulation, Segment *segment, saltus_er
   TRY(saltus_buffer_create(device, simulation->forces.plan.interval * segment->record_bytes, &segment->records, error));
   TRY(snapshot_create(&simulation->source, REPORT_X | REPORT_V, &segment->origin, error));
   TRY(snapshot_create(&simulation->source, REPORT_X | REPORT_V, &segment->cut, error));
+  if (device_has_slow_events(&simulation->device)) return SALTUS_OK;
   /* A module may change its part of the state, or move particles, while the forces are computed. */
   if (simulation->device.simd != SIMD_NONE || simulation->decomposition.blocks_host || simulation->queue.profile ||
       simulation->forces.module_state || simulation->forces.relaxes)

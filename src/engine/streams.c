@@ -11,7 +11,7 @@ saltus_status streams_add(const Device *device, StreamRole role, Streams *stream
 }
 
 saltus_status streams_create(const Device *device, Streams *streams, saltus_error *error) {
-  *streams = (Streams){.on_cpu = device->simd != SIMD_NONE};
+  *streams = (Streams){.on_cpu = device->simd != SIMD_NONE, .has_slow_events = device_has_slow_events(device)};
   for (StreamRole role = 0; role < STREAM_HALO; role++) TRY(streams_add(device, role, streams, error));
   return SALTUS_OK;
 }
@@ -24,6 +24,8 @@ saltus_status streams_fork(Streams *streams, Queue main, saltus_error *error) {
 
 saltus_status streams_take(Streams *streams, StreamRole role, Queue *queue, saltus_error *error) {
   *queue = streams->main;
+  /* Not with a halo: the short terms need it, and the pairs' stream does not wait for it. */
+  if (role == STREAM_SHORT && streams->has_slow_events && !streams->streams[STREAM_HALO]) role = STREAM_PAIRS;
   /* A CPU runs one kernel at a time, and each stream has scratch of its own. Only a timeline tells them apart. */
   const bool is_serial = queue->profile ? profile_is_serial(queue->profile) : streams->on_cpu;
   if (!streams->streams[role] || is_serial) return SALTUS_OK;

@@ -16,7 +16,7 @@ typedef enum StreamRole {
 typedef struct Streams {
   saltus_stream *streams[STREAM_COUNT];
   saltus_event *events[STREAM_COUNT];
-  bool on_cpu;
+  bool on_cpu, has_slow_events;
   /* Of the present step. */
   Queue main;
   StreamRole start; /* whose mark a stream waits for before its first work */

@@ -28,6 +28,11 @@ static inline bool device_has_one_thread(const Device *device) {
   return device->simd != SIMD_NONE && saltus_device_get_info(device->handle)->compute_units == 1;
 }
 
+/* A wait between two streams costs more than a short kernel gains by running beside others. */
+static inline bool device_has_slow_events(const Device *device) {
+  return saltus_device_get_info(device->handle)->backend == SALTUS_BACKEND_OPENCL;
+}
+
 /* Makes `*buffer`, which starts as NULL, hold these bytes, or zeros without `data`. */
 saltus_status device_store(const Device *device, const void *data, size_t bytes, saltus_buffer **buffer,
                            saltus_error *error);

@@ -46,12 +46,15 @@ typedef struct Opencl {
 /* A cl_event happens once, so each record replaces it. */
 typedef struct OpenclEvent {
   cl_event latest;
+  bool is_timed;
 } OpenclEvent;
 
 /* OpenCL cannot ask a queue whether it is done. An event for each command would cost NVIDIA's driver 3 us a launch, so
  * a marker is enqueued only for whoever asks. */
 typedef struct OpenclStream {
   cl_command_queue queue;
+  /* Has only the markers that are timed, and is made for the first. Profiling slows all commands of a queue. */
+  cl_command_queue timing;
   OpenclEvent tail;     /* the last marker */
   atomic_bool unmarked; /* commands have followed it */
 } OpenclStream;
