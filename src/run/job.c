@@ -1,8 +1,11 @@
 #include "run/job.h"
 
+#include <pthread.h>
+
 #include "base/clock.h"
 #include "base/integers.h"
 #include "comm/threads.h"
+#include "device/identical.h"
 #include "run/ensemble.h"
 #include "run/execute.h"
 
@@ -77,12 +80,29 @@ static saltus_status execute_as_threads(Job *job, saltus_error *error) {
               (long long)count, MOST_THREADS);
 }
 
+static void *look_for_gpus(void *choice) {
+  IdenticalGpus unused;
+  (void)device_find_identical(*(const saltus_device_choice *)choice, &unused, NULL);
+  return NULL;
+}
+
+/* A driver takes longer to start than most inputs take to be read, so another thread starts it meanwhile. */
+static saltus_status execute_while_driver_starts(Job *job, saltus_device_choice choice, saltus_error *error) {
+  pthread_t thread;
+  const bool has_thread =
+      choice.backend != SALTUS_BACKEND_HOST && pthread_create(&thread, NULL, look_for_gpus, &choice) == 0;
+  const saltus_status status = execute_as_rank(job, NULL, error);
+  if (has_thread) pthread_join(thread, NULL);
+  return status;
+}
+
 /* Without a launcher, one thread drives the domains of all GPUs, and -dd on a CPU starts a thread for each. */
 static saltus_status execute_alone(Job *job, saltus_device_choice choice, saltus_error *error) {
   RunOptions *options = &job->options;
   const bool takes_list = options->gpu_count > 0 && choice.index < 0 && choice.backend != SALTUS_BACKEND_HOST;
   if (takes_list) options->simulation.more_gpus = (GpuList){options->gpus + 1, options->gpu_count - 1};
-  if (takes_list || split_domain_count(options->simulation.split) == 1) return execute_as_rank(job, NULL, error);
+  if (takes_list || split_domain_count(options->simulation.split) == 1)
+    return execute_while_driver_starts(job, choice, error);
   /* It stays open, or the run would start the driver again. */
   saltus_device *device = NULL;
   TRY(saltus_device_open(options->simulation.device, 1, &device, error));
