@@ -152,7 +152,8 @@ TEST(plain_lasting_overlaps_leave_others_their_precision) {
     double kick = 0;
     for (int s = 0; s < film.count; s++) {
       all_pairs_expect(input, &film.shots[s]);
-      kick += STEPS * input->parameters.dt * film.shots[s].f[2][1] / mixture_molecule(input)->atoms[2].mass / film.count;
+      kick +=
+          STEPS * input->parameters.dt * film.shots[s].f[2][1] / mixture_molecule(input)->atoms[2].mass / film.count;
     }
     /* The steps between have no energies, and a kernel of their own. */
     NEAR((film.shots[1].v[2][1] - film.shots[0].v[2][1]) / kick, 1, 1e-3);

@@ -148,8 +148,8 @@ def test_pull_references():
 def test_a_method_with_state_keeps_it_through_poses_and_refusals(name, parameter, shift, words):
     simulation, twin = (load(ROOT / f"tests/forces/data/{name}.tpr") for _ in range(2))
     for each in simulation, twin:
-        each.step(20)
-    # At a list build, so that both have the same lists. Between builds, those with shells differ by up to 3e-3.
+        each.step(100)
+    # At a list build on any device, so that both have the same lists. Between builds, shells differ by up to 3e-3.
     assert simulation.try_pose(simulation.positions).potential == pytest.approx(twin.energies["Potential"], abs=1e-3)
     for each in simulation, twin:
         each.step(17)
