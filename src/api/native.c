@@ -10,5 +10,5 @@ void *saltus_buffer_native(const saltus_buffer *buffer) {
 void *saltus_stream_native(const saltus_stream *stream) {
   const saltus_backend backend = stream->object.device->info.backend;
   if (backend == SALTUS_BACKEND_HOST) return NULL;
-  return backend != SALTUS_BACKEND_OPENCL ? stream->object.handle : *(void **)stream->object.handle;
+  return backend != SALTUS_BACKEND_OPENCL ? stream_handle(stream) : *(void **)stream_handle(stream);
 }

@@ -101,12 +101,13 @@ static saltus_status advance_idle_work(Ranks *ranks, saltus_error *error) {
   return check(ranks, 0, error);
 }
 
-static saltus_status complete(Ranks *ranks, saltus_error *error) {
+saltus_status ranks_await(Ranks *ranks, Poll *poll, void *self, saltus_error *error) {
   Job *job = ranks->job;
   double began = wall_seconds();
   bool done = false;
   for (int64_t polls = 1; !done; polls++) {
-    TRY(check(ranks, ranks_are_alarmed(ranks) ? 0 : job->transport->poll(ranks->group, &done), error));
+    if (!ranks_are_alarmed(ranks)) TRY(poll(self, &done, error));
+    TRY(check(ranks, 0, error));
     if (!done && ranks->idle_work.advance && polls % POLLS_BETWEEN_IDLE_WORK == 0) {
       TRY(advance_idle_work(ranks, error));
       began = wall_seconds();
@@ -117,6 +118,15 @@ static saltus_status complete(Ranks *ranks, saltus_error *error) {
     sched_yield();
   }
   return SALTUS_OK;
+}
+
+static saltus_status poll_transport(void *self, bool *done, saltus_error *error) {
+  Ranks *ranks = self;
+  return check(ranks, ranks->job->transport->poll(ranks->group, done), error);
+}
+
+static saltus_status complete(Ranks *ranks, saltus_error *error) {
+  return ranks_await(ranks, poll_transport, ranks, error);
 }
 
 static int piece_of(size_t bytes, size_t done) {

@@ -60,6 +60,10 @@ size_t messages_lay_out(const Ranks *ranks, Message *messages);
 saltus_status ranks_exchange(Ranks *ranks, const void *outbox, const Message *sent, void *inbox,
                              const Message *received, saltus_error *error);
 
+/* For this rank alone, and not NULL: waits as the calls above do, for messages that go another way. */
+typedef saltus_status Poll(void *self, bool *done, saltus_error *error);
+saltus_status ranks_await(Ranks *ranks, Poll *poll, void *self, saltus_error *error);
+
 /* Work that a rank does in small pieces while it waits for others. It must not call on them. */
 typedef struct IdleWork {
   void *self;

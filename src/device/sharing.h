@@ -11,6 +11,8 @@ saltus_status buffer_resize(saltus_buffer *buffer, size_t bytes, saltus_error *e
 
 /* With CUDA, its device address. */
 void *buffer_handle(const saltus_buffer *buffer);
+/* With CUDA, its CUstream. */
+void *stream_handle(const saltus_stream *stream);
 
 /* Around code of others that works on the device's buffers. With CUDA, the first makes the device current on this
  * thread, and the second brings back the context that the first returned. */

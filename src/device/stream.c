@@ -1,5 +1,6 @@
 /* Streams and the events between them. */
 #include "device/graph.h"
+#include "device/sharing.h"
 
 saltus_status saltus_stream_create(saltus_device *device, saltus_priority priority, saltus_stream **stream,
                                    saltus_error *error) {
@@ -17,6 +18,10 @@ void saltus_stream_destroy(saltus_stream *stream) {
   if (stream->capture) saltus_graph_end(capture_origin(stream->capture), NULL, NULL);
   saltus_stream_wait(stream, NULL);
   object_destroy(stream);
+}
+
+void *stream_handle(const saltus_stream *stream) {
+  return stream->object.handle;
 }
 
 static saltus_status finish_stream(saltus_stream *stream, bool *done, saltus_error *error) {

@@ -1,8 +1,9 @@
 #include "domain/peers.h"
 
+#include "domain/sample.h"
+
 /* CUDA shares whole blocks of this size. */
 enum { LEAST_SHARED_BYTES = 2 << 20 };
-enum { SAMPLE_WORDS = 1 << 14, SAMPLE_BYTES = SAMPLE_WORDS * sizeof(uint32_t) };
 
 /* A shared buffer only grows, so its size names it. */
 typedef struct Header {
@@ -36,14 +37,9 @@ static saltus_status open_shared(Peers *peers, int rank, saltus_error *error) {
                        error);
 }
 
-/* Never zero, and different for each rank and place. */
-static uint32_t sample_word(int rank, int place) {
-  return ~((uint32_t)rank * SAMPLE_WORDS + (uint32_t)place);
-}
-
 static bool offer_sample(Peers *peers, uint32_t *words) {
   const int own = ranks_index(peers->decomposition->ranks);
-  for (int w = 0; w < SAMPLE_WORDS; w++) words[w] = sample_word(own, w);
+  sample_fill(own, words);
   return make_shared(peers, 0, NULL) == SALTUS_OK &&
          saltus_upload(peers->decomposition->device->stream, peers->shared[own], 0, words, SAMPLE_BYTES, NULL) ==
              SALTUS_OK;
@@ -53,11 +49,9 @@ static bool offer_sample(Peers *peers, uint32_t *words) {
  * bring other data. */
 static bool sample_arrives(Peers *peers, int rank, saltus_buffer *inbox, uint32_t *words) {
   saltus_stream *stream = peers->decomposition->device->stream;
-  bool arrives = open_shared(peers, rank, NULL) == SALTUS_OK &&
-                 saltus_copy(stream, inbox, 0, peers->shared[rank], 0, SAMPLE_BYTES, NULL) == SALTUS_OK &&
-                 saltus_download(stream, words, inbox, 0, SAMPLE_BYTES, NULL) == SALTUS_OK;
-  for (int w = 0; w < SAMPLE_WORDS && arrives; w++) arrives = words[w] == sample_word(rank, w);
-  return arrives;
+  return open_shared(peers, rank, NULL) == SALTUS_OK &&
+         saltus_copy(stream, inbox, 0, peers->shared[rank], 0, SAMPLE_BYTES, NULL) == SALTUS_OK &&
+         saltus_download(stream, words, inbox, 0, SAMPLE_BYTES, NULL) == SALTUS_OK && sample_is_whole(rank, words);
 }
 
 static saltus_status exchange_samples(Peers *peers, bool *can, saltus_error *error) {

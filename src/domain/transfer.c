@@ -2,19 +2,24 @@
 
 #include <stdlib.h>
 
+#include "domain/nccl.h"
 #include "domain/peers.h"
 
-typedef enum Route { ROUTE_PEER, ROUTE_MPI, ROUTE_PINNED, ROUTE_COUNT } Route;
+typedef enum Route { ROUTE_PEER, ROUTE_NCCL, ROUTE_MPI, ROUTE_PINNED, ROUTE_COUNT } Route;
 
 static const struct {
   const char *name, *words;
 } ROUTES[ROUTE_COUNT] = {{"peer", "device to device, by peer access"},
+                         {"nccl", "device to device, by NCCL"},
                          {"mpi", "device to device, by GPU-aware MPI"},
                          {"pinned", "through pinned memory"}};
+
+static const double NCCL_START_SECONDS = 60;
 
 typedef struct Transfer {
   Route route;
   Peers *peers;
+  Nccl *nccl;
   Message *sent, *received; /* those of a delivery, without the rank's own */
   Traffic traffic;
 } Transfer;
@@ -23,11 +28,15 @@ static saltus_status try_route(const Decomposition *decomposition, const char *n
   Transfer *transfer = decomposition->transfer;
   const bool is_cuda = saltus_device_get_info(decomposition->device->handle)->backend == SALTUS_BACKEND_CUDA;
   /* CUDA opens only another process's memory by a key. */
-  const bool possible[ROUTE_COUNT] = {
-      is_cuda && ranks_share_node(decomposition->ranks) && !ranks_are_threads(decomposition->ranks),
-      is_cuda && ranks_take_cuda(decomposition->ranks), true};
+  const bool are_processes = is_cuda && !ranks_are_threads(decomposition->ranks);
+  const bool possible[ROUTE_COUNT] = {are_processes && ranks_share_node(decomposition->ranks), are_processes,
+                                      is_cuda && ranks_take_cuda(decomposition->ranks), true};
   *can = possible[transfer->route] && (!named || strcmp(named, ROUTES[transfer->route].name) == 0);
+  NcclApi api;
+  if (*can && transfer->route == ROUTE_NCCL) *can = nccl_load(&api);
   TRY(ranks_all_agree(decomposition->ranks, can, error));
+  if (*can && transfer->route == ROUTE_NCCL)
+    return nccl_create(decomposition, &api, NCCL_START_SECONDS, &transfer->nccl, can, error);
   if (!*can || transfer->route != ROUTE_PEER) return SALTUS_OK;
   TRY(peers_create(decomposition, &transfer->peers, can, error));
   return ranks_all_agree(decomposition->ranks, can, error);
@@ -56,13 +65,14 @@ saltus_status transfer_open(Decomposition *decomposition, saltus_error *error) {
     TRY(try_route(decomposition, named && *named ? named : NULL, &can, error));
     if (can) return SALTUS_OK;
   }
-  return FAIL(
-      error, SALTUS_ERROR_ARGUMENT,
-      "SALTUS_HALO_ROUTE must be the same on all ranks, and a route that their devices have: peer, mpi or pinned.");
+  return FAIL(error, SALTUS_ERROR_ARGUMENT,
+              "SALTUS_HALO_ROUTE must be the same on all ranks, and a route that their devices have: peer, nccl, mpi "
+              "or pinned.");
 }
 
 void transfer_close(const Decomposition *decomposition) {
   if (decomposition->transfer && decomposition->transfer->peers) peers_close(decomposition->transfer->peers);
+  if (decomposition->transfer && decomposition->transfer->nccl) nccl_close(decomposition->transfer->nccl);
 }
 
 const char *transfer_route(const Decomposition *decomposition) {
@@ -127,6 +137,8 @@ saltus_status transfer_messages(const Decomposition *decomposition, saltus_strea
   if (transfer->route == ROUTE_PINNED) return deliver_pinned(decomposition, stream, from, to, error);
   if (transfer->route == ROUTE_PEER)
     return peers_exchange(transfer->peers, stream, from->buffer, transfer->sent, to->buffer, transfer->received, error);
+  if (transfer->route == ROUTE_NCCL)
+    return nccl_exchange(transfer->nccl, stream, from->buffer, transfer->sent, to->buffer, transfer->received, error);
   TRY(saltus_stream_wait(stream, error));
   void *earlier = device_enter(decomposition->device->handle);
   const saltus_status status = ranks_exchange(decomposition->ranks, buffer_handle(from->buffer), transfer->sent,

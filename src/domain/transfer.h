@@ -11,7 +11,7 @@ typedef struct MessageBuffer {
   Message *messages;
 } MessageBuffer;
 
-/* Finds the most direct route between the ranks' devices. SALTUS_HALO_ROUTE may name one: peer, mpi or pinned. */
+/* Finds the most direct route between the ranks' devices. SALTUS_HALO_ROUTE may name one. */
 saltus_status transfer_open(Decomposition *decomposition, saltus_error *error);
 /* Before the devices are closed. A rank that has failed leaves it out.  */
 void transfer_close(const Decomposition *decomposition);

@@ -1,6 +1,7 @@
 saltus_add_test(test_domain_split SOURCES split.c DEPENDS saltus_support)
 saltus_add_test(test_domain_launcher SOURCES launcher.c DEPENDS saltus_support)
 saltus_add_test(test_domain_ranks SOURCES ranks.c DEPENDS saltus_support)
+saltus_add_test(test_domain_nccl SOURCES nccl.c DEPENDS saltus_support)
 saltus_add_test(test_domain_cards SOURCES cards.c DEPENDS saltus_support)
 saltus_add_opencl_test(test_domain_cards plain_*)
 if(NOT TARGET saltus-mpi)
