@@ -158,7 +158,7 @@ TEST(a_gibbs_move_has_the_odds_of_windows_and_the_next_step_the_new_energy) {
 }
 
 /* Lists for a cold gas fail their check, and the steps after that are done again. */
-TEST(the_walk_is_rolled_back_with_the_atoms) {
+TEST(plain_walks_are_rolled_back_with_the_atoms) {
   RunInput *input = mutant(arena, 200, 5);
   input->parameters.verlet_buffer_tolerance = 0.005;
   use_moves(arena, input, 1, LMC_MOVE_METROPOLIZED_GIBBS, LMC_STATS_WANG_LANDAU);
@@ -369,7 +369,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_move_keeps_detailed_balance),
       cmocka_unit_test(a_gibbs_move_has_the_odds_of_windows_and_the_next_step_the_new_energy),
-      cmocka_unit_test(the_walk_is_rolled_back_with_the_atoms),
+      cmocka_unit_test(plain_walks_are_rolled_back_with_the_atoms),
       cmocka_unit_test(each_kind_of_weight_reaches_the_free_energy),
       cmocka_unit_test(minvar_visits_each_state_by_the_root_of_its_variance),
       cmocka_unit_test(tempering_reaches_the_free_energy_with_any_thermostat),

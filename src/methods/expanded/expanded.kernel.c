@@ -69,6 +69,7 @@ KERNEL(expanded_move, VALUE(ExpandedSettings, settings), VALUE(Step, when), IN(d
     }
     barrier_block();
   }
+  barrier_block(); /* or, after a loop with barriers, PoCL 3.1 lets every thread take the first one's next branch */
   if (THREAD != 0) return;
   if (repeats > 0) history.observed[lambda_walk(lambdas)->state * count + walker[0]] += 1;
   history.head->state = walker[0];
