@@ -23,6 +23,12 @@ static void describe_splitting(const SplitChoice *choice, FILE *out) {
       errors[PROBE_ATOM], errors[PROBE_RESIDUE], input_errors[PROBE_ATOM], input_errors[PROBE_RESIDUE]);
 }
 
+static void describe_reach(const ListPlan *plan, double radius, double excess, FILE *out) {
+  fprintf(out, ", to %.3f nm (buffer %.3f nm)", radius, radius - plan->cutoff);
+  if (excess > 0) fprintf(out, ", with a buffer of %.3f nm for Coulomb", radius - plan->cutoff + excess);
+  fprintf(out, "\n");
+}
+
 void simulation_describe(const Simulation *simulation, FILE *out) {
   const saltus_device_info *device = saltus_device_get_info(simulation->device.handle);
   const Forces *forces = &simulation->forces;
@@ -42,10 +48,10 @@ void simulation_describe(const Simulation *simulation, FILE *out) {
     fprintf(out, "Pair list: built for each evaluation, to %.3f nm\n", plan->outer_radius);
     return;
   }
-  fprintf(out, "Outer list: built every %d steps, to %.3f nm (buffer %.3f nm)\n", plan->interval, plan->outer_radius,
-          plan->outer_radius - plan->cutoff);
-  fprintf(out, "Inner list: pruned every %d steps, to %.3f nm (buffer %.3f nm)\n", plan->prune_interval,
-          plan->inner_radius, plan->inner_radius - plan->cutoff);
+  fprintf(out, "Outer list: built every %d steps", plan->interval);
+  describe_reach(plan, plan->outer_radius, plan->outer_excess, out);
+  fprintf(out, "Inner list: pruned every %d steps", plan->prune_interval);
+  describe_reach(plan, plan->inner_radius, plan->inner_excess, out);
   fprintf(out, "%s\n", dynamics_description(simulation->dynamics));
 }
 

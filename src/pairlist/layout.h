@@ -102,7 +102,7 @@ typedef struct ListCounts {
 /* How the inner lists are made. */
 typedef struct Pruning {
   float radius;
-  float far_shell; /* by how much less the radii for Coulomb are, or 0: see pairlist/shells.h */
+  float far_shell; /* by how much less the radius for Coulomb is, or 0: see pairlist/shells.h */
   int weak_tag;    /* of atoms that do not feel each other in the far shell, or TAG_WITHOUT_VDW */
   int width;       /* slots for each staged cluster: CLUSTER_SIZE or 1 */
 } Pruning;
@@ -119,6 +119,7 @@ typedef struct ListShape {
   int part_clusters; /* staged clusters that fit in shared memory: a multiple of 8, and at least two full tiles */
   int threads;       /* of a block that works on a part */
   float cutoff, outer_radius;
+  float outer_far_shell; /* as in Pruning */
   Pruning pruning;
   int prune_interval;
   int is_non_local;    /* the tiles are another list's, and this one's clusters are their partners, on all sides */

@@ -23,7 +23,7 @@ static bool is_in_range(const ScanInput *input, int first, int second, double sq
   const int a = input->tags[first];
   const int b = input->tags[second];
   const bool reaches_far = a != TAG_WITHOUT_VDW && b != TAG_WITHOUT_VDW && (a != b || a != input->pruning.weak_tag);
-  const double range = input->cutoff - (reaches_far ? 0 : input->pruning.far_shell);
+  const double range = reaches_far || input->pruning.far_shell == 0 ? input->cutoff : input->system->splitting.cutoff;
   return square < range * range;
 }
 

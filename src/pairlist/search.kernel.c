@@ -86,7 +86,7 @@ KERNEL_BOUNDED(search_parts, PART_MAX_THREADS, 1, VALUE(ListShape, shape), VALUE
   barrier_block();
 
   /* Neighbouring threads read the same spheres. */
-  const float far_shell = shape.pruning.far_shell;
+  const float far_shell = shape.outer_far_shell;
   const int words = (spheres.count + MARKS_A_WORD - 1) / MARKS_A_WORD;
   for (int item = THREAD; item < words * part.own_count; item += BLOCK_SIZE) {
     const int own = item % part.own_count;

@@ -72,7 +72,7 @@ TEST(the_estimate_bounds_the_count_and_is_close_to_it) {
     OK(buffers_create(input, &splitting, arena, &model, error));
     for (int step = 0; step < 3; step++) {
       const double radius = CUTOFF + 0.04 * step;
-      const ListError estimate = buffers_error(&model, INTERVAL, radius);
+      const ListError estimate = buffers_error(&model, INTERVAL, radius, 0);
       const ListError count = count_missed(input, 0.5 * charged, radius);
       NEAR(estimate.drift / count.drift, 1.15, 0.15);
       /* Half of the last age's pressure error bounds the mean, and the more loosely the later the errors set in. */
@@ -87,13 +87,27 @@ TEST(the_chosen_radius_keeps_the_tolerance_with_little_to_spare) {
   BufferModel model;
   input->parameters.verlet_buffer_tolerance = 0.05;
   OK(buffers_create(input, &splitting, arena, &model, error));
-  const double radius = buffers_radius(&model, INTERVAL, 1);
+  const double radius = buffers_radius(&model, INTERVAL, 0, 1);
   assert_true(count_missed(input, 0.5, radius).drift < 0.05);
   assert_true(count_missed(input, 0.5, radius - 0.01).drift > 0.05);
 }
 
+TEST(each_force_is_charged_for_its_own_buffer) {
+  const RunInput *input = fluid(arena, 0.5, MODIFIER_POTENTIAL_SHIFT);
+  const Splitting splitting = splitting_of_input(&input->parameters);
+  BufferModel model;
+  OK(buffers_create(input, &splitting, arena, &model, error));
+  const double radius = CUTOFF + 0.01, excess = 0.05;
+  const double vdw = count_missed(input, 0, radius).drift;
+  const ListError estimate = buffers_error(&model, INTERVAL, radius, excess);
+  NEAR(buffers_error(&model, INTERVAL, radius, INFINITY).drift / vdw, 1.15, 0.15);
+  NEAR(estimate.drift / (vdw + count_missed(input, 0.5, radius + excess).drift), 1.15, 0.15);
+  CLOSE(estimate.pressure, buffers_error(&model, INTERVAL, radius, 0).pressure);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_estimate_bounds_the_count_and_is_close_to_it),
-                                     cmocka_unit_test(the_chosen_radius_keeps_the_tolerance_with_little_to_spare)};
+                                     cmocka_unit_test(the_chosen_radius_keeps_the_tolerance_with_little_to_spare),
+                                     cmocka_unit_test(each_force_is_charged_for_its_own_buffer)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

@@ -137,12 +137,14 @@ static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs 
   PairForms forms = pair_forms(&system->input->parameters, has_charges, table.tag_count > 1);
   pair_forms_split(&forms, &system->splitting);
   Pruning pruning = {.radius = (float)plan->inner_radius};
-  if (plan->far_shell > 0 && coulomb_has_own_cutoff(&forms)) {
-    pruning.far_shell = (float)plan->far_shell;
+  const bool has_shells = plan->far_shell > 0 && coulomb_has_own_cutoff(&forms);
+  if (has_shells) {
+    pruning.far_shell = (float)(plan->far_shell - plan->inner_excess);
     pruning.weak_tag = lj_table_weak_tag(&table, system->splitting.cutoff, 1 / system->scales.staged_force);
   }
   const ListShape radii = {.cutoff = (float)plan->cutoff,
                            .outer_radius = (float)plan->outer_radius,
+                           .outer_far_shell = has_shells ? (float)(plan->far_shell - plan->outer_excess) : 0,
                            .pruning = pruning,
                            .prune_interval = plan->prune_interval};
   TRY(pair_list_create(system, setup->device, setup->decomposition, radii, table.tags, &pairs->list, error));

@@ -49,17 +49,17 @@ static double deviation_of(const Mobility *atom, double unit) {
 }
 
 /* The mean over all atoms, for a list of this age. Against a partner like itself, an atom moves sqrt 2 times as far. */
-static Missed mean_missed(const BufferModel *model, int age, double buffer) {
+static Missed mean_missed(const BufferModel *model, int age, double buffer, double excess) {
   enum { NODES = 48 };
   const double span = RARE_DEVIATIONS;
+  const float2 buffers = make_float2((float)buffer, (float)(buffer + excess));
   Missed mean = {0, 0};
   for (int c = 0; c < model->classes.count; c++) {
     const double sigma = sqrt(2) * deviation_of(&model->classes.mobility[c], unit_variance(model, age));
     for (int node = 0; node < NODES && sigma > 0; node++) {
       const double z = buffer / sigma + (node + 0.5) * span / NODES;
       const double maxwell = sqrt(2 / PI) * z * z * exp(-z * z / 2) * span / NODES;
-      const Missed missed =
-          missed_by_atom(&model->tail.table, model->classes.weights[c], (float)buffer, (float)(z * sigma));
+      const Missed missed = missed_by_atom(&model->tail.table, model->classes.weights[c], buffers, (float)(z * sigma));
       mean.energy += (float)(maxwell * missed.energy);
       mean.vdw_force += (float)(maxwell * missed.vdw_force);
     }
@@ -67,8 +67,8 @@ static Missed mean_missed(const BufferModel *model, int age, double buffer) {
   return mean;
 }
 
-ListError buffers_error(const BufferModel *model, int interval, double radius) {
-  const Missed missed = mean_missed(model, interval - 1, radius - model->cutoff);
+ListError buffers_error(const BufferModel *model, int interval, double radius, double excess) {
+  const Missed missed = mean_missed(model, interval - 1, radius - model->cutoff, excess);
   const float density = (float)model->density.local;
   return (ListError){list_drift(missed, density, interval, (float)model->parameters->dt),
                      list_pressure_error(missed, density, (float)model->cutoff)};
@@ -100,12 +100,12 @@ double buffers_displacement_limit(const BufferModel *model, int interval, double
               fmax(buffer / 2, LIMIT_DEVIATIONS * sqrt(1.5) * widest_deviation(model, interval)));
 }
 
-static bool keeps_tolerance(const BufferModel *model, int interval, double radius, double share) {
-  const ListError error = buffers_error(model, interval, radius);
+static bool keeps_tolerance(const BufferModel *model, int interval, double radius, double excess, double share) {
+  const ListError error = buffers_error(model, interval, radius, excess);
   return error.drift <= share * model->tolerance.drift && error.pressure <= share * model->tolerance.pressure;
 }
 
-double buffers_radius(const BufferModel *model, int interval, double share) {
+double buffers_radius(const BufferModel *model, int interval, double excess, double share) {
   const double few_neighbours = 32;
   const double pair_deviation = sqrt(2) * widest_deviation(model, interval);
   /* A list with few neighbours costs next to nothing, so a thin gas gets up to six deviations and misses no pair. */
@@ -116,7 +116,8 @@ double buffers_radius(const BufferModel *model, int interval, double share) {
   int64_t holds = fails + 1 + (int64_t)fmin(12 * pair_deviation / RESOLUTION, 1e15);
   while (holds - fails > 1) {
     const int64_t middle = (fails + holds) / 2;
-    *(keeps_tolerance(model, interval, model->cutoff + (double)middle * RESOLUTION, share) ? &holds : &fails) = middle;
+    *(keeps_tolerance(model, interval, model->cutoff + (double)middle * RESOLUTION, excess, share) ? &holds : &fails) =
+        middle;
   }
   return model->cutoff + (double)holds * RESOLUTION;
 }
@@ -131,7 +132,7 @@ static ListError choose_tolerance(const BufferModel *model) {
   }
   const double share = 1.0 / 16;
   const double shortened = fmax(run->rcoulomb - model->cutoff, 0); /* by another splitting */
-  const ListError own = buffers_error(model, max_int(run->nstlist, 1), fmax(run->rlist - shortened, model->cutoff));
+  const ListError own = buffers_error(model, max_int(run->nstlist, 1), fmax(run->rlist - shortened, model->cutoff), 0);
   return (ListError){fmax(LEAST_TOLERANCE.drift, fmin(share * own.drift, DEFAULT_TOLERANCE.drift)),
                      fmax(LEAST_TOLERANCE.pressure, fmin(share * own.pressure, DEFAULT_TOLERANCE.pressure))};
 }

@@ -22,11 +22,12 @@ typedef struct BufferModel {
 saltus_status buffers_create(const RunInput *input, const Splitting *splitting, Arena *arena, BufferModel *model,
                              saltus_error *error);
 
-/* For a list that holds just the atom pairs within `radius`, and is made anew every `interval` steps. */
-ListError buffers_error(const BufferModel *model, int interval, double radius);
+/* For a list that holds just the atom pairs within `radius`, and is made anew every `interval` steps. Coulomb's buffer
+ * is larger by `excess` than that of Lennard-Jones, which takes a far shell. */
+ListError buffers_error(const BufferModel *model, int interval, double radius, double excess);
 
 /* The least radius at which such a list uses no more than `share` of each tolerance. */
-double buffers_radius(const BufferModel *model, int interval, double share);
+double buffers_radius(const BufferModel *model, int interval, double excess, double share);
 
 /* How far any one atom may move while such a list lives. At the model's temperature, none gets that far. */
 double buffers_displacement_limit(const BufferModel *model, int interval, double radius);

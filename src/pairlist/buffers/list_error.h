@@ -33,17 +33,35 @@ FUNCTION float tail_at(GLOBAL const float *column, float place) {
   return column[below] + (place - (float)below) * (column[below + 1] - column[below]);
 }
 
-/* `weights` are those of the atom's Lennard-Jones and Coulomb pairs: see pairlist/buffers/pair_tail.h. */
-FUNCTION Missed missed_by_atom(GLOBAL const TailTable *table, float2 weights, float buffer, float moved) {
-  Missed missed = {0, 0};
-  const float depth = moved - buffer;
-  if (!(depth > 0)) return missed;
-  const float place = saturate(depth / (TAIL_DEPTH * table->cutoff)) * TAIL_INTERVALS;
+/* Of the pairs that one of the two forces misses. */
+typedef struct Intrusion {
+  float depth;
+  float place;  /* in the table */
+  float factor; /* times I1 over p^2 gives the force, and times the depth and I2 over p^3 the energy */
+} Intrusion;
+
+/* A box that shrinks may leave a negative buffer. An atom that moves less than that is taken to move as much. */
+FUNCTION Intrusion intrusion_of(GLOBAL const TailTable *table, float buffer, float moved) {
+  Intrusion found = {0, 0, 0};
+  moved = fmaxf(moved, -buffer);
+  if (!(moved > buffer)) return found;
+  found.depth = moved - buffer;
+  found.place = saturate(found.depth / (TAIL_DEPTH * table->cutoff)) * TAIL_INTERVALS;
   /* Of the two r, one is where the pair ends, and the other at most where it started. */
-  const float common = (float)PI * table->cutoff * (table->cutoff + 0.5F * (buffer + moved)) * depth * depth / moved;
-  missed.energy =
-      common * depth * (weights.x * tail_at(table->vdw_i2, place) + weights.y * tail_at(table->coulomb_i2, place));
-  missed.vdw_force = common * weights.x * tail_at(table->vdw_i1, place);
+  found.factor =
+      (float)PI * table->cutoff * (table->cutoff + 0.5F * (buffer + moved)) * found.depth * found.depth / moved;
+  return found;
+}
+
+/* `weights` are those of the atom's Lennard-Jones and Coulomb pairs: see pairlist/buffers/pair_tail.h. `buffers` are
+ * in that order too. */
+FUNCTION Missed missed_by_atom(GLOBAL const TailTable *table, float2 weights, float2 buffers, float moved) {
+  const Intrusion vdw = intrusion_of(table, buffers.x, moved);
+  const Intrusion coulomb = intrusion_of(table, buffers.y, moved);
+  Missed missed;
+  missed.energy = weights.x * vdw.factor * vdw.depth * tail_at(table->vdw_i2, vdw.place) +
+                  weights.y * coulomb.factor * coulomb.depth * tail_at(table->coulomb_i2, coulomb.place);
+  missed.vdw_force = weights.x * vdw.factor * tail_at(table->vdw_i1, vdw.place);
   return missed;
 }
 

@@ -18,6 +18,11 @@ static const double SHARE_OF_TOLERANCE = 0.125;
 static const double SHARE_OF_LONG_FLIGHT = 0.5;
 enum { LONG_FLIGHT_STEPS = 20 };
 
+/* Of the tolerances, for Lennard-Jones alone where it gets a smaller buffer than Coulomb: too little to show in a
+ * drift. */
+static const double SHARE_OF_VDW = 1.0 / 64;
+static const double EXCESS_STEP = 0.004; /* nm; coarse, so that similar inputs share a compiled kernel */
+
 /* What an entry of the far shell costs, on average, where a near one costs 1. */
 static const double FAR_ENTRY_COST = 0.35;
 
@@ -30,7 +35,7 @@ static const double LEAST_BUFFER = 0.1;
 /* The time of a step on an H100, or much the same on a CPU, in units of the pair kernel's for a list radius of 1 nm.
  * Each stage's work goes with the volume that it searches, which the clusters' extent widens. */
 static double step_cost(const ListPlan *plan) {
-  const double near = pow(plan->inner_radius - plan->far_shell + 0.04, 3);
+  const double near = pow(plan->inner_radius - plan->far_shell + plan->inner_excess + 0.04, 3);
   const double pairs = near + FAR_ENTRY_COST * (pow(plan->inner_radius + 0.04, 3) - near);
   const double prune = 0.3 * plan->overhead * pow(plan->outer_radius + 0.16, 3);
   const double staging = 0.04 * plan->overhead * pow(plan->outer_radius + 0.8, 2);
@@ -44,29 +49,48 @@ static double tidy(double radius) {
   return ceil((radius + ROUNDING_MARGIN) * 1000) / 1000;
 }
 
-static double radius_for(const BufferModel *model, int interval) {
-  return tidy(buffers_radius(model, interval, SHARE_OF_TOLERANCE));
+static double radius_for(const BufferModel *model, int interval, double excess) {
+  return tidy(buffers_radius(model, interval, excess, SHARE_OF_TOLERANCE));
 }
 
 static double outer_radius_for(const ListPlan *plan, const BufferModel *model, int interval) {
   const bool overstates = plan->far_shell > 0 && interval >= LONG_FLIGHT_STEPS;
-  return overstates ? tidy(buffers_radius(model, interval, SHARE_OF_LONG_FLIGHT)) : radius_for(model, interval);
+  const double share = overstates ? SHARE_OF_LONG_FLIGHT : SHARE_OF_TOLERANCE;
+  return tidy(buffers_radius(model, interval, plan->outer_excess, share));
 }
 
-/* Gives a plan that has its outer list the cheapest inner one, and the limits of both. */
+/* By how much Lennard-Jones can do with less than the `radius` that both forces need. That is much if it is switched.
+ */
+static double excess_for(const ListPlan *plan, int interval, double radius) {
+  if (plan->far_shell == 0) return 0;
+  const double alone = tidy(buffers_radius(plan->model, interval, INFINITY, SHARE_OF_VDW));
+  return EXCESS_STEP * floor(fmin(fmax(radius - alone, 0), plan->far_shell / 2) / EXCESS_STEP + 0.1);
+}
+
+/* Gives a plan that has its outer list the cheapest inner one, and the limits of both. Only that of level 0 may choose
+ * its excess, which is compiled into the kernels. */
 static void choose_inner(const BufferModel *model, int wanted_interval, ListPlan *plan) {
   ListPlan trial = *plan;
   double least = INFINITY;
   for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= plan->interval; p++) {
     trial.prune_interval = PRUNE_INTERVALS[p];
     if (tuned(wanted_interval, trial.prune_interval) != trial.prune_interval) continue;
-    trial.inner_radius = radius_for(model, trial.prune_interval);
+    if (model == plan->model)
+      trial.inner_excess = excess_for(plan, trial.prune_interval, radius_for(model, trial.prune_interval, 0));
+    trial.inner_radius = radius_for(model, trial.prune_interval, trial.inner_excess);
     if (trial.inner_radius > trial.outer_radius || step_cost(&trial) >= least) continue;
     least = step_cost(&trial);
     *plan = trial;
   }
   plan->outer_limit = buffers_displacement_limit(model, plan->interval, plan->outer_radius);
   plan->inner_limit = buffers_displacement_limit(model, plan->prune_interval, plan->inner_radius);
+}
+
+static void choose_outer(ListPlan *plan) {
+  const double least = tidy((1 + LEAST_BUFFER) * plan->cutoff);
+  plan->outer_excess =
+      excess_for(plan, plan->interval, fmax(outer_radius_for(plan, plan->model, plan->interval), least));
+  plan->outer_radius = fmax(outer_radius_for(plan, plan->model, plan->interval), least - plan->outer_excess);
 }
 
 static void choose_moving(const Device *device, ListPlan *plan) {
@@ -76,9 +100,7 @@ static void choose_moving(const Device *device, ListPlan *plan) {
     if (tuned(device->tuning.list_interval, INTERVALS[i]) != INTERVALS[i]) continue;
     ListPlan trial = every_step;
     trial.interval = INTERVALS[i];
-    if (trial.interval > 1)
-      trial.outer_radius =
-          fmax(outer_radius_for(plan, plan->model, trial.interval), tidy((1 + LEAST_BUFFER) * plan->cutoff));
+    if (trial.interval > 1) choose_outer(&trial);
     choose_inner(plan->model, device->tuning.prune_interval, &trial);
     if (step_cost(&trial) >= least) continue;
     least = step_cost(&trial);

@@ -9,9 +9,10 @@ enum { LIST_MAX_INTERVAL = 100, LIST_MAX_LEVEL = 40 };
 typedef struct ListPlan {
   int interval, prune_interval;
   double cutoff, outer_radius, inner_radius;
-  double far_shell;                /* see pairlist/shells.h */
-  double overhead;                 /* how many times dearer than in water staging and pruning are, beside the pairs */
-  double outer_limit, inner_limit; /* see buffers_displacement_limit */
+  double far_shell;                  /* between the two cut-offs: see pairlist/shells.h */
+  double outer_excess, inner_excess; /* of Coulomb's buffers over the others, by which a list's far shell is thinner */
+  double overhead;                   /* how many times dearer than in water staging and pruning are, beside the pairs */
+  double outer_limit, inner_limit;   /* see buffers_displacement_limit */
   double build_latency, repartition_cost; /* what each build adds to its search */
   const BufferModel *model;               /* NULL if nothing moves */
 } ListPlan;

@@ -114,11 +114,13 @@ static LevelTest test_of(const Parameters *run, const ListPlan *plan, int level,
                                       .of_recent = flight_ratio(run, span + last - offset, span) - 1,
                                       .strain_of_total = strain_ratio(run, last, offset),
                                       .radius = (float)plan->outer_radius,
+                                      .excess = (float)plan->outer_excess,
                                       .limit = (float)plan->outer_limit},
                       [INNER_LIST] = {.steps = inner_age + 1,
                                       .of_recent = flight_ratio(run, inner_age, span),
                                       .strain_of_recent = strain_ratio(run, inner_age, span),
                                       .radius = (float)plan->inner_radius,
+                                      .excess = (float)plan->inner_excess,
                                       .limit = (float)plan->inner_limit}},
                      level == 0 ? sqrtf(2) : 2};
 }

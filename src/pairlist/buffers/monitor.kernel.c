@@ -73,7 +73,7 @@ FUNCTION int64_t error_to_fixed(float share) {
   return round_to_long(fminf(share * ERROR_SCALE, MOST_ERROR));
 }
 
-/* What the box takes from the buffer, it takes from all pairs, so it may have no more than half. */
+/* What the box takes from the buffers, it takes from all pairs, so it may have no more than half of the larger. */
 FUNCTION void test_atom(const ListCheck *check, const LevelTest *level, const ListTest *list,
                         GLOBAL const TailTable *table, float2 weights, const Motion *motion, LevelSums *sums) {
   if (list->steps == 1) return;
@@ -83,10 +83,11 @@ FUNCTION void test_atom(const ListCheck *check, const LevelTest *level, const Li
   const float buffer = fmaf(-list->radius, shortening, whole_buffer); /* a GPU's two forms must fuse alike */
   const float square =
       vec_square(vec_add_scaled(vec_scale(motion->total, list->of_total), list->of_recent, motion->recent));
-  const bool is_within = square <= list->limit * list->limit && 2 * buffer >= whole_buffer;
+  const bool is_within = square <= list->limit * list->limit && 2 * buffer + list->excess >= whole_buffer;
   sums->beyond_limit += !is_within;
-  if (!is_within || square * level->against_partner * level->against_partner <= buffer * buffer) return;
-  const Missed missed = missed_by_atom(table, weights, buffer, level->against_partner * sqrtf(square));
+  if (!is_within || square * level->against_partner * level->against_partner <= buffer * fabsf(buffer)) return;
+  const float2 buffers = make_float2(buffer, buffer + list->excess);
+  const Missed missed = missed_by_atom(table, weights, buffers, level->against_partner * sqrtf(square));
   sums->drift += error_to_fixed(list_drift(missed, check->density, list->steps, check->dt) * check->inverse_drift);
   sums->pressure +=
       error_to_fixed(list_pressure_error(missed, check->density, table->cutoff) * check->inverse_pressure);

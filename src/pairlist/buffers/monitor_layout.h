@@ -11,7 +11,7 @@ typedef struct ListTest {
   int steps; /* of the list's life by then; with 1, it misses nothing */
   float of_total, of_recent;
   float strain_of_total, strain_of_recent; /* the same for the box */
-  float radius, limit;
+  float radius, excess, limit;             /* see ListPlan */
 } ListTest;
 
 enum { OUTER_LIST, INNER_LIST, LISTS };
