@@ -107,6 +107,7 @@ static saltus_status time_variant(const RunInput *given, const char *device, int
   SimulationOptions options = {.device = device};
   TRY(split_choose(input, &options.coulomb, error));
   TRY(read_variant(variant, &options, &input->parameters, scratch, error));
+  options.tuning.forgoes_timers = !options.profile;
   const int64_t first_step = input->state.step + (steps < WARM_UP_STEPS ? steps : WARM_UP_STEPS) - 1;
   Stopwatch watch = {
       .energy_interval = input->parameters.nstcalcenergy, .first_step = first_step, .last_step = first_step + steps};

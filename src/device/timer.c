@@ -1,6 +1,7 @@
 /* Region timers: pairs of events, each read only once the device has passed it. */
 #include "base/arena.h"
 #include "device/objects.h"
+#include "device/untimed.h"
 
 typedef struct Region {
   struct Region *next; /* in the queue, or among the spare */
@@ -29,6 +30,10 @@ static void release_timer(Object *object) {
     if (region->end) device->backend->event_destroy(device->context, region->end);
   }
   arena_release(&timer->arena);
+}
+
+void device_forgo_timers(const saltus_device *device) {
+  if (device->backend->forgo_timers) device->backend->forgo_timers(device->context);
 }
 
 saltus_status saltus_timer_create(saltus_device *device, saltus_timer **timer, saltus_error *error) {

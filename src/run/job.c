@@ -122,6 +122,7 @@ saltus_status job_execute(const RunOptions *options, Ranks *world, Outcome *outc
   TRY(check_division(options, options->folder_count > 0 ? options->folder_count : 1, ranks_count(world), error));
   TRY(ensemble_check_names(options, error));
   Job job = {*options, outcome};
+  job.options.simulation.tuning.forgoes_timers = !options->simulation.profile && !options->timeline;
   job.options.began = wall_seconds();
   job.options.simulation.split.mesh_ranks = max_int(options->simulation.split.mesh_ranks, 0);
   return world || options->folder_count > 0 ? execute_as_rank(&job, world, error) : execute_alone(&job, choice, error);

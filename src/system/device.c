@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/sharing.h"
+#include "device/untimed.h"
 
 typedef struct PendingBuild {
   struct PendingBuild *earlier;
@@ -19,6 +20,7 @@ typedef struct PendingBuild {
 
 saltus_status device_open(Device *device, const char *choice, int host_threads, saltus_error *error) {
   TRY(saltus_device_open(choice, host_threads, &device->handle, error));
+  if (device->tuning.forgoes_timers) device_forgo_timers(device->handle);
   device->simd = SIMD_NONE;
   if (saltus_device_get_info(device->handle)->backend == SALTUS_BACKEND_HOST) TRY(simd_choose(&device->simd, error));
   return saltus_stream_create(device->handle, SALTUS_PRIORITY_HIGH, &device->stream, error);

@@ -10,6 +10,7 @@ typedef struct Tuning {
   int stage_kilobytes;               /* the most shared memory for a part */
   int pair_threads;                  /* of a block */
   bool shares_device;                /* with others of this process; unlike the above, it changes no bit */
+  bool forgoes_timers;               /* see device/untimed.h; nor does this */
 } Tuning;
 
 static inline int tuned(int choice, int otherwise) {

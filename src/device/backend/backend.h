@@ -138,6 +138,7 @@ typedef struct Backend {
 
   void (*profiler_enable)(void *context, bool enabled); /* optional */
   void (*prefer_shared)(void *context, void *kernel);   /* optional; see device/carveout.h */
+  void (*forgo_timers)(void *context);                  /* optional; see device/untimed.h */
 } Backend;
 
 extern const Backend host_backend, cuda_backend, hip_backend, opencl_backend;

@@ -28,10 +28,8 @@ static cl_event hold(Opencl *cl, const OpenclEvent *event) {
 }
 
 static saltus_status event_create(void *context, bool timed, void **event, saltus_error *error) {
-  OpenclEvent *self = *event = device_allocate(sizeof *self, error);
-  if (!self) return SALTUS_ERROR_MEMORY;
-  self->is_timed = timed;
-  return SALTUS_OK;
+  *event = device_allocate(sizeof(OpenclEvent), error);
+  return *event ? SALTUS_OK : SALTUS_ERROR_MEMORY;
 }
 
 static void event_destroy(void *context, void *event) {
@@ -56,28 +54,12 @@ static saltus_status mark(Opencl *cl, OpenclStream *stream, bool always, saltus_
   return OPENCL_CALL(cl, error, Flush, stream->queue);
 }
 
-static saltus_status create_queue(const Opencl *cl, cl_command_queue_properties properties, cl_command_queue *queue,
-                                  saltus_error *error) {
-  cl_int code = CL_SUCCESS;
-  *queue = cl->api.CreateCommandQueue(cl->context, cl->device, properties, &code);
-  return opencl_check(code, "clCreateCommandQueue", error);
-}
-
-/* Puts a marker that has a time in place of the one that it waits for. */
-static saltus_status stamp(Opencl *cl, OpenclStream *stream, OpenclEvent *event, saltus_error *error) {
-  if (!stream->timing) TRY(create_queue(cl, CL_QUEUE_PROFILING_ENABLE, &stream->timing, error));
-  cl_event marker = NULL;
-  TRY(OPENCL_CALL(cl, error, EnqueueMarkerWithWaitList, stream->timing, 1, &event->latest, &marker));
-  replace(cl, event, marker);
-  return OPENCL_CALL(cl, error, Flush, stream->timing);
-}
-
 static saltus_status event_record(void *context, void *stream, void *event, saltus_error *error) {
   Opencl *cl = context;
   OpenclStream *self = stream;
   TRY(mark(cl, self, true, error));
   replace(cl, event, hold(cl, &self->tail));
-  return ((OpenclEvent *)event)->is_timed ? stamp(cl, self, event, error) : SALTUS_OK;
+  return SALTUS_OK;
 }
 
 static saltus_status event_finish(void *context, void *event, bool *done, saltus_error *error) {
@@ -104,16 +86,24 @@ static saltus_status event_elapsed(void *context, void *start, void *end, double
   return SALTUS_OK;
 }
 
+static void forgo_timers(void *context) {
+  ((Opencl *)context)->forgoes_timers = true;
+}
+
 static saltus_status stream_create(void *context, saltus_priority priority, void **stream, saltus_error *error) {
+  const Opencl *cl = context;
   OpenclStream *self = *stream = device_allocate(sizeof *self, error);
-  return self ? create_queue(context, 0, &self->queue, error) : SALTUS_ERROR_MEMORY;
+  if (!self) return SALTUS_ERROR_MEMORY;
+  cl_int code = CL_SUCCESS;
+  const cl_command_queue_properties properties = cl->forgoes_timers ? 0 : CL_QUEUE_PROFILING_ENABLE;
+  self->queue = cl->api.CreateCommandQueue(cl->context, cl->device, properties, &code);
+  return opencl_check(code, "clCreateCommandQueue", error);
 }
 
 static void stream_destroy(void *context, void *stream) {
   Opencl *cl = context;
   OpenclStream *self = stream;
   replace(cl, &self->tail, NULL);
-  if (self->timing) cl->api.ReleaseCommandQueue(self->timing);
   if (self->queue) cl->api.ReleaseCommandQueue(self->queue);
   free(self);
 }
@@ -214,4 +204,5 @@ const Backend opencl_backend = {
     .fft_create = opencl_fft_create,
     .fft_destroy = opencl_fft_destroy,
     .transform = opencl_transform,
+    .forgo_timers = forgo_timers,
 };

@@ -39,6 +39,7 @@ typedef struct Opencl {
   bool soft_doubles;        /* see soft_doubles/translate.h */
   bool is_gpu, has_nvidia_compiler, exact_division;
   bool loads_constants; /* from a hidden buffer: PoCL's compiler is slow, so each program is compiled only once */
+  bool forgoes_timers;
   int max_block;
   pthread_mutex_t lock; /* guards every OpenclEvent, and a kernel from its first argument to its launch */
 } Opencl;
@@ -46,15 +47,12 @@ typedef struct Opencl {
 /* A cl_event happens once, so each record replaces it. */
 typedef struct OpenclEvent {
   cl_event latest;
-  bool is_timed;
 } OpenclEvent;
 
 /* OpenCL cannot ask a queue whether it is done. An event for each command would cost NVIDIA's driver 3 us a launch, so
  * a marker is enqueued only for whoever asks. */
 typedef struct OpenclStream {
   cl_command_queue queue;
-  /* Has only the markers that are timed, and is made for the first. Profiling slows all commands of a queue. */
-  cl_command_queue timing;
   OpenclEvent tail;     /* the last marker */
   atomic_bool unmarked; /* commands have followed it */
 } OpenclStream;
