@@ -22,15 +22,6 @@ Box box_reciprocal(const Box *box, double scale) {
   return reciprocal;
 }
 
-double box_distance(const Box *box, const float *a, const float *b) {
-  double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-  for (int row = 2; row >= 0; row--) {
-    const double turns = box->m[row][row] > 0 ? rint(d[row] / box->m[row][row]) : 0;
-    for (int axis = 0; axis <= row; axis++) d[axis] -= turns * box->m[row][axis];
-  }
-  return sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-}
-
 static saltus_status check_vector(const Box *box, int row, saltus_error *error) {
   const double *v = box->m[row];
   const char *fault = v[row] < MIN_HEIGHT ? "has no positive height" : NULL;

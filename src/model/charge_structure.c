@@ -60,13 +60,13 @@ static void add_molecules(const MoleculeType *type, int count, const Box *box, c
 
 /* Cells are hashed, since a box may be mostly empty. */
 static uint32_t cell_of(const Box *box, const double counts[3], const float *position) {
-  double x[3] = {position[0], position[1], position[2]};
+  const double(*m)[3] = box->m;
+  const double c = position[2] / m[2][2];
+  const double b = (position[1] - c * m[2][1]) / m[1][1];
+  const double along[3] = {(position[0] - c * m[2][0] - b * m[1][0]) / m[0][0], b, c};
   uint32_t hash = 0;
-  for (int row = 2; row >= 0; row--) {
-    const double along = x[row] / box->m[row][row];
-    for (int axis = 0; axis < row; axis++) x[axis] -= along * box->m[row][axis];
-    hash = (hash + (uint32_t)fmax((along - floor(along)) * counts[row], 0)) * 2654435761U;
-  }
+  for (int row = 2; row >= 0; row--)
+    hash = (hash + (uint32_t)(fractional_part(along[row]) * counts[row])) * 2654435761U;
   return hash >> (32 - CELL_BITS);
 }
 

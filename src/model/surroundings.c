@@ -3,18 +3,27 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "saltus/kernel.h"
 
-enum { WORDS = 4, CENTRES = 64 * WORDS /* a bit for each */, SHELLS = 20, SLICES = 256 };
+enum { WORDS = 4, CENTRES = 64 * WORDS /* a bit for each */, SHELLS = 20, SLICES = 256, BATCH = 2 * CENTRES };
 
 /* In nm. The shells lie beyond a liquid's sharp peaks, and short of the 1.86 nm at which a new box of water repeats. */
 static const double FIRST_SHELL = 0.9, SHELL_WIDTH = 0.04;
 
+/* Of an atom and a centre. They are measured many at a time, which the compiler does with vectors. */
+typedef struct Pairs {
+  int count, centre[BATCH];
+  float charge[BATCH], d[3][BATCH]; /* the atom's, and its place from the centre */
+} Pairs;
+
 typedef struct Sample {
   int count, atom[CENTRES];
+  float x[CENTRES][3], sign[CENTRES];
   Box reciprocal;
-  uint64_t within_reach[3][SLICES][WORDS]; /* of each slice of the box along each of its vectors: these centres */
-  double shell_charge[CENTRES][SHELLS];    /* times the centre's sign */
-  double squares, squares_nearby;          /* of all charges, and of those inside each centre's first shell */
+  uint64_t within_reach[3][SLICES][WORDS];  /* of each slice of the box along each of its vectors: these centres */
+  double shell_charge[CENTRES][SHELLS + 1]; /* times the centre's sign; the last takes all that lies beyond */
+  double squares, squares_nearby;           /* of all charges, and of those inside each centre's first shell */
+  Pairs waiting;
 } Sample;
 
 static void list_charges(const Topology *topology, float *charges) {
@@ -27,23 +36,25 @@ static void list_charges(const Topology *topology, float *charges) {
   }
 }
 
-/* One from each equal share of the charges' squares. Its place in that share goes by the golden ratio, or a box of
- * copies would give the same atom of each. */
+/* Times CENTRES. It goes by the golden ratio, or a box of copies would give the same atom of each. */
+static double place_in(int share, double squares) {
+  return share < CENTRES ? squares * (share + fractional_part(share * (sqrt(5) - 1) / 2)) : INFINITY;
+}
+
+/* One from each equal share of the charges' squares. */
 static void pick_centres(const float *charges, int atom_count, Sample *sample) {
-  double passed = 0;
   for (int i = 0; i < atom_count; i++) sample->squares += charges[i] * charges[i];
+  double passed = 0, next = 0;
   for (int i = 0, share = 0; i < atom_count; i++) {
     passed += charges[i] * charges[i];
-    const int first = share;
-    while (share < CENTRES && passed * CENTRES > sample->squares * (share + fmod(share * (sqrt(5) - 1) / 2, 1)))
-      share++;
-    if (share > first) sample->atom[sample->count++] = i;
+    if (passed * CENTRES > next) sample->atom[sample->count++] = i;
+    while (passed * CENTRES > next) next = place_in(++share, sample->squares);
   }
 }
 
 static int slice_of(const Sample *sample, int d, const float *x) {
   const double along = dot3(sample->reciprocal.m[d], (double[]){x[0], x[1], x[2]});
-  return (int)fmin(fmax((along - floor(along)) * SLICES, 0), SLICES - 1);
+  return min_int((int)(fractional_part(along) * SLICES), SLICES - 1);
 }
 
 static void mark_slices(const State *state, double reach, Sample *sample) {
@@ -59,19 +70,39 @@ static void mark_slices(const State *state, double reach, Sample *sample) {
   }
 }
 
-static void add_atom(const State *state, const float *charges, int atom, Sample *sample) {
-  const uint64_t *along[3];
-  for (int d = 0; d < 3; d++) along[d] = sample->within_reach[d][slice_of(sample, d, state->x[atom])];
-  for (int word = 0; word < WORDS; word++) {
-    for (uint64_t near = along[0][word] & along[1][word] & along[2][word]; near; near &= near - 1) {
-      const int c = 64 * word + __builtin_ctzll(near), centre = sample->atom[c];
-      const double distance = box_distance(&state->box, state->x[atom], state->x[centre]);
-      const double shell = (distance - FIRST_SHELL) / SHELL_WIDTH;
-      if (shell < 0 && atom != centre) sample->squares_nearby += charges[atom] * charges[atom];
-      if (shell >= 0 && shell < SHELLS)
-        sample->shell_charge[c][(int)shell] += copysignf(1, charges[centre]) * charges[atom];
+static void add_waiting(const Box *box, Sample *sample) {
+  Pairs *pairs = &sample->waiting;
+  double shells[BATCH];
+  for (int p = 0; p < pairs->count; p++) {
+    const double distance = box_image_length(box, pairs->d[0][p], pairs->d[1][p], pairs->d[2][p]);
+    shells[p] = (distance - FIRST_SHELL) / SHELL_WIDTH;
+  }
+  for (int p = 0; p < pairs->count; p++) {
+    const int c = pairs->centre[p];
+    if (shells[p] < 0) {
+      sample->squares_nearby += pairs->charge[p] * pairs->charge[p];
+    } else {
+      sample->shell_charge[c][min_int((int)shells[p], SHELLS)] += sample->sign[c] * pairs->charge[p];
     }
   }
+  pairs->count = 0;
+}
+
+static void add_atom(const State *state, float charge, int atom, Sample *sample) {
+  Pairs *pairs = &sample->waiting;
+  const uint64_t *along[3];
+  for (int d = 0; d < 3; d++) along[d] = sample->within_reach[d][slice_of(sample, d, state->x[atom])];
+  int p = pairs->count;
+  for (int word = 0; word < WORDS; word++) {
+    for (uint64_t near = along[0][word] & along[1][word] & along[2][word]; near; near &= near - 1) {
+      const int c = pairs->centre[p] = 64 * word + __builtin_ctzll(near);
+      pairs->charge[p] = charge;
+      for (int d = 0; d < 3; d++) pairs->d[d][p] = state->x[atom][d] - sample->x[c][d];
+      p += atom != sample->atom[c];
+    }
+  }
+  pairs->count = p;
+  if (p > BATCH - CENTRES) add_waiting(&state->box, sample);
 }
 
 /* Second differences leave out the smooth layers of charge around an ion in a melt. */
@@ -92,9 +123,14 @@ static double order_of(const Sample *sample) {
 
 static Surroundings survey(const RunInput *input, const float *charges, Sample *sample) {
   mark_slices(&input->state, FIRST_SHELL + SHELLS * SHELL_WIDTH, sample);
-  for (int i = 0; i < input->topology.atom_count; i++) {
-    if (charges[i] != 0) add_atom(&input->state, charges, i, sample);
+  for (int c = 0; c < sample->count; c++) {
+    for (int d = 0; d < 3; d++) sample->x[c][d] = input->state.x[sample->atom[c]][d];
+    sample->sign[c] = copysignf(1, charges[sample->atom[c]]);
   }
+  for (int i = 0; i < input->topology.atom_count; i++) {
+    if (charges[i] != 0) add_atom(&input->state, charges[i], i, sample);
+  }
+  add_waiting(&input->state.box, sample);
   const double if_uniform =
       sample->count * 4 * PI / 3 * pow(FIRST_SHELL, 3) * sample->squares / box_volume(&input->state.box);
   return (Surroundings){.order = order_of(sample),
