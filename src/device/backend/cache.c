@@ -20,12 +20,23 @@ Hash hash_start(void) {
   return (Hash){0x6c62272e07bb0142, 0x62b821756295c58d};
 }
 
-Hash hash_add(Hash hash, const void *bytes, size_t count) {
+/* The product's upper half is the well mixed one, and goes where the next word enters. */
+static Hash add_word(Hash hash, uint64_t word) {
   __extension__ typedef unsigned __int128 Wide;
-  const Wide prime = ((Wide)1 << 88) + 0x13b;
-  Wide state = (Wide)hash.high << 64 | hash.low;
-  for (size_t i = 0; i < count; i++) state = (state ^ ((const unsigned char *)bytes)[i]) * prime;
-  return (Hash){(uint64_t)(state >> 64), (uint64_t)state};
+  const Wide factor = (Wide)0x9e3779b97f4a7c15 << 64 | 0xf39cc0605cedc835; /* 2^128 over the golden ratio, made odd */
+  const Wide product = ((Wide)hash.high << 64 | (hash.low ^ word)) * factor;
+  return (Hash){.high = (uint64_t)product, .low = (uint64_t)(product >> 64)};
+}
+
+Hash hash_add(Hash hash, const void *bytes, size_t count) {
+  const unsigned char *data = bytes;
+  size_t done = 0;
+  for (uint64_t word = 0; done + sizeof word <= count; done += sizeof word) {
+    memcpy(&word, data + done, sizeof word);
+    hash = add_word(hash, word);
+  }
+  for (; done < count; done++) hash = add_word(hash, data[done]);
+  return add_word(hash, count);
 }
 
 Hash hash_text(Hash hash, const char *text) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* 128-bit FNV-1a. Starts as hash_start(). */
+/* Not proof against malice. Starts as hash_start(). The same bytes, added in other pieces, give another. */
 typedef struct Hash {
   uint64_t high, low;
 } Hash;
