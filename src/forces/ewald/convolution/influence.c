@@ -23,23 +23,3 @@ Ewald ewald_of(const Mesh *mesh) {
                  .spectrum = splitting_spectrum(&splitting),
                  .spectrum_fall = splitting_spectrum_fall(&splitting)};
 }
-
-static double wave_gain(const Mesh *mesh, int axis, int k) {
-  return window_gain(mesh_window(mesh->system, mesh->source), k, mesh->bricks.size[axis]);
-}
-
-static float wave_number(const Mesh *mesh, int axis, int k) {
-  const int size = mesh->bricks.size[axis];
-  return (float)(2 * k < size ? k : k - size);
-}
-
-WaveX wave_x(const Mesh *mesh, int kx) {
-  return (WaveX){.m = wave_number(mesh, 0, kx), .gain = (float)wave_gain(mesh, 0, kx)};
-}
-
-WaveLine wave_line(const Mesh *mesh, int ky, int kz) {
-  return (WaveLine){.my = wave_number(mesh, 1, ky),
-                    .mz = (float)kz,
-                    .gain = (float)(wave_gain(mesh, 1, ky) * wave_gain(mesh, 2, kz)),
-                    .weight = kz == 0 || 2 * kz == mesh->bricks.size[2] ? 0.5F : 1};
-}

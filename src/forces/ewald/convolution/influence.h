@@ -34,11 +34,8 @@ typedef struct __attribute__((aligned(16))) WaveLine {
 } WaveLine;
 
 #if TARGET_HOST
-/* Each k is an index in [0, size). */
 struct Mesh;
 Ewald ewald_of(const struct Mesh *mesh);
-WaveX wave_x(const struct Mesh *mesh, int kx);
-WaveLine wave_line(const struct Mesh *mesh, int ky, int kz);
 #endif
 
 typedef struct Influence {

@@ -1,6 +1,7 @@
 #include "forces/ewald/convolution/fused/fused.h"
 
 #include "forces/ewald/convolution/fused/layout.h"
+#include "forces/ewald/convolution/wave_gains.h"
 
 enum { LARGEST_RADIX = 20 /* that stays in 64 registers */, MANY_LINES = 4096 };
 
@@ -104,19 +105,19 @@ static Axis axis_of(int length, int table_size, const int radix[AXIS_PASSES]) {
   return axis;
 }
 
-static WaveLine line_of_strips(const Mesh *mesh, const Fused *fused, int line) {
+static WaveLine line_of_strips(const WaveGains *gains, const Fused *fused, int line) {
   const int kz = line % fused->row_waves;
   if (kz > fused->axis[2].length) return (WaveLine){0};
-  return wave_line(mesh, axis_frequency(&fused->axis[1], line / fused->row_waves), kz);
+  return wave_line(gains, axis_frequency(&fused->axis[1], line / fused->row_waves), kz);
 }
 
-static WaveLine line_of_planes(const Mesh *mesh, const Fused *fused, int line) {
+static WaveLine line_of_planes(const WaveGains *gains, const Fused *fused, int line) {
   if (line >= fused_line_count(fused->ewald.size)) return (WaveLine){0};
   const int rows = fused->axis[1].length;
   const int columns = fused->axis[2].length;
   const int ky = axis_frequency(&fused->axis[1], line / 2 % rows);
   const int kz = line / 2 / rows;
-  WaveLine wave = line % 2 == 0 ? wave_line(mesh, ky, kz) : wave_line(mesh, (rows - ky) % rows, columns - kz);
+  WaveLine wave = line % 2 == 0 ? wave_line(gains, ky, kz) : wave_line(gains, (rows - ky) % rows, columns - kz);
   if (2 * kz == columns) wave.weight /= 2;
   return wave;
 }
@@ -133,9 +134,11 @@ static saltus_status upload_tables(FusedConvolution *self, const Fused *fused, s
   for (int d = 0; d < 3; d++) {
     for (int k = 0; k < size[d]; k++) *root++ = root_of_unity(k, size[d]);
   }
-  for (int k = 0; k < size[0]; k++) waves[axis_place(&fused->axis[0], k)] = wave_x(self->mesh, k);
+  WaveGains gains;
+  TRY(wave_gains_create(self->mesh, &device->arena, &gains, error));
+  for (int k = 0; k < size[0]; k++) waves[axis_place(&fused->axis[0], k)] = wave_x(&gains, k);
   for (int line = 0; line < fused->padded_lines; line++)
-    lines[line] = (fused->row_waves > 0 ? line_of_strips : line_of_planes)(self->mesh, fused, line);
+    lines[line] = (fused->row_waves > 0 ? line_of_strips : line_of_planes)(&gains, fused, line);
   TRY(device_store(device, roots, root_count * sizeof *roots, &self->roots, error));
   TRY(device_store(device, waves, size[0] * sizeof *waves, &self->waves, error));
   return device_store(device, lines, fused->padded_lines * sizeof *lines, &self->wave_lines, error);
