@@ -15,7 +15,7 @@ typedef struct Dispersion {
 static LennardJones missing_pair(const RunInput *input, size_t a, size_t b) {
   const Topology *topology = &input->topology;
   LennardJones pair = topology->lj[a * topology->type_count + b];
-  pair.c6 -= mesh_c6(&input->parameters, topology, (int)a, (int)b);
+  if (input->parameters.vdwtype == VDW_PME) pair.c6 -= mesh_c6(&input->parameters, topology, (int)a, (int)b);
   return pair;
 }
 
