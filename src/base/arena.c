@@ -1,13 +1,27 @@
+#define _DEFAULT_SOURCE /* NOLINT: for madvise */
 #include "base/arena.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 struct ArenaBlock {
   struct ArenaBlock *older;
   max_align_t data[];
 };
+
+void ask_for_huge_pages(void *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const size_t skipped = -(uintptr_t)block % HUGE_PAGE_BYTES;
+  if (bytes >= skipped + HUGE_PAGE_BYTES)
+    madvise((char *)block + skipped, (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+#else
+  (void)block, (void)bytes;
+#endif
+}
 
 static void *take(Arena *arena, size_t count, size_t size, bool zeroed, saltus_error *error) {
   const int fits = size == 0 || count <= (PTRDIFF_MAX - sizeof(struct ArenaBlock)) / size;
@@ -17,6 +31,7 @@ static void *take(Arena *arena, size_t count, size_t size, bool zeroed, saltus_e
     error_set(error, SALTUS_ERROR_MEMORY, "Out of memory: %zu items of %zu bytes do not fit.", count, size);
     return NULL;
   }
+  ask_for_huge_pages(block, bytes); /* a large system's set-up is otherwise a third page faults */
   block->older = arena->newest;
   arena->newest = block;
   return block->data;

@@ -39,3 +39,6 @@ void *arena_take_unset(Arena *arena, size_t count, size_t size, saltus_error *er
 
 /* Frees all that was taken. The arena can be used again. */
 void arena_release(Arena *arena);
+
+/* For those that lie wholly within the block. It is only advice, which the system may refuse. */
+void ask_for_huge_pages(void *block, size_t bytes);
