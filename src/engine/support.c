@@ -267,7 +267,7 @@ static saltus_status check_atoms(const RunInput *input, bool evaluate_only, Aren
   return SALTUS_OK;
 }
 
-saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
+saltus_status support_check(const RunInput *input, bool evaluate_only, bool with_atoms, saltus_error *error) {
   const Parameters *p = &input->parameters;
   Reasons reasons = {.input = input};
   support_visit(input, evaluate_only,
@@ -275,6 +275,10 @@ saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus
   for (int m = 0; m < p->active_module_count; m++) refuse(&reasons, p->active_modules[m], "-active = yes", "");
   if (reasons.count > 0) append(&reasons, ".", "", "");
   SCRATCH_ARENA(scratch);
-  const saltus_status status = check_atoms(input, evaluate_only, scratch, &reasons, error);
+  const saltus_status status = with_atoms ? check_atoms(input, evaluate_only, scratch, &reasons, error) : SALTUS_OK;
   return reasons.count > 0 ? FAIL(error, SALTUS_ERROR_UNSUPPORTED, "%s", reasons.text) : status;
+}
+
+saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
+  return support_check(input, evaluate_only, true, error);
 }
