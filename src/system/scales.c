@@ -33,6 +33,11 @@ static void find_type_forces(const RunInput *input, const FlatAtoms *atoms, doub
   }
 }
 
+/* fmax is a call. */
+static double larger(double a, double b) {
+  return a > b ? a : b;
+}
+
 /* The mean over the atoms of the force from a close neighbour. */
 static saltus_status find_pair_force(const RunInput *input, const FlatAtoms *atoms, double *mean, saltus_error *error) {
   SCRATCH_ARENA(scratch);
@@ -44,8 +49,8 @@ static saltus_status find_pair_force(const RunInput *input, const FlatAtoms *ato
   find_type_forces(input, atoms, spacing, used, of_type);
   *mean = 0;
   for (int i = 0; i < atoms->count; i++) {
-    const double charge = fmaxf(fabsf(atoms->charge_a[i]), fabsf(atoms->charge_b[i]));
-    *mean += (fmax(of_type[atoms->type[i]], of_type[atoms->type_b[i]]) + coulomb * charge * charge) / atoms->count;
+    const double charge = larger(fabsf(atoms->charge_a[i]), fabsf(atoms->charge_b[i]));
+    *mean += (larger(of_type[atoms->type[i]], of_type[atoms->type_b[i]]) + coulomb * charge * charge) / atoms->count;
   }
   return SALTUS_OK;
 }

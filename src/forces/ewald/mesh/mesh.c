@@ -12,7 +12,9 @@ enum { BIN_THREADS = 256 };
  * largest. A B-spline's peak is lower than that of the Gaussian with its variance, order / 12. */
 static float charge_scale(const float *charges, int count, int order) {
   float largest = 0x1p-20F;
-  for (int i = 0; i < count; i++) largest = fmaxf(largest, fabsf(charges[i]));
+  for (int i = 0; i < count; i++) {
+    if (fabsf(charges[i]) > largest) largest = fabsf(charges[i]);
+  }
   return ldexpf(1, 21 - ilogb(largest * pow(6 / (PI * order), 1.5)));
 }
 
