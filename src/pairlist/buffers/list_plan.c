@@ -59,25 +59,27 @@ static double outer_radius_for(const ListPlan *plan, const BufferModel *model, i
   return tidy(buffers_radius(model, interval, plan->outer_excess, share));
 }
 
-/* By how much Lennard-Jones can do with less than the `radius` that both forces need. That is much if it is switched.
- */
+/* How much less Lennard-Jones needs than the `radius` that serves both forces. That is much if it is switched. */
 static double excess_for(const ListPlan *plan, int interval, double radius) {
   if (plan->far_shell == 0) return 0;
   const double alone = tidy(buffers_radius(plan->model, interval, INFINITY, SHARE_OF_VDW));
   return EXCESS_STEP * floor(fmin(fmax(radius - alone, 0), plan->far_shell / 2) / EXCESS_STEP + 0.1);
 }
 
-/* Gives a plan that has its outer list the cheapest inner one, and the limits of both. Only that of level 0 may choose
- * its excess, which is compiled into the kernels. */
-static void choose_inner(const BufferModel *model, int wanted_interval, ListPlan *plan) {
+/* An inner list for each of PRUNE_INTERVALS. */
+typedef struct InnerChoices {
+  double excess[COUNT_OF(PRUNE_INTERVALS)], radius[COUNT_OF(PRUNE_INTERVALS)];
+} InnerChoices;
+
+/* Gives a plan that has its outer list the cheapest inner one, and the limits of both. */
+static void choose_inner(const BufferModel *model, const InnerChoices *choices, int wanted_interval, ListPlan *plan) {
   ListPlan trial = *plan;
   double least = INFINITY;
   for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= plan->interval; p++) {
     trial.prune_interval = PRUNE_INTERVALS[p];
     if (tuned(wanted_interval, trial.prune_interval) != trial.prune_interval) continue;
-    if (model == plan->model)
-      trial.inner_excess = excess_for(plan, trial.prune_interval, radius_for(model, trial.prune_interval, 0));
-    trial.inner_radius = radius_for(model, trial.prune_interval, trial.inner_excess);
+    trial.inner_excess = choices->excess[p];
+    trial.inner_radius = choices->radius[p];
     if (trial.inner_radius > trial.outer_radius || step_cost(&trial) >= least) continue;
     least = step_cost(&trial);
     *plan = trial;
@@ -95,13 +97,19 @@ static void choose_outer(ListPlan *plan) {
 
 static void choose_moving(const Device *device, ListPlan *plan) {
   const ListPlan every_step = *plan;
+  InnerChoices inner;
+  for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS); p++) {
+    const double for_both = radius_for(plan->model, PRUNE_INTERVALS[p], 0);
+    inner.excess[p] = excess_for(plan, PRUNE_INTERVALS[p], for_both);
+    inner.radius[p] = inner.excess[p] > 0 ? radius_for(plan->model, PRUNE_INTERVALS[p], inner.excess[p]) : for_both;
+  }
   double least = INFINITY;
   for (size_t i = 0; i < COUNT_OF(INTERVALS); i++) {
     if (tuned(device->tuning.list_interval, INTERVALS[i]) != INTERVALS[i]) continue;
     ListPlan trial = every_step;
     trial.interval = INTERVALS[i];
     if (trial.interval > 1) choose_outer(&trial);
-    choose_inner(plan->model, device->tuning.prune_interval, &trial);
+    choose_inner(plan->model, &inner, device->tuning.prune_interval, &trial);
     if (step_cost(&trial) >= least) continue;
     least = step_cost(&trial);
     *plan = trial;
@@ -141,6 +149,11 @@ ListPlan list_plan_at_level(const ListPlan *first, int level) {
     if (INTERVALS[i] > 2 && outer_radius_for(first, &hot, INTERVALS[i]) <= plan.outer_radius)
       plan.interval = INTERVALS[i];
   }
-  choose_inner(&hot, 0, &plan);
+  InnerChoices inner = {{0}, {0}};
+  for (size_t p = 0; p < COUNT_OF(PRUNE_INTERVALS) && PRUNE_INTERVALS[p] <= plan.interval; p++) {
+    inner.excess[p] = first->inner_excess; /* it is compiled into the kernels */
+    inner.radius[p] = radius_for(&hot, PRUNE_INTERVALS[p], inner.excess[p]);
+  }
+  choose_inner(&hot, &inner, 0, &plan);
   return plan;
 }

@@ -19,8 +19,9 @@ static saltus_status store_weights(ListMonitor *monitor, Arena *arena, saltus_er
   for (const MoleculeBlock *block = topology->blocks; block < topology->blocks + topology->block_count; block++) {
     const MoleculeType *molecule = &topology->molecule_types[block->type];
     for (int copy = 0; copy < block->molecule_count; copy++) {
-      for (int i = 0; i < molecule->atom_count; i++)
-        *next++ = pair_tail_weights(&monitor->first.model->tail, &molecule->atoms[i]);
+      for (int i = 0; i < molecule->atom_count; i++, next++)
+        *next = copy > 0 ? next[-molecule->atom_count]
+                         : pair_tail_weights(&monitor->first.model->tail, molecule->atoms + i);
     }
   }
   return locals_array(monitor->decomposition, weights, sizeof *weights, &monitor->weights, error);
