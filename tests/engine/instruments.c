@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "forces/pairs/audit.h"
+#include "formats/tpr.h"
 #include "support/all_pairs.h"
 
 typedef struct Watched {
@@ -88,6 +89,19 @@ TEST(a_wide_list_misses_nothing) {
   assert_non_null(strstr(watched.costs, "is within tolerance"));
 }
 
+/* A switched force needs next to no buffer, and the steep end of a short Coulomb sum a large one. */
+TEST(plain_coulomb_keeps_its_own_buffer_within_the_far_shell) {
+  RunInput input;
+  SplitChoice split;
+  OK(tpr_read(TEST_SOURCE_DIR "/../../examples/demo/peptide.tpr", arena, &input, error));
+  input.parameters.vdw_modifier = MODIFIER_FORCE_SWITCH;
+  input.parameters.rvdw_switch = input.parameters.rvdw - 0.2;
+  OK(split_choose(&input, &split, error));
+  assert_true(split.splitting.is_polynomial);
+  const Watched watched = watch(arena, &input, (SimulationOptions){.audit = true, .coulomb = split});
+  assert_true(number_after(watched.costs, "an atom, or") < input.parameters.verlet_buffer_tolerance / 8);
+}
+
 TEST(instruments_count_each_call_and_change_no_bit) {
   const RunInput *input = hot_water(arena);
   const Watched plain = watch(arena, input, (SimulationOptions){0});
@@ -113,6 +127,7 @@ TEST(instruments_count_each_call_and_change_no_bit) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_audit_finds_what_a_thin_list_misses),
                                      cmocka_unit_test(a_wide_list_misses_nothing),
+                                     cmocka_unit_test(plain_coulomb_keeps_its_own_buffer_within_the_far_shell),
                                      cmocka_unit_test(instruments_count_each_call_and_change_no_bit)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }
