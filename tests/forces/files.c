@@ -100,7 +100,7 @@ TEST(multiple_time_steps_follow_gromacs) {
   expect_like_gromacs("slow-states.xvg", 1e-3);
 }
 
-/* Free energy with PME-Switch, and with energygrps and each rule of LJ-PME. */
+/* Free energy with PME-Switch; and with energygrps and each rule of LJ-PME, against double precision. */
 TEST(perturbed_groups_and_lennard_jones_meshes_follow_gromacs) {
   static const char *const inputs[] = {"pme-switch", "geometric", "lorentz"};
   for (size_t i = 0; i < COUNT_OF(inputs); i++) {

@@ -78,13 +78,17 @@ done
 soft="dt=0.001 nsteps=10 nstcalcenergy=5 nstenergy=5 gen-vel=yes gen-seed=1 dispcorr=enerpres free-energy=yes
     init-lambda-state=1 nstdhdl=10 coul-lambdas=0,0.3,1 vdw-lambdas=0,0.4,1 sc-alpha=0.5 sc-coul=yes"
 input pme-switch steep.gro $soft coulombtype=pme-switch rcoulomb-switch=0.5
+# GROMACS 2026.3 blows up with free energy and either LJ-PME or energygrps. And dVvdw/dl has the difference of two
+# meshes of 1200 kJ/mol, which mixed precision gets wrong by 0.003, so the references come from double precision.
 (
-  GMX=${GMX_2024:?name a gmx of 2024, since that of 2026.3 blows up with free energy and either LJ-PME or energygrps}
+  GMX=${GMX_2022:?name a gmx of 2022 that has a gmx_d beside it, as on Debian 12}
   meshed="$soft vdwtype=pme vdw-modifier=potential-shift energygrps=Methyl,Hydroxyl,Near"
   input geometric steep.gro $meshed
   input lorentz steep.gro $meshed lj-pme-comb-rule=lorentz-berthelot sc-function=gapsys sc-alpha=0
   for name in geometric lorentz; do
-    gmx mdrun -nt 1 -deffnm $name
+    "${GMX}_d" -quiet mdrun -nt 1 -deffnm $name -e double.edr -nobackup
+    gmx eneconv -f double.edr -o $name.edr
+    sed -i 's/T = 0 (K) //' $name.xvg # which later versions leave out
     cp $name.tpr $name.edr "$here"
   done
 )
