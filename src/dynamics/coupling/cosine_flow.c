@@ -13,9 +13,11 @@ saltus_status cosine_flow_create(const Reduction *reduction, CosineFlow *flow, s
                        {"cosine_mass_slopes", &flow->mass_slopes});
 }
 
-static saltus_status measure(const CosineFlow *flow, Queue queue, float dt, saltus_error *error) {
+saltus_status cosine_flow_measure(const CosineFlow *flow, Queue queue, saltus_error *error) {
   const Reduction *reduction = flow->reduction;
+  if (!reduction) return SALTUS_OK;
   const Update *update = reduction->update;
+  const float dt = (float)update->system->input->parameters.dt;
   TRY(saltus_clear(queue.stream, flow->sums, error));
   ENQUEUE(queue, "cosine flow", flow->measure,
           saltus_config_blocks(flow->measure, reduction->atom_slices, MEASURE_BLOCK, 0), error, reduction->slices,
@@ -29,7 +31,7 @@ saltus_status cosine_flow_drive(const CosineFlow *flow, Queue queue, bool is_sca
   const Update *update = flow->reduction->update;
   const Parameters *p = &update->system->input->parameters;
   const int count = update->system->atoms.count;
-  if (is_scaled) TRY(measure(flow, queue, (float)p->dt, error));
+  if (is_scaled) TRY(cosine_flow_measure(flow, queue, error));
   ENQUEUE(queue, "cosine flow", flow->drive, saltus_config_items(flow->drive, count, MEASURE_BLOCK), error,
           update->arrays->xq, flow->reduction->mass, update->group, update->arrays->cell, update->scaling, flow->sums,
           update->sums->force, update->sums->force_scale, count, (int)is_scaled, (float)p->cos_acceleration,
@@ -42,7 +44,6 @@ saltus_status cosine_flow_subtract(const CosineFlow *flow, Queue queue, saltus_e
   if (!reduction) return SALTUS_OK;
   const Update *update = reduction->update;
   const float dt = (float)update->system->input->parameters.dt;
-  TRY(measure(flow, queue, dt, error));
   ENQUEUE(queue, "cosine flow", flow->subtract,
           saltus_config_blocks(flow->subtract, reduction->atom_slices, MEASURE_BLOCK, 0), error, reduction->slices,
           reduction->order, reduction->mass, update->arrays->xq, update->v, update->old_v, update->arrays->cell,
@@ -55,7 +56,6 @@ saltus_status cosine_flow_tally_masses(const CosineFlow *flow, const Perturbed *
   const Update *update = perturbed->update;
   const float dt = (float)update->system->input->parameters.dt;
   if (perturbed->atom_count == 0) return SALTUS_OK;
-  TRY(measure(flow, queue, dt, error));
   ENQUEUE(queue, "Perturbed masses", flow->mass_slopes,
           saltus_config_items(flow->mass_slopes, perturbed->atom_count, MEASURE_BLOCK), error, perturbed->atom_count,
           perturbed->atoms, update->arrays->xq, update->v, update->old_v, update->arrays->cell, flow->sums,

@@ -18,9 +18,12 @@ saltus_status cosine_flow_create(const Reduction *reduction, CosineFlow *flow, s
 /* Before the kick, adds the force that accelerates; and, if the kick `is_scaled`, the one that keeps the flow. */
 saltus_status cosine_flow_drive(const CosineFlow *flow, Queue queue, bool is_scaled, saltus_error *error);
 
+/* Finds V, for the next two. */
+saltus_status cosine_flow_measure(const CosineFlow *flow, Queue queue, saltus_error *error);
+
 /* After a reduction, takes the flow out of the kinetic energies, and leaves V among the readings. */
 saltus_status cosine_flow_subtract(const CosineFlow *flow, Queue queue, saltus_error *error);
 
-/* After the move of a step with energies: adds dEkin/dlambda. */
+/* In a step with energies: adds dEkin/dlambda. */
 saltus_status cosine_flow_tally_masses(const CosineFlow *flow, const Perturbed *perturbed, Queue queue,
                                        saltus_error *error);

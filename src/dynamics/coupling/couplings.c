@@ -194,6 +194,11 @@ saltus_status couplings_expand(Couplings *couplings, Queue queue, saltus_error *
   return SALTUS_OK;
 }
 
+saltus_status couplings_measure_flow(Couplings *couplings, Queue queue, saltus_error *error) {
+  TRY(deform_measure(&couplings->deform, queue, error));
+  return cosine_flow_measure(&couplings->cosine_flow, queue, error);
+}
+
 saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, saltus_error *error) {
   CouplingSettings settings = couplings->plan.settings;
   /* md-vv-avek has already taken its mean. */
@@ -201,7 +206,7 @@ saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, salt
   const int atoms = settings.integrator == INTEGRATOR_MD_VV ? 0 : REDUCE_ATOMS;
   TRY(reduction_run(&couplings->reduction, queue, atoms | (step_needs_pressure(step) ? REDUCE_STRESSES : 0), error));
   TRY(sum_over_ranks(couplings, queue, step_needs_pressure(step), error));
-  TRY(deform_measure(&couplings->deform, queue, error));
+  TRY(deform_subtract(&couplings->deform, queue, error));
   TRY(cosine_flow_subtract(&couplings->cosine_flow, queue, error));
   ENQUEUE(queue, "coupling", couplings->after,
           saltus_config_blocks(couplings->after, 1, COUPLING_BLOCK, (size_t)settings.group_count * sizeof(Matrix)),

@@ -31,6 +31,9 @@ saltus_status couplings_anneal(Couplings *couplings, Queue queue, Step step, sal
 /* With tempering, once the thermostat has acted at the old state's temperature: scales the velocities to the new. */
 saltus_status couplings_follow_state(Couplings *couplings, Queue queue, saltus_error *error);
 
+/* With `deform` or `cos-acceleration`, which only leap-frog has: between a move and couplings_after. */
+saltus_status couplings_measure_flow(Couplings *couplings, Queue queue, saltus_error *error);
+
 /* Each enqueues the kernel of that name in couplings.kernel.c; the last two measure first. */
 saltus_status couplings_before(Couplings *couplings, Queue queue, Step step, saltus_error *error);
 saltus_status couplings_midway(Couplings *couplings, Queue queue, Step step, saltus_error *error);

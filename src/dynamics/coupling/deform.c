@@ -47,8 +47,9 @@ saltus_status deform_hold_flow(const Deform *deform, Queue queue, saltus_error *
   return SALTUS_OK;
 }
 
-static saltus_status measure(const Deform *deform, Queue queue, saltus_error *error) {
+saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error) {
   const Reduction *reduction = deform->reduction;
+  if (!reduction) return SALTUS_OK;
   TRY(saltus_clear(queue.stream, deform->sums, error));
   ENQUEUE(queue, "deformation", deform->measure_flow,
           saltus_config_blocks(deform->measure_flow, 2 * (int64_t)reduction->atom_slices, MEASURE_BLOCK, 0), error,
@@ -58,9 +59,8 @@ static saltus_status measure(const Deform *deform, Queue queue, saltus_error *er
   return decomposition_sum(reduction->update->decomposition, queue, &sums, 1, error);
 }
 
-saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error) {
+saltus_status deform_subtract(const Deform *deform, Queue queue, saltus_error *error) {
   if (!deform->reduction) return SALTUS_OK;
-  TRY(measure(deform, queue, error));
   ENQUEUE(queue, "deformation", deform->replace_kinetics, saltus_config_items(deform->replace_kinetics, 18, 32), error,
           deform->sums, deform->reduction->totals, SALTUS_STRUCT(deform->settings));
   return SALTUS_OK;
@@ -68,7 +68,6 @@ saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *er
 
 saltus_status deform_tally_masses(const Deform *deform, const Perturbed *perturbed, Queue queue, saltus_error *error) {
   const Update *update = perturbed->update;
-  TRY(measure(deform, queue, error));
   if (perturbed->atom_count == 0) return SALTUS_OK;
   ENQUEUE(queue, "Perturbed masses", deform->mass_slopes,
           saltus_config_items(deform->mass_slopes, perturbed->atom_count, DEFORM_BLOCK), error, perturbed->atom_count,

@@ -24,10 +24,13 @@ saltus_status deform_after_wrap(const Deform *deform, Queue queue, saltus_error 
 /* Adds the forces that give the flow back what the update's Scaling will take from it. */
 saltus_status deform_hold_flow(const Deform *deform, Queue queue, saltus_error *error);
 
-/* After the reduction has measured the atoms: replaces the kinetic energies in its totals. */
+/* Sums the motion beside the flow, over all ranks, for the next two. */
 saltus_status deform_measure(const Deform *deform, Queue queue, saltus_error *error);
 
-/* After the move of a step with energies: adds dEkin/dlambda. Only with `deform`, and then on all ranks. */
+/* After the reduction has measured the atoms: replaces the kinetic energies in its totals. */
+saltus_status deform_subtract(const Deform *deform, Queue queue, saltus_error *error);
+
+/* In a step with energies: adds dEkin/dlambda. Only with `deform`. */
 saltus_status deform_tally_masses(const Deform *deform, const Perturbed *perturbed, Queue queue, saltus_error *error);
 
 /* At the end of a step. */

@@ -192,5 +192,6 @@ saltus_status dynamics_observe(Dynamics *dynamics, Queue queue, saltus_error *er
   TRY(saltus_copy(queue.stream, update->old_v, 0, update->v, 0, saltus_buffer_size(update->v), error));
   TRY(saltus_clear(queue.stream, update->stress, error));
   if (dynamics->stepper != &leap_frog_stepper) TRY(couplings_midway(couplings, queue, step, error));
+  TRY(couplings_measure_flow(couplings, queue, error));
   return couplings_after(couplings, queue, step, error);
 }

@@ -22,6 +22,11 @@ static saltus_status tally_masses(const Dynamics *dynamics, Queue queue, Step st
   return perturbed_tally_masses(perturbed, queue, step, dynamics->update.v, 0.5F, error);
 }
 
+static saltus_status prime(Couplings *couplings, Queue queue, Step step, saltus_error *error) {
+  TRY(couplings_measure_flow(couplings, queue, error));
+  return couplings_after(couplings, queue, step, error);
+}
+
 static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_error *error) {
   static const int baths[INTEGRATOR_COUNT] = {[INTEGRATOR_SD] = MOVE_FRICTION, [INTEGRATOR_BD] = MOVE_COLLISIONS};
   const Integrator integrator = dynamics->system->input->parameters.integrator;
@@ -40,10 +45,11 @@ static saltus_status advance(Dynamics *dynamics, Queue queue, Step step, saltus_
   TRY(cosine_flow_drive(&couplings->cosine_flow, queue, scales_kick, error));
   if (slow_forces_are_shown(&dynamics->slow, step)) TRY(turn_to_slow_kick(dynamics, queue, step, &leap, error));
   TRY(stepper_move(dynamics, queue, step, leap, error));
+  if (measures) TRY(couplings_measure_flow(couplings, queue, error));
   TRY(tally_masses(dynamics, queue, step, error));
   if (measures) TRY(couplings_after(couplings, queue, step, error));
   TRY(couplings_adjust(couplings, queue, step.flags, error));
   return deform_next_box(&couplings->deform, queue, step, error);
 }
 
-const Stepper leap_frog_stepper = {.first_move = stepper_step_back, .prime = couplings_after, .advance = advance};
+const Stepper leap_frog_stepper = {.first_move = stepper_step_back, .prime = prime, .advance = advance};
