@@ -131,7 +131,7 @@ saltus_status simulation_create(const RunInput *input, const SimulationOptions *
                                 saltus_error *error) {
   Command command = {.kind = CREATE, .options = *options, .nsteps = input->parameters.nsteps};
   *simulation = NULL;
-  TRY(support_check(input, options->evaluate_only, !options->atoms_passed, error));
+  TRY(support_check_settings(input, options->evaluate_only, error));
   if (ranks_count(options->ranks) == 1) command.options.ranks = NULL;
   Ranks *ranks = command.options.ranks;
   if (ranks) TRY(support_check_ranks(input, options->audit, error));

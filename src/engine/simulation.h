@@ -13,7 +13,8 @@ saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus
 /* About how much device memory a run takes. Needs no device. */
 uint64_t simulation_estimate_bytes(const RunInput *input);
 
-/* Checks the input first. It must outlive the simulation. */
+/* The input must have passed simulation_check, and outlive the simulation. Only its settings are checked again, since
+ * one input may serve for dynamics, minimisation and evaluation. */
 saltus_status simulation_create(const RunInput *input, const SimulationOptions *options, Simulation **simulation,
                                 saltus_error *error);
 void simulation_destroy(Simulation *simulation);

@@ -267,18 +267,24 @@ static saltus_status check_atoms(const RunInput *input, bool evaluate_only, Aren
   return SALTUS_OK;
 }
 
-saltus_status support_check(const RunInput *input, bool evaluate_only, bool with_atoms, saltus_error *error) {
+static void check_settings(const RunInput *input, bool evaluate_only, Reasons *reasons) {
   const Parameters *p = &input->parameters;
-  Reasons reasons = {.input = input};
   support_visit(input, evaluate_only,
-                &(RuleVisitor){&reasons, refuse_choice, refuse_limit, NULL, refuse_interaction, refuse_perturbation});
-  for (int m = 0; m < p->active_module_count; m++) refuse(&reasons, p->active_modules[m], "-active = yes", "");
-  if (reasons.count > 0) append(&reasons, ".", "", "");
-  SCRATCH_ARENA(scratch);
-  const saltus_status status = with_atoms ? check_atoms(input, evaluate_only, scratch, &reasons, error) : SALTUS_OK;
-  return reasons.count > 0 ? FAIL(error, SALTUS_ERROR_UNSUPPORTED, "%s", reasons.text) : status;
+                &(RuleVisitor){reasons, refuse_choice, refuse_limit, NULL, refuse_interaction, refuse_perturbation});
+  for (int m = 0; m < p->active_module_count; m++) refuse(reasons, p->active_modules[m], "-active = yes", "");
+  if (reasons->count > 0) append(reasons, ".", "", "");
+}
+
+saltus_status support_check_settings(const RunInput *input, bool evaluate_only, saltus_error *error) {
+  Reasons reasons = {.input = input};
+  check_settings(input, evaluate_only, &reasons);
+  return reasons.count > 0 ? FAIL(error, SALTUS_ERROR_UNSUPPORTED, "%s", reasons.text) : SALTUS_OK;
 }
 
 saltus_status simulation_check(const RunInput *input, bool evaluate_only, saltus_error *error) {
-  return support_check(input, evaluate_only, true, error);
+  Reasons reasons = {.input = input};
+  check_settings(input, evaluate_only, &reasons);
+  SCRATCH_ARENA(scratch);
+  const saltus_status status = check_atoms(input, evaluate_only, scratch, &reasons, error);
+  return reasons.count > 0 ? FAIL(error, SALTUS_ERROR_UNSUPPORTED, "%s", reasons.text) : status;
 }

@@ -9,5 +9,5 @@ void support_visit(const RunInput *input, bool evaluate_only, const RuleVisitor 
 /* Refuses what only one rank can run. */
 saltus_status support_check_ranks(const RunInput *input, bool audit, saltus_error *error);
 
-/* simulation_check, with or without its look at each atom. */
-saltus_status support_check(const RunInput *input, bool evaluate_only, bool with_atoms, saltus_error *error);
+/* The part of simulation_check that looks at no single atom. */
+saltus_status support_check_settings(const RunInput *input, bool evaluate_only, saltus_error *error);

@@ -1,5 +1,6 @@
 #include "model/flat.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,11 +38,22 @@ static saltus_status allocate_atoms(const Topology *topology, Arena *arena, Flat
   return SALTUS_OK;
 }
 
+static float largest_mass_in(const MoleculeType *type) {
+  double largest = 0;
+  for (const Atom *atom = type->atoms; atom < type->atoms + type->atom_count; atom++) {
+    if (atom->mass > largest) largest = atom->mass;
+    if (atom->mass_b > largest) largest = atom->mass_b;
+  }
+  return (float)largest;
+}
+
 saltus_status topology_expand_atoms(const Topology *topology, Arena *arena, FlatAtoms *atoms, saltus_error *error) {
   TRY(allocate_atoms(topology, arena, atoms, error));
+  atoms->largest_mass = 0;
   int next = 0;
   for (int b = 0; b < topology->block_count; b++) {
     const MoleculeType *type = &topology->molecule_types[topology->blocks[b].type];
+    if (topology->blocks[b].molecule_count > 0) atoms->largest_mass = fmaxf(atoms->largest_mass, largest_mass_in(type));
     for (int m = 0; m < topology->blocks[b].molecule_count; m++) {
       for (int i = 0; i < type->atom_count; i++, next++) {
         const Atom *atom = &type->atoms[i];
@@ -152,13 +164,4 @@ saltus_status topology_expand_exclusions(const Topology *topology, Arena *arena,
     }
   }
   return SALTUS_OK;
-}
-
-float atoms_largest_mass(const FlatAtoms *atoms) {
-  float largest = 0;
-  for (int i = 0; i < atoms->count; i++) {
-    if (atoms->mass_a[i] > largest) largest = atoms->mass_a[i];
-    if (atoms->mass_b[i] > largest) largest = atoms->mass_b[i];
-  }
-  return largest;
 }

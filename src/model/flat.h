@@ -13,14 +13,13 @@ typedef struct FlatAtoms {
   const uint8_t *group[GROUP_KIND_COUNT]; /* never NULL; may point into the topology */
   float *mass_b, *charge_b;               /* the B state; the same arrays as A if no atom is perturbed */
   int32_t *type_b;
+  float largest_mass; /* in either state */
   /* See atoms_detach_perturbed. Until then there are no `detached`, and these are `mass` and `charge`. */
   float *mass_a, *charge_a;
   bool *detached;
 } FlatAtoms;
 
 saltus_status topology_expand_atoms(const Topology *topology, Arena *arena, FlatAtoms *atoms, saltus_error *error);
-/* In either state. */
-float atoms_largest_mass(const FlatAtoms *atoms);
 
 /* All terms of one type, molecule by molecule, then the intermolecular ones. */
 saltus_status topology_expand_terms(const Topology *topology, InteractionType type, Arena *arena, TermList *terms,

@@ -278,7 +278,6 @@ bool run_should_stop(Run *run, double when) {
 saltus_status run_renew_simulation(Run *run, saltus_error *error) {
   SimulationOptions options = run->options->simulation;
   options.evaluate_only = run->mode == MODE_RERUN;
-  options.atoms_passed = !run->simulation; /* in run_accept_input */
   options.host = run->host;
   options.coulomb = run->coulomb;
   options.timeline = run->options->timeline != NULL;

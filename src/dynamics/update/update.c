@@ -95,7 +95,7 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
 }
 
 static bool can_hide_cut_force(const System *system) {
-  return scales_hide_cut_force(&system->scales, atoms_largest_mass(&system->atoms), system->input->parameters.dt);
+  return scales_hide_cut_force(&system->scales, system->atoms.largest_mass, system->input->parameters.dt);
 }
 
 /* The kernels are the same on all ranks, and so follow from the chunks of the whole system. */

@@ -124,7 +124,7 @@ static saltus_status keep_tags(const System *system, const LjTable *table, Arena
 /* They are frozen, or have been given a mass far above any atom's or bead's. */
 static bool has_held_atoms(const System *system) {
   const float holding_mass = 1e4F;
-  return parameters_freeze(&system->input->parameters) || atoms_largest_mass(&system->atoms) >= holding_mass;
+  return parameters_freeze(&system->input->parameters) || system->atoms.largest_mass >= holding_mass;
 }
 
 static saltus_status set_up(const TermSetup *setup, const ListPlan *plan, Pairs *pairs, Arena *scratch,
