@@ -46,10 +46,12 @@ static double distance_squared(const ScanInput *input, int first, int second, Ve
   return square;
 }
 
-static void count_pair(const ScanInput *input, int first, int second, double square, PairScan *scan) {
-  scan->in_range++;
-  if (input->measure)
-    input->measure->add(input->measure->self, min_int(first, second), max_int(first, second), square, scan->sums);
+/* A far list gives no Coulomb force, so a pair in it that has come within that cut-off does not count as found. */
+static void count_pair(const ScanInput *input, int first, int second, double square, bool is_far, PairScan *scan) {
+  const PairMeasure *measure = input->measure;
+  const double near = input->system->splitting.cutoff;
+  scan->in_range += !is_far || square >= near * near;
+  if (measure) measure->add(measure->self, min_int(first, second), max_int(first, second), square, is_far, scan->sums);
 }
 
 /* ---- The list ---- */
@@ -63,7 +65,7 @@ static saltus_status fetch(const Device *device, const saltus_buffer *buffer, Ar
 }
 
 static void count_cluster(const ScanInput *input, int width, const int4 *staged, int staged_count, int4 own, int size,
-                          const uint16_t *entries, Span span, PairScan *scan) {
+                          const uint16_t *entries, Span span, bool is_far, PairScan *scan) {
   for (int e = span.start; e < span.start + span.count; e++) {
     const int slot = entries[e] & ((1 << SLOT_BITS) - 1);
     if (slot >= width * staged_count) continue; /* a CPU fills its lists up */
@@ -74,7 +76,7 @@ static void count_cluster(const ScanInput *input, int width, const int4 *staged,
       const int second = cluster_atom(other, slot % width, input->members);
       const double square = distance_squared(input, first, second, cluster_shift(other));
       scan->listed++;
-      if (is_in_range(input, first, second, square)) count_pair(input, first, second, square, scan);
+      if (is_in_range(input, first, second, square)) count_pair(input, first, second, square, is_far, scan);
     }
   }
 }
@@ -102,10 +104,11 @@ static saltus_status count_listed(const ScanInput *input, const PairList *list, 
       const uint16_t *room = inner + (int64_t)head.x * ENTRY_UNIT * CLUSTER_SIZE;
       const InnerLists lists = inner_lists_of(head);
       count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
-                    lists.near, &scan);
+                    lists.near, false, &scan);
       count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], cluster_size(clusters[own]), room,
-                    lists.far_whole, &scan);
-      count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], 1, room, lists.far_first, &scan);
+                    lists.far_whole, true, &scan);
+      count_cluster(input, width, clusters, parts[p].staged_count, clusters[own], 1, room, lists.far_first, true,
+                    &scan);
     }
   }
   *result = scan;
@@ -165,7 +168,7 @@ static void search_cell(const ScanInput *input, const Cells *cells, int first, c
     if (turns.z != 0 && input->system->input->parameters.pbc == PBC_XY) continue;
     const double square = distance_squared(input, first, second, turns);
     if (is_in_range(input, first, second, square) && !are_excluded(&input->system->exclusions, first, second))
-      count_pair(input, first, second, square, scan);
+      count_pair(input, first, second, square, false, scan);
   }
 }
 

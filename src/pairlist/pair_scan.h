@@ -11,10 +11,11 @@ typedef struct PairScan {
   double sums[PAIR_SCAN_SUMS];
 } PairScan;
 
-/* Adds a pair within the cut-off. It is called from many threads. */
+/* Adds a pair within the cut-off; if it `is_far`, only its Lennard-Jones. It is called from many threads. */
 typedef struct PairMeasure {
   const void *self;
-  void (*add)(const void *self, int first, int second, double distance_squared, double sums[PAIR_SCAN_SUMS]);
+  void (*add)(const void *self, int first, int second, double distance_squared, bool is_far,
+              double sums[PAIR_SCAN_SUMS]);
 } PairMeasure;
 
 /* At the context's positions. Waits for the device. `measure` and `exact` may be NULL. */

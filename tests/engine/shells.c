@@ -1,6 +1,8 @@
 /* With a short Coulomb cut-off, the far shell has each Lennard-Jones pair once, at any age of the lists. */
 #include <math.h>
 
+#include "forces/pairs/pair_term.h"
+#include "pairlist/pair_scan.h"
 #include "support/all_pairs.h"
 
 enum { WATERS = 60, TYPES = 5, WEAK_TYPE = 3, BARE_TYPE = 4 };
@@ -84,6 +86,71 @@ TEST(runs_repeat_bit_for_bit) {
                       (Script){.steps = 45, .every = 9, .list_interval = 20});
 }
 
+static void add_coulomb_pair(const void *cutoff, int first, int second, double square, bool is_far,
+                             double sums[PAIR_SCAN_SUMS]) {
+  sums[0] += first != second && !is_far && sqrt(square) < *(const double *)cutoff;
+}
+
+/* Of the pairs within Coulomb's cut-off, once each atom has gone `distance` since the lists were built. */
+static int missed_coulomb_pairs(Arena *arena, const ListPlan *plan, double distance, bool prunes) {
+  saltus_error *error = &(saltus_error){0};
+  const RunInput *input = solution_of(arena, 150, 0, 1, MODIFIER_FORCE_SWITCH);
+  System system;
+  Device device = {0};
+  AtomArrays arrays = {0};
+  StepSums sums = {0};
+  ForceTerm term;
+  PairList *list = NULL;
+  OK(system_create(input, false, arena, &system, error));
+  system.splitting = splitting_of_shares(plan->cutoff - plan->far_shell, (double[]){1, -1, 33, -18, 85});
+  OK(device_open(&device, film_device(), 1, error));
+  Decomposition decomposition = decomposition_single(&device, system.atoms.count);
+  OK(atom_arrays_create(&decomposition, &arrays, error));
+  OK(step_sums_create(&system, &decomposition, &sums, error));
+  OK(atom_arrays_set_positions(&arrays, &system, &decomposition, &input->state.box, (const float(*)[3])input->state.x,
+                               error));
+  OK(pairs_create(&(TermSetup){&system, &device, &decomposition, .list_radius = plan->outer_radius}, plan, &term, &list,
+                  error));
+  const StepContext context = step_context((Queue){.stream = device.stream}, (Step){0}, &arrays, &sums);
+  for (Status status = {.faults = FAULT_LIST_ROOM}; status.faults & FAULT_LIST_ROOM;) {
+    OK(pair_list_grow(list, error));
+    OK(saltus_clear(device.stream, sums.status, error));
+    OK(pair_list_wrap(list, &context, error));
+    OK(pair_list_build(list, &context, error));
+    OK(saltus_download(device.stream, &status, sums.status, 0, sizeof status, error));
+  }
+
+  /* Threes of atoms go opposite ways along x, so that many pairs close in by twice the distance. */
+  const size_t bytes = system.atoms.count * sizeof(float4);
+  float4 *xq = test_memory(arena, system.atoms.count, sizeof *xq);
+  OK(saltus_download(device.stream, xq, arrays.xq, 0, bytes, error));
+  for (int atom = 0; atom < system.atoms.count; atom++) xq[atom].x += (float)(atom / 3 % 2 ? distance : -distance);
+  OK(saltus_upload(device.stream, arrays.xq, 0, xq, bytes, error));
+  if (prunes) OK(pair_list_prune(list, &context, error));
+  PairScan listed;
+  PairScan exact;
+  OK(pair_scan(list, &context, &(PairMeasure){&system.splitting.cutoff, add_coulomb_pair}, &listed, &exact, error));
+  device_close(&device);
+  assert_true(exact.sums[0] > 1000);
+  return (int)(exact.sums[0] - listed.sums[0]);
+}
+
+/* Within half of a buffer, no pair can be missed. Here Lennard-Jones has next to none. */
+TEST(coulomb_has_its_own_buffer_in_both_lists) {
+  const ListPlan plan = {.interval = 20,
+                         .prune_interval = 5,
+                         .cutoff = 0.9,
+                         .far_shell = 0.35,
+                         .outer_radius = 0.901,
+                         .outer_excess = 0.16,
+                         .inner_radius = 0.901,
+                         .inner_excess = 0.04};
+  assert_int_equal(missed_coulomb_pairs(arena, &plan, plan.inner_excess / 2, false), 0);
+  assert_int_equal(missed_coulomb_pairs(arena, &plan, plan.outer_excess / 2, true), 0);
+  /* The scan must not take those that are only in a far list for found. */
+  assert_true(missed_coulomb_pairs(arena, &plan, plan.outer_excess / 2, false) > 50);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(water_whose_hydrogens_have_no_lennard_jones),
@@ -92,6 +159,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_switch_that_few_near_pairs_reach),
       cmocka_unit_test(so_many_beads_that_a_gpu_takes_the_waters_apart),
       cmocka_unit_test(beads_that_a_cpu_groups),
+      cmocka_unit_test(coulomb_has_its_own_buffer_in_both_lists),
       cmocka_unit_test(runs_repeat_bit_for_bit),
   };
   return film_main(argc, argv, tests, COUNT_OF(tests));

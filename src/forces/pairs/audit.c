@@ -27,12 +27,13 @@ saltus_status audit_create(const PairList *list, Audit **audit, saltus_error *er
   return lj_table_create(list->system, &list->device->arena, &self->table, error);
 }
 
-static void add_pair(const void *self, int first, int second, double distance_squared, double sums[PAIR_SCAN_SUMS]) {
+static void add_pair(const void *self, int first, int second, double distance_squared, bool is_far,
+                     double sums[PAIR_SCAN_SUMS]) {
   const Audit *audit = self;
   const PairForms *forms = &audit->forms;
   const float *charge = audit->list->system->atoms.charge;
   const float r2 = (float)distance_squared;
-  const bool within = !coulomb_has_own_cutoff(forms) || r2 < forms->split.cutoff_squared;
+  const bool within = !coulomb_has_own_cutoff(forms) || (!is_far && r2 < forms->split.cutoff_squared);
   const float charges = within ? forms->coulomb_factor * charge[first] * charge[second] : 0;
   const float inverse_r = 1 / sqrtf(r2);
   float energy = 0;
