@@ -12,7 +12,7 @@ from pathlib import Path
 from plan import BASE, EQUILIBRATION, MINIMISATION, RUNS, RUNS_OF, TERMS, WATER_RUN, Settings
 
 TOPOLOGY = """#include "amber99sb-ildn.ff/forcefield.itp"
-#include "amber99sb-ildn.ff/tip3p.itp"
+#include "amber99sb-ildn.ff/{model}.itp"
 [ system ]
 Water
 [ molecules ]
@@ -34,9 +34,9 @@ def simulate(work: Path, engine: list[str], name: str, settings: Settings, start
     subprocess.run([*engine, "-deffnm", name], cwd=work, check=True, capture_output=True)
 
 
-def equilibrate(work: Path, engine: list[str]) -> None:
+def equilibrate(work: Path, engine: list[str], model: str = "tip3p") -> None:
     """Leaves the water in `equilibrated.gro`."""
-    (work / "topol.top").write_text(TOPOLOGY)
+    (work / "topol.top").write_text(TOPOLOGY.format(model=model))
     gmx(work, "solvate", "-cs", "spc216", "-box", "3", "-p", "topol.top", "-o", "water.gro")
     simulate(work, engine, "minimised", MINIMISATION, "water")
     simulate(work, engine, "equilibrated", EQUILIBRATION, "minimised")

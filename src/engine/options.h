@@ -5,7 +5,7 @@
 
 #include "comm/ranks.h"
 #include "domain/split.h"
-#include "model/split_choice.h"
+#include "model/split_choice/split_choice.h"
 #include "system/tuning.h"
 
 typedef struct SimulationOptions {

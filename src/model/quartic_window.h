@@ -1,9 +1,9 @@
 /* The weights that tie an atom to four grid points, in place of the cubic B-spline's, with a polynomial splitting.
  *
  * Any window of four points that keeps an atom's charge and dipole follows from its outermost weight p(t), which is
- * t^3 / 6 for the B-spline. This p minimises the force error of model/split_errors.h on water, at a cut-off of 5.5 to 6
- * grid spacings, where that error is half the B-spline's. Its weights are continuous, but their slopes have small
- * jumps. */
+ * t^3 / 6 for the B-spline. This p minimises the force error of model/split_choice/force_errors.h on water, at a
+ * cut-off of 5.5 to 6 grid spacings, where that error is half the B-spline's. Its weights are continuous, but their
+ * slopes have small jumps. */
 #pragma once
 
 #include "saltus/kernel.h"

@@ -42,7 +42,7 @@ typedef struct RunOptions {
   bool shows_large_forces;
   double least_shown_force;
 
-  bool tune_pme; /* let model/split_choice.h choose the splitting */
+  bool tune_pme; /* let model/split_choice/split_choice.h choose the splitting */
   SimulationOptions simulation;
   PinRequest pin;
   const char *preamble; /* lines for the top of the log, such as the command */

@@ -301,6 +301,8 @@ TEST(a_loose_tolerance_or_a_coarse_grid_gets_no_very_short_cutoff) {
   mixture_use_pme(input);
   input->parameters.ewald_rtol = 1e-2;
   NEAR(choice_for(input).splitting.cutoff, 0.52, 1e-9);
+  for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 60;
+  NEAR(choice_for(input).splitting.cutoff, 0.42, 1e-9);
   for (int d = 0; d < 3; d++) input->parameters.fourier_n[d] = 20;
   NEAR(choice_for(input).splitting.cutoff, 0.68, 1e-9);
   input->parameters.rcoulomb = 1;

@@ -4,6 +4,7 @@
 #include "model/state.h"
 
 enum { STRUCTURE_POINTS = 256 };
+#define STRUCTURE_STEP 0.5 /* 1/nm */
 
 /* The mean of |sum of q exp(i k x)|^2 over directions, over the sum of q^2. */
 typedef struct StructureFactor {

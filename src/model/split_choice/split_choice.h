@@ -2,7 +2,7 @@
  * molten salt gets the coarsest such grid instead, and a crystal keeps the input's splitting. */
 #pragma once
 
-#include "model/split_errors.h"
+#include "model/split_choice/force_errors.h"
 
 /* Plain bytes. All zeros stand for the input's own splitting, with nothing estimated. */
 typedef struct SplitChoice {

@@ -1,11 +1,10 @@
-#include "model/charge_structure.h"
+#include "model/split_choice/charge_structure.h"
 
 #include <math.h>
 
 #include "base/units.h"
 #include "model/nonbonded.h"
 
-#define WAVE_STEP 0.5       /* 1/nm */
 #define DISTANCE_STEP 0.005 /* nm */
 #define CELL_EDGE 0.8       /* nm */
 
@@ -107,7 +106,7 @@ static ChargeStructure structure_of(const Moments *moments, double density, doub
                                .mean_fourth = moments->fourths / atom_count,
                                .residue_atoms = atom_count / moments->residues};
   for (int n = 0; n < STRUCTURE_POINTS; n++) {
-    const double k = WAVE_STEP * n + 1e-6;
+    const double k = STRUCTURE_STEP * n + 1e-6;
     const double twice_cosine = 2 * cos(k * DISTANCE_STEP);
     double sum = moments->squares + moments->products[0];
     double sine = sin(k * DISTANCE_STEP), last_sine = 0;
@@ -145,7 +144,7 @@ ChargeStructure charge_structure_of_water(void) {
 }
 
 double structure_factor_at(const StructureFactor *factor, double k) {
-  const double place = k / WAVE_STEP;
+  const double place = k / STRUCTURE_STEP;
   if (!(place < STRUCTURE_POINTS - 1)) return 1;
   const int below = (int)place;
   return factor->at[below] + (place - below) * (factor->at[below + 1] - factor->at[below]);

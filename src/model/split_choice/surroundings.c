@@ -1,4 +1,4 @@
-#include "model/surroundings.h"
+#include "model/split_choice/surroundings.h"
 
 #include <math.h>
 

@@ -1,9 +1,10 @@
-#include "model/split_choice.h"
+#include "model/split_choice/split_choice.h"
 
 #include <math.h>
 
 #include "model/nonbonded.h"
-#include "model/surroundings.h"
+#include "model/split_choice/fit.h"
+#include "model/split_choice/surroundings.h"
 
 /* In nm. A splitting is fitted for water on a cubic grid, with both lengths in these steps, so that similar inputs
  * share their compiled kernels. */
@@ -15,6 +16,9 @@
 /* In grid spacings. Below, the true errors outgrow the estimates; above, five terms gain no more. */
 enum { SHORTEST_CUTOFF = 4, LONGEST_CUTOFF = 12 };
 
+/* In nm, on any grid. Nearer lie an atom's first neighbours, whose order the estimates of the forces leave out. */
+static const double FIRST_SHELL = 0.4;
+
 /* The estimates take the charges for a liquid's. A crystal's waves gather in Bragg peaks, and its errors go by where
  * those fall on the grid. See Surroundings. */
 static const double MOST_LIQUID_ORDER = 8;
@@ -25,8 +29,8 @@ static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a sl
  * to decide its error beyond either of these cut-offs. */
 static const double SURFACE_CUTOFF = 1.1, SURFACE_CUTOFF_IN_SPACINGS = 6.75;
 
-/* A grid coarser than this loses the waves of water's hydrogen bonds. The estimates know nothing of those, and unless
- * the cut-off is longer than this, the quartic window's pressure is then too high by up to 15 bar. */
+/* On a coarser grid than this, the quartic window needs a longer cut-off than this. Otherwise water's pressure is twice
+ * as far off in single frames as with the input's sum, and its mean moves by 2 bar as the box grows by 3%. */
 static const double FINE_SPACING = 0.125 + SPACING_STEP / 2, COARSE_GRID_CUTOFF = 0.73;
 
 /* Of `rcoulomb`. No lower limit is above it: an input that is so short or coarse has large errors of its own. */
@@ -37,9 +41,11 @@ static const double COARSENING_STEP = 0.05, LEAST_COARSENING = 1.2, MOST_COARSEN
 enum { MANY_POINTS_AN_ATOM = 8 }; /* water has 6 */
 
 typedef struct Workspace {
-  ChargeStructure structure, water;
+  ChargeStructure structure;
   ForceErrors allowed;
-  ErrorWeights weights, for_fit;
+  GridWaves waves;
+  ErrorWeights weights;
+  FitWeights for_fit;
 } Workspace;
 
 static bool may_change(const RunInput *input) {
@@ -87,13 +93,18 @@ static GridWindow polynomial_window(const Parameters *parameters) {
   return splitting_window(&(Splitting){.is_polynomial = true}, parameters->pme_order);
 }
 
+static void find_weights(const Box *cell, GridWindow window, Workspace *work) {
+  grid_waves_init(cell, window, &work->waves);
+  error_weights_find(&work->structure, &work->waves, &work->weights);
+}
+
 /* Returns the grid's spacing. */
 static double prepare_trials(const RunInput *input, double coarsening, Workspace *work) {
   const Box cell = grid_cell_of(input, coarsening);
   const double spacing = typical_spacing(&cell);
   const GridWindow window = polynomial_window(&input->parameters);
-  error_weights_find(&work->water, &(Box){{{spacing, 0, 0}, {0, spacing, 0}, {0, 0, spacing}}}, window, &work->for_fit);
-  error_weights_find(&work->structure, &cell, window, &work->weights);
+  fit_weights_find(spacing, window, &work->for_fit);
+  find_weights(&cell, window, work);
   return spacing;
 }
 
@@ -136,16 +147,15 @@ static void choose(const RunInput *input, bool has_surfaces, Workspace *work, Sp
   /* At an odd order the input's gain has a pole at the Nyquist wave. An integral over the waves would be all that pole,
    * which a grid's own waves never come near. The gain without it errs on the safe side. */
   window.is_unbiased = p->pme_order % 2;
-  error_weights_find(&work->structure, &cell, window, &work->weights);
+  find_weights(&cell, window, work);
   choice->errors = choice->input_errors = errors_of(&work->weights, &own, p);
   /* Beyond a surface there are no pairs for the input's cut-off to drop, so only its mesh's error is certain. */
   if (has_surfaces) own.cutoff *= 2;
   work->allowed = errors_of(&work->weights, &own, p);
 
-  work->water = charge_structure_of_water();
   const double spacing = prepare_trials(input, 0, work);
   double longest = fmin(p->rcoulomb - CUTOFF_STEP / 2, LONGEST_CUTOFF * spacing);
-  double shortest = SHORTEST_CUTOFF * spacing;
+  double shortest = fmax(SHORTEST_CUTOFF * spacing, FIRST_SHELL);
   if (polynomial_window(p).is_quartic) {
     if (has_surfaces) longest = fmin(longest, fmin(SURFACE_CUTOFF, SURFACE_CUTOFF_IN_SPACINGS * spacing));
     if (spacing > FINE_SPACING) shortest = fmax(shortest, COARSE_GRID_CUTOFF);

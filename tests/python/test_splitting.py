@@ -1,0 +1,64 @@
+"""The default Ewald splitting in liquid water, whose order no random mixture has."""
+
+import numpy as np
+import pytest
+
+import saltus
+
+SIDE, EDGE = 9, 2.8
+COUNT = SIDE**3
+EXACT = {"pme-order": 8, "ewald-rtol": 1e-7, "fourierspacing": 0.05}
+
+
+def spce(positions: np.ndarray, settings: dict, tune_pme: bool = True) -> saltus.Simulation:
+    waters = np.arange(3 * COUNT).reshape(-1, 3)
+    system = saltus.System(
+        positions=positions,
+        box=EDGE * np.eye(3),
+        masses=[15.999, 1.008, 1.008] * COUNT,
+        charges=[-0.8476, 0.4238, 0.4238] * COUNT,
+        types=[0, 1, 1] * COUNT,
+        c6=[[2.6173e-3, 0], [0, 0]],
+        c12=[[2.6341e-6, 0], [0, 0]],
+        exclusions=waters[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2),
+        terms=[saltus.Terms("settle", waters, [0.1, 0.1633])],
+        settings={"integrator": "sd", "dt": 0.002, "ref-t": 300, "tau-t": 0.2, "ld-seed": 1, "coulombtype": "PME"}
+        | {"rcoulomb": 1.2, "rvdw": 0.9}
+        | settings,
+    )
+    return saltus.Simulation(system, "cpu", threads=1, tune_pme=tune_pme)
+
+
+def mean_pressure(frames: list[np.ndarray], settings: dict, tune_pme: bool = True) -> float:
+    pressures = []
+    with spce(frames[0], settings, tune_pme) as simulation:
+        for frame in frames:
+            simulation.positions, simulation.velocities = frame, np.zeros_like(frame)
+            pressures.append(np.trace(simulation.pressure) / 3)
+    return np.mean(pressures)
+
+
+@pytest.fixture(scope="module")
+def liquid() -> tuple[list[np.ndarray], float]:
+    """Frames, and their mean pressure with a converged sum."""
+    turns = np.linalg.qr(np.random.default_rng(1).normal(size=(COUNT, 3, 3))).Q
+    sites = EDGE / SIDE * np.indices([SIDE] * 3).reshape(3, -1, 1).transpose(1, 2, 0)
+    start = sites + [[0, 0, 0], [0.08165, 0.05773, 0], [-0.08165, 0.05773, 0]] @ turns
+    frames = []
+    with spce(start.reshape(-1, 3), {"rcoulomb": 0.9}) as simulation:
+        simulation.minimise(1000, 50)
+        simulation.step(1500)
+        for _ in range(30):
+            simulation.step(40)
+            frames.append(simulation.positions)
+    return frames, mean_pressure(frames, EXACT, tune_pme=False)
+
+
+@pytest.mark.parametrize(
+    ("cutoff", "order", "spacing"), [(1.2, 4, 0.12), (1.2, 4, 0.14), (1.2, 4, 0.156), (0.9, 4, 0.16), (1, 3, 0.12)]
+)
+def test_the_mean_pressure_is_right_on_coarse_grids(liquid, cutoff, order, spacing):
+    """The fit allows 1 bar. With the least force errors alone, some of these would be 3 to 6 bar off."""
+    frames, exact = liquid
+    settings = {"rcoulomb": cutoff, "pme-order": order, "fourierspacing": spacing}
+    assert mean_pressure(frames, settings) == pytest.approx(exact, abs=2)
