@@ -56,7 +56,7 @@ def examine(*paths, **options):
 
 
 def answer(text):
-    return tuple(map(float, re.search(r"ΔG = (\S+) ± (\S+) kJ/mol", text).groups()))
+    return tuple(map(float, re.search(r"ΔG = (\S+) (?:± (\S+)|\(error unknown\)) kJ/mol", text).groups("nan")))
 
 
 @pytest.mark.parametrize(("reach", "method"), [(9, "MBAR"), (1, "BAR"), (-1, "TI")])
@@ -87,6 +87,54 @@ def test_parts_and_kills_change_nothing():
     assert examine() == whole
     Path("w1/md.xvg").write_text(Path("w1/md.xvg").read_text() + "400\n401 nan\n\0\0\0\n")
     assert "3 in w1/md.xvg" in examine()
+
+
+def log(name, day=1, atoms=300, **settings):
+    lines = [
+        f"Saltus 1.0, started on Mon Feb {day:2} 12:00:00 2027",
+        f"System: a, b, {atoms} atoms",
+        "Input Parameters:",
+    ]
+    lines += [f"   {key.replace('_', '-')} = {value}" for key, value in {"nsteps": 1, **settings}.items()]
+    Path(name).write_text("\n".join(lines) + "\n")
+
+
+@pytest.mark.parametrize(("stem", "new", "old"), [("md", "", 2), ("dhdl", ".part0001", 3), ("md", ".part0001", 0)])
+def test_the_parts_of_an_earlier_run_are_left_out(stem, new, old):
+    campaign(range(2), reach=-1, lambdas=[0, 1])
+    whole = answer(examine())
+    Path("w1/md.xvg").rename(f"w1/{stem}{new}.xvg")
+    part = f".part{old:04}" if old else ""
+    window(f"w1/{stem}{part}.xvg", 1, reach=-1, lambdas=[0, 1], shift=5)
+    log("w0/md.log", sc_alpha=0.5)
+    log(f"w1/md{new}.log", day=10, sc_alpha=0.5)
+    log(f"w1/md{part}.log", day=9, sc_alpha=0.3)
+    text = examine()
+    assert answer(text) == whole and f"w1/{stem}{part}.xvg" in text and "sc-alpha" not in text
+    log(f"w1/md{part}.log", day=11)
+    assert answer(examine())[0] == pytest.approx(whole[0] + 2.5 * KT, abs=0.02)
+
+
+def test_copies_of_a_run_do_not_shrink_the_error():
+    campaign(range(2), lambdas=[0, 1], pull=1)
+    whole = answer(examine())
+    shutil.copytree("w0", "copy0")
+    window("copy1/md.xvg", 1, lambdas=[0, 1], pull=1, frames=300)
+    text = examine()
+    assert answer(text) == whole and "copy1/md.xvg (as w1/md.xvg)" in text and "pooled" not in text
+    window("copy1/md.xvg", 1, lambdas=[0, 1], pull=1, seed=1)
+    assert answer(examine())[1] < whole[1]
+
+
+def test_runs_of_other_systems_get_a_warning():
+    campaign(range(2), lambdas=[0, 1], pull=1, frames=30)
+    log("w0/md.log", rvdw=1)
+    Path("w1/md.log").write_text(
+        "Input Parameters:\n   rvdw = 1\n" + "There are: 200 Atoms\nThere are: 100 VSites\n" * 2
+    )
+    assert "one system" not in examine()
+    log("w0/md.log", atoms=303, rvdw=1.2)
+    assert "atoms (303 in w0/md.xvg, 300 in w1/md.xvg); rvdw (1.2 in w0/md.xvg, 1 in w1/md.xvg)" in examine()
 
 
 def test_what_is_missing_is_said():
@@ -193,6 +241,27 @@ def test_switches_obey_crooks_and_unfinished_ones_are_left_out():
     assert "2 of 200 switches" in text and "ASSUMED" in text
     text = examine("from1")
     assert "one way only" in text and answer(text)[0] == pytest.approx(5 * KT, abs=4)
+
+
+def test_switches_of_another_pace_get_a_warning_and_single_ones_no_error():
+    def switch(name, start, steps):
+        slopes = np.random.default_rng(start).normal(size=steps + 1)
+        write(f"{name}/md.xvg", "T = 300 (K) ", [f"dH/d{LAMBDA} {LAMBDA} {start:.4f}"], np.arange(steps + 1), slopes)
+        log(
+            f"{name}/md.log",
+            dt=1,
+            nsteps=steps,
+            init_lambda=start,
+            init_lambda_state=-1,
+            delta_lambda=(1 - 2 * start) / steps,
+        )
+
+    switch("up", 0, 10)
+    switch("down", 1, 10)
+    text = examine()
+    assert "(error unknown) kJ/mol, by BAR" in text and "pace" not in text
+    switch("down", 1, 20)
+    assert "10 ps from 0 to 1 in the forward switches, and 20 ps in the reverse" in examine()
 
 
 def test_lambda_of_a_switch_comes_from_its_log():

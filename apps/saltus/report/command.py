@@ -7,7 +7,15 @@ from pathlib import Path
 
 from . import biases, dhdl, energies, exchanges, profiles
 from .files import Output, natural_order, outputs_in, outputs_of
-from .logs import logs_in, number, parameters_beside, parameters_of, ran_with_plumed, temperature_beside
+from .logs import (
+    logs_in,
+    number,
+    parameters_beside,
+    parameters_of,
+    ran_with_plumed,
+    temperature_beside,
+    unlike_settings,
+)
 from .page import Findings, document, heading, listing, paragraph
 
 
@@ -51,6 +59,8 @@ def gather(paths: list[Path], name: str, findings: Findings) -> list[Output]:
         raise ValueError(f"No output of {f'a run called {name}' if name else 'mdrun'} is in {listing(empty)}.")
     if empty:
         findings.warnings.append(f"No output yet in {listing(empty)}.")
+    if stale := [str(part) for output in found for part in output.stale]:
+        findings.warnings.append(f"Left out, as the remains of an earlier run with the same name: {listing(stale)}.")
     return list({output.parts[0].resolve(): output for output in found}.values())
 
 
@@ -82,10 +92,18 @@ def add_free_energy(outputs: list[Output], begin: float | None, temperature: flo
     damaged = [f"{file.damaged_rows} in {file.output}" for file in files if file.damaged_rows]
     if damaged:
         findings.warnings.append(f"Rows that are damaged or not numbers are left out: {listing(damaged)}.")
+    files, copies = dhdl.without_copies(files)
+    if copies:
+        findings.warnings.append(
+            f"Left out, since they repeat the rows of another run: {listing(copies, 3)}. Copies of one input give the "
+            "same samples, so each needs seeds of its own."
+        )
     moving = [file for file in files if file.state is None and file.visited is None]
     if not files:
         return
     kt = kt_of(moving or files, temperature)
+    if unlike := unlike_settings([file.output for file in moving or files]):
+        findings.warnings.append(f"The runs may not be of one system. Their logs differ in {'; '.join(unlike)}.")
     # These need alchemlyb, which other reports do without.
     from . import equilibrium, estimators, switches
 

@@ -38,6 +38,10 @@ class Dhdl:
     visited: Values | None  # in an expanded ensemble, the index of each row's state
     damaged_rows: int
 
+    @property
+    def energies(self) -> Values:
+        return np.hstack([self.slopes, self.differences])
+
 
 def legends_of(text: str) -> list[str]:
     return list(dict(re.findall(r'^@ *s(\d+) legend "(.*)"', text[:HEAD_CHARACTERS], re.MULTILINE)).values())
@@ -107,3 +111,18 @@ def read(output: Output) -> Dhdl:
         )
     except ValueError as fault:
         raise ValueError(f"The legends of {output} are damaged: {fault}") from fault
+
+
+def without_copies(files: list[Dhdl]) -> tuple[list[Dhdl], list[str]]:
+    """Runs of one input have the same rows, as far as each got. The longest stays, and the others are named."""
+    kept: dict[object, list[Dhdl]] = {}
+    copies: dict[Output, Output] = {}
+    for file in sorted(files, key=lambda file: -len(file.time)):
+        rows = file.energies
+        alike = kept.setdefault((file.state, tuple(file.foreign), rows[:2].tobytes()), [])
+        original = next((other for other in alike if np.array_equal(other.energies[: len(rows)], rows)), None)
+        if original and (rows != rows[:1]).any():
+            copies[file.output] = original.output
+        else:
+            alike.append(file)
+    return [file for file in files if file.output not in copies], [f"{a} (as {b})" for a, b in copies.items()]

@@ -13,6 +13,7 @@ from .page import BLUE, ORANGE, Findings, caption, heading, image, listing, new_
 from .series import Values
 
 SLACK = 2e-3  # of the path: delta-lambda is often rounded
+PACE_SLACK = 0.05
 FEW_SWITCHES = 20
 COMPONENTS = ("fep", "mass", "coul", "vdw", "bonded", "restraint")
 
@@ -26,6 +27,12 @@ class Switch:
     goal: float
     places: Values  # of the rows
     lists: list[Values]  # for each column of dH/dλ, its lambda at evenly spaced places
+
+    @property
+    def duration(self) -> float:
+        """Of the whole path at this switch's pace, in ps. It needs two rows."""
+        moving = max(int((self.places != self.places[-1]).sum()) - 1, 1)
+        return float((self.file.time[moving] - self.file.time[0]) / abs(self.places[moving] - self.places[0]))
 
     def covers(self, end: float) -> bool:
         """Whether no row is missing up to there."""
@@ -86,13 +93,25 @@ def switches_of(files: list[Dhdl], warnings: list[str]) -> list[Switch]:
     return switches
 
 
+def warn_of_paces(up: list[float], down: list[float], warnings: list[str]) -> None:
+    """Crooks's theorem relates a protocol to its own reverse, or a mixture of them to the same mixture."""
+    if up and down and abs(np.mean(np.log(up)) - np.mean(np.log(down))) > PACE_SLACK:
+        forward, reverse = (
+            listing([f"{time:g}" for time in sorted({float(f"{t:.3g}") for t in ts})]) for ts in (up, down)
+        )
+        warnings.append(
+            f"Lambda takes {forward} ps from 0 to 1 in the forward switches, and {reverse} ps in the reverse ones. BAR "
+            "needs the same pace both ways, so ΔG is biased."
+        )
+
+
 def works_of(switches: list[Switch], warnings: list[str]) -> tuple[Values, Values, float, float]:
     """The works up and down, in kJ/mol, and the places between which they go."""
     up, down = ([switch for switch in switches if (switch.goal > switch.start) == rises] for rises in (True, False))
     low = min([switch.start for switch in up] or [switch.goal for switch in down])
     high = max([switch.start for switch in down] or [switch.goal for switch in up])
     low, high = (round(end) if abs(end - round(end)) < SLACK else end for end in (low, high))
-    works, cut = [], []
+    works, cut, durations = [], [], []
     for group, start, end in ((up, low, high), (down, high, low)):
         for switch in group:
             if abs(switch.start - start) > SLACK or not all(map(np.array_equal, switch.lists, switches[0].lists)):
@@ -100,6 +119,8 @@ def works_of(switches: list[Switch], warnings: list[str]) -> tuple[Values, Value
         found = np.array([switch.work(end) if switch.covers(end) else np.nan for switch in group])
         cut += [str(switch.file.output) for switch, work in zip(group, found, strict=True) if not np.isfinite(work)]
         works.append(found[np.isfinite(found)])
+        durations.append([switch.duration for switch, work in zip(group, found, strict=True) if np.isfinite(work)])
+    warn_of_paces(durations[0], durations[1], warnings)
     if cut:
         warnings.append(
             f"{len(cut)} of {len(switches)} switches are unfinished or lack rows, and are left out: {listing(cut)}. If "
@@ -110,7 +131,8 @@ def works_of(switches: list[Switch], warnings: list[str]) -> tuple[Values, Value
 
 def solve(forward: Values, reverse: Values) -> Result:
     if len(forward) and len(reverse):
-        return estimators.bar(forward, reverse)
+        value, error = estimators.bar(forward, reverse)
+        return Result(value, error if min(len(forward), len(reverse)) > 1 else np.nan)
     value, error = estimators.jarzynski(forward if len(forward) else reverse)
     return Result(value if len(forward) else -value, error)
 
