@@ -33,3 +33,27 @@ saltus_status seeds_separate(Member *member, const char *const *folders, bool wa
   }
   return SALTUS_OK;
 }
+
+typedef struct Source {
+  bool only_input;
+  uint8_t identity[sizeof((RunInput *)NULL)->identity];
+} Source;
+
+saltus_status seeds_warn_of_copies(Member *member, const char *const *folders, const RunInput *input, bool only_input,
+                                   Buffer *remarks, saltus_error *error) {
+  Source own = {.only_input = only_input};
+  memcpy(own.identity, input->identity, sizeof own.identity);
+  const Source *all = NULL;
+  TRY(members_all_gather(member, &own, sizeof own, (const void **)&all, error));
+  for (int copy = 1; member->index == 0 && copy < member->group->count; copy++) {
+    for (int m = 0; all[copy].only_input && m < copy; m++) {
+      if (memcmp(all + m, all + copy, sizeof own) != 0) continue;
+      buffer_printf(remarks,
+                    "WARNING: %s has the same input as %s, and will take the very same steps. For independent "
+                    "samples, give each folder seeds of its own.\n",
+                    folders[copy], folders[m]);
+      return SALTUS_OK;
+    }
+  }
+  return SALTUS_OK;
+}

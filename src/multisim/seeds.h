@@ -9,3 +9,7 @@
  * Where there is no noise, it warns of equal inputs if they are `walkers`. */
 saltus_status seeds_separate(Member *member, const char *const *folders, bool walkers, RunInput *input, Buffer *remarks,
                              saltus_error *error);
+
+/* For all members. The first warns if some of them have one input, and `only_input` decides the steps of each. */
+saltus_status seeds_warn_of_copies(Member *member, const char *const *folders, const RunInput *input, bool only_input,
+                                   Buffer *remarks, saltus_error *error);

@@ -117,7 +117,8 @@ static int plan(Watch *watch, int64_t step) {
   const bool urgent = !run->lockstep && (atomic_load(options->console.stop_requests) > 1 || host_wants_to_stop(run));
   const bool checkpoints = step < watch->last_step && (regular || urgent) && decide(watch, step, regular);
   if (step == watch->last_step) {
-    const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED;
+    /* A command with -cpi will be given again, and must not start over. */
+    const bool worth_keeping = options->write_final || run->outcome == OUTCOME_SIGNALLED || options->files.resume_from;
     return worth_keeping && options->checkpoint_minutes >= 0 ? REPORT_STATE : 0;
   }
   if (builds_list && options->ticket.backlog) announce_near_end(watch, step);

@@ -81,6 +81,14 @@ static saltus_status join_walkers(Run *run, saltus_error *error) {
   return run_join_lockstep(run, error);
 }
 
+static saltus_status look_for_copies(Run *run, saltus_error *error) {
+  const RunOptions *options = run->options;
+  if (run->exchange || run->walkers.module)
+    return seeds_separate(options->member, options->folders, !run->exchange, &run->input, &run->remarks, error);
+  const bool only_input = run->mode == MODE_DYNAMICS && !run->start.resumed && !run->host && options->table_count == 0;
+  return seeds_warn_of_copies(options->member, options->folders, &run->input, only_input, &run->remarks, error);
+}
+
 static saltus_status create_simulation(Run *run, saltus_error *error) {
   Member *member = run->options->member;
   run->has_followers = true;
@@ -130,8 +138,7 @@ static saltus_status prepare(Run *run, saltus_error *error) {
   settings_describe(run->settings, options->files.resume_from, &run->remarks);
   if (options->exchange.interval > 0) TRY(join_replicas(run, error));
   if (options->member) TRY(join_walkers(run, error));
-  if (run->exchange || run->walkers.module)
-    TRY(seeds_separate(options->member, options->folders, !run->exchange, &run->input, &run->remarks, error));
+  if (options->member) TRY(look_for_copies(run, error));
   run->step = run->start.step;
   if (options->files.steps != STEPS_FROM_INPUT) run->input.parameters.nsteps = options->files.steps;
   if (run->mode == MODE_DYNAMICS) warnings_describe(&run->input, &run->remarks);

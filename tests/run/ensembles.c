@@ -34,6 +34,26 @@ TEST(each_simulation_gives_the_bits_that_it_does_alone) {
   for (int m = 0; m < 3; m++) expect_as_alone(m, m == 1 ? 63 : 53);
 }
 
+TEST(copies_of_an_input_get_one_warning_at_their_beginning) {
+  make_members();
+  assert_null(strstr(SUCCEEDS(ENSEMBLE "-nsteps 1"), "same input"));
+  make_member("d", INPUTS[1]);
+  make_member("e", INPUTS[1]);
+  const char *said = SUCCEEDS(ENSEMBLE "d e -nsteps 1");
+  CONTAINS(said, "WARNING: d has the same input as b/,");
+  assert_null(strstr(said, "e has the same input"));
+  assert_null(strstr(SUCCEEDS(ENSEMBLE "d e -nsteps 1 -cpi"), "same input"));
+}
+
+TEST(a_command_with_cpi_gets_on_also_without_final_structures) {
+  make_members();
+  SUCCEEDS(ENSEMBLE "-nsteps -1 -cpi -noconfout -maxh 1e-6");
+  const int64_t step = checkpoint_of("a/md.cpt").state.step;
+  SUCCEEDS(ENSEMBLE "-nsteps 7 -cpi -noconfout");
+  assert_int_equal(checkpoint_of("a/md.cpt").state.step, step + 7);
+  assert_true(step > 0 && size_of("a/md.gro") < 0);
+}
+
 TEST(ranks_share_the_folders) {
   need_ranks();
   make_members();
@@ -156,6 +176,8 @@ TEST(a_set_up_that_fails_before_its_turn_is_made_again_on_the_same_device) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(each_simulation_gives_the_bits_that_it_does_alone),
+                                     IN_FOLDER(copies_of_an_input_get_one_warning_at_their_beginning),
+                                     IN_FOLDER(a_command_with_cpi_gets_on_also_without_final_structures),
                                      IN_FOLDER(ranks_share_the_folders),
                                      IN_FOLDER(one_refusal_stops_all_before_any_file_is_written),
                                      IN_FOLDER(the_others_outlive_a_blow_up),
