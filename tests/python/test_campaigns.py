@@ -239,6 +239,9 @@ def test_switches_obey_crooks_and_unfinished_ones_are_left_out():
     value, error = answer(text)
     assert value == pytest.approx(5 * KT, abs=3 * error) and 0.3 < error < 0.5
     assert "2 of 200 switches" in text and "ASSUMED" in text
+    write("blind/dhdl.xvg", "T = 300 (K) ", [rf"\xD\f{{}}H {LAMBDA} to 1.0000"], np.arange(11), np.arange(11))
+    with pytest.raises(ValueError, match="dhdl-derivatives = yes"):
+        examine("blind")
     text = examine("from1")
     assert "one way only" in text and answer(text)[0] == pytest.approx(5 * KT, abs=4)
 
@@ -274,7 +277,7 @@ def test_lambda_of_a_switch_comes_from_its_log():
     assert answer(text)[0] == pytest.approx((works[0] - works[1]) / 2, abs=0.006) and "ASSUMED" not in text
     mdrun(STORED / "forward.tpr", "half", 200)
     assert "to 0.5: ONLY A PART" in examine("half.xvg")
-    assert "1 of 2 switches" in examine("half.xvg", "forward.xvg")
+    assert "1 of 2 switches" in examine("half.xvg", STORED / "reverse.xvg.gz")
 
 
 def test_the_command_gives_the_exchange_rates_and_keeps_names_as_text():

@@ -73,6 +73,8 @@ def from_log(file: Dhdl, parameters: Parameters) -> Switch | None:
 def switches_of(files: list[Dhdl], warnings: list[str]) -> list[Switch]:
     switches, unlogged = [], []
     for file in files:
+        if not file.start:
+            raise ValueError(f"{file.output} is of a switch, whose work needs dH/dλ. Run with dhdl-derivatives = yes.")
         found = [switch for parameters in parameters_beside(file.output) if (switch := from_log(file, parameters))]
         if found and all(np.array_equal(switch.places, found[0].places) for switch in found):
             switches.append(found[0])
