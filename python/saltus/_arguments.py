@@ -16,8 +16,9 @@ def whole(number: int, bits: int) -> int:
 
 def unitless(name: str, given: Any) -> NDArray[Any]:
     """NumPy would drop the unit of OpenMM's or Pint's quantities, be it the Angstrom."""
-    first = given[0] if isinstance(given, list | tuple) and given else given
-    if hasattr(first, "unit") or hasattr(first, "units"):
+    items = given if isinstance(given, list | tuple) else [given]
+    one_of_each_type = dict(zip(map(type, items), items, strict=True)).values()
+    if any(hasattr(each, "unit") or hasattr(each, "units") for each in one_of_each_type):
         raise TypeError(f"The {name} must be plain numbers in GROMACS's units, and not a quantity with a unit.")
     return np.asarray(given)
 

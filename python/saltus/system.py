@@ -52,10 +52,12 @@ def _encoded(text: str) -> bytes:
     return text.encode()
 
 
-def _spelt(value: Setting) -> str:
+def _spelt(name: str, value: Setting) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    return value if isinstance(value, str) else " ".join(map(str, np.ravel(value).tolist()))
+    if isinstance(value, str):
+        return value
+    return " ".join(map(str, unitless(f"values of {name}", value).ravel().tolist()))
 
 
 def pack(system: System) -> _native.System:
@@ -89,7 +91,7 @@ def pack(system: System) -> _native.System:
     lists = [terms(*each) for each in system.terms if np.size(each[1]) > 0]
     packed = _native.System(
         ctypes.sizeof(_native.System),
-        b"\n".join(_encoded(f"{name} = {_spelt(value)}") for name, value in system.settings.items()),
+        b"\n".join(_encoded(f"{name} = {_spelt(name, value)}") for name, value in system.settings.items()),
         atoms,
         address("positions", system.positions, np.float32, atoms, 3),
         address("velocities", system.velocities, np.float32, atoms, 3),

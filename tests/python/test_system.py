@@ -35,6 +35,8 @@ def test_a_unit_is_not_dropped():
         lambda: simulation.try_pose(list(x)),
         lambda: load(dataclasses.replace(system, positions=x)),
         lambda: load(dataclasses.replace(system, terms=[bond])),
+        lambda: setattr(simulation, "positions", [simulation.positions[0], *x[1:]]),
+        lambda: load(dataclasses.replace(system, settings=system.settings | {"ref_p": np.ones(1) * unit.atmosphere})),
     ):
         with pytest.raises(TypeError, match="plain numbers"):
             mistake()
