@@ -23,10 +23,10 @@ _renew()
 os.register_at_fork(after_in_child=_renew)
 
 
-def _step_each(simulations: Sequence[Simulation], count: int) -> list[BaseException | None]:
+def _step_each(simulations: Sequence[Simulation], counts: Sequence[int]) -> list[BaseException | None]:
     """Gives what each has raised. Ctrl-C waits until all have ended."""
     with held_signals():
-        tasks = [_pool.submit(each._strides.take, each, count) for each in simulations]
+        tasks = [_pool.submit(each._strides.take, each, count) for each, count in zip(simulations, counts, strict=True)]
         return [each.exception() for each in tasks]
 
 
@@ -35,14 +35,14 @@ def step_together(simulations: Sequence[Simulation], count: int) -> None:
     still finish, and the first failure is raised. After Ctrl-C they may stand at different steps."""
     if len(set(map(id, simulations))) < len(simulations):
         raise ValueError("A simulation is in the list twice.")
-    left, going = whole(count, 64), list(simulations)
+    # A callback may step or restore its simulation, so each goes by its own end and not by a count.
+    ends = {id(each): each.step_number + whole(count, 64) for each in simulations}
     failures: dict[int, BaseException] = {}
     # All take the same strides, so that their launches can be merged.
-    while left > 0 and going:
+    while going := [each for each in simulations if id(each) not in failures and each.step_number < ends[id(each)]]:
         slowest = min(going, key=lambda each: each._strides.length)
-        steps = min(left, slowest._strides.next_length(slowest.step_number))
-        outcomes = _step_each(going, steps)
+        stride = slowest._strides.next_length(slowest.step_number)
+        outcomes = _step_each(going, [min(stride, ends[id(each)] - each.step_number) for each in going])
         failures |= {id(each): failure for each, failure in zip(going, outcomes, strict=True) if failure}
-        left, going = left - steps, [each for each in going if id(each) not in failures]
     for failure in (failures[id(each)] for each in simulations if id(each) in failures):
         raise failure

@@ -373,6 +373,17 @@ def test_stepping_together():
     assert all(np.array_equal(a.positions, b.positions) for a, b in zip(alone, together, strict=True))
 
 
+def test_steps_that_a_callback_takes_count_together_as_they_do_alone(monkeypatch):
+    monkeypatch.setattr(saltus._strides, "PAUSE", 0)  # as for a large system, whose strides are short
+    alone, together, plain = load(), load(), load()
+    for each in alone, together:
+        each.every(10, lambda simulation: simulation.step(3))
+    alone.step(25)
+    saltus.step_together([together, plain], 25)
+    assert alone.step_number == together.step_number == plain.step_number == 25
+    assert np.array_equal(alone.positions, together.positions)
+
+
 @pytest.mark.parametrize("integrator", ["md", "md-vv"])
 @pytest.mark.parametrize("tries_first", [False, True])
 def test_a_walker_that_gets_a_denser_state_keeps_its_bits(monkeypatch, integrator, tries_first):
