@@ -270,7 +270,7 @@ def test_a_site_between_distant_particles_is_refused(water):
         start(topology, system, [*positions, positions[0]]).step(1)
 
 
-def test_a_restrained_atom_that_strays_half_a_box_ends_the_run():
+def dimer():
     system = openmm.System()
     system.setDefaultPeriodicBoxVectors([2, 0, 0], [0, 2, 0], [0, 0, 2])
     pairs = openmm.NonbondedForce()
@@ -280,6 +280,11 @@ def test_a_restrained_atom_that_strays_half_a_box_ends_the_run():
         system.addParticle(40)
         pairs.addParticle(0, 0.3, 0.1)
     system.addForce(pairs)
+    return system
+
+
+def test_a_restrained_atom_that_strays_half_a_box_ends_the_run():
+    system = dimer()
     add(system, openmm.CustomExternalForce("1e-3*((x-1)^2+(y-1)^2+(z-1)^2)"), ("", "addParticle"), (0,))
     simulation = start(app.Topology(), system, [[1, 1, 1], [0, 0, 0]], openmm.VerletIntegrator(0.005))
     simulation.context.setVelocities([[0.5, 0, 0], [0, 0, 0]])
@@ -540,6 +545,145 @@ def test_frames_that_are_written_beside_the_steps_are_the_same_and_in_time(quick
     simulation.reporters[0]._out.close()
     with pytest.raises(ValueError, match="closed file"):
         simulation.step(30)
+
+
+def test_a_reporter_may_step_and_change_the_integrator(quick_water):
+    class Switcher:
+        def describeNextReport(self, simulation):
+            return {"steps": 2 if simulation.currentStep == 0 else 100, "include": []}
+
+        def report(self, simulation, state):
+            for dt in 0.0005, 0.002:
+                simulation.integrator.setStepSize(dt)
+                simulation.integrator.step(3)
+
+    inside, outside = start(*quick_water), start(*quick_water)
+    inside.reporters.append(Switcher())
+    inside.step(10)
+    outside.step(2)
+    Switcher().report(outside, None)
+    outside.step(2)
+    assert numbers(inside.context.getTime()) == pytest.approx(2 * 0.001 + 3 * 0.0005 + 5 * 0.002)
+    assert np.array_equal(positions_of(inside), positions_of(outside))
+
+
+def test_the_box_keeps_its_velocity_when_a_parameter_changes(quick_water):
+    restrain(*quick_water[1:]).setGlobalParameterDefaultValue(0, 1)
+    quick_water[1].addForce(openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(1e5, 1e5, 1e5), 300))
+    losses = []
+    for change in 0, 1e-3:
+        integrator = langevin()
+        integrator.setRandomNumberSeed(7)
+        simulation = start(*quick_water, integrator)
+        for n in range(4):
+            simulation.context.setParameter("k", 1 + n * change)
+            simulation.step(20)
+        losses.append(1.6**3 - numbers(simulation.context.getState().getPeriodicBoxVolume()))
+    assert losses[0] > 0.1 and losses[1] == pytest.approx(losses[0], rel=1e-3)
+    checkpoint = simulation.context.createCheckpoint()
+    simulation.step(30)
+    x = positions_of(simulation)
+    simulation.context.loadCheckpoint(checkpoint)
+    simulation.step(30)
+    assert np.array_equal(positions_of(simulation), x)
+
+
+def test_reinitialize_repeats_the_random_numbers_of_a_seed(quick_water):
+    integrator = langevin()
+    integrator.setRandomNumberSeed(7)
+    simulation = start(*quick_water, integrator)
+    simulation.step(5)
+    first = positions_of(simulation)
+    simulation.context.reinitialize()
+    simulation.context.setPositions(quick_water[2])
+    simulation.step(5)
+    assert np.array_equal(positions_of(simulation), first)
+
+
+def test_a_checkpoint_holds_atoms_that_overlap(quick_water):
+    topology, system, x = *quick_water[:2], np.array(quick_water[2])
+    first, second = start(*quick_water), Simulation(topology, system, langevin(), device=DEVICE, threads=1)
+    first.step(3)
+    x[3:6] += x[0] - x[3] + [0.1, 0, 0]
+    first.context.setPositions(x)
+    second.context.loadCheckpoint(first.context.createCheckpoint())
+    np.testing.assert_allclose(positions_of(second), x, atol=1e-6)
+    velocities = (numbers(each.context.getState(velocities=True).getVelocities(True)) for each in (first, second))
+    assert np.array_equal(*velocities)
+    second.minimizeEnergy(maxIterations=30)
+    second.step(2)
+    assert second.currentStep == 5
+
+
+def test_only_bonds_join_the_molecules_that_are_put_in_the_box(quick_water):
+    topology, system, x = *quick_water[:2], np.array(quick_water[2])
+    a, b, c, d = neighbours(x, 4)
+    add(system, openmm.HarmonicAngleForce(), ("", "addAngle"), (a + 1, a, b, 1, 10))
+    add(system, openmm.CustomBondForce("0*r^2"), ("", "addBond"), (c, d))
+    for force in system.getForces()[-2:]:
+        force.setUsesPeriodicBoundaryConditions(True)
+    for atom in b, d:
+        x[atom : atom + 3] += [3.2, 0, -1.6]
+    wanted = reference(system, x).getState(positions=True, enforcePeriodicBox=True).getPositions(asNumpy=True)
+    own = positions_of(start(topology, system, x), enforcePeriodicBox=True)
+    np.testing.assert_allclose(own, numbers(wanted), atol=1e-6)
+
+
+def test_particles_that_a_periodic_term_joins_wander_apart():
+    system = dimer()
+    add(system, openmm.CustomBondForce("1e-3*r^2"), ("", "addBond"), (0, 1)).setUsesPeriodicBoundaryConditions(True)
+    simulation = start(app.Topology(), system, [[0, 0, 0], [0.6, 0, 0]], openmm.VerletIntegrator(0.005))
+    simulation.context.setVelocities([[0, 0, 0], [0.5, 0, 0]])
+    simulation.step(300)
+    assert positions_of(simulation)[1] == pytest.approx([1.35, 0, 0], abs=1e-3)
+
+
+def test_a_harmonic_dihedral_is_refused_beyond_its_jump(water):
+    topology, system, x = *water[:2], np.array(water[2])
+    four = neighbours(x, 4)
+    probe = openmm.System()
+    for _ in x:
+        probe.addParticle(1)
+    add(probe, openmm.CustomTorsionForce("theta"), ("", "addTorsion"), four)
+    theta = numbers(reference(probe, x).getState(energy=True).getPotentialEnergy())
+    force = add(system, openmm.CustomTorsionForce("k*(theta-theta0)^2"), ("", "addTorsion"), four)
+    force.addGlobalParameter("k", 500 / theta**2)
+    force.addGlobalParameter("theta0", theta / 2)
+    near, far = (theta - np.sign(theta) * (np.pi + share * abs(theta)) for share in (-0.1, 0.1))
+    assert_agrees(topology, system, x, theta0=near)
+    context = start(topology, system, x).context
+    context.setParameter("theta0", far)
+    with pytest.raises(saltus.UnsupportedError, match="over 180 degrees from its minimum"):
+        context.getState(energy=True)
+
+
+def test_constrained_angles_are_refused_only_in_a_large_molecule(cached_drop):
+    built, field = cached_drop
+    with pytest.raises(saltus.UnsupportedError, match="HAngles"):
+        start(built.topology, field.createSystem(built.topology, app.PME, 0.9, app.HAngles), built.positions)
+    short = app.Modeller(built.topology, built.positions)
+    short.delete(list(short.topology.residues())[4:])
+    for each, constraints in (built, app.AllBonds), (short, app.HAngles):
+        system = field.createSystem(each.topology, app.PME, 0.9, constraints, ignoreExternalBonds=each is short)
+        simulation = start(each.topology, system, each.positions)
+        simulation.step(2)
+        x = positions_of(simulation)
+        for a, b, length in map(system.getConstraintParameters, range(system.getNumConstraints())):
+            assert np.linalg.norm(x[a] - x[b]) == pytest.approx(numbers(length), rel=3e-5)
+
+
+def test_forces_that_share_a_setting(quick_water):
+    topology, system, positions = quick_water
+    restrain(system, np.add(positions, 0.3))
+    once = start(*quick_water)
+    system.addForce(openmm.CMMotionRemover(1000))
+    twice = start(*quick_water)
+    for each in once, twice:
+        each.step(5)
+    assert np.array_equal(positions_of(once), positions_of(twice))
+    restrain(system, np.add(positions, 0.3)).setGlobalParameterDefaultValue(0, 10)
+    with pytest.raises(openmm.OpenMMException, match="different defaults for the global parameter k"):
+        start(topology, system, positions)
 
 
 def test_a_script_changes_one_line(cached_water, capsys, tmp_path):

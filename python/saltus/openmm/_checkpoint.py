@@ -3,19 +3,16 @@ start, so that is stored with it."""
 
 import io
 import json
-import re
-import tempfile
-import warnings
 import zipfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openmm
 
 from .._native import UnsupportedError
-from ._engine import STATE, Engine
+from ._engine import STATE, Engine, restore, save
+from ._images import wrapped
 from ._stepper import Stepper
 from ._translation import check_images
 
@@ -24,12 +21,14 @@ MARK = b"Saltus's checkpoint of an OpenMM context, version 1\n"
 
 def write(stepper: Stepper) -> bytes:
     engine = stepper.engine
-    with tempfile.TemporaryDirectory() as folder:
-        engine.ready().save(path := Path(folder) / "state.cpt")
-        saved = np.fromfile(path, np.uint8)
-    facts = [engine.start_settings, engine.model.parameters, stepper.time, stepper.count, engine.is_constrained]
+    saved = np.frombuffer(save(engine.ready()), np.uint8)
+    start, settings = engine.start, engine.start_settings
+    if saved.size == 0:  # the present state takes the start's place
+        start, settings = {name: engine.get(name) for name in STATE}, settings | {"init-step": engine.step_number}
+        start["positions"] = wrapped(start["positions"], start["box"])
+    facts = [settings, engine.model.parameters, stepper.time, stepper.count, engine.is_constrained]
     arrays: dict[str, Any] = {"saved": saved, "unwrapped": engine.get("positions"), "facts": json.dumps(facts)}
-    np.savez(out := io.BytesIO(), **arrays, **engine.start)
+    np.savez(out := io.BytesIO(), **arrays, **start)
     return MARK + out.getvalue()
 
 
@@ -47,11 +46,10 @@ class Checkpoint:
         start = {name: self.arrays[name] for name in STATE}
         engine.close()
         made = engine.make(start, self.settings)
-        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-            self.arrays["saved"].tofile(path := Path(folder) / "state.cpt")
-            warnings.filterwarnings("ignore", f"{re.escape(str(path))} is from a run input that differs")
-            made.restore(path)
+        if saved := self.arrays["saved"].tobytes():
+            restore(made, saved, quiet_about=".* is from a run input that differs")
         check_images(engine.model, self.arrays["unwrapped"], made.box.astype(float))
+        engine.start_from({}, made.step_number)
         engine.adopt(made, start, self.settings, self.arrays["unwrapped"])
         engine.is_constrained = self.is_constrained
 

@@ -62,7 +62,8 @@ def read_barostat(force: Source, model: Model) -> None:
 
 
 def read_motion_remover(force: Source, model: Model) -> None:
-    model.settings["nstcomm"] = int(force.number("frequency"))
+    interval = int(force.number("frequency"))
+    model.settings["nstcomm"] = min(interval, int(np.asarray(model.settings.get("nstcomm", interval))))
 
 
 def finish(model: Model) -> None:

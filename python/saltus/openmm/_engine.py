@@ -1,8 +1,10 @@
 """The `saltus.Simulation` behind a context."""
 
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,24 @@ def failing_as_openmm() -> Iterator[None]:
         raise UnstableError(*failure.args) from None
 
 
+def save(simulation: Simulation) -> bytes:
+    """Nothing if its next step would blow up, as before a minimisation."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            simulation.save(path := Path(folder) / "state.cpt")
+        except _native.UnstableError:
+            return b""
+        return path.read_bytes()
+
+
+def restore(simulation: Simulation, saved: bytes, quiet_about: str) -> None:
+    """`quiet_about` is a pattern of the warnings that are expected."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        (path := Path(folder) / "state.cpt").write_bytes(saved)
+        warnings.filterwarnings("ignore", quiet_about)
+        simulation.restore(path)
+
+
 class Engine:
     """The simulation is made when the first energy or step is needed, since Saltus plans by the positions. It is made
     again when the time step, the friction, the barostat or the model has changed."""
@@ -50,18 +70,30 @@ class Engine:
         self._simulation: Simulation | None = None
         self.given: dict[str, Array] = {}  # the parts of the state that the simulation has yet to get
         self.is_constrained = False
-        self.step_number = 0  # the random numbers go by it, so only a checkpoint or a blow-up sets it back
+        self.step_number = 0  # the random numbers go by it, so a State or `setStepCount` does not set it back
+        self._pistons: dict[object, bytes] = {}  # the last simulation's checkpoint, if its box had a velocity
 
     def use(self, snapshot: Snapshot, model: Model) -> None:
         self.close()
         self.snapshot, self.model = snapshot, model
 
+    def start_from(self, state: Mapping[str, Array], step_number: int) -> None:
+        """Nothing is kept of earlier steps."""
+        self.close()
+        self.given, self.step_number, self._pistons = dict(state), step_number, {}
+
     def close(self) -> None:
         """The state stays."""
         if self._simulation is not None:
             self.given = {name: self.get(name) for name in STATE}
+            if self._settings.get("pcoupl") == "Parrinello-Rahman":
+                self._pistons = {self._piston_of(self._settings): save(self._simulation)}
             self._simulation.close()
             self._simulation = None
+
+    def _piston_of(self, settings: Mapping[str, Any]) -> object:
+        """The box keeps its velocity at the same step, under a barostat that moves the same axes."""
+        return self.step_number, tuple(settings.get("compressibility", ()))
 
     def make(self, start: Mapping[str, Any], settings: Mapping[str, Setting]) -> Simulation:
         model, residues = self.model, self._residues
@@ -81,7 +113,7 @@ class Engine:
     def adopt(self, made: Simulation, start: Mapping[str, Any], settings: Mapping[str, Any], positions: Array) -> None:
         """`start` and `settings` are what it was made from, and `positions` are its present ones as OpenMM has them."""
         self.close()
-        self._simulation, self.given, self.images = made, {}, Images(made, positions)
+        self._simulation, self.given, self.images = made, {}, Images(made, self.model, positions)
         self.start, self.start_settings = dict(start), dict(settings)
         self._settings = dict(settings)
         self.seed, self.step_number = self._settings.pop("ld-seed"), made.step_number
@@ -108,12 +140,17 @@ class Engine:
             except _native.UnsupportedError:  # a script may set the temperatures later, before it steps
                 settings = _dynamics.of_integrator(self._integrator, self.model)
             settings |= {"ld-seed": self.seed, "init-step": self.step_number}
-            self.adopt(made := self.make(given, settings), given, settings, positions)
+            made = self.make(given, settings)
+            if saved := self._pistons.get(self._piston_of(settings)):
+                restore(made, saved, quiet_about="")
+                for name in STATE:
+                    setattr(made, name, given[name])
+            self.adopt(made, given, settings, positions)
             return made
         for name, values in given.items():
             setattr(self._simulation, name, values)
         if "positions" in given:
-            self.images = Images(self._simulation, positions)
+            self.images = Images(self._simulation, self.model, positions)
         self.given = {}
         return self._simulation
 

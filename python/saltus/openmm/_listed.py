@@ -25,7 +25,8 @@ def _linker(force: Source) -> str | None:
 
 def _bonds(force: Source, model: Model) -> None:
     rows = force.rows("Bonds")
-    model.add("bond", atoms_in(rows, 2), *columns(rows, "d", "k"), linked_by=_linker(force))
+    model.bonds.append(atoms := atoms_in(rows, 2))
+    model.add("bond", atoms, *columns(rows, "d", "k"), linked_by=_linker(force))
 
 
 def _angles(force: Source, model: Model) -> None:
@@ -79,7 +80,7 @@ def _constant(energy: Polynomial, count: int) -> float:
 
 def _custom_bonds(force: Source, model: Model) -> None:
     rows, linker = force.rows("Bonds"), _linker(force)
-    atoms = atoms_in(rows, 2)
+    model.custom_bonds.append(atoms := atoms_in(rows, 2))
     energy = force.energy(["r"], model.parameters | force.own_parameters("PerBondParameters", rows))
     length, k, rest = _complete_square(energy, "r", len(atoms))
     pair = energy.take(r=-1) / COULOMB_FACTOR, -energy.take(r=-6), energy.take(r=-12)
@@ -105,7 +106,10 @@ def _custom_torsions(force: Source, model: Model) -> None:
     at_jump = k / 2 * np.maximum(np.pi - np.abs(angle), 0) ** 2
     if text == given and np.any((angle != 0) & (at_jump < OUT_OF_REACH)):
         raise Refusal(f"with an energy that jumps at 180 degrees, under {OUT_OF_REACH} kJ/mol above its minimum")
-    model.add("improper", atoms_in(rows, 4), np.degrees(angle), k, linked_by=_linker(force))
+    atoms = atoms_in(rows, 4)
+    if text == given and angle.any():
+        model.open_dihedrals.append((force.name, atoms[angle != 0], angle[angle != 0]))
+    model.add("improper", atoms, np.degrees(angle), k, linked_by=_linker(force))
 
 
 def _restraints(force: Source, model: Model) -> None:

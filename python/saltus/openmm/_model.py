@@ -1,12 +1,14 @@
 """What an OpenMM System comes to in Saltus's terms, before it has positions."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..system import Setting, Terms
+from ._graph import connected_sets
 
 COULOMB_FACTOR = 138.93545764438198
 
@@ -32,11 +34,26 @@ class Model:
     """Pairs whose terms are OpenMM's only up to the cut-off."""
     anchors: list[tuple[str, NDArray[np.int32], NDArray[np.float64]]] = field(default_factory=list)
     """Like the links: restrained atoms and their centres, which are NaN along a free axis."""
+    open_dihedrals: list[tuple[str, NDArray[np.int32], NDArray[np.float64]]] = field(default_factory=list)
+    """Harmonic ones and their minima, from which OpenMM does not measure the short way round. Saltus does."""
+    bonds: list[NDArray[np.int32]] = field(default_factory=list)
+    """Pairs of atoms that Saltus keeps together: harmonic bonds, constraints and virtual sites."""
+    custom_bonds: list[NDArray[np.int32]] = field(default_factory=list)
 
     @property
     def count(self) -> int:
         """Of the particles."""
         return len(self.arrays["masses"])
+
+    @cached_property
+    def pieces(self) -> NDArray[np.intp]:
+        """For each particle, the number of what its bonds join."""
+        return connected_sets(self.count, self.bonds)
+
+    @cached_property
+    def molecules(self) -> NDArray[np.intp]:
+        """As OpenMM has them."""
+        return connected_sets(self.count, self.bonds + self.custom_bonds) if self.custom_bonds else self.pieces
 
     def add(self, kind: str, atoms: NDArray[np.int32], *parameters: ArrayLike, linked_by: str | None = None) -> None:
         """Each parameter is a number or a column."""

@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from .._native import UnsupportedError
 from ..system import Terms
+from ._graph import connected_sets
 from ._model import Model
 from ._source import atoms_in, columns
 
 Site = tuple[str, list[int], list[float]]
+
+# The largest set of coupled constraints that SHAKE solves. LINCS takes the larger ones.
+SHAKE_ATOMS, SHAKE_CONSTRAINTS = 384, 512
 
 
 def _local_site(parents: list[int], given: dict[str, float]) -> Site | None:
@@ -60,6 +64,7 @@ def _read_sites(particles: Element, model: Model) -> None:
         atoms, parameters = map(np.array, zip(*sites, strict=True))
         model.terms.append(Terms(kind, atoms, parameters))
         model.links += [("a virtual site", atoms[:, [1, other]]) for other in range(2, atoms.shape[1])]
+        model.bonds += [atoms[:, [0, other]] for other in range(1, atoms.shape[1])]
 
 
 def _take_waters(atoms: NDArray[np.int32], lengths: NDArray[np.float64], model: Model) -> NDArray[np.bool_]:
@@ -80,8 +85,26 @@ def _take_waters(atoms: NDArray[np.int32], lengths: NDArray[np.float64], model: 
     return np.isin(atoms[:, 0], waters)
 
 
+def _check_angles(atoms: NDArray[np.int32], lengths: NDArray[np.float64], count: int) -> None:
+    """A constrained angle is an obtuse triangle of constraints, for which the series of LINCS does not converge."""
+    sets = connected_sets(count, [atoms])
+    own = sets[atoms[:, 0]]
+    large = (np.bincount(sets)[own] > SHAKE_ATOMS) | (np.bincount(own)[own] > SHAKE_CONSTRAINTS)
+    squares: dict[int, dict[int, float]] = defaultdict(dict)
+    for (a, b), length in zip(atoms[large].tolist(), lengths[large].tolist(), strict=True):
+        squares[a][b] = squares[b][a] = length**2
+    for a, b in atoms[large].tolist():
+        for tip in squares[a].keys() & squares[b].keys():
+            if squares[a][b] > squares[a][tip] + squares[b][tip]:
+                raise UnsupportedError(
+                    f"Saltus does not support constrained angles, as of HAngles, among over {SHAKE_ATOMS} particles or "
+                    f"{SHAKE_CONSTRAINTS} constraints that are coupled: there is one at particle {tip}."
+                )
+
+
 def _read_constraints(rows: Element, model: Model) -> None:
     atoms, lengths = atoms_in(rows, 2), columns(rows, "d")[0]
+    model.bonds.append(atoms)
     frozen = model.arrays["frozen"][atoms]
     if np.any(frozen[:, 0] != frozen[:, 1]):
         raise ValueError("A constraint cannot join a particle without mass to one with mass.")
@@ -90,6 +113,8 @@ def _read_constraints(rows: Element, model: Model) -> None:
     rest = ~_take_waters(atoms, lengths, model)
     model.add("constraint", atoms[rest], lengths[rest], linked_by="a constraint")
     are_coupled = (np.bincount(atoms[rest].ravel())[atoms[rest]] > 1).all(axis=1).any()
+    if are_coupled:
+        _check_angles(atoms[rest], lengths[rest], model.count)
     model.settings |= {"constraint-algorithm": "SHAKE"} if are_coupled else {"lincs-order": 6, "lincs-iter": 2}
 
 

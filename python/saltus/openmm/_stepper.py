@@ -71,3 +71,13 @@ class Stepper:
         finally:
             self._gathers, self.waiting = False, 0
             self.backlog.finish()
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """For a script's own code, which may change the integrator between two of its steps."""
+        self.backlog.finish()
+        gathered, self._gathers = self._gathers, False
+        try:
+            yield
+        finally:
+            self._gathers = gathered

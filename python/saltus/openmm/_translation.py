@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 import numpy as np
+import openmm
 from numpy.typing import NDArray
 
 from .._native import UnsupportedError
@@ -34,11 +35,19 @@ def _read(force: Source, model: Model, pairs: list[_nonbonded.Pairs]) -> None:
     force.finish()
 
 
+def _defaults(forces: list[Source]) -> dict[str, float]:
+    defaults: dict[str, float] = {}
+    for force in forces:
+        for name, value in force.global_parameters().items():
+            if defaults.setdefault(name, value) != value:
+                raise openmm.OpenMMException(f"Two forces have different defaults for the global parameter {name}.")
+    return defaults
+
+
 def translate(system: Element, parameters: Mapping[str, float]) -> Model:
     """`parameters` replace the global ones' defaults."""
     forces = [Source(each) for each in system.iterfind("Forces/Force")]
-    defaults = {name: value for force in forces for name, value in force.global_parameters().items()}
-    model = Model(defaults | dict(parameters))
+    model = Model(_defaults(forces) | dict(parameters))
     _particles.read(system, model)
     pairs: list[_nonbonded.Pairs] = []
     reasons = []
@@ -59,8 +68,18 @@ def translate(system: Element, parameters: Mapping[str, float]) -> Model:
     return model
 
 
+def _dihedrals(corners: NDArray[np.float64], box: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`corners` has four positions for each."""
+    sides = np.diff(corners, axis=1)
+    for axis in 2, 1, 0:
+        sides -= np.rint(sides[..., axis, None] / box[axis, axis]) * box[axis]
+    first, middle, last = sides.swapaxes(0, 1)
+    before, after = np.cross(first, middle), np.cross(middle, last)
+    return np.arctan2(np.linalg.norm(middle, axis=1) * (first * after).sum(axis=1), (before * after).sum(axis=1))
+
+
 def check_images(model: Model, x: NDArray[np.float64], box: NDArray[np.float64]) -> None:
-    """Refuses positions at which a nearest image would give another energy than OpenMM's."""
+    """Refuses positions at which a nearest image, in the box or on the circle, would give another energy than OpenMM's."""
     excluded = np.linalg.norm(x[model.within_cutoff[:, 0]] - x[model.within_cutoff[:, 1]], axis=1)
     if np.any(excluded >= model.settings["rcoulomb"]):
         pair = model.within_cutoff[excluded.argmax()]
@@ -76,6 +95,12 @@ def check_images(model: Model, x: NDArray[np.float64], box: NDArray[np.float64])
             raise UnsupportedError(
                 f"Saltus does not support {name} that spans half the box without periodic images: {lengths.max():.3g} "
                 f"nm at particle {atoms[lengths.argmax()].flat[0]}. Is a molecule in pieces?"
+            )
+    for name, atoms, minima in model.open_dihedrals:
+        if len(beyond := atoms[np.abs(_dihedrals(x[atoms], box) - minima) > np.pi]):
+            raise UnsupportedError(
+                f"Saltus does not support {name} with a dihedral that is over 180 degrees from its minimum, at "
+                f"particles {beyond[0]}. Spell it as min(dtheta, 2*pi-dtheta)^2; dtheta=abs(theta-theta0)."
             )
 
 

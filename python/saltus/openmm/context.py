@@ -94,7 +94,7 @@ class Context:
         engine.use(snapshot, model)
         if not preserveState:
             box = columns(snapshot.xml.findall("PeriodicBoxVectors/*"), "x", "y", "z").T
-            engine.given = {"box": box, "velocities": np.zeros((model.count, 3))}
+            engine.start_from({"box": box, "velocities": np.zeros((model.count, 3))}, 0)
             self._stepper.time, self._stepper.count = 0.0, 0
         engine.is_constrained = False
         own_seed, barostats_seed = getattr(self._integrator, "getRandomNumberSeed", int)(), snapshot.barostats_seed

@@ -54,14 +54,15 @@ class Simulation(openmm.app.Simulation):
 
     def _generate_reports(self, reports: list[tuple[Any, Any]], periodic: bool) -> None:
         """Frames are written during the next steps, unless a reporter is due that might count on them."""
-        backlog = self.context._stepper.backlog
+        stepper = self.context._stepper
 
         def later(writer: Any) -> Any:
-            return SimpleNamespace(report=lambda *arguments: backlog.add(lambda: writer.report(*arguments)))
+            return SimpleNamespace(report=lambda *arguments: stepper.backlog.add(lambda: writer.report(*arguments)))
 
-        self.context._stepper.catch_up()
+        stepper.catch_up()
         if all(type(each) in (*FRAME_WRITERS, openmm.app.StateDataReporter) for each, _ in reports):
             reports = [(later(each) if type(each) in FRAME_WRITERS else each, wish) for each, wish in reports]
+            super()._generate_reports(reports, periodic)
         else:
-            backlog.finish()
-        super()._generate_reports(reports, periodic)
+            with stepper.at_once():
+                super()._generate_reports(reports, periodic)
