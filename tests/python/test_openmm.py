@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import runpy
+import signal
 
 import numpy as np
 import pytest
@@ -545,6 +546,24 @@ def test_frames_that_are_written_beside_the_steps_are_the_same_and_in_time(quick
     simulation.reporters[0]._out.close()
     with pytest.raises(ValueError, match="closed file"):
         simulation.step(30)
+
+
+@pytest.mark.parametrize("last", [10, 30])
+def test_ctrl_c_at_the_step_of_a_report_does_not_lose_it(quick_water, monkeypatch, last):
+    simulation, advance, log = start(*quick_water), saltus.Simulation._advance, io.StringIO()
+
+    def interrupted(self, count):
+        advance(self, count)
+        if self.step_number == 10:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(saltus.Simulation, "_advance", interrupted)
+    simulation.reporters.append(app.StateDataReporter(log, 5, step=True))
+    with pytest.raises(KeyboardInterrupt):
+        simulation.step(last)
+    assert simulation.currentStep == 10
+    simulation.step(10)
+    assert log.getvalue().split()[1:] == ["5", "10", "15", "20"]
 
 
 def test_a_reporter_may_step_and_change_the_integrator(quick_water):

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .._signals import held_signals
+
 # In seconds. The work holds the GIL, which the steps need until they are under way.
 HEAD_START = 0.001
 
@@ -40,8 +42,9 @@ class Backlog:
         try:
             yield
         finally:
-            thread.cancel()
-            thread.join()
+            with held_signals():  # or the next jobs could overtake these
+                thread.cancel()
+                thread.join()
         if failures:
             raise failures[0]
         self.finish()

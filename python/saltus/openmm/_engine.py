@@ -12,6 +12,7 @@ import openmm
 from numpy.typing import ArrayLike
 
 from .. import _native
+from .._signals import held_signals
 from ..simulation import Simulation
 from ..system import Setting, System
 from . import _dynamics
@@ -174,8 +175,9 @@ class Engine:
         try:
             simulation.step(count)
         finally:
-            self.step_number = simulation.step_number
-            self.images.follow()
+            with held_signals():  # or a State could have an earlier step's positions
+                self.step_number = simulation.step_number
+                self.images.follow()
 
     def get(self, name: str) -> Array:
         if name in self.given:

@@ -28,8 +28,15 @@ class Stepper:
         self.waiting = 0  # steps that were asked for, and are still to be taken
         self._gathers = False
         self._unchecked_steps = 0  # since the terms' lengths were last looked at
+        self._interruption: BaseException | None = None  # it waits for the reports of the step at which it came
+
+    def _raise_interruption(self) -> None:
+        interruption, self._interruption = self._interruption, None
+        if interruption is not None:
+            raise interruption
 
     def step(self, steps: int) -> None:
+        self._raise_interruption()
         if steps <= 0:
             return
         if self.waiting == 0:
@@ -49,6 +56,10 @@ class Stepper:
             try:
                 with self.backlog.meanwhile(), failing_as_openmm():
                     engine.step(min(left, self._stride))
+            except (KeyboardInterrupt, SystemExit) as interruption:
+                if not self._gathers or engine.step_number - first < left:
+                    raise
+                self._interruption = interruption
             finally:
                 done = engine.step_number - first
                 self.count += done
@@ -68,8 +79,9 @@ class Stepper:
         try:
             yield
             self.catch_up()
+            self._raise_interruption()
         finally:
-            self._gathers, self.waiting = False, 0
+            self._gathers, self.waiting, self._interruption = False, 0, None
             self.backlog.finish()
 
     @contextmanager
