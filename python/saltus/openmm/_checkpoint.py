@@ -14,6 +14,7 @@ from .._native import UnsupportedError
 from ._engine import STATE, Engine, restore, save
 from ._images import wrapped
 from ._stepper import Stepper
+from ._stiffness import Stiffness
 from ._translation import check_images
 
 MARK = b"Saltus's checkpoint of an OpenMM context, version 1\n"
@@ -26,7 +27,7 @@ def write(stepper: Stepper) -> bytes:
     if saved.size == 0:  # the present state takes the start's place
         start, settings = {name: engine.get(name) for name in STATE}, settings | {"init-step": engine.step_number}
         start["positions"] = wrapped(start["positions"], start["box"])
-    facts = [settings, engine.model.parameters, stepper.time, stepper.count, engine.is_constrained]
+    facts = [settings, engine.model.parameters, stepper.time, stepper.count, engine.is_constrained, engine.stiffness]
     arrays: dict[str, Any] = {"saved": saved, "unwrapped": engine.get("positions"), "facts": json.dumps(facts)}
     np.savez(out := io.BytesIO(), **arrays, **start)
     return MARK + out.getvalue()
@@ -40,6 +41,7 @@ class Checkpoint:
     time: float
     steps: int
     is_constrained: bool
+    stiffness: list[Any] | None
 
     def restore(self, engine: Engine) -> None:
         """The System may have other forces than the one that was saved, as in the stages of an equilibration."""
@@ -52,6 +54,7 @@ class Checkpoint:
         engine.start_from({}, made.step_number)
         engine.adopt(made, start, self.settings, self.arrays["unwrapped"])
         engine.is_constrained = self.is_constrained
+        engine.stiffness = Stiffness(*self.stiffness) if self.stiffness else None
 
 
 def read(data: bytes, particles: int) -> Checkpoint:

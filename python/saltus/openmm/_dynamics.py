@@ -13,6 +13,7 @@ from .._native import UnsupportedError
 from ..system import Setting
 from ._model import Model
 from ._source import Refusal, Source
+from ._stiffness import Stiffness, compressibility
 
 # For each barostat, its global parameters by their names in its XML.
 BAROSTATS = {
@@ -27,7 +28,6 @@ BAROSTATS = {
         **{f"pressure{axis}": f"MonteCarloPressure{axis.upper()}" for axis in "xyz"},
     },
 }
-COMPRESSIBILITY = 4.5e-5  # of water, in 1 / bar; it sets how fast the volume relaxes, and not its distribution
 PRESSURE_INTERVAL = 25
 MOTION_INTERVAL = 100
 LEAST_TOLERANCE = 1e-5  # of a constraint's length, in single precision
@@ -92,7 +92,9 @@ def of_integrator(integrator: openmm.Integrator, model: Model) -> dict[str, Sett
     return settings
 
 
-def of_barostat(model: Model, box: NDArray[np.float64], integrator: Mapping[str, Any]) -> dict[str, Setting]:
+def of_barostat(
+    model: Model, box: NDArray[np.float64], integrator: Mapping[str, Any], stiffness: Stiffness | None
+) -> dict[str, Setting]:
     """`integrator` is what `of_integrator` gave."""
     given = {key: model.parameters[name] for key, name in BAROSTATS[model.barostat].items()}
     if not math.isclose(given["temperature"], integrator.get("ref-t", math.nan), rel_tol=1e-6):
@@ -103,24 +105,28 @@ def of_barostat(model: Model, box: NDArray[np.float64], integrator: Mapping[str,
         )
     if model.arrays["frozen"].any():
         raise UnsupportedError(f"Saltus does not support a {model.barostat} with particles that have no mass.")
-    x, y, z = (COMPRESSIBILITY * scaled for scaled in model.scaled_axes)
+    interval = PRESSURE_INTERVAL * integrator["dt"]
+    relaxation_time = max(2.0, 25 * interval)
+
+    def along(*axes: int) -> float:
+        return compressibility(stiffness, model, axes, interval / relaxation_time) * model.scaled_axes[axes[0]]
+
     pressures = [value for key, value in given.items() if key.startswith("pressure")]
     shape: tuple[str, str, list[float], list[float]]
     if model.barostat == "MonteCarloBarostat":
-        shape = "C-rescale", "isotropic", [x], pressures
+        shape = "C-rescale", "isotropic", [along(0, 1, 2)], pressures
     elif model.barostat == "MonteCarloMembraneBarostat":
-        shape = "C-rescale", "surface-tension", [x, z], [given["surfaceTension"], *pressures]
-    elif x == y == 0:
-        shape = "C-rescale", "semiisotropic", [0, z], pressures[1:]
+        shape = "C-rescale", "surface-tension", [along(0, 1), along(2)], [given["surfaceTension"], *pressures]
+    elif not any(model.scaled_axes[:2]):
+        shape = "C-rescale", "semiisotropic", [0, along(2)], pressures[1:]
     elif np.tril(box, -1).any():  # OpenMM scales the box's skew with its edges, and Parrinello-Rahman would not
         raise UnsupportedError(f"Saltus does not support a {model.barostat} that scales x or y of a triclinic box.")
     else:
-        shape = "Parrinello-Rahman", "anisotropic", [x, y, z, 0, 0, 0], [*pressures, 0, 0, 0]
+        shape = "Parrinello-Rahman", "anisotropic", [*map(along, range(3)), 0, 0, 0], [*pressures, 0, 0, 0]
     settings: dict[str, Setting] = dict(zip(("pcoupl", "pcoupltype", "compressibility", "ref-p"), shape, strict=True))
-    least_time = 2.0 if shape[0] == "C-rescale" else 5.0
     return settings | {
         "nstpcouple": PRESSURE_INTERVAL,
-        "tau-p": max(least_time, 25 * PRESSURE_INTERVAL * integrator["dt"]),
+        "tau-p": relaxation_time if shape[0] == "C-rescale" else max(5.0, relaxation_time),
     }
 
 

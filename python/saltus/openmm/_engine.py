@@ -3,7 +3,8 @@
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from .. import _native
 from .._signals import held_signals
 from ..simulation import Simulation
 from ..system import Setting, System
-from . import _dynamics
+from . import _dynamics, _stiffness
 from ._images import Array, Images, wrapped
 from ._model import Model
 from ._snapshot import Snapshot
@@ -73,6 +74,7 @@ class Engine:
         self.is_constrained = False
         self.step_number = 0  # the random numbers go by it, so a State or `setStepCount` does not set it back
         self._pistons: dict[object, bytes] = {}  # the last simulation's checkpoint, if its box had a velocity
+        self.stiffness: _stiffness.Stiffness | None = None  # measured before the first step under a barostat
 
     def use(self, snapshot: Snapshot, model: Model) -> None:
         self.close()
@@ -96,12 +98,13 @@ class Engine:
         """The box keeps its velocity at the same step, under a barostat that moves the same axes."""
         return self.step_number, tuple(settings.get("compressibility", ()))
 
-    def make(self, start: Mapping[str, Any], settings: Mapping[str, Setting]) -> Simulation:
+    def make(self, start: Mapping[str, Any], settings: Mapping[str, Setting], without: str = "") -> Simulation:
+        """`without` is a kind of term."""
         model, residues = self.model, self._residues
         system = System(
             **model.arrays,
             **start,
-            terms=model.terms,
+            terms=[each for each in model.terms if each.kind != without],
             settings=FIXED_SETTINGS | model.settings | dict(settings),
             residue_numbers=residues if np.asarray(residues).shape == (model.count,) else None,
         )
@@ -125,7 +128,7 @@ class Engine:
     def _wanted_settings(self) -> dict[str, Setting]:
         settings = _dynamics.of_integrator(self._integrator, self.model)
         if self.snapshot.barostat_is_on():
-            settings |= _dynamics.of_barostat(self.model, self.get("box"), settings)
+            settings |= _dynamics.of_barostat(self.model, self.get("box"), settings, self.stiffness)
         return settings
 
     def ready(self) -> Simulation:
@@ -155,9 +158,21 @@ class Engine:
         self.given = {}
         return self._simulation
 
+    def _measure_stiffness(self) -> None:
+        """A state that blows up is left for the true steps to report."""
+        start = {name: self.get(name) for name in STATE}
+        start["positions"] = wrapped(start["positions"], start["box"])
+        settings = _dynamics.of_integrator(self._integrator, self.model) | {"ld-seed": 1}
+        make = partial(self.make, start, settings, without="position_restraint")
+        with suppress(_native.UnstableError), make() as one, make() as twin:
+            self.stiffness = _stiffness.measure(one, twin)
+
     def prepare_steps(self) -> float:
         """Follows the integrator and the barostat, constrains what was set, and gives the time step."""
         wanted = self._wanted_settings()
+        if "pcoupl" in wanted and self.stiffness is None:
+            self._measure_stiffness()
+            wanted = self._wanted_settings()
         if self._simulation is not None and wanted != self._settings:
             if wanted | {"ref-t": 0} == self._settings | {"ref-t": 0} and wanted["ref-t"] != 0:
                 self._simulation.temperature = float(np.asarray(wanted["ref-t"]))

@@ -96,7 +96,7 @@ class Context:
             box = columns(snapshot.xml.findall("PeriodicBoxVectors/*"), "x", "y", "z").T
             engine.start_from({"box": box, "velocities": np.zeros((model.count, 3))}, 0)
             self._stepper.time, self._stepper.count = 0.0, 0
-        engine.is_constrained = False
+        engine.is_constrained, engine.stiffness = False, None
         own_seed, barostats_seed = getattr(self._integrator, "getRandomNumberSeed", int)(), snapshot.barostats_seed
         seed = own_seed % 2**32 + barostats_seed % 2**32 * 2**32
         engine.seed = seed % (2**61 - 1) if own_seed else secrets.randbits(62)

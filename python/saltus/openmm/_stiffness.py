@@ -1,0 +1,66 @@
+"""The compressibility that suits a system. OpenMM's Monte Carlo moves need none. A barostat that takes a system for softer
+than it is overshoots, so the volume fluctuates too much, or blows up."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from openmm import unit
+
+from ..simulation import Simulation
+from ._model import Model
+
+WATER_COMPRESSIBILITY = 4.5e-5  # in 1 / bar
+BAR = (unit.kilojoule_per_mole / unit.nanometer**3 / unit.AVOGADRO_CONSTANT_NA).value_in_unit(unit.bar)
+
+# The share of the volume's distance from its mean that one step of the barostat may take away. The variance is then too
+# large by half of it. What restraints stiffen is only a quick vibration of the box, with little of the variance.
+MOST_RELAXATION, MOST_FOR_RESTRAINTS = 0.08, 0.5
+
+VOLUME_STRAIN = 0.01
+SETTLING_STEPS = 100  # a structure that was not minimised is much stiffer at first
+# A few of the barostat's intervals. The strain makes bonds ring, and a window that fades at its ends leaves that out.
+WINDOW = np.hanning(101)[1:-1]
+
+
+class Stiffness(NamedTuple):
+    moduli: Sequence[float]  # the fall of each axis's pressure with the logarithm of the volume, in bar
+    volume: float
+
+
+def _mean_pressures(simulation: Simulation, strain: float) -> NDArray[np.float64]:
+    simulation.constrain()
+    simulation.step(SETTLING_STEPS)
+    stretch = math.exp(strain / 3)
+    simulation.box, simulation.positions = stretch * simulation.box, stretch * simulation.positions
+    simulation.constrain()
+    pressures = []
+    for _ in WINDOW:
+        simulation.step(1)
+        pressures.append(simulation.pressure.diagonal())
+    return np.average(pressures, axis=0, weights=WINDOW)
+
+
+def measure(one: Simulation, twin: Simulation) -> Stiffness:
+    """It steps two equal simulations, which have no barostat and no restraints."""
+    fall = _mean_pressures(one, 0) - _mean_pressures(twin, VOLUME_STRAIN)
+    return Stiffness((fall / VOLUME_STRAIN).tolist(), float(one.box.diagonal().prod()))
+
+
+def _restraint_moduli(model: Model, volume: float) -> NDArray[np.float64]:
+    """The atoms are scaled about the origin, and their centres stay."""
+    rows = [np.asarray(each.parameters) for each in model.terms if each.kind == "position_restraint"]
+    centres, constants = np.hsplit(np.vstack([np.zeros(6), *rows]), 2)
+    return BAR * (constants * centres**2).sum(axis=0) / (3 * volume)
+
+
+def compressibility(stiffness: Stiffness | None, model: Model, axes: Sequence[int], share: float) -> float:
+    """Water's, halved as often as needed, for axes that move together. `share` is the barostat's interval over its
+    time constant."""
+    if stiffness is None:
+        return WATER_COMPRESSIBILITY
+    own, held = np.asarray(stiffness.moduli), _restraint_moduli(model, stiffness.volume)
+    excess = WATER_COMPRESSIBILITY * share * np.maximum(own / MOST_RELAXATION, held / MOST_FOR_RESTRAINTS)
+    return WATER_COMPRESSIBILITY / 2 ** math.ceil(math.log2(max(excess[list(axes)].mean(), 1)))
