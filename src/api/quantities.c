@@ -124,7 +124,7 @@ static void set_velocities(saltus_simulation *simulation, const float *values) {
     const int frozen = inertia_forcing(p, atoms, atom).frozen;
     for (int d = 0; d < 3; d++) state->v[atom][d] = frozen >> d & 1 ? 0 : values[3 * (size_t)atom + d];
   }
-  state->has_kinetics = is_verlet(simulation);
+  state_renew_kinetics(state, is_verlet(simulation));
 }
 
 static saltus_status set(saltus_simulation *simulation, saltus_quantity quantity, const float *values, size_t count,

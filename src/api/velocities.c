@@ -48,7 +48,9 @@ static saltus_status draw(saltus_simulation *simulation, double temperature, int
       drawn.v[atom][d] =
           frozen >> d & 1 ? 0 : (float)(sqrt(BOLTZMANN * temperature / atoms->mass[atom]) * random_normal(&stream));
   }
-  return take_constrained(simulation, &drawn, false, error);
+  TRY(take_constrained(simulation, &drawn, false, error));
+  state_renew_kinetics(&simulation->run.input.state, drawn.has_kinetics);
+  return SALTUS_OK;
 }
 
 saltus_status saltus_simulation_draw_velocities(saltus_simulation *simulation, double temperature, int64_t seed,

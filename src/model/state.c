@@ -64,3 +64,9 @@ saltus_status state_clone(const State *state, Arena *arena, State *copy, saltus_
   }
   return SALTUS_OK;
 }
+
+void state_renew_kinetics(State *state, bool is_full_step) {
+  state->has_kinetics = is_full_step;
+  for (int g = 0; g < state->temperature_group_count; g++)
+    memset(state->kinetics[g].half_step, 0, sizeof state->kinetics[g].half_step);
+}

@@ -61,6 +61,9 @@ typedef struct State {
 saltus_status state_create(State *state, int atom_count, int temperature_group_count, int chain_length, Arena *arena,
                            saltus_error *error);
 
+/* After its velocities have been replaced. With velocity Verlet they may be the full step's. */
+void state_renew_kinetics(State *state, bool is_full_step);
+
 /* Points the arrays at zeroed memory of the sizes that the state's counts give. */
 saltus_status state_allocate_arrays(State *state, Arena *arena, saltus_error *error);
 
