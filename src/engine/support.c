@@ -105,7 +105,7 @@ static void check_dynamics(const Parameters *p, const Topology *topology, bool m
       {"pcoupl = C-rescale without an ensemble-temperature",
        rescales && p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_CONSTANT &&
            p->ensemble_temperature_setting != ENSEMBLE_TEMPERATURE_VARIABLE},
-      {"pcoupl = C-rescale with pcoupltype = anisotropic", rescales && p->pcoupltype == PCOUPLTYPE_ANISOTROPIC},
+      {"pcoupl = C-rescale with a compressibility off the diagonal", rescales && is_sheared(p->compressibility)},
       {"pcoupl = Parrinello-Rahman with pcoupltype = surface-tension",
        piston && p->pcoupltype == PCOUPLTYPE_SURFACE_TENSION},
       {"pcoupl = Parrinello-Rahman with integrator = md-vv or md-vv-avek", piston && verlet},

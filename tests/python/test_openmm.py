@@ -294,13 +294,6 @@ def test_a_restrained_atom_that_strays_half_a_box_ends_the_run():
         simulation.step(500)
 
 
-def test_an_anisotropic_barostat_is_refused_in_a_skewed_box(water):
-    water[1].addForce(openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(1, 1, 1), 300))
-    water[1].setDefaultPeriodicBoxVectors([1.8, 0, 0], [0.2, 1.8, 0], [0, 0, 1.8])
-    with pytest.raises(saltus.UnsupportedError, match="x or y of a triclinic box"):
-        start(*water, langevin()).step(1)
-
-
 def test_positions_are_taken_in_any_unit_and_form(water):
     context, x = start(*water).context, np.array(water[2])
     rows = [openmm.Vec3(*row) for row in 10 * x]
@@ -584,27 +577,6 @@ def test_a_reporter_may_step_and_change_the_integrator(quick_water):
     outside.step(2)
     assert numbers(inside.context.getTime()) == pytest.approx(2 * 0.001 + 3 * 0.0005 + 5 * 0.002)
     assert np.array_equal(positions_of(inside), positions_of(outside))
-
-
-def test_the_box_keeps_its_velocity_when_a_parameter_changes(quick_water):
-    restrain(*quick_water[1:]).setGlobalParameterDefaultValue(0, 1)
-    quick_water[1].addForce(openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(1e5, 1e5, 1e5), 300))
-    losses = []
-    for change in 0, 1e-3:
-        integrator = langevin()
-        integrator.setRandomNumberSeed(7)
-        simulation = start(*quick_water, integrator)
-        for n in range(4):
-            simulation.context.setParameter("k", 1 + n * change)
-            simulation.step(20)
-        losses.append(1.6**3 - numbers(simulation.context.getState().getPeriodicBoxVolume()))
-    assert losses[0] > 0.1 and losses[1] == pytest.approx(losses[0], rel=1e-3)
-    checkpoint = simulation.context.createCheckpoint()
-    simulation.step(30)
-    x = positions_of(simulation)
-    simulation.context.loadCheckpoint(checkpoint)
-    simulation.step(30)
-    assert np.array_equal(positions_of(simulation), x)
 
 
 def test_reinitialize_repeats_the_random_numbers_of_a_seed(quick_water):

@@ -1,4 +1,4 @@
-"""OpenMM's barostats on systems that are much stiffer than water."""
+"""OpenMM's barostats on systems that are much stiffer or softer than water."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from conftest import DEVICE
 
 openmm = pytest.importorskip("openmm")
 
-from openmm_systems import numbers, reference, solvated
+from openmm_systems import errors, force_of, numbers, reference, solvated
 
 from saltus.openmm import Simulation
 
@@ -30,6 +30,19 @@ def gold(stretch=1):
     return system, positions
 
 
+def helium(volume):
+    edge = np.cbrt(volume)
+    positions = np.indices([5] * 3).reshape(3, -1).T * edge / 5
+    system, pairs = openmm.System(), openmm.NonbondedForce()
+    pairs.setNonbondedMethod(pairs.CutoffPeriodic)
+    for _ in positions:
+        system.addParticle(4)
+        pairs.addParticle(0, 0.256, 0.085)
+    system.addForce(pairs)
+    system.setDefaultPeriodicBoxVectors(*edge * np.eye(3))
+    return system, positions
+
+
 def under_pressure(system, positions, barostat, kelvin):
     system.addForce(barostat)
     integrator = openmm.LangevinMiddleIntegrator(kelvin, 10, 0.002)
@@ -45,18 +58,73 @@ def volumes(simulation, count, steps):
     )
 
 
-@pytest.mark.parametrize("is_membrane", [False, True])
-def test_a_crystals_volume_fluctuates_as_its_bulk_modulus_says(is_membrane):
-    """With water's compressibility the variance would be five times as large."""
-    kind = openmm.MonteCarloMembraneBarostat
-    barostat = kind(1, 0, KELVIN, kind.XYIsotropic, kind.ZFree) if is_membrane else openmm.MonteCarloBarostat(1, KELVIN)
-    sampled = volumes(under_pressure(*gold(), barostat, KELVIN), 600, 300)[20:]
+MEMBRANE = openmm.MonteCarloMembraneBarostat
+BAROSTATS = {
+    "isotropic": lambda: openmm.MonteCarloBarostat(1, KELVIN),
+    "membrane": lambda: MEMBRANE(1, 0, KELVIN, MEMBRANE.XYIsotropic, MEMBRANE.ZFree),
+    "anisotropic": lambda: openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(1, 1, 1), KELVIN),
+}
+
+
+@pytest.mark.parametrize(("kind", "stretch"), [("isotropic", 1.08), ("membrane", 1), ("anisotropic", 1)])
+def test_a_crystals_volume_fluctuates_as_its_bulk_modulus_says(kind, stretch):
+    """With water's compressibility the variance would be five times as large, and with a piston that rings a hundred
+    times. The stretched crystal is soft at first."""
+    sampled = volumes(under_pressure(*gold(stretch), BAROSTATS[kind](), KELVIN), 600, 300)[30:]
     at = sampled.mean() * np.array([0.997, 1, 1.003])
     energies = [
         reference(*gold(np.cbrt(each) / CELLS / LATTICE)).getState(energy=True).getPotentialEnergy() for each in at
     ]
     curvature = np.diff([*map(numbers, energies)], 2)[0] / (at[1] - at[0]) ** 2
     assert sampled.var() == pytest.approx(BOLTZMANN * KELVIN / curvature, rel=0.4)
+
+
+def test_an_anisotropic_barostat_scales_a_skew_with_its_axis():
+    system, positions = gold()
+    box = LATTICE * np.array([[CELLS, 0, 0], [1, CELLS, 0], [-1, 1, CELLS]])
+    system.setDefaultPeriodicBoxVectors(*box)
+    barostat = openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(3e4, -3e4, 0), KELVIN, True, True, False)
+    simulation = under_pressure(system, positions, barostat, KELVIN)
+    simulation.step(2000)
+    scaled = numbers(simulation.context.getState().getPeriodicBoxVectors(asNumpy=True))
+    factors = scaled.diagonal() / box.diagonal()
+    assert factors[0] < 0.99 and factors[1] > 1.005 and factors[2] == pytest.approx(1)
+    np.testing.assert_allclose(scaled, box * factors, atol=1e-5)
+
+
+@pytest.mark.parametrize("first", [0.1, 3])
+def test_a_gas_finds_its_volume(first):
+    """At 10 bar it is ideal to 0.5%. With water's compressibility it would take millions of steps."""
+    ideal = 126 * BOLTZMANN * 300 * 16.6054 / 10
+    simulation = under_pressure(*helium(first * ideal), openmm.MonteCarloBarostat(10, 300), 300)
+    assert volumes(simulation, 150, 1000)[50:].mean() == pytest.approx(ideal, rel=0.15)
+
+
+def test_a_shrinking_box_has_the_same_bits_in_any_calls_and_from_a_checkpoint():
+    whole, cut, resumed = (under_pressure(*helium(500), openmm.MonteCarloBarostat(100, 300), 300) for _ in range(3))
+    whole.step(3500)
+    for steps in 700, 1300:
+        cut.integrator.step(steps)
+    resumed.context.loadCheckpoint(cut.context.createCheckpoint())
+    ends = [volumes(whole, 1, 0), volumes(cut, 3, 500)[-1], volumes(resumed, 1, 1500)]
+    assert ends[0] == ends[1] == ends[2] < 300
+
+
+def test_the_mesh_follows_a_box_that_changes_its_shape():
+    """The first mesh would leave several times the error."""
+    _, system, positions = solvated(["amber14/tip3p.xml"], 2.2, protein=False, nonbondedCutoff=0.8)
+    barostat = openmm.MonteCarloAnisotropicBarostat(openmm.Vec3(8000, 8000, 0), 300)
+    simulation = under_pressure(system, positions, barostat, 300)
+    simulation.minimizeEnergy(maxIterations=50)
+    for _ in range(40):
+        simulation.step(500)
+        state = simulation.context.getState(positions=True, forces=True, energy=True)
+        if (height := numbers(state.getPeriodicBoxVectors()[2][2])) > 3.1:
+            break
+    system.setDefaultPeriodicBoxVectors(*state.getPeriodicBoxVectors())
+    force_of(system, openmm.NonbondedForce).setEwaldErrorTolerance(1e-6)
+    exact = reference(system, state.getPositions()).getState(forces=True, energy=True)
+    assert height > 3.1 and errors(system, state, exact)[1] < 1.5e-3
 
 
 def test_a_checkpoint_keeps_the_stiffness():

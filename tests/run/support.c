@@ -24,7 +24,7 @@ TEST(each_unsupported_setting_is_named) {
       SET(tcoupl, TCOUPL_ANDERSEN, "tcoupl = Andersen"),
       SET(tcoupl, TCOUPL_NOSE_HOOVER, "nh-chain-length"),
       SET(pcoupl, PCOUPL_MTTK, "pcoupl = MTTK"),
-      SET(pcoupltype, PCOUPLTYPE_ANISOTROPIC, "pcoupltype = anisotropic"),
+      SET(compressibility[1][0], 4.5e-5, "off the diagonal"),
       SET(ensemble_temperature_setting, ENSEMBLE_TEMPERATURE_NOT_AVAILABLE, "ensemble-temperature"),
       SET(mts, true, "mts"),
       SET(nwall, 2, "nwall"),

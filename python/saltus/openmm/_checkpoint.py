@@ -3,15 +3,19 @@ start, so that is stored with it."""
 
 import io
 import json
+import tempfile
+import warnings
 import zipfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openmm
 
-from .._native import UnsupportedError
-from ._engine import STATE, Engine, restore, save
+from .._native import UnstableError, UnsupportedError
+from ..simulation import Simulation
+from ._engine import STATE, Engine
 from ._images import wrapped
 from ._stepper import Stepper
 from ._stiffness import Stiffness
@@ -20,9 +24,26 @@ from ._translation import check_images
 MARK = b"Saltus's checkpoint of an OpenMM context, version 1\n"
 
 
+def _save(simulation: Simulation) -> bytes:
+    """Nothing if its next step would blow up, as before a minimisation."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            simulation.save(path := Path(folder) / "state.cpt")
+        except UnstableError:
+            return b""
+        return path.read_bytes()
+
+
+def _restore(simulation: Simulation, saved: bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        (path := Path(folder) / "state.cpt").write_bytes(saved)
+        warnings.filterwarnings("ignore", ".* is from a run input that differs")
+        simulation.restore(path)
+
+
 def write(stepper: Stepper) -> bytes:
     engine = stepper.engine
-    saved = np.frombuffer(save(engine.ready()), np.uint8)
+    saved = np.frombuffer(_save(engine.ready()), np.uint8)
     start, settings = engine.start, engine.start_settings
     if saved.size == 0:  # the present state takes the start's place
         start, settings = {name: engine.get(name) for name in STATE}, settings | {"init-step": engine.step_number}
@@ -49,7 +70,7 @@ class Checkpoint:
         engine.close()
         made = engine.make(start, self.settings)
         if saved := self.arrays["saved"].tobytes():
-            restore(made, saved, quiet_about=".* is from a run input that differs")
+            _restore(made, saved)
         check_images(engine.model, self.arrays["unwrapped"], made.box.astype(float))
         engine.start_from({}, made.step_number)
         engine.adopt(made, start, self.settings, self.arrays["unwrapped"])

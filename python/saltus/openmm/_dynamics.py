@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import openmm
-from numpy.typing import NDArray
 from openmm import unit
 
 from .._native import UnsupportedError
@@ -92,9 +91,7 @@ def of_integrator(integrator: openmm.Integrator, model: Model) -> dict[str, Sett
     return settings
 
 
-def of_barostat(
-    model: Model, box: NDArray[np.float64], integrator: Mapping[str, Any], stiffness: Stiffness | None
-) -> dict[str, Setting]:
+def of_barostat(model: Model, integrator: Mapping[str, Any], stiffness: Stiffness | None) -> dict[str, Setting]:
     """`integrator` is what `of_integrator` gave."""
     given = {key: model.parameters[name] for key, name in BAROSTATS[model.barostat].items()}
     if not math.isclose(given["temperature"], integrator.get("ref-t", math.nan), rel_tol=1e-6):
@@ -107,27 +104,21 @@ def of_barostat(
         raise UnsupportedError(f"Saltus does not support a {model.barostat} with particles that have no mass.")
     interval = PRESSURE_INTERVAL * integrator["dt"]
     relaxation_time = max(2.0, 25 * interval)
+    pressures = [value for key, value in given.items() if key.startswith("pressure")]
+    share, greatest = interval / relaxation_time, max(pressures, key=abs)
 
     def along(*axes: int) -> float:
-        return compressibility(stiffness, model, axes, interval / relaxation_time) * model.scaled_axes[axes[0]]
+        return compressibility(stiffness, model, axes, greatest, share) * model.scaled_axes[axes[0]]
 
-    pressures = [value for key, value in given.items() if key.startswith("pressure")]
-    shape: tuple[str, str, list[float], list[float]]
+    shape: tuple[str, list[float], list[float]]
     if model.barostat == "MonteCarloBarostat":
-        shape = "C-rescale", "isotropic", [along(0, 1, 2)], pressures
+        shape = "isotropic", [along(0, 1, 2)], pressures
     elif model.barostat == "MonteCarloMembraneBarostat":
-        shape = "C-rescale", "surface-tension", [along(0, 1), along(2)], [given["surfaceTension"], *pressures]
-    elif not any(model.scaled_axes[:2]):
-        shape = "C-rescale", "semiisotropic", [0, along(2)], pressures[1:]
-    elif np.tril(box, -1).any():  # OpenMM scales the box's skew with its edges, and Parrinello-Rahman would not
-        raise UnsupportedError(f"Saltus does not support a {model.barostat} that scales x or y of a triclinic box.")
+        shape = "surface-tension", [along(0, 1), along(2)], [given["surfaceTension"], *pressures]
     else:
-        shape = "Parrinello-Rahman", "anisotropic", [*map(along, range(3)), 0, 0, 0], [*pressures, 0, 0, 0]
-    settings: dict[str, Setting] = dict(zip(("pcoupl", "pcoupltype", "compressibility", "ref-p"), shape, strict=True))
-    return settings | {
-        "nstpcouple": PRESSURE_INTERVAL,
-        "tau-p": relaxation_time if shape[0] == "C-rescale" else max(5.0, relaxation_time),
-    }
+        shape = "anisotropic", [*map(along, range(3)), 0, 0, 0], [*pressures, 0, 0, 0]
+    settings: dict[str, Setting] = dict(zip(("pcoupltype", "compressibility", "ref-p"), shape, strict=True))
+    return settings | {"pcoupl": "C-rescale", "nstpcouple": PRESSURE_INTERVAL, "tau-p": relaxation_time}
 
 
 READERS = {"CMMotionRemover": read_motion_remover} | dict.fromkeys(BAROSTATS, read_barostat)

@@ -1,11 +1,9 @@
 """The `saltus.Simulation` behind a context."""
 
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,8 +23,10 @@ from ._translation import check_images, check_molecules
 # Energies are those of the positions as they were set, and are summed only when the script asks.
 FIXED_SETTINGS: dict[str, Setting] = {"continuation": True, "nstcalcenergy": 0, "nstenergy": 0, "nstlog": 0}
 STATE = "box", "positions", "velocities"
-# A box that is set with an edge so much longer gets a new mesh for PME.
-MOST_STRETCH = 1.05
+# A box gets a new mesh for PME when an edge is set so much longer, or has grown so much under a barostat.
+MOST_STRETCH, MOST_GROWTH = 1.05, 1.15
+# At the multiples of this step, whatever the script's calls, a barostat's box is compared with what was planned for.
+REVIEW_INTERVAL = 1000
 
 
 class UnstableError(_native.UnstableError, openmm.OpenMMException):
@@ -41,27 +41,9 @@ def failing_as_openmm() -> Iterator[None]:
         raise UnstableError(*failure.args) from None
 
 
-def save(simulation: Simulation) -> bytes:
-    """Nothing if its next step would blow up, as before a minimisation."""
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            simulation.save(path := Path(folder) / "state.cpt")
-        except _native.UnstableError:
-            return b""
-        return path.read_bytes()
-
-
-def restore(simulation: Simulation, saved: bytes, quiet_about: str) -> None:
-    """`quiet_about` is a pattern of the warnings that are expected."""
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        (path := Path(folder) / "state.cpt").write_bytes(saved)
-        warnings.filterwarnings("ignore", quiet_about)
-        simulation.restore(path)
-
-
 class Engine:
     """The simulation is made when the first energy or step is needed, since Saltus plans by the positions. It is made
-    again when the time step, the friction, the barostat or the model has changed."""
+    again when the time step, the friction, the barostat, the model or, by much, the box has changed."""
 
     snapshot: Snapshot
     model: Model
@@ -73,8 +55,7 @@ class Engine:
         self.given: dict[str, Array] = {}  # the parts of the state that the simulation has yet to get
         self.is_constrained = False
         self.step_number = 0  # the random numbers go by it, so a State or `setStepCount` does not set it back
-        self._pistons: dict[object, bytes] = {}  # the last simulation's checkpoint, if its box had a velocity
-        self.stiffness: _stiffness.Stiffness | None = None  # measured before the first step under a barostat
+        self.stiffness: _stiffness.Stiffness | None = None  # measured before steps under a barostat
 
     def use(self, snapshot: Snapshot, model: Model) -> None:
         self.close()
@@ -83,20 +64,14 @@ class Engine:
     def start_from(self, state: Mapping[str, Array], step_number: int) -> None:
         """Nothing is kept of earlier steps."""
         self.close()
-        self.given, self.step_number, self._pistons = dict(state), step_number, {}
+        self.given, self.step_number = dict(state), step_number
 
     def close(self) -> None:
         """The state stays."""
         if self._simulation is not None:
             self.given = {name: self.get(name) for name in STATE}
-            if self._settings.get("pcoupl") == "Parrinello-Rahman":
-                self._pistons = {self._piston_of(self._settings): save(self._simulation)}
             self._simulation.close()
             self._simulation = None
-
-    def _piston_of(self, settings: Mapping[str, Any]) -> object:
-        """The box keeps its velocity at the same step, under a barostat that moves the same axes."""
-        return self.step_number, tuple(settings.get("compressibility", ()))
 
     def make(self, start: Mapping[str, Any], settings: Mapping[str, Setting], without: str = "") -> Simulation:
         """`without` is a kind of term."""
@@ -128,7 +103,7 @@ class Engine:
     def _wanted_settings(self) -> dict[str, Setting]:
         settings = _dynamics.of_integrator(self._integrator, self.model)
         if self.snapshot.barostat_is_on():
-            settings |= _dynamics.of_barostat(self.model, self.get("box"), settings, self.stiffness)
+            settings |= _dynamics.of_barostat(self.model, settings, self.stiffness)
         return settings
 
     def ready(self) -> Simulation:
@@ -145,10 +120,6 @@ class Engine:
                 settings = _dynamics.of_integrator(self._integrator, self.model)
             settings |= {"ld-seed": self.seed, "init-step": self.step_number}
             made = self.make(given, settings)
-            if saved := self._pistons.get(self._piston_of(settings)):
-                restore(made, saved, quiet_about="")
-                for name in STATE:
-                    setattr(made, name, given[name])
             self.adopt(made, given, settings, positions)
             return made
         for name, values in given.items():
@@ -167,11 +138,28 @@ class Engine:
         with suppress(_native.UnstableError), make() as one, make() as twin:
             self.stiffness = _stiffness.measure(one, twin)
 
+    def _is_stretched(self, box: Array, most: float) -> bool:
+        return bool(np.any(np.linalg.norm(box, axis=1) > most * np.linalg.norm(self.start["box"], axis=1)))
+
+    def _review_box(self) -> None:
+        """The compressibility, the mesh and the lists were chosen for one box."""
+        box = self.get("box")
+        is_stale = self.stiffness is not None and not self.stiffness.holds_at(box.diagonal().prod())
+        if self._simulation is not None and (is_stale or self._is_stretched(box, MOST_GROWTH)):
+            self.close()
+        if is_stale or self.stiffness is None:
+            self._measure_stiffness()
+
+    def steps_to_review(self) -> int | None:
+        """`prepare_steps` is due again after these."""
+        return REVIEW_INTERVAL - self.step_number % REVIEW_INTERVAL if "pcoupl" in self._settings else None
+
     def prepare_steps(self) -> float:
         """Follows the integrator and the barostat, constrains what was set, and gives the time step."""
         wanted = self._wanted_settings()
-        if "pcoupl" in wanted and self.stiffness is None:
-            self._measure_stiffness()
+        is_new = self.stiffness is None or not self.is_constrained
+        if "pcoupl" in wanted and (is_new or self.step_number % REVIEW_INTERVAL == 0):
+            self._review_box()
             wanted = self._wanted_settings()
         if self._simulation is not None and wanted != self._settings:
             if wanted | {"ref-t": 0} == self._settings | {"ref-t": 0} and wanted["ref-t"] != 0:
@@ -204,7 +192,7 @@ class Engine:
     def set(self, name: str, values: Array) -> None:
         if name == "box" and self._simulation is not None:
             self.given["positions"] = self.get("positions")
-            if np.any(np.linalg.norm(values, axis=1) > MOST_STRETCH * np.linalg.norm(self.start["box"], axis=1)):
+            if self._is_stretched(values, MOST_STRETCH):
                 self.close()
         self.given[name] = values
         self.is_constrained = False

@@ -35,15 +35,18 @@ class Stepper:
         if interruption is not None:
             raise interruption
 
+    def _prepare(self) -> None:
+        with failing_as_openmm():
+            self._dt = self.engine.prepare_steps()
+        most = max(int(self.engine.images.longest_pause() / self._dt), 1)
+        self._stride = most - most % 100 or most
+
     def step(self, steps: int) -> None:
         self._raise_interruption()
         if steps <= 0:
             return
         if self.waiting == 0:
-            with failing_as_openmm():
-                self._dt = self.engine.prepare_steps()
-            most = max(int(self.engine.images.longest_pause() / self._dt), 1)
-            self._stride = most - most % 100 or most
+            self._prepare()
         self.waiting += int(steps)
         if not self._gathers or self.waiting >= self._stride:
             self.catch_up()
@@ -52,10 +55,10 @@ class Stepper:
         engine = self.engine
         left, self.waiting = self.waiting, 0
         while left > 0:
-            first = engine.step_number
+            first, to_review = engine.step_number, engine.steps_to_review()
             try:
                 with self.backlog.meanwhile(), failing_as_openmm():
-                    engine.step(min(left, self._stride))
+                    engine.step(min(left, self._stride, to_review or left))
             except (KeyboardInterrupt, SystemExit) as interruption:
                 if not self._gathers or engine.step_number - first < left:
                     raise
@@ -69,6 +72,8 @@ class Stepper:
             if self._unchecked_steps >= STRIDES_BETWEEN_CHECKS * self._stride:
                 self.backlog.add(partial(_check_placement, engine.model, engine.images.now))
                 self._unchecked_steps = 0
+            if left > 0 and done == to_review:
+                self._prepare()
         if not self._gathers:
             self.backlog.finish()
 
