@@ -57,6 +57,8 @@ saltus_status handle_use_settings(saltus_simulation *simulation, Settings settin
 
 /* Brings the host's copy of the state up to date. */
 saltus_status handle_fetch(saltus_simulation *simulation, saltus_error *error);
+/* The same, before that copy or a parameter changes. Velocity Verlet first ends the last step by the old values. */
+saltus_status handle_fetch_for_change(saltus_simulation *simulation, saltus_error *error);
 /* Makes a copy of `state` the present one. */
 saltus_status handle_adopt(saltus_simulation *simulation, const State *state, saltus_error *error);
 /* Call after changing the host's copy, or a parameter. */

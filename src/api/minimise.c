@@ -94,7 +94,7 @@ static saltus_status minimise(saltus_simulation *simulation, saltus_minimisation
   TRY(sized_read(minimisation, &settings, sizeof settings, error));
   DEMAND(settings.tolerance >= 0 && settings.rms_tolerance >= 0 && settings.max_steps >= 0, error,
          "The tolerance and the number of steps must not be negative.");
-  TRY(handle_fetch(simulation, error));
+  TRY(handle_fetch_for_change(simulation, error));
   RunInput input = descent_input(&simulation->run.input, &settings);
   if (settings.method) TRY(choose_method(settings.method, &input.parameters, error));
   Simulation *engine = NULL;

@@ -227,6 +227,7 @@ static saltus_status replace(saltus_simulation *simulation, const Kind *kind, co
   read_values(simulation, kind, old);
   TRY(kind->of_module ? kind->of_module->check(&simulation->run.input, old, values, error)
                       : kind->check(simulation, old, values, error));
+  TRY(handle_fetch_for_change(simulation, error));
   write_values(simulation, kind, values);
   const saltus_status status = simulation_refresh(simulation->run.simulation, kind->change, error);
   if (status == SALTUS_OK) handle_changed(simulation);

@@ -133,7 +133,7 @@ static saltus_status set(saltus_simulation *simulation, saltus_quantity quantity
   const char *name = QUANTITIES[quantity].name;
   DEMAND(QUANTITIES[quantity].settable, error, "The %s cannot be set.", name);
   TRY(floats_check(name, values, count, error));
-  TRY(handle_fetch(simulation, error));
+  TRY(handle_fetch_for_change(simulation, error));
   if (quantity == SALTUS_POSITIONS) set_positions(&simulation->run.input, values, &simulation->run.input.state);
   if (quantity == SALTUS_VELOCITIES) set_velocities(simulation, values);
   if (quantity == SALTUS_BOX) TRY(set_box(simulation, values, error));

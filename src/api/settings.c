@@ -38,7 +38,7 @@ saltus_status handle_use_settings(saltus_simulation *simulation, Settings settin
 
 static saltus_status change(saltus_simulation *simulation, Settings settings, saltus_error *error) {
   TRY(settings_check(settings, &simulation->given, error));
-  TRY(handle_fetch(simulation, error));
+  TRY(handle_fetch_for_change(simulation, error));
   TRY(handle_use_settings(simulation, settings, error));
   handle_changed(simulation);
   return SALTUS_OK;

@@ -137,6 +137,21 @@ saltus_status handle_preview(saltus_simulation *simulation, int contents, Look *
   return advance.refused || status == SALTUS_ERROR_UNSTABLE ? status : handle_break_down(simulation, error);
 }
 
+/* A state from which no step can be taken stays as it is, so that it can be mended. */
+saltus_status handle_fetch_for_change(saltus_simulation *simulation, saltus_error *error) {
+  RunInput *input = &simulation->run.input;
+  TRY(handle_fetch(simulation, error));
+  if (!IS_VELOCITY_VERLET(input->parameters.integrator) || simulation->fresh || input->state.has_kinetics)
+    return SALTUS_OK;
+  saltus_error cause;
+  const saltus_status status = handle_preview(simulation, REPORT_X | REPORT_V, NULL, NULL, &cause);
+  if (status != SALTUS_OK) return status == SALTUS_ERROR_UNSTABLE ? SALTUS_OK : error_pass_on(&cause, error);
+  const State *shown = NULL;
+  TRY(handle_judge(simulation, simulation_read_previewed(simulation->run.simulation, &shown, error), error));
+  state_take_motion(&input->state, shown);
+  return SALTUS_OK;
+}
+
 static saltus_status step(saltus_simulation *simulation, int64_t count, saltus_error *error) {
   TRY(handle_need_dynamics(simulation, "step", error));
   DEMAND(count >= 0 && count <= INT64_MAX / 2 - simulation->run.step, error, "Cannot take %lld steps.",

@@ -36,8 +36,10 @@ static saltus_status draw(saltus_simulation *simulation, double temperature, int
   if (parameters_deform(p))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "With deform, new velocities would lack the flow.");
   if (temperature != 0) TRY(settings_check_temperature(temperature, error));
-  TRY(handle_fetch(simulation, error));
+  TRY(handle_fetch_for_change(simulation, error));
   SCRATCH_ARENA(scratch);
+  Inertia inertia;
+  TRY(inertia_create(&simulation->run.input, atoms, scratch, &inertia, error));
   State drawn = simulation->run.input.state;
   drawn.has_kinetics = IS_VELOCITY_VERLET(p->integrator);
   ALLOCATE(scratch, drawn.v, atoms->count, error);
@@ -46,7 +48,7 @@ static saltus_status draw(saltus_simulation *simulation, double temperature, int
     const int frozen = inertia_forcing(p, atoms, atom).frozen;
     for (int d = 0; d < 3 && atoms->mass[atom] > 0; d++)
       drawn.v[atom][d] =
-          frozen >> d & 1 ? 0 : (float)(sqrt(BOLTZMANN * temperature / atoms->mass[atom]) * random_normal(&stream));
+          frozen >> d & 1 ? 0 : (float)(sqrt(BOLTZMANN * temperature / inertia.mass[atom]) * random_normal(&stream));
   }
   TRY(take_constrained(simulation, &drawn, false, error));
   state_renew_kinetics(&simulation->run.input.state, drawn.has_kinetics);

@@ -361,11 +361,15 @@ saltus_status pipeline_preview(Simulation *simulation, const Observer *observer,
   return status;
 }
 
-saltus_status pipeline_read_state(Simulation *simulation, const State **state, saltus_error *error) {
+saltus_status pipeline_read_snapshot(Simulation *simulation, const State **state, saltus_error *error) {
   Pipeline *pipeline = simulation->pipeline;
   *state = &pipeline->rollback.state;
-  TRY(snapshot_take(&simulation->source, simulation->queue, REPORT_X | REPORT_V, &simulation->snapshot, error));
   return rollback_fetch(&pipeline->rollback, &simulation->snapshot, pipeline->segment.step, error);
+}
+
+saltus_status pipeline_read_state(Simulation *simulation, const State **state, saltus_error *error) {
+  TRY(snapshot_take(&simulation->source, simulation->queue, REPORT_X | REPORT_V, &simulation->snapshot, error));
+  return pipeline_read_snapshot(simulation, state, error);
 }
 
 saltus_status pipeline_read_origin(Simulation *simulation, const State **state, saltus_error *error) {

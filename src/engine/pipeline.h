@@ -10,6 +10,7 @@ saltus_status pipeline_amend(Simulation *simulation, const State *state, saltus_
 saltus_status pipeline_advance(Simulation *simulation, const Observer *observer, saltus_error *error);
 saltus_status pipeline_preview(Simulation *simulation, const Observer *observer, saltus_error *error);
 saltus_status pipeline_read_state(Simulation *simulation, const State **state, saltus_error *error);
+saltus_status pipeline_read_snapshot(Simulation *simulation, const State **state, saltus_error *error);
 saltus_status pipeline_read_origin(Simulation *simulation, const State **state, saltus_error *error);
 
 /* With the device idle, when a step's work has changed. */

@@ -9,6 +9,10 @@ saltus_status simulation_preview(Simulation *simulation, const Observer *observe
   return pipeline_preview(simulation, observer, error);
 }
 
+saltus_status simulation_read_previewed(Simulation *simulation, const State **state, saltus_error *error) {
+  return pipeline_read_snapshot(simulation, state, error);
+}
+
 saltus_status simulation_evaluate_step(Simulation *simulation, int64_t step, Report *report, saltus_error *error) {
   TRY(parts_need_one_rank(simulation, "evaluate a step", error));
   return statics_evaluate_step(simulation, step, report, error);

@@ -43,6 +43,8 @@ saltus_status simulation_load(Simulation *simulation, const State *state, bool f
 saltus_status simulation_advance(Simulation *simulation, const Observer *observer, saltus_error *error);
 /* Does the next step, of which the observer must say REPORT_LAST, and takes it back. It changes no later bit. */
 saltus_status simulation_preview(Simulation *simulation, const Observer *observer, saltus_error *error);
+/* Straight after a preview with REPORT_X and REPORT_V: the state that it showed, after any first half of the kick. */
+saltus_status simulation_read_previewed(Simulation *simulation, const State **state, saltus_error *error);
 /* The state before the next step, and that at the start of the segment that blew up. Each holds until the simulation
  * is used again. */
 saltus_status simulation_read_state(Simulation *simulation, const State **state, saltus_error *error);

@@ -70,3 +70,16 @@ void state_renew_kinetics(State *state, bool is_full_step) {
   for (int g = 0; g < state->temperature_group_count; g++)
     memset(state->kinetics[g].half_step, 0, sizeof state->kinetics[g].half_step);
 }
+
+void state_take_motion(State *state, const State *from) {
+  /* Without Nose-Hoover, a checkpoint may have brought chains of another length. */
+  const size_t chain = state->chain_length == from->chain_length ? state->chain_length * sizeof(double) : 0;
+  memcpy(state->v, from->v, state->atom_count * sizeof *state->v);
+  memcpy(state->kinetics, from->kinetics, state->temperature_group_count * sizeof *state->kinetics);
+  memcpy(state->xi, from->xi, state->temperature_group_count * chain);
+  memcpy(state->vxi, from->vxi, state->temperature_group_count * chain);
+  memcpy(state->barostat_xi, from->barostat_xi, chain);
+  memcpy(state->barostat_vxi, from->barostat_vxi, chain);
+  state->veta = from->veta;
+  state->has_kinetics = from->has_kinetics;
+}

@@ -64,6 +64,9 @@ saltus_status state_create(State *state, int atom_count, int temperature_group_c
 /* After its velocities have been replaced. With velocity Verlet they may be the full step's. */
 void state_renew_kinetics(State *state, bool is_full_step);
 
+/* Copies the velocities and all else that a kick changes, between states of one system. */
+void state_take_motion(State *state, const State *from);
+
 /* Points the arrays at zeroed memory of the sizes that the state's counts give. */
 saltus_status state_allocate_arrays(State *state, Arena *arena, saltus_error *error);
 

@@ -229,7 +229,7 @@ def test_new_velocities(source):
 
 @pytest.mark.parametrize("name", ["avek-rigid", "avek-chain"])
 def test_the_half_steps_temperature_is_that_of_velocities_that_were_set(name):
-    """The step's second half stands for the first, and half a kick changes the energy by a few hundredths."""
+    """They stand for the step's first half, and half a kick changes the energy by a few hundredths."""
     simulation = load(ROOT / f"tests/dynamics/data/{name}.tpr")
     simulation.step(23)
     for renew in lambda: setattr(simulation, "velocities", 2 * simulation.velocities), lambda: simulation.draw_velocities(400, 1):

@@ -165,12 +165,12 @@ saltus_status couplings_midway(Couplings *couplings, Queue queue, Step step, sal
   return SALTUS_OK;
 }
 
-saltus_status couplings_half_step(Couplings *couplings, Queue queue, Step step, saltus_error *error) {
+saltus_status couplings_half_step(Couplings *couplings, Queue queue, saltus_error *error) {
   TRY(reduction_run(&couplings->reduction, queue, REDUCE_ATOMS, error));
   TRY(sum_over_ranks(couplings, queue, false, error));
   ENQUEUE(queue, "coupling", couplings->half_step, saltus_config_items(couplings->half_step, 1, 1), error,
           couplings->group_settings, couplings->reduction.totals, couplings->coupling, couplings->update->scaling,
-          SALTUS_STRUCT(couplings->plan.settings), (int)((step.flags & STEP_KICKED) != 0));
+          SALTUS_STRUCT(couplings->plan.settings));
   return SALTUS_OK;
 }
 

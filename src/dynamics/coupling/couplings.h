@@ -40,7 +40,7 @@ saltus_status couplings_midway(Couplings *couplings, Queue queue, Step step, sal
 saltus_status couplings_after(Couplings *couplings, Queue queue, Step step, saltus_error *error);
 
 /* For md-vv-avek: measures, before a step's first kick or after its second. The next move must apply the Scaling. */
-saltus_status couplings_half_step(Couplings *couplings, Queue queue, Step step, saltus_error *error);
+saltus_status couplings_half_step(Couplings *couplings, Queue queue, saltus_error *error);
 
 /* For MTTK, and otherwise they do nothing: before each half kick, which must then apply the Scaling; and at a step's
  * end. */

@@ -153,6 +153,11 @@ KERNEL(couple_midway, IN(GroupSettings, groups), IN(Cell, cell), OUT(Totals, tot
     }
     adjustment->thermostat_factor[g] = factor;
     coupling->groups[g].full_step = matrix_add_scaled(matrix_zero(), factor * factor, kinetic);
+    /* Velocities that were set have had no half step, so they stand for it. */
+    if (settings.integrator == INTEGRATOR_MD_VV_AVEK && now.flags & STEP_KICKED &&
+        matrix_trace(coupling->groups[g].half_step) == 0) {
+      coupling->groups[g].half_step = kinetic;
+    }
   }
   take_motions(&settings, groups, totals, adjustment);
   barrier_block();

@@ -4,9 +4,9 @@
 
 /* One thread, after `measure` of the velocities before a step's first kick or after its second. A Nose-Hoover chain
  * acts for half a step, on the next move. The second call leaves the mean of the two, between the chain's halves, as
- * the full step's. A step that `began_kicked`, from velocities that were set, has had no first half. */
+ * the full step's. */
 KERNEL(couple_half_step, IN(GroupSettings, groups), OUT(Totals, totals), OUT(Coupling, coupling), OUT(Scaling, scaling),
-       VALUE(CouplingSettings, settings), VALUE(int, began_kicked)) {
+       VALUE(CouplingSettings, settings)) {
   if (GLOBAL_THREAD > 0) return;
   for (int g = 0; g < settings.group_count; g++) {
     GLOBAL GroupCoupling *own = coupling->groups + g;
@@ -16,7 +16,6 @@ KERNEL(couple_half_step, IN(GroupSettings, groups), OUT(Totals, totals), OUT(Cou
                               ? 1
                               : nose_hoover_chain(groups[g], 1, settings.dt, matrix_trace(kinetic),
                                                   coupling_chain(&settings, coupling, g), settings.chain_length);
-    if (began_kicked && matrix_trace(own->half_step) == 0) own->half_step = kinetic;
     own->full_step = matrix_add_scaled(matrix_zero(), 0.5, matrix_add_scaled(own->half_step, 1, kinetic));
     own->half_step = matrix_add_scaled(matrix_zero(), factor * factor, kinetic);
     scaling->groups[g] = make_float4((float)factor, (float)factor, (float)factor, 1);

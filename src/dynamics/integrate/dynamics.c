@@ -137,7 +137,8 @@ saltus_status dynamics_tidy(Dynamics *dynamics, Queue queue, saltus_error *error
     TRY(perturbed_start(&dynamics->perturbed, dynamics->first_step, 0, error));
     TRY(update_constrain_positions(update, queue, error));
     TRY(perturbed_start(&dynamics->perturbed, dynamics->first_step, -1, error));
-    TRY(update_move(update, queue, dynamics->stepper->first_move(dynamics->system->input->parameters.dt), error));
+    const Stepper *timing = dynamics->starts_kicked ? &verlet_stepper : dynamics->stepper;
+    TRY(update_move(update, queue, timing->first_move(dynamics->system->input->parameters.dt), error));
   }
   if (dynamics->couplings.plan.motion.interval == 0) return SALTUS_OK;
   TRY(prime(dynamics, queue, error));
@@ -158,7 +159,7 @@ bool dynamics_passes_full_steps(const Dynamics *dynamics) {
 saltus_status dynamics_begin(Dynamics *dynamics, Queue queue, saltus_error *error) {
   const bool continues = dynamics->system->input->parameters.continuation;
   if (continues && !dynamics_passes_full_steps(dynamics)) return SALTUS_OK;
-  dynamics->starts_kicked = dynamics->stepper == &verlet_stepper;
+  dynamics->starts_kicked |= dynamics->stepper == &verlet_stepper;
   if (!continues) TRY(dynamics_tidy(dynamics, queue, error));
   return prime(dynamics, queue, error);
 }

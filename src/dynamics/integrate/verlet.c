@@ -69,7 +69,7 @@ static Step without_chain(const Dynamics *dynamics, Step step) {
 static saltus_status avek_after_forces(Dynamics *dynamics, Queue queue, Step step, bool shows_velocities,
                                        saltus_error *error) {
   TRY(couplings_anneal(&dynamics->couplings, queue, step, error));
-  if (!(step.flags & STEP_KICKED)) TRY(couplings_half_step(&dynamics->couplings, queue, step, error));
+  if (!(step.flags & STEP_KICKED)) TRY(couplings_half_step(&dynamics->couplings, queue, error));
   return after_forces(dynamics, queue, without_chain(dynamics, step), shows_velocities, error);
 }
 
@@ -83,7 +83,7 @@ static saltus_status avek_advance(Dynamics *dynamics, Queue queue, Step step, sa
   drift.flags = MOVE_SCALING;
   if (step.flags & STEP_THERMOSTAT) TRY(couplings_before(couplings, queue, step, error));
   TRY(update_move(&dynamics->update, queue, kick, error));
-  TRY(couplings_half_step(couplings, queue, step, error));
+  TRY(couplings_half_step(couplings, queue, error));
   if (step_needs_pressure(step)) TRY(couplings_after(couplings, queue, step, error));
   TRY(stepper_move(dynamics, queue, step, drift, error));
   return couplings_adjust(couplings, queue, step.flags & STEP_RESCALE_BOX, error);
