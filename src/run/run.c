@@ -101,8 +101,8 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
                              .mode = run->mode,
                              .part = start->part,
                              .number_checkpoints = options->number_checkpoints};
-  /* Replicas would need theirs of one step. */
-  if (options->simulation.ranks && !run->exchange && options->checkpoint_minutes >= 0)
+  /* Simulations in lockstep would need theirs of one step. */
+  if (options->simulation.ranks && !run->lockstep && options->checkpoint_minutes >= 0)
     run->recorder.stop_requests = options->console.stop_requests;
   return recorder_prepare(&run->recorder, start, arena, error);
 }
