@@ -23,6 +23,7 @@ typedef struct Watch {
   int64_t first_step;     /* before run->start.step while the steps since the origin are replayed */
   int64_t first_new_step; /* those before it have been written, and are only done again */
   bool replaying, strayed;
+  bool pauses;          /* the steps under way end with the replay, and for no other reason */
   saltus_error failure; /* of a vote; the steps under way are then not written */
 
   int64_t last_step;  /* moves forward when the run is stopped */
@@ -171,6 +172,9 @@ static int wants(void *self, int64_t step) {
   if (step == start && watch->first_step < start) contents |= REPORT_STATE;
   if (step == watch->reset_step || progress_is_overdue(watch, step)) contents |= REPORT_STEP;
   if (step == watch->last_step) contents |= REPORT_STEP | REPORT_LAST;
+  /* A GPU plans ahead. Votes on the steps after a replay that then strays would be cast twice. */
+  watch->pauses = watch->run->lockstep && watch->replaying && !(contents & REPORT_LAST);
+  if (watch->pauses) contents |= REPORT_LAST;
   if (contents) watch->last_asked = step;
   return contents;
 }
@@ -303,6 +307,7 @@ static saltus_status run_from(Run *run, const State *state, History *history, Wa
   run->outcome = OUTCOME_FINISHED;
   run->timed_from = run_mark(state->step);
   TRY(simulation_run(run->simulation, state, !run->start.resumed, &observer, error));
+  if (watch->pauses) TRY(simulation_advance(run->simulation, &observer, error));
   while (watch->exchange_step >= 0) TRY(exchange_and_go_on(watch, &observer, error));
   while (watch->adds_up) TRY(add_up_and_go_on(watch, &observer, error));
   return error_pass_on(&watch->failure, error);

@@ -186,6 +186,20 @@ TEST(replicas_stop_together_and_find_a_common_checkpoint) {
   REFUSES("they start at steps", LADDER "-replex 14 -cpi");
 }
 
+/* Only a GPU's form of a run plans steps ahead, here past the vote at step 50. The replay of a0 strays, and that of a1
+ * does not. */
+TEST(replicas_stay_in_step_if_only_one_replay_strays) {
+  if (!strstr(finish(start("devices")).text, "opencl:")) skip();
+  make_ladders("water");
+  SUCCEEDS(MDRUN "-deffnm md -multidir a0 -nsteps 48");
+  SUCCEEDS("mdrun -device opencl -deffnm md -multidir a1 -nsteps 48");
+  const char *said = SUCCEEDS("mdrun -device opencl -deffnm md -multidir a0 a1 -replex 56 -cpi -nsteps 12");
+  CONTAINS(said, "a0: Note: the device");
+  assert_null(strstr(said, "a1: Note: the device"));
+  CONTAINS(exchange_lines("a0/md.log"), "Repl ex  0");
+  assert_string_equal(exchange_lines("a0/md.log"), exchange_lines("a1/md.log"));
+}
+
 /* A folder in the draft's place stands for a full disk. The checkpoint is the run's last, or with -cpt 0 an earlier
  * one. */
 TEST(replicas_go_back_to_the_beginning_if_one_has_no_first_checkpoint) {
@@ -347,7 +361,9 @@ TEST(other_masses_exchange_by_the_velocities_that_move) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  if (argc > 1) cmocka_set_test_filter(argv[argc - 1]);
+  const struct CMUnitTest on_opencl[] = {IN_FOLDER(replicas_stay_in_step_if_only_one_replay_strays)};
+  if (argc > 1 && strcmp(argv[1], "opencl") == 0) return cmocka_run_group_tests(on_opencl, NULL, NULL);
   const struct CMUnitTest tests[] = {IN_FOLDER(springs_keep_their_distributions_in_temperature_and_lambda),
                                      IN_FOLDER(springs_keep_their_distributions_in_temperature_and_topology),
                                      IN_FOLDER(a_gas_keeps_its_distributions_in_temperature_and_pressure),
