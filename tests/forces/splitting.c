@@ -123,13 +123,27 @@ TEST(excluded_pairs_may_lie_beyond_the_cutoff) {
   expect_as_exact(input, &still, &own, &exact);
 }
 
+/* The quartic window's slopes jump at the grid's planes, which a finite difference must not cross. */
+static void move_off_grid_planes(RunInput *input, int atoms) {
+  const Box *box = &input->state.box;
+  const Box reciprocal = box_reciprocal(box, 1);
+  for (int i = 0; i < 3 * atoms; i++) {
+    float *x = input->state.x[i / 3];
+    const int points = input->parameters.fourier_n[i % 3];
+    const double place = points * dot3(reciprocal.m[i % 3], (double[]){x[0], x[1], x[2]});
+    const double shift = 0.3 * (0.5 - (place - floor(place))) / points;
+    for (int d = 0; d < 3; d++) x[d] += (float)(shift * box->m[i % 3][d]);
+  }
+}
+
 TEST(plain_forces_and_virial_are_derivatives_of_the_energy) {
   RunInput *input = mixture_create(
       arena, (Recipe){.seed = 6, .box = SKEWED_BOX, .chains = 12, .shortest = 3, .charge = 1, .net_charge = 1});
   probe_remove_lennard_jones(input);
   mixture_use_pme(input);
   use_choice(input);
-  probe_expect_gradient(arena, input, "polynomial splitting", 9, VIRIAL_WHOLE);
+  move_off_grid_planes(input, 9);
+  probe_expect_smooth_gradient(arena, input, "polynomial splitting", 9, VIRIAL_WHOLE);
 }
 
 /* The soft core reaches to the input's cut-off, beyond both of the pair kernel's. */
