@@ -10,11 +10,12 @@ COUNT = SIDE**3
 EXACT = {"pme-order": 8, "ewald-rtol": 1e-7, "fourierspacing": 0.05}
 
 
-def spce(positions: np.ndarray, settings: dict, tune_pme: bool = True) -> saltus.Simulation:
+def spce(positions: np.ndarray, settings: dict, tune_pme: bool = True, stretch=(1, 1, 1)) -> saltus.Simulation:
+    """The input's box is one from which the edges have grown by the factors `stretch`."""
     waters = np.arange(3 * COUNT).reshape(-1, 3)
     system = saltus.System(
-        positions=positions,
-        box=EDGE * np.eye(3),
+        positions=positions + np.repeat(positions[::3], 3, axis=0) * (np.reciprocal(stretch, dtype=float) - 1),
+        box=EDGE * np.eye(3) / stretch,
         masses=[15.999, 1.008, 1.008] * COUNT,
         charges=[-0.8476, 0.4238, 0.4238] * COUNT,
         types=[0, 1, 1] * COUNT,
@@ -29,17 +30,19 @@ def spce(positions: np.ndarray, settings: dict, tune_pme: bool = True) -> saltus
     return saltus.Simulation(system, "cpu", threads=1, tune_pme=tune_pme)
 
 
-def mean_pressure(frames: list[np.ndarray], settings: dict, tune_pme: bool = True) -> float:
+def mean_pressure(frames: list[np.ndarray], settings: dict, tune_pme: bool = True, stretch=(1, 1, 1)) -> np.ndarray:
+    """Along each axis."""
     pressures = []
-    with spce(frames[0], settings, tune_pme) as simulation:
+    with spce(frames[0], settings, tune_pme, stretch) as simulation:
+        simulation.box = EDGE * np.eye(3)
         for frame in frames:
             simulation.positions, simulation.velocities = frame, np.zeros_like(frame)
-            pressures.append(np.trace(simulation.pressure) / 3)
-    return np.mean(pressures)
+            pressures.append(simulation.pressure.diagonal())
+    return np.mean(pressures, axis=0)
 
 
 @pytest.fixture(scope="module")
-def liquid() -> tuple[list[np.ndarray], float]:
+def liquid() -> tuple[list[np.ndarray], np.ndarray]:
     """Frames, and their mean pressure with a converged sum."""
     turns = np.linalg.qr(np.random.default_rng(1).normal(size=(COUNT, 3, 3))).Q
     sites = EDGE / SIDE * np.indices([SIDE] * 3).reshape(3, -1, 1).transpose(1, 2, 0)
@@ -59,7 +62,7 @@ def test_the_mean_pressure_is_right_on_coarse_grids(liquid, spacing):
     """Over 400 frames the errors are 0.3, -1.2 and -0.7 bar, and these frames' means scatter by under 0.15. The least
     force errors alone would give up to -2.8."""
     frames, exact = liquid
-    assert mean_pressure(frames, {"fourierspacing": spacing}) == pytest.approx(exact, abs=2)
+    assert mean_pressure(frames, {"fourierspacing": spacing}).mean() == pytest.approx(exact.mean(), abs=2)
 
 
 @pytest.mark.parametrize(("cutoff", "order", "spacing", "share"), [(0.9, 4, 0.16, 0.5), (1, 3, 0.12, 1)])
@@ -67,5 +70,14 @@ def test_it_is_better_than_that_of_a_crude_input(liquid, cutoff, order, spacing,
     """Over 400 frames the errors are 1.7 and 2.2 bar, and the inputs' own 7.6 and -6.5."""
     frames, exact = liquid
     settings = {"rcoulomb": cutoff, "pme-order": order, "fourierspacing": spacing}
-    chosen, own = (mean_pressure(frames, settings, tune_pme) - exact for tune_pme in (True, False))
+    chosen, own = (np.mean(mean_pressure(frames, settings, tune_pme) - exact) for tune_pme in (True, False))
     assert abs(chosen) < share * abs(own)
+
+
+@pytest.mark.parametrize("stretch", [(0.9, 0.9, 1.24), (1.24, 1.24, 0.65)])
+def test_a_box_that_changes_its_shape_gets_no_surface_tension(liquid, stretch):
+    """A splitting for the input's spacing alone is off by 7 to 9 bar along the edges that have grown, and this by 2."""
+    frames, exact = liquid
+    barostat = {"pcoupl": "C-rescale", "pcoupltype": "semiisotropic", "tau-p": 5}
+    barostat |= {"compressibility": [4.5e-5] * 2, "ref-p": [1, 1]}
+    assert mean_pressure(frames, {"rcoulomb": 1} | barostat, stretch=stretch) == pytest.approx(exact, abs=4)

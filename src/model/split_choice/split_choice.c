@@ -57,6 +57,13 @@ static bool may_change(const RunInput *input) {
          p->rcoulomb <= LONGEST_INPUT_CUTOFF && input->topology.groups[GROUP_ENERGY].count <= 1 + p->nwall;
 }
 
+/* By how much a barostat may lengthen an edge. With all edges, that takes nearly a fifth off a liquid's density. A box
+ * that changes its shape keeps the density, as when a bilayer forms or freezes. */
+static double most_stretch(const Parameters *parameters) {
+  if (parameters->pcoupl == PCOUPL_NO) return 1;
+  return parameters->pcoupltype == PCOUPLTYPE_ISOTROPIC ? 1.07 : 1.4;
+}
+
 static Box grid_cell_of(const RunInput *input, double coarsening) {
   const Parameters *p = &input->parameters;
   const GridSize grid = splitting_grid(&(Splitting){.coarsening = coarsening}, p);
@@ -103,7 +110,7 @@ static double prepare_trials(const RunInput *input, double coarsening, Workspace
   const Box cell = grid_cell_of(input, coarsening);
   const double spacing = typical_spacing(&cell);
   const GridWindow window = polynomial_window(&input->parameters);
-  fit_weights_find(spacing, window, &work->for_fit);
+  fit_weights_find(spacing, most_stretch(&input->parameters), window, &work->for_fit);
   find_weights(&cell, window, work);
   return spacing;
 }
@@ -111,7 +118,8 @@ static double prepare_trials(const RunInput *input, double coarsening, Workspace
 /* Makes it the choice if it is as exact as the input's splitting. */
 static bool try_cutoff(const Parameters *parameters, const Workspace *work, double cutoff, double coarsening,
                        SplitChoice *choice) {
-  Splitting trial = split_fit(&work->for_fit, cutoff);
+  Splitting trial;
+  if (!split_fit(&work->for_fit, cutoff, &trial)) return false;
   trial.coarsening = coarsening;
   const ForceErrors errors = errors_of(&work->weights, &trial, parameters);
   if (!is_as_exact(errors, work->allowed, &work->structure)) return false;
