@@ -81,7 +81,8 @@ static saltus_status save_alone(saltus_simulation *simulation, Saving *saving, s
                              .settings = &run->settings,
                              .table = &run->table,
                              .outputs = &run->outputs,
-                             .part = run->start.part};
+                             .part = run->start.part,
+                             .renews_checkpoint = true};
   saltus_status status =
       recorder_prepare(&run->recorder, &(Start){.step = run->step}, &simulation->output_arena, error);
   if (status == SALTUS_OK) status = handle_preview(simulation, REPORT_STATE, write_checkpoint, saving, error);

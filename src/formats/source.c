@@ -68,7 +68,7 @@ saltus_status source_load(const char *path, bool (*recognise)(const uint8_t *byt
   Source source;
   saltus_status status = source_open(&source, path, error);
   if (status == SALTUS_OK) status = source_fetch(&source, SIGNATURE_SIZE, error);
-  if (status == SALTUS_OK && recognise(source.fetched.data, source.fetched.size))
+  if (status == SALTUS_OK && (!recognise || recognise(source.fetched.data, source.fetched.size)))
     status = source_fetch(&source, SIZE_MAX, error);
   if (status != SALTUS_OK) error_prefix(error, "%s: ", path);
   *contents = source.fetched;

@@ -28,6 +28,6 @@ bool source_at_end(Source *source);
 void source_close(Source *source);
 
 /* A whole file, if its first bytes pass `recognise`, and otherwise just those: a large file of another kind is not
- * read. Errors name the file. The caller releases `contents` in any case. */
+ * read. NULL passes any. Errors name the file. The caller releases `contents` in any case. */
 saltus_status source_load(const char *path, bool (*recognise)(const uint8_t *bytes, size_t size), Buffer *contents,
                           saltus_error *error);

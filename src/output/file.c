@@ -3,8 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/arena.h"
+#include "formats/source.h"
 
 enum { NEW_FILE_MODE = 0666 }; /* less the umask */
 
@@ -141,30 +145,46 @@ static void sync_folder(const char *name) {
   (void)close(descriptor);
 }
 
-/* A hard link leaves no moment at which `name` is missing. Only a file system without them has to move the file. */
+static saltus_status fill(File *draft, const Buffer *bytes, saltus_error *error) {
+  TRY(file_open(draft, true, error));
+  TRY(file_truncate(draft, 0, error));
+  TRY(file_append(draft, bytes, error));
+  return file_sync(draft, error);
+}
+
+static File draft_of(const char *name) {
+  return (File){.name = path_format("%s.tmp", name)};
+}
+
+/* The draft takes `name` if `status` says that all went well, and is removed otherwise. */
+static saltus_status settle(File *draft, const char *name, saltus_status status, saltus_error *error) {
+  if (status == SALTUS_OK) status = file_rename(draft->name.text, name, error);
+  if (status == SALTUS_OK) sync_folder(name);
+  if (status != SALTUS_OK && draft->is_open) (void)unlink(draft->name.text);
+  file_close(draft);
+  return status;
+}
+
+/* There must be no moment at which `name` is missing, so a file system without hard links gets a copy. */
 static saltus_status keep(const char *name, const char *keep_as, saltus_error *error) {
   if (!keep_as || !path_exists(name)) return SALTUS_OK;
   (void)unlink(keep_as);
   if (link(name, keep_as) == 0) return SALTUS_OK;
-  return errno == ENOSPC || errno == EDQUOT ? fail_errno("write", keep_as, error) : file_rename(name, keep_as, error);
-}
-
-static saltus_status fill_and_move(File *draft, const char *name, const Buffer *bytes, const char *keep_as,
-                                   saltus_error *error) {
-  TRY(file_truncate(draft, 0, error));
-  TRY(file_append(draft, bytes, error));
-  TRY(file_sync(draft, error));
-  TRY(keep(name, keep_as, error));
-  TRY(file_rename(draft->name.text, name, error));
-  sync_folder(name);
-  return SALTUS_OK;
+  SCRATCH(Buffer, old, buffer_release);
+  TRY(source_load(name, NULL, old, error));
+  File draft = draft_of(keep_as);
+  return settle(&draft, keep_as, fill(&draft, old, error), error);
 }
 
 saltus_status file_replace(const char *name, const Buffer *bytes, const char *keep_as, saltus_error *error) {
-  File draft = {.name = path_format("%s.tmp", name)};
-  TRY(file_open(&draft, true, error));
-  const saltus_status status = fill_and_move(&draft, name, bytes, keep_as, error);
-  if (status != SALTUS_OK) (void)unlink(draft.name.text);
-  file_close(&draft);
-  return status;
+  File draft = draft_of(name);
+  saltus_status status = fill(&draft, bytes, error);
+  if (status == SALTUS_OK) status = keep(name, keep_as, error);
+  return settle(&draft, name, status, error);
+}
+
+bool file_holds(const char *name, const Buffer *bytes) {
+  SCRATCH(Buffer, held, buffer_release);
+  return source_load(name, NULL, held, NULL) == SALTUS_OK && held->size == bytes->size &&
+         memcmp(held->data, bytes->data, bytes->size) == 0;
 }

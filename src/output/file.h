@@ -39,3 +39,6 @@ saltus_status file_remove(const char *name, saltus_error *error);
 /* After a crash at any moment, `name` holds all of its old bytes or all of the new. The old file stays as `keep_as`,
  * unless that is NULL. */
 saltus_status file_replace(const char *name, const Buffer *bytes, const char *keep_as, saltus_error *error);
+
+/* Whether the file can be read, and has just these bytes. */
+bool file_holds(const char *name, const Buffer *bytes);

@@ -39,6 +39,14 @@ Path outputs_listed_name(const char *folder, const CheckpointFile *listed) {
   return path_format("%s%s", listed->name[0] == '/' ? "" : folder, listed->name);
 }
 
+bool outputs_have_log_of(const char *folder, const Checkpoint *checkpoint) {
+  if (checkpoint->file_count == 0) return false;
+  Output log = {.file.name = outputs_listed_name(folder, checkpoint->files)};
+  const bool fits = continue_file(&log, checkpoint->files, NULL) == SALTUS_OK;
+  file_close(&log.file);
+  return fits;
+}
+
 static saltus_status continue_files(Outputs *outputs, const Checkpoint *checkpoint, saltus_error *error) {
   for (int i = 0; i < checkpoint->file_count; i++) {
     const CheckpointFile *listed = &checkpoint->files[i];

@@ -42,6 +42,9 @@ saltus_status outputs_list(const Outputs *outputs, CheckpointFile files[OUTPUT_G
 /* The name by which this process reaches a file that a checkpoint in `folder` lists. */
 Path outputs_listed_name(const char *folder, const CheckpointFile *listed);
 
+/* Whether the log that the checkpoint lists is there, and begins as it did. */
+bool outputs_have_log_of(const char *folder, const Checkpoint *checkpoint);
+
 /* Of the `span` bytes before `end`. */
 saltus_status outputs_digest(const File *file, int64_t end, int span, uint8_t digest[CHECKPOINT_DIGEST_SIZE],
                              saltus_error *error);

@@ -42,6 +42,7 @@ int record_schedule(const RunInput *input, int named_series, int64_t step, bool 
 
 saltus_status recorder_prepare(Recorder *recorder, const Start *start, Arena *arena, saltus_error *error) {
   const int terms = recorder->table->count;
+  recorder->resumed = start->resumed;
   recorder->next_step = start->step;
   ALLOCATE(arena, recorder->values, (size_t)terms, error);
   ALLOCATE(arena, recorder->summed_values, (size_t)terms, error);
@@ -218,11 +219,16 @@ static saltus_status replace_with_backup(const Outputs *outputs, const char *nam
 
 static saltus_status store_checkpoint(Recorder *recorder, const Buffer *bytes, int64_t step, const char *name,
                                       saltus_error *error) {
-  if (recorder->number_checkpoints) {
+  if (recorder->numbers_checkpoints) {
     const Path numbered = path_with_suffix(name, path_format("_step%" PRId64, step).text);
     TRY(replace_with_backup(recorder->outputs, numbered.text, bytes, error));
-  } else {
-    TRY(file_replace(name, bytes, path_with_suffix(name, "_prev").text, error));
+  }
+  if (recorder->renews_checkpoint) {
+    const Path previous = path_with_suffix(name, "_prev");
+    const bool spares =
+        recorder->keeps_previous && strcmp(name, recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text) == 0;
+    TRY(file_replace(name, bytes, spares ? NULL : previous.text, error));
+    if (spares) recorder->keeps_previous = false;
   }
   atomic_store(&recorder->saved_step, step);
   return SALTUS_OK;
@@ -275,6 +281,8 @@ static saltus_status write_structure(Recorder *recorder, const Record *record, s
                        begin(recorder), error));
   /* Job chains take the structure to mean that all else is there. */
   TRY(outputs_sync(outputs, error));
+  /* Each job of a chain ends a finished run again, and would use up its backups. */
+  if (recorder->resumed && file_holds(name, &recorder->bytes)) return file_replace(name, &recorder->bytes, NULL, error);
   return replace_with_backup(outputs, name, &recorder->bytes, error);
 }
 

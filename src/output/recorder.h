@@ -45,9 +45,11 @@ typedef struct Recorder {
   Outputs *outputs;
   RunMode mode;
   int part;
-  bool number_checkpoints;
+  bool numbers_checkpoints, renews_checkpoint; /* they go to NAME_stepN.cpt, to NAME.cpt, or to both */
+  bool keeps_previous; /* the outputs were cut back to NAME_prev.cpt, so the NAME.cpt that is there is of no use */
   const atomic_int *stop_requests; /* NULL unless it gets reserves */
 
+  bool resumed;
   EnergySums sums;
   Sampler sampler;
   Averages averages;

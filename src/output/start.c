@@ -9,14 +9,30 @@
 /* Leaves room to add list intervals to any step. */
 static const int64_t max_step = INT64_MAX / 2;
 
-static saltus_status start_afresh(const FileOptions *options, Buffer *remarks, saltus_error *error) {
+/* Whether the checkpoint is sound, and the log at hand is that of its run with this input. */
+static bool could_resume(const char *name, const FileOptions *options, const RunInput *input) {
+  SCRATCH_ARENA(arena);
+  Checkpoint checkpoint;
+  return checkpoint_read(name, arena, &checkpoint, NULL) == SALTUS_OK &&
+         (!trailer_is_known(&checkpoint) || trailer_is_of(&checkpoint, input)) &&
+         outputs_have_log_of(options->folder, &checkpoint);
+}
+
+static saltus_status start_afresh(const FileOptions *options, const RunInput *input, Buffer *remarks,
+                                  saltus_error *error) {
   const char *name = options->resume_from;
   if (!name) return SALTUS_OK;
+  const Path previous = path_with_suffix(name, "_prev");
+  if (could_resume(previous.text, options, input)) {
+    return FAIL(error, SALTUS_ERROR_FILE,
+                "The checkpoint %s does not exist, but the one before it does. Go on from %s, or remove that to start "
+                "from the beginning.",
+                name, previous.text);
+  }
   if (options->appending == APPEND_ALWAYS) {
     return FAIL(error, SALTUS_ERROR_FILE, "The checkpoint %s does not exist, so there is nothing to -append to.", name);
   }
   buffer_printf(remarks, "WARNING: the checkpoint %s does not exist. THIS RUN STARTS FROM THE BEGINNING.\n", name);
-  const Path previous = path_with_suffix(name, "_prev");
   if (path_exists(previous.text)) buffer_printf(remarks, "WARNING: did you mean -cpi %s?\n", previous.text);
   return SALTUS_OK;
 }
@@ -49,6 +65,15 @@ static saltus_status read_origin(const char *name, const RunInput *input, Arena 
   return status;
 }
 
+static saltus_status read_checkpoint(const FileOptions *options, const RunInput *input, Arena *arena,
+                                     Checkpoint *checkpoint, saltus_error *error) {
+  const saltus_status status = checkpoint_read(options->resume_from, arena, checkpoint, error);
+  const Path previous = path_with_suffix(options->resume_from, "_prev");
+  if (status != SALTUS_OK && could_resume(previous.text, options, input))
+    error_append(error, " The run can go on from %s.", previous.text);
+  return status;
+}
+
 static saltus_status resume(const FileOptions *options, const RunInput *input, Arena *arena, Start *start,
                             Buffer *remarks, saltus_error *error) {
   const char *name = options->resume_from;
@@ -56,7 +81,7 @@ static saltus_status resume(const FileOptions *options, const RunInput *input, A
   if (options->rerun || !parameters_are_dynamical(&input->parameters)) {
     return FAIL(error, SALTUS_ERROR_ARGUMENT, "Only dynamics can go on from a checkpoint. Leave out -cpi %s.", name);
   }
-  TRY(checkpoint_read(name, arena, &start->checkpoint, error));
+  TRY(read_checkpoint(options, input, arena, &start->checkpoint, error));
   TRY(checkpoint_match(checkpoint, name, input, error));
   saltus_status status = trailer_add_modules(&start->checkpoint, arena, &start->averages, &start->side_files, error);
   if (status == SALTUS_OK) status = modules_restore_state(input, &start->checkpoint.state, error);
@@ -98,7 +123,7 @@ saltus_status start_find(const FileOptions *options, const RunInput *input, Aren
   if (options->resume_from && path_exists(options->resume_from)) {
     TRY(resume(options, input, arena, start, remarks, error));
   } else {
-    TRY(start_afresh(options, remarks, error));
+    TRY(start_afresh(options, input, remarks, error));
   }
   if (options->appending == APPEND_NEVER) start->file_part = start->part;
   return find_last_step(options, parameters, start, error);

@@ -83,6 +83,13 @@ static saltus_status check_appending(const Run *run, saltus_error *error) {
   return is_same_input ? SALTUS_OK : series_check_continued(&run->input, &run->outputs, error);
 }
 
+/* Whether -cpi names the run's own checkpoint, with this suffix. */
+static bool resumes_from_own(const RunOptions *options, const char *suffix) {
+  const FileOptions *files = &options->files;
+  return files->resume_from &&
+         path_same_file(files->resume_from, path_with_suffix(files->output[OUTPUT_CHECKPOINT], suffix).text);
+}
+
 saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   const RunOptions *options = run->options;
   const Start *start = &run->start;
@@ -100,7 +107,10 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
                              .outputs = &run->outputs,
                              .mode = run->mode,
                              .part = start->part,
-                             .number_checkpoints = options->number_checkpoints};
+                             .numbers_checkpoints = options->number_checkpoints,
+                             /* A command that looks for NAME.cpt will be given again, and must not start over. */
+                             .renews_checkpoint = !options->number_checkpoints || resumes_from_own(options, ""),
+                             .keeps_previous = start->appending && resumes_from_own(options, "_prev")};
   /* Simulations in lockstep would need theirs of one step. */
   if (options->simulation.ranks && !run->lockstep && options->checkpoint_minutes >= 0)
     run->recorder.stop_requests = options->console.stop_requests;

@@ -35,15 +35,10 @@ void *test_memory(Arena *arena, size_t count, size_t size) {
   return memory;
 }
 
-static bool is_any_file(const uint8_t *bytes, size_t size) {
-  (void)bytes;
-  return size > 0;
-}
-
 Bytes bytes_of_file(Arena *arena, const char *path) {
   saltus_error *error = &(saltus_error){0};
   Buffer contents = {0};
-  OK(source_load(path, is_any_file, &contents, error));
+  OK(source_load(path, NULL, &contents, error));
   const Bytes bytes = {memcpy(test_memory(arena, contents.size + 1, 1), contents.data, contents.size), contents.size};
   buffer_release(&contents);
   return bytes;

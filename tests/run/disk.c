@@ -1,5 +1,5 @@
-/* A disk that fills or has no locks, and the order in which files reach it. The linker sends the run's writes, syncs,
- * renames and locks here. */
+/* A disk that fills or has no locks or links, and the order in which files reach it. The linker sends the run's
+ * writes, syncs, renames, links and locks here. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,9 +15,9 @@ enum { MAX_DESCRIPTORS = 256 };
 static struct {
   const char *full; /* the end of the name of the file that finds no room, once there is a checkpoint */
   bool at_sync;     /* as on a network, where a write seems to succeed */
-  bool lacks_locks;
+  bool lacks_locks, lacks_links;
   bool unsynced[MAX_DESCRIPTORS];
-  int renames, early_renames;
+  int renames, early_renames, renames_without_checkpoint;
 } disk;
 
 static bool is_full(int descriptor) {
@@ -30,6 +30,7 @@ static bool is_full(int descriptor) {
 ssize_t __real_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset);
 int __real_fsync(int descriptor);
 int __real_rename(const char *from, const char *to);
+int __real_link(const char *from, const char *to);
 int __real_fcntl64(int descriptor, int command, void *argument);
 
 /* The disk fills in the middle of a record. */
@@ -51,7 +52,15 @@ int __wrap_fsync(int descriptor) {
 int __wrap_rename(const char *from, const char *to) {
   disk.renames++;
   disk.early_renames += memchr(disk.unsynced, true, sizeof disk.unsynced) != NULL;
-  return __real_rename(from, to);
+  const int result = __real_rename(from, to);
+  disk.renames_without_checkpoint += size_of("md.cpt") < 0;
+  return result;
+}
+
+int __wrap_link(const char *from, const char *to) {
+  if (!disk.lacks_links) return __real_link(from, to);
+  errno = EPERM;
+  return -1;
 }
 
 int __wrap_fcntl64(int descriptor, int command, void *argument) {
@@ -88,6 +97,14 @@ TEST(checkpoints_and_the_structure_appear_only_when_all_else_is_on_disk) {
   assert_true(disk.renames >= 3);
   assert_int_equal(disk.early_renames, 0);
   assert_true(size_of("md_prev.cpt") > 0);
+}
+
+TEST(without_links_a_checkpoint_is_never_missing) {
+  memset(&disk, 0, sizeof disk);
+  disk.lacks_links = true;
+  OK(run_with_checkpoints("md", error));
+  assert_int_equal(disk.renames_without_checkpoint + disk.early_renames, 0);
+  assert_in_range(checkpoint_of("md_prev.cpt").state.step, 1, checkpoint_of("md.cpt").state.step - 1);
 }
 
 TEST(whichever_file_meets_a_full_disk_is_named_and_the_run_can_go_on) {
@@ -142,6 +159,7 @@ TEST(without_locks_a_file_has_one_writer) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(checkpoints_and_the_structure_appear_only_when_all_else_is_on_disk),
+                                     IN_FOLDER(without_links_a_checkpoint_is_never_missing),
                                      IN_FOLDER(whichever_file_meets_a_full_disk_is_named_and_the_run_can_go_on),
                                      IN_FOLDER(without_locks_a_file_has_one_writer)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -183,6 +183,8 @@ TEST(replicas_stop_together_and_find_a_common_checkpoint) {
   SUCCEEDS(OTHER "-replex 14 -nsteps %" PRId64, step + 20);
   expect_same_ladders();
   assert_int_equal(remove("a1/md.cpt"), 0);
+  REFUSES("Go on from a1/md_prev.cpt", LADDER "-replex 14 -cpi");
+  assert_int_equal(remove("a1/md_prev.cpt"), 0);
   REFUSES("they start at steps", LADDER "-replex 14 -cpi");
 }
 

@@ -63,7 +63,7 @@ TEST(checkpoints_that_a_run_does_not_go_on_from_are_backed_up) {
   assert_true(size_of("#md.cpt.1#") < 0 && size_of("#md_prev.cpt.1#") < 0);
   SUCCEEDS(MDRUN "-deffnm md -nsteps 1");
   assert_int_equal(checkpoint_of("#md.cpt.1#").state.step, 7);
-  assert_int_equal(checkpoint_of("#md_prev.cpt.1#").state.step, 5);
+  assert_int_equal(checkpoint_of("#md_prev.cpt.1#").state.step, 3);
   assert_int_equal(checkpoint_of("md_prev.cpt").state.step, 7);
 
   REFUSES("md_prev.cpt already has 1 backups", "GMX_MAXBACKUP=1 " MDRUN "-s md -deffnm other -cpo md.cpt -nsteps 1");
@@ -72,6 +72,45 @@ TEST(checkpoints_that_a_run_does_not_go_on_from_are_backed_up) {
   assert_int_equal(checkpoint_of("#md.cpt.2#").state.step, 1);
   for (int again = 0; again < 2; again++) SUCCEEDS(MDRUN "-deffnm md -nsteps 2 -cpnum");
   assert_int_equal(checkpoint_of("#md_step2.cpt.1#").state.step, 2);
+}
+
+TEST(the_previous_checkpoint_stands_in_for_one_that_is_missing_or_empty) {
+  SUCCEEDS(MDRUN "-s md -deffnm whole -nsteps 30");
+  SUCCEEDS(MDRUN "-deffnm md -nsteps 10");
+  SUCCEEDS(MDRUN "-deffnm md -nsteps 10 -cpi");
+  assert_int_equal(unlink("md.cpt"), 0);
+  const char *before = fingerprint();
+  REFUSES("Go on from md_prev.cpt", MDRUN "-deffnm md -cpi -nobackup");
+  assert_string_equal(fingerprint(), before);
+  write_file("md.cpt", "", 0);
+  REFUSES("can go on from md_prev.cpt", MDRUN "-deffnm md -cpi");
+  SUCCEEDS(MDRUN "-deffnm md -cpi md_prev -nsteps 20");
+  assert_int_equal(checkpoint_of("md_prev.cpt").state.step, 10);
+  SAME_OUTPUTS("md", "whole");
+
+  /* It holds back neither another input, nor a run whose log is not its own. */
+  for (int own_input = 0; own_input < 2; own_input++) {
+    assert_int_equal(unlink("md.cpt"), 0);
+    CONTAINS(SUCCEEDS(MDRUN "-s %s -deffnm md -cpi -nsteps 1", own_input ? "md" : "hot"), "FROM THE BEGINNING");
+    write_file("md_prev.cpt", bytes_of("#md_prev.cpt.1#").data, bytes_of("#md_prev.cpt.1#").size);
+  }
+}
+
+TEST(a_chain_with_numbered_checkpoints_advances) {
+  SUCCEEDS(MDRUN "-s md -deffnm whole -nsteps 30 -cpnum");
+  assert_true(size_of("whole.cpt") < 0);
+  for (int job = 1; job <= 3; job++) {
+    SUCCEEDS(MDRUN "-deffnm md -cpi -cpnum -nsteps 10");
+    assert_true(same_bytes("md.cpt", text_of("md_step%d.cpt", 10 * job)));
+  }
+  SAME_OUTPUTS("md", "whole");
+}
+
+TEST(a_finished_run_uses_up_no_backups) {
+  for (int job = 0; job < 3; job++) SUCCEEDS("GMX_MAXBACKUP=1 " MDRUN "-s nose -deffnm md -cpi");
+  assert_true(size_of("#md.gro.1#") < 0);
+  SUCCEEDS(MDRUN "-s longer -deffnm md -cpi");
+  assert_true(size_of("#md.gro.1#") > 0);
 }
 
 TEST(plain_cpi_goes_on_with_the_part_files_of_noappend) {
@@ -186,6 +225,9 @@ int main(void) {
                                      IN_FOLDER(md_vv_with_annealing_saves_the_velocities_of_its_frames),
                                      IN_FOLDER(a_finished_run_gains_no_frames_and_the_previous_checkpoint_serves_too),
                                      IN_FOLDER(checkpoints_that_a_run_does_not_go_on_from_are_backed_up),
+                                     IN_FOLDER(the_previous_checkpoint_stands_in_for_one_that_is_missing_or_empty),
+                                     IN_FOLDER(a_chain_with_numbered_checkpoints_advances),
+                                     IN_FOLDER(a_finished_run_uses_up_no_backups),
                                      IN_FOLDER(plain_cpi_goes_on_with_the_part_files_of_noappend),
                                      IN_FOLDER(a_refused_restart_touches_no_file),
                                      IN_FOLDER(an_inexact_restart_says_so_and_starts_from_the_checkpoint),

@@ -88,18 +88,12 @@ static bool is_for_each_replica(const Buffer *value) {
   return strncmp((const char *)value->data, FOR_EACH_REPLICA, strlen(FOR_EACH_REPLICA)) == 0;
 }
 
-static bool is_any_file(const uint8_t *bytes, size_t size) {
-  (void)bytes;
-  (void)size;
-  return true;
-}
-
 /* Without its comments. A member of an ensemble takes plumed.3.dat, if there is one, for plumed.dat. */
 static saltus_status load(const HostSetup *setup, const char *name, Buffer *text, saltus_error *error) {
   const Path plain = path_format("%s%s", *name == '/' ? "" : setup->folder, name);
   TRY(path_check(plain.text, error));
   const Path own = path_with_suffix(plain.text, path_format(".%d", setup->member).text);
-  TRY(source_load(setup->member_count > 0 && path_exists(own.text) ? own.text : plain.text, is_any_file, text, error));
+  TRY(source_load(setup->member_count > 0 && path_exists(own.text) ? own.text : plain.text, NULL, text, error));
   TRY(buffer_terminate(text, error));
   for (char *at = (char *)text->data; (at = strchr(at, '#'));) memset(at, ' ', strcspn(at, "\n"));
   return SALTUS_OK;
