@@ -51,34 +51,84 @@ static saltus_status move_end(File *from, int64_t length, File *to, saltus_error
   return file_truncate(from, length, error);
 }
 
-static saltus_status cut_file(File *file, int64_t length, const char *digest, Buffer *remarks, saltus_error *error) {
-  SCRATCH(Buffer, scratch, buffer_release);
+/* A line of a list. */
+typedef struct Listed {
+  Path name;
+  int64_t length;
+  const char *digest;
+} Listed;
+
+static saltus_status read_line(const char *folder, const char *line, Listed *listed, saltus_error *error) {
+  char *digest = NULL;
+  const int64_t length = strtoll(line, &digest, 10);
+  const char *end = strchr(line, '\n');
+  if (length < 0 || !end || end - digest <= DIGEST_DIGITS + 2)
+    return FAIL(error, SALTUS_ERROR_FORMAT, "The checkpoint's list of files is damaged.");
+  const char *name = digest + DIGEST_DIGITS + 2;
+  *listed = (Listed){path_format("%s%.*s", folder, (int)(end - name), name), length, digest + 1};
+  return SALTUS_OK;
+}
+
+/* Opens the file if it is there, and tells whether it begins as the listed one did. */
+static saltus_status compare(File *file, const Listed *listed, bool *is_alike, saltus_error *error) {
+  SCRATCH(Buffer, digest, buffer_release);
+  if (path_exists(file->name.text)) TRY(file_open(file, false, error));
+  if (file->is_open && file->length >= listed->length) TRY(append_digest(file, listed->length, digest, error));
+  *is_alike = digest->size > 0 && memcmp(digest->data, listed->digest, DIGEST_DIGITS) == 0;
+  return SALTUS_OK;
+}
+
+/* PLUMED moves a file to bck.last.NAME each time that it rewrites it, and to bck.0.NAME and so on when it starts it
+ * anew. */
+static saltus_status check_file(const Listed *listed, saltus_error *error) {
+  const char *name = listed->name.text;
+  if (listed->length == 0 || path_exists(path_with_prefix(name, "bck.last.").text)) return SALTUS_OK;
+  File file = {.name = listed->name};
+  for (int backup = 0; backup == 0 || path_exists(file.name.text); backup++) {
+    bool is_alike = false;
+    const saltus_status status = compare(&file, listed, &is_alike, error);
+    file_close(&file);
+    if (status != SALTUS_OK || is_alike) return status;
+    file.name = path_with_prefix(name, path_format("bck.%d.", backup).text);
+  }
+  return FAIL(error, SALTUS_ERROR_FILE,
+              "%s has been %s since the checkpoint, so any bias that it held is lost. Put it back, or go on without it "
+              "with -noappend.",
+              name, path_exists(name) ? "cut short or changed" : "removed");
+}
+
+saltus_status side_files_check(const char *folder, const char *list, saltus_error *error) {
+  for (const char *line = list; *line; line = strchr(line, '\n') + 1) {
+    Listed listed;
+    TRY(read_line(folder, line, &listed, error));
+    TRY(check_file(&listed, error));
+  }
+  return SALTUS_OK;
+}
+
+static saltus_status cut_file(File *file, const Listed *listed, Buffer *remarks, saltus_error *error) {
   const char *name = file->name.text;
-  if (path_exists(name)) TRY(file_open(file, false, error));
-  if (file->is_open && file->length >= length) TRY(append_digest(file, length, scratch, error));
-  if (scratch->size == 0 || memcmp(scratch->data, digest, DIGEST_DIGITS) != 0) {
+  bool is_alike = false;
+  TRY(compare(file, listed, &is_alike, error));
+  if (!is_alike) {
     buffer_printf(remarks, "WARNING: %s has been %s since the checkpoint, and cannot be taken back to it.\n", name,
                   file->is_open ? "rewritten" : "removed");
     return SALTUS_OK;
   }
-  if (file->length == length) return SALTUS_OK;
+  if (file->length == listed->length) return SALTUS_OK;
   File end = {.name = path_with_prefix(name, "bck.cut.")};
   buffer_printf(remarks, "Note: what %s had from after the checkpoint is now in %s.\n", name, end.name.text);
-  const saltus_status status = move_end(file, length, &end, error);
+  const saltus_status status = move_end(file, listed->length, &end, error);
   file_close(&end);
   return status;
 }
 
 saltus_status side_files_cut(const char *folder, const char *list, Buffer *remarks, saltus_error *error) {
   for (const char *line = list; *line; line = strchr(line, '\n') + 1) {
-    char *digest = NULL;
-    const int64_t length = strtoll(line, &digest, 10);
-    const char *end = strchr(line, '\n');
-    if (length < 0 || !end || end - digest <= DIGEST_DIGITS + 2)
-      return FAIL(error, SALTUS_ERROR_FORMAT, "The checkpoint's list of files is damaged.");
-    const char *name = digest + DIGEST_DIGITS + 2;
-    File file = {.name = path_format("%s%.*s", folder, (int)(end - name), name)};
-    const saltus_status status = cut_file(&file, length, digest + 1, remarks, error);
+    Listed listed;
+    TRY(read_line(folder, line, &listed, error));
+    File file = {.name = listed.name};
+    const saltus_status status = cut_file(&file, &listed, remarks, error);
     file_close(&file);
     TRY(status);
   }

@@ -146,6 +146,7 @@ static saltus_status prepare(Run *run, saltus_error *error) {
   if (run->mode == MODE_RERUN) TRY(open_trajectory(run, error));
   if (options->timeline) TRY(file_check_writable(options->timeline, error));
   TRY(run_claim_outputs(run, &run->arena, error));
+  TRY(host_check_appending(run, error));
   return options->member ? create_in_turn(run, options->member, error) : create_simulation(run, error);
 }
 

@@ -36,11 +36,21 @@ saltus_status host_open(Run *run, saltus_error *error) {
   return needs_peers ? join_peers(run, error) : SALTUS_OK;
 }
 
+saltus_status host_check_appending(const Run *run, saltus_error *error) {
+  const FileOptions *files = &run->options->files;
+  if (!run->start.appending || !run->start.side_files) return SALTUS_OK;
+  if (run->host) return side_files_check(files->folder, run->start.side_files, error);
+  return FAIL(error, SALTUS_ERROR_ARGUMENT,
+              "%s is from a run with -plumed. Give that flag again, or go on without it in new files, with -noappend.",
+              files->resume_from);
+}
+
 /* Members may read each other's files, so all are cut before any starts. */
 saltus_status host_start(Run *run, saltus_error *error) {
   Start *start = &run->start;
-  if (!run->host) return SALTUS_OK;
+  if (!run->host && !start->side_files) return SALTUS_OK;
   if (start->resumed && start->origin.step < start->step) start->origin = start->checkpoint.state;
+  if (!run->host) return SALTUS_OK;
   TRY(members_wait(run->options->member, error));
   if (start->side_files) TRY(side_files_cut(run->options->files.folder, start->side_files, &run->remarks, error));
   TRY(members_wait(run->options->member, error));

@@ -1,10 +1,13 @@
-/* A run's dealings with its method on the host (methods/host.h). Each call does nothing if it has none. */
+/* A run's dealings with its method on the host (methods/host.h). A run may have none. */
 #pragma once
 
 #include "run/run.h"
 
 /* Once the run knows its start. Changes no file. */
 saltus_status host_open(Run *run, saltus_error *error);
+/* Once the start is final. Outputs go on only under the bias that they began with, so this also refuses a run that has
+ * lost its method. */
+saltus_status host_check_appending(const Run *run, saltus_error *error);
 /* When nothing else can refuse the run: takes the method's files back to the checkpoint, and starts it. */
 saltus_status host_start(Run *run, saltus_error *error);
 

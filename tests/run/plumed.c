@@ -183,11 +183,51 @@ TEST(hills_from_beyond_the_checkpoint_are_cut_off) {
   assert_int_equal(rename("md_prev.cpt", "md.cpt"), 0);
   SUCCEEDS(PLUMED "-deffnm md -cpi -nsteps %d", 200 - (int)checkpoint_of("md.cpt").state.step);
   expect_hills(arena, "HILLS", 20);
+}
 
-  put("HILLS", contents_of("bck.cut.HILLS"));
-  const int64_t size = size_of("HILLS");
-  CONTAINS(finish(start(PLUMED "-deffnm md -cpi -nsteps 0")).text, "HILLS has been rewritten");
-  assert_true(size_of("HILLS") >= size);
+TEST(outputs_do_not_go_on_without_their_bias) {
+  need_plumed(METAD "\n");
+  SUCCEEDS(PLUMED "-deffnm md -nsteps 53");
+  REFUSES("md.cpt is from a run with -plumed", MDRUN "-deffnm md -cpi");
+  assert_null(strstr(SUCCEEDS(MDRUN "-s md -deffnm free -cpi md.cpt -noappend -nsteps 1"), "Note"));
+
+  const char *hills = contents_of("HILLS");
+  assert_int_equal(remove("HILLS"), 0);
+  REFUSES("HILLS has been removed", PLUMED "-deffnm md -cpi");
+  const int64_t size = strstr(hills, "\n ") + 1 - hills;
+  write_file("HILLS", hills, size);
+  const char *before = fingerprint();
+  REFUSES("HILLS has been cut short", PLUMED "-deffnm md -cpi");
+  assert_string_equal(fingerprint(), before);
+  CONTAINS(SUCCEEDS(PLUMED "-deffnm md -cpi -noappend -nsteps 0"), "HILLS has been rewritten");
+}
+
+/* The second job writes no checkpoint, as if it had been killed. */
+TEST(files_that_plumed_itself_replaces_hold_no_restart_back) {
+  need_plumed(METAD "GRID_MIN=0 GRID_MAX=2 GRID_WFILE=grid GRID_WSTRIDE=10\nPRINT ARG=d FILE=COLVAR RESTART=NO\n");
+  SUCCEEDS(PLUMED "-deffnm md -nsteps 25");
+  SUCCEEDS(PLUMED "-deffnm md -cpi -nsteps 25 -cpt -1");
+  const char *said = SUCCEEDS(PLUMED "-deffnm md -cpi -nsteps 25");
+  CONTAINS(said, "grid has been rewritten");
+  CONTAINS(said, "COLVAR has been rewritten");
+  expect_hills(arena, "HILLS", 5);
+}
+
+/* One limit is met while PLUMED writes, and the other only by the last bytes, which wait for the checkpoint. */
+TEST(a_write_that_fails_within_plumed_gets_no_checkpoint) {
+  need_plumed(METAD "\nDUMPATOMS ATOMS=1-195 FILE=atoms.xyz\n");
+  SUCCEEDS(PLUMED "-deffnm md -nsteps 10");
+  SUCCEEDS(PLUMED "-deffnm md -cpi -nsteps 20 -cpt -1");
+  const int64_t size = size_of("atoms.xyz");
+  for (int last = 0; last < 2; last++) {
+    (void)remove("bck.cut.atoms.xyz");
+    const Process process = start_with(PLUMED "-deffnm md -cpi -nsteps 20", -1, last ? size - 1 : size * 3 / 4);
+    CONTAINS(ENDS(process, 1), "PLUMED could not write atoms.xyz");
+    assert_int_equal(checkpoint_of("md.cpt").state.step, 10);
+  }
+  SUCCEEDS(PLUMED "-deffnm md -cpi -nsteps 20");
+  assert_int_equal(size_of("atoms.xyz"), size);
+  expect_hills(arena, "HILLS", 3);
 }
 
 TEST(plumed_can_end_the_run) {
@@ -286,6 +326,9 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(a_bias_on_the_energy_gives_the_known_distribution),
                                      IN_FOLDER(a_bias_on_the_volume_gives_the_known_distribution),
                                      IN_FOLDER(hills_from_beyond_the_checkpoint_are_cut_off),
+                                     IN_FOLDER(outputs_do_not_go_on_without_their_bias),
+                                     IN_FOLDER(files_that_plumed_itself_replaces_hold_no_restart_back),
+                                     IN_FOLDER(a_write_that_fails_within_plumed_gets_no_checkpoint),
                                      IN_FOLDER(plumed_can_end_the_run),
                                      IN_FOLDER(walkers_work_in_their_folders_and_share_hills),
                                      IN_FOLDER(walkers_share_hills_through_mpi),

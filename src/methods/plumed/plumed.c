@@ -33,7 +33,12 @@ typedef struct Plumed {
   HostRequest request;
 } Plumed;
 
-/* The next three are called between plumed_enter and plumed_leave. */
+/* The next four are called between plumed_enter and plumed_leave. */
+static void check_files(Plumed *self) {
+  saltus_error *failure = &self->object.failure;
+  if (failure->status == SALTUS_OK) (void)open_files_check(&self->method->files, failure);
+}
+
 static void prepare(Plumed *self) {
   PlumedObject *object = &self->object;
   HostRequest *request = &self->request;
@@ -76,6 +81,7 @@ static void calculate(Plumed *self) {
   plumed_command(object, "doCheckPoint", &checkpoints);
   plumed_command(object, "shareData", NULL);
   plumed_command(object, updates ? "performCalc" : "performCalcNoUpdate", NULL);
+  check_files(self);
   self->updated_step = self->step;
   self->method->wants_to_stop = self->stop_flag;
 }
@@ -195,12 +201,10 @@ static saltus_status start(void *data, bool resumes, Ranks *peers, saltus_error 
 static saltus_status flush(void *data, bool ends, saltus_error *error) {
   Plumed *self = data;
   plumed_enter(&self->object);
-  if (ends) {
-    plumed_command(&self->object, "runFinalJobs", NULL);
-    plumed_finalise(&self->object);
-  } else {
-    (void)fflush(NULL);
-  }
+  if (ends) plumed_command(&self->object, "runFinalJobs", NULL);
+  (void)fflush(NULL);
+  check_files(self);
+  if (ends) plumed_finalise(&self->object);
   return plumed_leave(&self->object, error);
 }
 
