@@ -27,12 +27,15 @@ static inline saltus_simulation_options test_options(void) {
       .size = sizeof(saltus_simulation_options), .device = test_device(), .host_threads = 1};
 }
 
-static inline saltus_simulation *load(const char *input) {
-  const saltus_simulation_options options = test_options();
+static inline saltus_simulation *load_with(const char *input, saltus_simulation_options options) {
   saltus_simulation *simulation = NULL;
   OK(saltus_simulation_create(input, &options, &simulation, error));
   assert_in_range(saltus_simulation_atom_count(simulation), 1, MAX_ATOMS);
   return simulation;
+}
+
+static inline saltus_simulation *load(const char *input) {
+  return load_with(input, test_options());
 }
 
 static inline size_t floats_of(const saltus_simulation *simulation, saltus_quantity quantity) {

@@ -127,11 +127,14 @@ static void a_state_that_was_set_is_saved_and_restored_exactly(void **state) {
   saltus_simulation_destroy(other);
 }
 
+/* The inputs have the same Ewald sum, but the default one also depends on the barostat. */
 static void what_is_set_reaches_the_device(void **state) {
   (void)state;
-  saltus_simulation *moved = load("md.tpr");
-  saltus_simulation *given = load("md.tpr");
-  saltus_simulation *still = load("steep.tpr");
+  saltus_simulation_options options = test_options();
+  options.no_tune_pme = true;
+  saltus_simulation *moved = load_with("md.tpr", options);
+  saltus_simulation *given = load_with("md.tpr", options);
+  saltus_simulation *still = load_with("steep.tpr", options);
   OK(saltus_simulation_step(moved, 35, error));
   const double potential = energy(moved, "Potential");
   assert_true(fabs(energy(given, "Potential") - potential) > 1);
