@@ -101,6 +101,7 @@ typedef struct RunInput {
   bool double_precision, has_velocities;
   Subset subset;
   const char *plumed_file;       /* from -plumed, or NULL */
+  const char *data_file;         /* a method's, whose name an output may have too; or NULL */
   uint8_t identity[16];          /* a digest of all but nsteps, so a run that was only made longer keeps it */
   uint8_t topology_identity[16]; /* a digest of the topology alone, with its names and groups */
 } RunInput;

@@ -25,6 +25,7 @@ typedef struct FileOptions {
   const char *resume_from;          /* a checkpoint, which need not exist; or NULL */
   const char *rerun;                /* a trajectory, or NULL */
   const char *plumed;               /* its input, from the folder; or NULL */
+  const char *data;                 /* what a method has read, and will at each restart; or NULL */
   const char *output[OUTPUT_COUNT]; /* NULL for a series that has no flag */
   const char *folder; /* "", or what relative names start with. A checkpoint lists its files without it. */
   MethodFiles methods;

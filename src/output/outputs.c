@@ -86,6 +86,12 @@ static saltus_status claim_new(Output *output, OutputKind kind, const FileOption
     return FAIL(error, SALTUS_ERROR_ARGUMENT,
                 "%s is both read by -rerun and written. Choose another name for the output.", name);
   }
+  if (options->data && path_same_file(name, options->data)) {
+    return FAIL(
+        error, SALTUS_ERROR_ARGUMENT,
+        "%s is both read as user data and written, so the run could not be resumed. Give one of them another name.",
+        name);
+  }
   const bool backed_up = options->max_backups > 0;
   Path backup;
   if (backed_up) TRY(file_find_backup(name, options->max_backups, &backup, error));

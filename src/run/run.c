@@ -98,6 +98,7 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   if (!start->resumed) named.resume_from = NULL;
   Path names[OUTPUT_COUNT];
   series_choose(&run->input, run->mode, &named, names, &run->outputs);
+  named.data = run->input.data_file;
   TRY(outputs_claim(&run->outputs, &named, start->file_part, start->appending ? &start->checkpoint : NULL,
                     &run->energy_header, error));
   if (start->appending) TRY(check_appending(run, error));

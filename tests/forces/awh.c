@@ -257,6 +257,14 @@ TEST(bad_user_data_is_refused) {
     assert_true((column(profile, TARGET)[point] > 0) == (profile.values[point] < 0.275));
 }
 
+TEST(user_data_is_not_overwritten_by_the_samples) {
+  static const char rows[] = "-180 0 0 1\n-180 3 0 1\n0 0 0 1\n0 3 0 1\n";
+  write_file("md.xvg", rows, strlen(rows));
+  REFUSES("md.xvg is both read as user data and written", MDRUN "-s " DATA "informed -deffnm md -nobackup -nsteps 1");
+  for (int job = 0; job < 2; job++) SUCCEEDS(MDRUN "-s " DATA "informed -deffnm md -dhdl dhdl -cpi -nsteps 1");
+  assert_string_equal(contents_of("md.xvg"), rows);
+}
+
 static int never_ends(void *self, int64_t step) {
   (void)self, (void)step;
   return 0;
@@ -312,6 +320,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(no_sample_counts_twice),
       cmocka_unit_test(with_velocity_verlet_the_input_has_the_velocities_of_its_first_step),
       IN_FOLDER(bad_user_data_is_refused),
+      IN_FOLDER(user_data_is_not_overwritten_by_the_samples),
       cmocka_unit_test(what_cannot_be_honoured_is_refused)};
   return film_main(argc, argv, tests, COUNT_OF(tests));
 }

@@ -123,6 +123,7 @@ saltus_status awh_read_user_data(RunInput *input, const char *name, Arena *arena
     const saltus_status status = read_file(path.text, &input->parameters, b, arena, error);
     if (status != SALTUS_OK) error_prefix(error, "%s, for awh%d-user-data: ", path.text, b + 1);
     TRY(status);
+    if (awh->nbias == 1) input->data_file = name;
   }
   return SALTUS_OK;
 }

@@ -84,6 +84,7 @@ input umbrella $long awh-potential=umbrella awh2-dim1-force-constant=20000
 input lambda $long nstcalcenergy=5 nstdhdl=50 free-energy=yes fep-lambdas=0,0.3,0.7,1 init-lambda-state=1 \
   calc-lambda-neighbors=-1 awh-potential=umbrella awh-nbias=1 pull-ncoords=1 awh1-ndim=2 \
   awh1-dim2-coord-provider=fep-lambda awh1-dim2-start=0 awh1-dim2-end=3 awh1-dim2-diffusion=0.5
+input informed $(tr ' ' , < lambda.mdp) awh1-user-data=yes
 for seed in 1 2; do
   input walker$seed $long nsteps=30000 nstenergy=30000 awh-nstout=30000 gen-seed=$seed ld-seed=$seed \
     awh-share-multisim=yes awh1-share-group=1 awh1-dim1-cover-diameter=90
