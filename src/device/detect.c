@@ -161,6 +161,10 @@ static int faster_first(const void *left, const void *right) {
   return a->info.index - b->info.index;
 }
 
+bool device_is_same_model(const saltus_device_info *one, const saltus_device_info *other) {
+  return strcmp(one->name, other->name) == 0 && one->compute_units == other->compute_units;
+}
+
 saltus_status device_find_identical(saltus_device_choice choice, IdenticalGpus *gpus, saltus_error *error) {
   saltus_device_list *list = device_allocate(sizeof *list, error);
   if (!list) return SALTUS_ERROR_MEMORY;
@@ -170,14 +174,14 @@ saltus_status device_find_identical(saltus_device_choice choice, IdenticalGpus *
     if (choice.backend != ANY && choice.backend != (int)gpus->backend) continue;
     Survey *survey = take_survey(list, gpus->backend);
     qsort(survey->candidates, (size_t)survey->count, sizeof(Candidate), faster_first);
-    const char *model = NULL;
+    const saltus_device_info *model = NULL;
     for (int i = 0; i < survey->count; i++) {
       const saltus_device_info *info = &survey->candidates[i].info;
       if (!info->is_gpu || info->status != SALTUS_DEVICE_COMPATIBLE) continue;
       if (choice.index >= 0 && info->index != choice.index) continue;
       if (!model) gpus->memory_bytes = info->memory_bytes;
-      if (!model) model = info->name;
-      if (strcmp(info->name, model) == 0) gpus->indices[gpus->count++] = info->index;
+      if (!model) model = info;
+      if (device_is_same_model(info, model)) gpus->indices[gpus->count++] = info->index;
     }
   }
   free(list);

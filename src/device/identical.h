@@ -3,6 +3,9 @@
 
 #include "device/backend/backend.h"
 
+/* NVIDIA sells cards with different numbers of multiprocessors under one name, and lists are shaped by that number. */
+bool device_is_same_model(const saltus_device_info *one, const saltus_device_info *other);
+
 typedef struct IdenticalGpus {
   saltus_backend backend;
   int count, indices[MAX_DEVICES];

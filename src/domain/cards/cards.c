@@ -1,8 +1,8 @@
 #include "domain/cards/cards.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "device/identical.h"
 #include "domain/cards/forecast.h"
 #include "domain/cards/link.h"
 
@@ -37,7 +37,7 @@ static saltus_status open_alike(const Device *first, const char *label, Device *
                                 saltus_error *error) {
   *other = (Device){.tuning = first->tuning};
   TRY(device_open(other, label, 1, error));
-  if (strcmp(saltus_device_get_info(other->handle)->name, saltus_device_get_info(first->handle)->name) != 0)
+  if (!device_is_same_model(saltus_device_get_info(other->handle), saltus_device_get_info(first->handle)))
     return FAIL(error, SALTUS_ERROR_UNSUPPORTED, "It is of another model than the first.");
   return link_open(first, other, rate, error);
 }

@@ -3,5 +3,6 @@
 
 #include "system/device.h"
 
-/* Lets `first` reach `other`, and has it write a sample there, which must arrive whole. `rate` is in bytes a second. */
+/* Lets `first` reach `other`, and has it write a sample there and read it back. It must arrive whole both ways. `rate`
+ * is in bytes a second. */
 saltus_status link_open(const Device *first, const Device *other, double *rate, saltus_error *error);
