@@ -106,14 +106,26 @@ function(saltus_add_executable name)
   saltus_fill_target(${name} ${ARGN})
 endfunction()
 
-# saltus_add_test(name SOURCES ... KERNELS ... DEPENDS ...) makes the cmocka program <name> and has ctest run it.
-# It includes relative to tests/ too, and TEST_SOURCE_DIR is the folder of its CMakeLists.txt.
-function(saltus_add_test name)
+function(saltus_add_test_program name)
   saltus_add_executable(${name} ${ARGN})
   target_link_libraries(${name} PUBLIC ${CMOCKA_LIBRARY})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+# saltus_add_test(name SOURCES ... KERNELS ... DEPENDS ...) makes the cmocka program <name> and has ctest run it.
+# It includes relative to tests/ too, and TEST_SOURCE_DIR is the folder of its CMakeLists.txt.
+function(saltus_add_test name)
+  saltus_add_test_program(${name} ${ARGN})
   add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# The same on the CUDA devices of tests/device/mock. The link loads that driver, though only dlopen asks for it.
+function(saltus_add_mock_test name)
+  saltus_add_test_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE -Wl,--no-as-needed mock_cuda mock_nvrtc)
+  add_test(NAME ${name} COMMAND ${name} cuda)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SALTUS_CACHE_DIR=)
 endfunction()
 
 # PoCL copies the code after a barrier for each branch that leads to it, and its optimiser multiplies those branches,

@@ -1,3 +1,4 @@
+add_subdirectory(mock)
 saltus_add_library(device_bench SOURCES bench.c KERNELS samples.kernel.c folding.kernel.c DEPENDS device ${CMOCKA_LIBRARY})
 target_include_directories(saltus_device_bench PRIVATE ..)
 

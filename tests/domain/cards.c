@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "device/identical.h"
 #include "domain/cards/forecast.h"
 #include "domain/cards/region.h"
 #include "formats/tpr.h"
@@ -9,19 +10,20 @@
 
 static const Split SPLITS[] = {{.grid = {2, 2, 2}}, {.grid = {1, 1, 3}}, {.grid = {2, 1, 1}}, {.grid = {1, 5, 2}}};
 
-static bool has_cuda(void) {
-  return strncmp(film_device(), "cuda", 4) == 0;
-}
-
 static void need_gpu_kernels(void) {
   if (strcmp(film_device(), "cpu") == 0) skip();
 }
 
-/* With CUDA, every other split takes the card as if it were three. */
+/* With CUDA, every other split takes three cards. A machine that has fewer opens some again. */
 static void divide(int which) {
-  static const int same_card[] = {0, 0};
+  static IdenticalGpus gpus;
+  static int more[2];
+  const saltus_device_choice any = {.backend = SALTUS_BACKEND_CUDA, .index = -1};
+  if (strncmp(film_device(), "cuda", 4) == 0 && gpus.count == 0)
+    assert_int_equal(device_find_identical(any, &gpus, NULL), SALTUS_OK);
+  for (int g = 0; g < 2 && gpus.count > 0; g++) more[g] = gpus.indices[(g + 1) % gpus.count];
   film_share(NULL, SPLITS[which % COUNT_OF(SPLITS)]);
-  film_add_gpus((GpuList){same_card, has_cuda() && which % 2 == 0 ? 2 : 0});
+  film_add_gpus((GpuList){more, gpus.count > 0 && which % 2 == 0 ? 2 : 0});
 }
 
 static void unite(void) {
