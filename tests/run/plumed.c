@@ -200,6 +200,7 @@ TEST(outputs_do_not_go_on_without_their_bias) {
   REFUSES("HILLS has been cut short", PLUMED "-deffnm md -cpi");
   assert_string_equal(fingerprint(), before);
   CONTAINS(SUCCEEDS(PLUMED "-deffnm md -cpi -noappend -nsteps 0"), "HILLS has been rewritten");
+  assert_true(size_of("HILLS") >= size);
 }
 
 /* The second job writes no checkpoint, as if it had been killed. */
