@@ -52,6 +52,10 @@ Path path_with_suffix(const char *name, const char *suffix) {
   return path_format("%.*s%s%s", (int)(extension - name), name, suffix, extension);
 }
 
+Path path_of_previous(const char *name) {
+  return path_with_suffix(name, "_prev");
+}
+
 Path path_of_part(const char *name, int part) {
   return path_with_suffix(name, part ? path_format("%s%04d", part_mark, part).text : "");
 }

@@ -25,8 +25,10 @@ Path path_folder(const char *name);
 
 /* run/md.log with "." gives run/.md.log. */
 Path path_with_prefix(const char *name, const char *prefix);
-/* md.cpt with "_prev" gives md_prev.cpt. */
+/* md.cpt with "_step5" gives md_step5.cpt. */
 Path path_with_suffix(const char *name, const char *suffix);
+/* md.cpt gives md_prev.cpt. */
+Path path_of_previous(const char *name);
 /* md.log gives md.part0002.log, or itself for part 0. */
 Path path_of_part(const char *name, int part);
 /* The part for which path_of_part(name, part) is `numbered`, or 0. */

@@ -102,7 +102,8 @@ static saltus_status claim_new(Output *output, OutputKind kind, const FileOption
 enum { CHECKPOINT_NAMES = 2 };
 
 static Path checkpoint_name(const Outputs *outputs, int which) {
-  return path_with_suffix(outputs->of[OUTPUT_CHECKPOINT].file.name.text, which ? "_prev" : "");
+  const Path *name = &outputs->of[OUTPUT_CHECKPOINT].file.name;
+  return which ? path_of_previous(name->text) : *name;
 }
 
 /* Without `move`, only finds out whether there is room. Scripts for GROMACS look for the last run's checkpoint in

@@ -224,7 +224,7 @@ static saltus_status store_checkpoint(Recorder *recorder, const Buffer *bytes, i
     TRY(replace_with_backup(recorder->outputs, numbered.text, bytes, error));
   }
   if (recorder->renews_checkpoint) {
-    const Path previous = path_with_suffix(name, "_prev");
+    const Path previous = path_of_previous(name);
     const bool spares =
         recorder->keeps_previous && strcmp(name, recorder->outputs->of[OUTPUT_CHECKPOINT].file.name.text) == 0;
     TRY(file_replace(name, bytes, spares ? NULL : previous.text, error));

@@ -22,7 +22,7 @@ static saltus_status start_afresh(const FileOptions *options, const RunInput *in
                                   saltus_error *error) {
   const char *name = options->resume_from;
   if (!name) return SALTUS_OK;
-  const Path previous = path_with_suffix(name, "_prev");
+  const Path previous = path_of_previous(name);
   if (could_resume(previous.text, options, input)) {
     return FAIL(error, SALTUS_ERROR_FILE,
                 "The checkpoint %s does not exist, but the one before it does. Go on from %s, or remove that to start "
@@ -68,7 +68,7 @@ static saltus_status read_origin(const char *name, const RunInput *input, Arena 
 static saltus_status read_checkpoint(const FileOptions *options, const RunInput *input, Arena *arena,
                                      Checkpoint *checkpoint, saltus_error *error) {
   const saltus_status status = checkpoint_read(options->resume_from, arena, checkpoint, error);
-  const Path previous = path_with_suffix(options->resume_from, "_prev");
+  const Path previous = path_of_previous(options->resume_from);
   if (status != SALTUS_OK && could_resume(previous.text, options, input))
     error_append(error, " The run can go on from %s.", previous.text);
   return status;
@@ -136,7 +136,7 @@ static bool is_first_checkpoint(const Start *start, const Start *beginning) {
 
 saltus_status start_go_back(const FileOptions *options, const RunInput *input, int64_t step, Arena *arena, Start *start,
                             Buffer *remarks, saltus_error *error) {
-  const Path previous = path_with_suffix(options->resume_from, "_prev");
+  const Path previous = path_of_previous(options->resume_from);
   FileOptions other = *options;
   other.resume_from = path_exists(previous.text) ? previous.text : NULL;
   Start earlier;
@@ -153,7 +153,7 @@ saltus_status start_settle(const FileOptions *options, const Start *start, saltu
   const char *name = options->resume_from;
   if (!start->went_back || !path_same_file(name, options->output[OUTPUT_CHECKPOINT])) return SALTUS_OK;
   if (!start->resumed) return file_remove(name, error);
-  return file_rename(path_with_suffix(name, "_prev").text, name, error);
+  return file_rename(path_of_previous(name).text, name, error);
 }
 
 bool start_has_other_lambda(const Start *start, const Parameters *parameters) {

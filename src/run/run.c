@@ -83,11 +83,8 @@ static saltus_status check_appending(const Run *run, saltus_error *error) {
   return is_same_input ? SALTUS_OK : series_check_continued(&run->input, &run->outputs, error);
 }
 
-/* Whether -cpi names the run's own checkpoint, with this suffix. */
-static bool resumes_from_own(const RunOptions *options, const char *suffix) {
-  const FileOptions *files = &options->files;
-  return files->resume_from &&
-         path_same_file(files->resume_from, path_with_suffix(files->output[OUTPUT_CHECKPOINT], suffix).text);
+static bool resumes_from(const RunOptions *options, const char *name) {
+  return options->files.resume_from && path_same_file(options->files.resume_from, name);
 }
 
 saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
@@ -102,16 +99,18 @@ saltus_status run_claim_outputs(Run *run, Arena *arena, saltus_error *error) {
   TRY(outputs_claim(&run->outputs, &named, start->file_part, start->appending ? &start->checkpoint : NULL,
                     &run->energy_header, error));
   if (start->appending) TRY(check_appending(run, error));
-  run->recorder = (Recorder){.input = &run->input,
-                             .settings = &run->settings,
-                             .table = &run->table,
-                             .outputs = &run->outputs,
-                             .mode = run->mode,
-                             .part = start->part,
-                             .numbers_checkpoints = options->number_checkpoints,
-                             /* A command that looks for NAME.cpt will be given again, and must not start over. */
-                             .renews_checkpoint = !options->number_checkpoints || resumes_from_own(options, ""),
-                             .keeps_previous = start->appending && resumes_from_own(options, "_prev")};
+  const char *checkpoint = options->files.output[OUTPUT_CHECKPOINT];
+  run->recorder =
+      (Recorder){.input = &run->input,
+                 .settings = &run->settings,
+                 .table = &run->table,
+                 .outputs = &run->outputs,
+                 .mode = run->mode,
+                 .part = start->part,
+                 .numbers_checkpoints = options->number_checkpoints,
+                 /* A command that looks for NAME.cpt will be given again, and must not start over. */
+                 .renews_checkpoint = !options->number_checkpoints || resumes_from(options, checkpoint),
+                 .keeps_previous = start->appending && resumes_from(options, path_of_previous(checkpoint).text)};
   /* Simulations in lockstep would need theirs of one step. */
   if (options->simulation.ranks && !run->lockstep && options->checkpoint_minutes >= 0)
     run->recorder.stop_requests = options->console.stop_requests;
