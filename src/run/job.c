@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "comm/threads.h"
 #include "device/identical.h"
+#include "methods/plumed/library.h"
 #include "run/ensemble.h"
 #include "run/execute.h"
 
@@ -121,6 +122,7 @@ saltus_status job_execute(const RunOptions *options, Ranks *world, Outcome *outc
   TRY(saltus_device_parse(options->simulation.device, &choice, error));
   TRY(check_division(options, options->folder_count > 0 ? options->folder_count : 1, ranks_count(world), error));
   TRY(ensemble_check_names(options, error));
+  if (options->files.plumed) plumed_preload();
   Job job = {*options, outcome};
   job.options.simulation.tuning.forgoes_timers = !options->simulation.profile && !options->timeline;
   job.options.began = wall_seconds();

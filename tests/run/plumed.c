@@ -92,6 +92,12 @@ TEST(plumeds_errors_are_the_runs) {
   REFUSES("cannot be replayed", PLUMED "-deffnm md");
 }
 
+TEST(it_loads_while_the_drivers_are_searched) {
+  need_plumed("d: DISTANCE ATOMS=1,34\nPRINT ARG=d FILE=COLVAR\n");
+  SUCCEEDS("mdrun -plumed plumed.dat -deffnm md -nsteps 4 -nt 1");
+  assert_int_equal(column_of(arena, "COLVAR", 0).count, 5);
+}
+
 TEST(watching_changes_no_bit) {
   need_plumed("d: DISTANCE ATOMS=1,34\nPRINT ARG=d STRIDE=4 FILE=COLVAR\nDUMPMASSCHARGE FILE=atoms\n");
   SUCCEEDS(MDRUN "-s md -deffnm plain -nsteps 100");
@@ -321,6 +327,7 @@ int main(int argc, char **argv) {
   if (argc > 1) cmocka_set_test_filter(argv[1]);
   const struct CMUnitTest tests[] = {IN_FOLDER(what_is_missing_or_cannot_work_is_named),
                                      IN_FOLDER(plumeds_errors_are_the_runs),
+                                     IN_FOLDER(it_loads_while_the_drivers_are_searched),
                                      IN_FOLDER(watching_changes_no_bit),
                                      IN_FOLDER(a_rerun_sees_what_the_run_saw),
                                      IN_FOLDER(several_domains_feel_the_same_bias),

@@ -44,6 +44,11 @@ static saltus_status find_symbols(const PlumedSymbols **symbols, saltus_error *e
   return FAIL(error, SALTUS_ERROR_FILE, "%s is not the kernel of PLUMED 2.5 or later. Check PLUMED_KERNEL.", name);
 }
 
+void plumed_preload(void) {
+  const PlumedSymbols *unused;
+  (void)find_symbols(&unused, NULL);
+}
+
 saltus_status plumed_open(PlumedObject *object, const char *folder, saltus_error *error) {
   TRY(find_symbols(&object->symbols, error));
   if (*folder && (object->home = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)

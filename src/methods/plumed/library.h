@@ -22,6 +22,10 @@ typedef struct PlumedObject {
   saltus_error failure; /* the first since plumed_enter */
 } PlumedObject;
 
+/* Call it before a driver starts. A process has one libstdc++, the first that is asked for, and PLUMED often brings a
+ * newer one than the system's. A failure is left for plumed_open to report. */
+void plumed_preload(void);
+
 /* Close it after a failure too. */
 saltus_status plumed_open(PlumedObject *object, const char *folder, saltus_error *error);
 void plumed_close(PlumedObject *object);
