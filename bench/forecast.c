@@ -6,7 +6,7 @@
 #include "domain/cards/forecast.h"
 
 int main(int argc, char **argv) {
-  enum { ATOMS = 1, STEP, MESH, BONDED, UPDATE, HALO, COPIES, RATE, WORDS };
+  enum { ATOMS = 1, STEP, MESH, BONDED, UPDATE, HALO, COPIES, INTERVAL, RATE, WORDS };
   double given[WORDS] = {[RATE] = 1e-9 * NVLINK_RATE};
   bool is_sound = argc == RATE || argc == WORDS;
   for (int w = ATOMS; is_sound && w < argc; w++) {
@@ -16,9 +16,9 @@ int main(int argc, char **argv) {
   }
   if (!is_sound || given[STEP] <= given[MESH] + given[BONDED] + given[UPDATE]) {
     (void)fprintf(stderr,
-                  "Usage: saltus-forecast ATOMS STEP MESH BONDED UPDATE HALO COPIES [GB/s]\n"
+                  "Usage: saltus-forecast ATOMS STEP MESH BONDED UPDATE HALO COPIES INTERVAL [GB/s]\n"
                   "Times are in us a step. For each atom, HALO is the positions that a further layer adds, and COPIES "
-                  "those sent for bonded terms.\n");
+                  "those sent for bonded terms. INTERVAL is the steps between list builds.\n");
     return 2;
   }
   const Workload work = {.pairs = 1e-6 * (given[STEP] - given[MESH] - given[BONDED] - given[UPDATE]),
@@ -27,7 +27,8 @@ int main(int argc, char **argv) {
                          .update = 1e-6 * given[UPDATE],
                          .atoms = given[ATOMS],
                          .halo = given[HALO],
-                         .bonded_copies = given[COPIES]};
+                         .bonded_copies = given[COPIES],
+                         .list_interval = given[INTERVAL]};
   const double rate = 1e9 * given[RATE];
   printf(
       "| GPUs | us a step | Times one GPU | The first's forces, us | The others' | The first's share of the pairs | "

@@ -56,7 +56,7 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
 
 static saltus_status divide_forces(Simulation *simulation, const SimulationOptions *options, saltus_error *error) {
   Forces *forces = &simulation->forces;
-  TRY(cards_open(forces->list, forces_bonded_load(forces), options->split,
+  TRY(cards_open(forces->list, forces->plan.interval, forces_bonded_load(forces), options->split,
                  options->audit ? (GpuList){0} : options->more_gpus, &simulation->cards, error));
   if (simulation->cards.domain_count == 1) return SALTUS_OK;
   if (options->audit)

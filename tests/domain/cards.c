@@ -166,15 +166,15 @@ TEST(each_tile_has_one_domain_and_each_domain_its_share) {
 TEST(messages_cover_each_place_in_time) {
   const int first_piece[GROUPS] = {0, 0, 0, 1, 1, 2};
   const int last_piece[GROUPS] = {2, 0, 1, 1, 2, 2};
-  const Census census = {.places = {2, 3, 5, 7, 11, 13}};
+  const RegionTotals totals = {.places = {2, 3, 5, 7, 11, 13}};
   int sent[41] = {0}, returned[3 * 41] = {0};
   for (int piece = 0; piece < PIECES; piece++) {
-    const PlaceRun out = positions_for(&census, piece), back = forces_after(&census, piece);
+    const PlaceRun out = positions_for(&totals, piece), back = forces_after(&totals, piece);
     for (int n = 0; n < out.count; n++) sent[out.first + n] += 1 << 4 * piece;
     for (int n = 0; n < 3 * back.count; n++) returned[run_word(back, n)] += 1 << 4 * piece;
   }
   for (int group = 0; group < GROUPS; group++) {
-    for (int word = 3 * group_start(&census, group); word < 3 * group_start(&census, group + 1); word++) {
+    for (int word = 3 * group_start(&totals, group); word < 3 * group_start(&totals, group + 1); word++) {
       assert_int_equal(sent[word / 3], 1 << 4 * first_piece[group]);
       assert_int_equal(returned[word], 1 << 4 * last_piece[group]);
     }
@@ -188,14 +188,19 @@ TEST(more_cards_pay_for_large_systems_over_fast_links) {
                           .update = 45e-6,
                           .atoms = 1e6,
                           .halo = 0.08,
-                          .bonded_copies = 0.15};
-  const Workload small = {.pairs = 15e-6, .mesh = 6e-6, .update = 1e-6, .atoms = 24e3, .halo = 0.2};
+                          .bonded_copies = 0.15,
+                          .list_interval = 20};
+  const Workload small = {
+      .pairs = 15e-6, .mesh = 6e-6, .update = 1e-6, .atoms = 24e3, .halo = 0.2, .list_interval = 20};
   assert_int_equal(forecast_cards(large, 4, NVLINK_RATE), 4);
   assert_in_range(forecast_cards(large, 32, NVLINK_RATE), 5, 8);
   assert_int_equal(forecast_cards(large, 4, 2e9), 1);
   assert_int_equal(forecast_cards(small, 4, NVLINK_RATE), 1);
   assert_false(forecast_step(large, 2, NVLINK_RATE).divides_bonded);
   assert_true(forecast_step(large, 8, NVLINK_RATE).divides_bonded);
+  Workload restless = large;
+  restless.list_interval = 1;
+  assert_true(forecast_step(restless, 4, NVLINK_RATE).seconds > 1.2 * forecast_step(large, 4, NVLINK_RATE).seconds);
   for (int cards = 2; cards <= 8; cards++) {
     const Forecast forecast = forecast_step(large, cards, NVLINK_RATE);
     assert_true(forecast.seconds > (large.pairs + large.bonded + large.mesh) / cards + large.update);

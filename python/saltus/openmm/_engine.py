@@ -135,8 +135,8 @@ class Engine:
         start["positions"] = wrapped(start["positions"], start["box"])
         settings = _dynamics.of_integrator(self._integrator, self.model) | {"ld-seed": 1}
         make = partial(self.make, start, settings, without="position_restraint")
-        with suppress(_native.UnstableError), make() as one, make() as twin:
-            self.stiffness = _stiffness.measure(one, twin)
+        with suppress(_native.UnstableError), make() as one, make() as strained:
+            self.stiffness = _stiffness.measure(one, strained)
 
     def _is_stretched(self, box: Array, most: float) -> bool:
         return bool(np.any(np.linalg.norm(box, axis=1) > most * np.linalg.norm(self.start["box"], axis=1)))

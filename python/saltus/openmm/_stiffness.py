@@ -54,10 +54,10 @@ def _mean_pressures(simulation: Simulation, strain: float) -> NDArray[np.float64
     return np.average(pressures, axis=0, weights=WINDOW)
 
 
-def measure(one: Simulation, twin: Simulation) -> Stiffness:
+def measure(one: Simulation, strained: Simulation) -> Stiffness:
     """It steps two equal simulations, which have no barostat and no restraints."""
     pressures = _mean_pressures(one, 0)
-    fall = pressures - _mean_pressures(twin, VOLUME_STRAIN)
+    fall = pressures - _mean_pressures(strained, VOLUME_STRAIN)
     moduli = np.maximum(fall / VOLUME_STRAIN, MODULUS_PER_PRESSURE * np.abs(pressures))
     return Stiffness(moduli.tolist(), float(one.box.diagonal().prod()))
 

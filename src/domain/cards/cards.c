@@ -17,7 +17,7 @@ static const double HALO_RADII = 1.2;
 /* Cards that were asked for get some work, even where it does not pay. */
 static const double MOST_FIRST_SHARE = 0.8;
 
-static Workload workload_of(const PairList *list, BondedLoad bonded) {
+static Workload workload_of(const PairList *list, int list_interval, BondedLoad bonded) {
   const RunInput *input = list->system->input;
   const int *grid = input->parameters.fourier_n;
   const double atoms = list->system->atoms.count;
@@ -29,7 +29,8 @@ static Workload workload_of(const PairList *list, BondedLoad bonded) {
                     .update = UPDATE_AN_ATOM * atoms,
                     .atoms = atoms,
                     .halo = fmin(HALO_RADII * list->shape.outer_radius / input->state.box.m[2][2], 1),
-                    .bonded_copies = (double)bonded.copies / atoms};
+                    .bonded_copies = (double)bonded.copies / atoms,
+                    .list_interval = list_interval};
 }
 
 /* Cards of one model have lists of one shape. */
@@ -91,10 +92,10 @@ static void open_those_that_pay(Cards *cards, Workload work, GpuList more) {
     error_set(&cards->why_no_more, SALTUS_ERROR_UNSUPPORTED, "More of those listed would not pay for this system.");
 }
 
-saltus_status cards_open(const PairList *list, BondedLoad bonded, Split split, GpuList more, Cards *cards,
-                         saltus_error *error) {
+saltus_status cards_open(const PairList *list, int list_interval, BondedLoad bonded, Split split, GpuList more,
+                         Cards *cards, saltus_error *error) {
   *cards = (Cards){.count = 1, .domain_count = 1, .grid = {1, 1, 1}, .first = list->device};
-  const Workload work = workload_of(list, bonded);
+  const Workload work = workload_of(list, list_interval, bonded);
   if (split_domain_count(split) > 1) {
     TRY(open_as_asked(cards, split, more, error));
   } else {

@@ -28,8 +28,8 @@ typedef struct Cards {
 /* For the system of `list`, which is on the first card. A `split` of several domains spreads them over that and the
  * `more`, and fails if one cannot take part. Otherwise each card has one, and as many are used as pay. Close them after
  * a failure too, and after the first. */
-saltus_status cards_open(const PairList *list, BondedLoad bonded, Split split, GpuList more, Cards *cards,
-                         saltus_error *error);
+saltus_status cards_open(const PairList *list, int list_interval, BondedLoad bonded, Split split, GpuList more,
+                         Cards *cards, saltus_error *error);
 void cards_close(Cards *cards);
 
 Device *cards_device_of(Cards *cards, int domain);

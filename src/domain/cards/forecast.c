@@ -18,7 +18,6 @@ static const double GAP = 1.2e-6;
 /* The same at a list build, for each atom of the system: the first card's time for each other, and that one's own,
  * with its wait for the borders. */
 static const double FIRST_AT_BUILD = 9e-12, OTHER_AT_BUILD = 155e-12;
-static const double STEPS_A_BUILD = 20;
 
 /* Assumed: for two events between cards and three short kernels in a row. A list build loses it once more. */
 static const double LATENCY = 25e-6;
@@ -55,13 +54,13 @@ static double time_of_others(Workload work, int others, double link_rate, Foreca
   }
   const double build =
       LATENCY + work.atoms * (OTHER_AT_BUILD + (others * SORTED_BYTES + (own + work.halo) * PLACE_BYTES) / link_rate);
-  return LATENCY + back + build / STEPS_A_BUILD;
+  return LATENCY + back + build / work.list_interval;
 }
 
 static double time_of_first(Workload work, int others, Forecast plan) {
   const double copies = 1 - plan.first_share + others * work.halo + (plan.divides_bonded ? work.bonded_copies : 0);
   return work.mesh + (plan.divides_bonded ? 0 : work.bonded) + plan.first_share * work.pairs +
-         work.atoms * (copies * FIRST_HANDLING + others * FIRST_AT_BUILD / STEPS_A_BUILD);
+         work.atoms * (copies * FIRST_HANDLING + others * FIRST_AT_BUILD / work.list_interval);
 }
 
 /* The best share makes the first card's time that of the others. */

@@ -13,6 +13,7 @@ typedef struct Workload {
   double atoms;
   double halo;          /* the share of all atoms that a layer needs beyond its own */
   double bonded_copies; /* that the bonded terms need on other cards, for each atom */
+  double list_interval; /* in steps */
 } Workload;
 
 typedef struct Forecast {

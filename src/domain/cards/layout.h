@@ -25,37 +25,37 @@ FUNCTION int piece_start(int piece) {
 enum { GROUP_0_TO_2, GROUP_0, GROUP_0_TO_1, GROUP_1, GROUP_1_TO_2, GROUP_2, GROUPS };
 
 /* What a region's last list build found. */
-typedef struct Census {
+typedef struct RegionTotals {
   int64_t entries; /* see pairlist/buffers/entries.h */
   int places[GROUPS];
-} Census;
+} RegionTotals;
 
 /* A run of places, which goes on from the last of all to the first. */
 typedef struct PlaceRun {
   int first, count, all;
 } PlaceRun;
 
-FUNCTION int group_start(GLOBAL const Census *census, int group) {
+FUNCTION int group_start(GLOBAL const RegionTotals *totals, int group) {
   int start = 0;
-  UNROLL for (int g = 0; g < GROUPS; g++) start += g < group ? census->places[g] : 0;
+  UNROLL for (int g = 0; g < GROUPS; g++) start += g < group ? totals->places[g] : 0;
   return start;
 }
 
-FUNCTION PlaceRun run_of_groups(GLOBAL const Census *census, int first, int end) {
-  const int start = group_start(census, first);
-  const PlaceRun run = {start, group_start(census, end) - start, group_start(census, GROUPS)};
+FUNCTION PlaceRun run_of_groups(GLOBAL const RegionTotals *totals, int first, int end) {
+  const int start = group_start(totals, first);
+  const PlaceRun run = {start, group_start(totals, end) - start, group_start(totals, GROUPS)};
   return run;
 }
 
 /* The atoms that no earlier piece stages. */
-FUNCTION PlaceRun positions_for(GLOBAL const Census *census, int piece) {
-  return run_of_groups(census, piece == 0 ? GROUP_0_TO_2 : GROUP_0 + 2 * piece, min_int(GROUP_1 + 2 * piece, GROUPS));
+FUNCTION PlaceRun positions_for(GLOBAL const RegionTotals *totals, int piece) {
+  return run_of_groups(totals, piece == 0 ? GROUP_0_TO_2 : GROUP_0 + 2 * piece, min_int(GROUP_1 + 2 * piece, GROUPS));
 }
 
 /* Those that no later one does. */
-FUNCTION PlaceRun forces_after(GLOBAL const Census *census, int piece) {
-  PlaceRun run = run_of_groups(census, max_int(2 * piece, GROUP_0), GROUP_0_TO_1 + 2 * piece);
-  if (piece == PIECES - 1) run.count += census->places[GROUP_0_TO_2];
+FUNCTION PlaceRun forces_after(GLOBAL const RegionTotals *totals, int piece) {
+  PlaceRun run = run_of_groups(totals, max_int(2 * piece, GROUP_0), GROUP_0_TO_1 + 2 * piece);
+  if (piece == PIECES - 1) run.count += totals->places[GROUP_0_TO_2];
   return run;
 }
 

@@ -7,11 +7,11 @@
 #include "system/step.h"
 
 KERNEL(take_sorting, VALUE(int, cluster_count), IN(Status, status), IN(int4, sorted), IN(float4, sorted_spheres),
-       OUT(float4, spheres), OUT(int, staged_by), OUT(Census, census)) {
+       OUT(float4, spheres), OUT(int, staged_by), OUT(RegionTotals, totals)) {
   const int c = GLOBAL_THREAD;
   if (c >= cluster_count || status->stale) return;
-  const Census none = {0, {0}};
-  if (c == 0) *census = none;
+  const RegionTotals none = {0, {0}};
+  if (c == 0) *totals = none;
   spheres[sorted[c].x] = sorted_spheres[c];
   staged_by[sorted[c].x] = 0;
 }
@@ -76,7 +76,7 @@ FUNCTION int group_of(int staged_by) {
 /* Places within each group, in about the sorted order, so that a part stages a few runs of them. No bit depends on the
  * exact one. */
 KERNEL(count_places, VALUE(int, cluster_count), IN(Status, status), IN(int4, sorted), IN(int, staged_by),
-       OUT(int, place_of), OUT(Census, census)) {
+       OUT(int, place_of), OUT(RegionTotals, totals)) {
   SHARED_ARRAY(int, in_block, GROUPS); /* its atoms, and then its first place */
   const int4 cluster = sorted[min_int(GLOBAL_THREAD, cluster_count - 1)];
   const bool is_staged = GLOBAL_THREAD < cluster_count && !status->stale && staged_by[cluster.x] != 0;
@@ -86,18 +86,18 @@ KERNEL(count_places, VALUE(int, cluster_count), IN(Status, status), IN(int4, sor
   const int within = is_staged ? shared_add_int(in_block + group, cluster_size(cluster)) : 0;
   barrier_block();
   for (int g = THREAD; g < GROUPS; g += BLOCK_SIZE) {
-    if (in_block[g] > 0) in_block[g] = atomic_add_int(census->places + g, in_block[g]);
+    if (in_block[g] > 0) in_block[g] = atomic_add_int(totals->places + g, in_block[g]);
   }
   barrier_block();
   if (is_staged) place_of[cluster.x] = in_block[group] + within;
 }
 
 KERNEL(give_places, VALUE(int, cluster_count), IN(Status, status), IN(int4, sorted), IN(int, staged_by),
-       IN(Census, census), OUT(int, place_of), OUT(int, atom_at)) {
+       IN(RegionTotals, totals), OUT(int, place_of), OUT(int, atom_at)) {
   if (GLOBAL_THREAD >= cluster_count || status->stale) return;
   const int4 cluster = sorted[GLOBAL_THREAD];
   if (staged_by[cluster.x] == 0) return;
-  const int place = place_of[cluster.x] + group_start(census, group_of(staged_by[cluster.x]));
+  const int place = place_of[cluster.x] + group_start(totals, group_of(staged_by[cluster.x]));
   place_of[cluster.x] = place;
   for (int k = 0; k < cluster_size(cluster); k++) atom_at[place + k] = cluster.x + k;
 }
@@ -112,8 +112,8 @@ KERNEL(stage_by_place, IN(Status, status), IN(ListCounts, counts), IN(Part, part
 }
 
 /* A few blocks, after the first prune. */
-KERNEL(sum_entries, VALUE(int, room), IN(ListCounts, counts), IN(int4, heads), OUT(Census, census)) {
-  atomic_add_long(&census->entries, count_entries(GLOBAL_THREAD, GRID_SIZE * BLOCK_SIZE, room, counts, heads));
+KERNEL(sum_entries, VALUE(int, room), IN(ListCounts, counts), IN(int4, heads), OUT(RegionTotals, totals)) {
+  atomic_add_long(&totals->entries, count_entries(GLOBAL_THREAD, GRID_SIZE * BLOCK_SIZE, room, counts, heads));
 }
 
 PROGRAM(places, take_sorting, cut_pieces, mark_staged, count_places, give_places, stage_by_place, sum_entries)

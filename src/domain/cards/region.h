@@ -20,11 +20,11 @@ typedef struct Piece {
 
 /* Of atoms, on a region's card, in arrays that go by place. */
 typedef struct Copies {
-  saltus_buffer *xq, *force, *packed, *cell, *census;
+  saltus_buffer *xq, *force, *packed, *cell, *totals;
   int shift;       /* see pack_forces */
   int usual_count; /* in a message, roughly */
   /* On the first card. */
-  saltus_buffer *fetched_atom_at, *fetched_census;
+  saltus_buffer *fetched_atom_at, *fetched_totals;
 } Copies;
 
 /* The first has only a list and kernels. */

@@ -60,15 +60,18 @@ static saltus_status create_buffers(const WantedBuffer *wanted, saltus_error *er
 
 static saltus_status create_copies(saltus_device *first, saltus_device *own, size_t atoms, Copies *copies,
                                    saltus_error *error) {
-  const WantedBuffer buffers[] = {
-      {own, &copies->xq, atoms * sizeof(float4)},       {own, &copies->force, 3 * atoms * sizeof(int64_t)},
-      {own, &copies->packed, 3 * atoms * sizeof(int)},  {own, &copies->cell, sizeof(Cell)},
-      {own, &copies->census, sizeof(Census)},           {first, &copies->fetched_atom_at, atoms * sizeof(int)},
-      {first, &copies->fetched_census, sizeof(Census)}, {0}};
+  const WantedBuffer buffers[] = {{own, &copies->xq, atoms * sizeof(float4)},
+                                  {own, &copies->force, 3 * atoms * sizeof(int64_t)},
+                                  {own, &copies->packed, 3 * atoms * sizeof(int)},
+                                  {own, &copies->cell, sizeof(Cell)},
+                                  {own, &copies->totals, sizeof(RegionTotals)},
+                                  {first, &copies->fetched_atom_at, atoms * sizeof(int)},
+                                  {first, &copies->fetched_totals, sizeof(RegionTotals)},
+                                  {0}};
   return create_buffers(buffers, error);
 }
 
-static saltus_status furnish(const Regions *regions, Region *region, saltus_error *error) {
+static saltus_status create_own_parts(const Regions *regions, Region *region, saltus_error *error) {
   saltus_device *first = regions->all->list->device->handle;
   saltus_device *own = region->list->device->handle;
   const size_t atoms = (size_t)region->list->system->atoms.count;
@@ -121,7 +124,7 @@ saltus_status regions_create(Cards *cards, PairList *const *lists, Regions **reg
     }
   }
   TRY(create_shared_parts(cards, self, error));
-  for (int d = 1; d < self->count; d++) TRY(furnish(self, &self->all[d], error));
+  for (int d = 1; d < self->count; d++) TRY(create_own_parts(self, &self->all[d], error));
   *regions = self;
   return SALTUS_OK;
 }
@@ -130,12 +133,12 @@ saltus_status regions_fix_atoms(Regions *regions, int domain, const int *atoms, 
   const Device *first = regions->all->list->device;
   const Device *own = regions->all[domain].list->device;
   Copies *copies = &regions->all[domain].fixed;
-  const Census census = {.places[GROUP_0] = count};
+  const RegionTotals totals = {.places[GROUP_0] = count};
   copies->usual_count = count;
   regions->fixed_count += count;
   TRY(create_copies(first->handle, own->handle, (size_t)count, copies, error));
-  TRY(device_store(own, &census, sizeof census, &copies->census, error));
-  TRY(device_store(first, &census, sizeof census, &copies->fetched_census, error));
+  TRY(device_store(own, &totals, sizeof totals, &copies->totals, error));
+  TRY(device_store(first, &totals, sizeof totals, &copies->fetched_totals, error));
   return device_store(first, atoms, count * sizeof *atoms, &copies->fetched_atom_at, error);
 }
 
@@ -172,12 +175,12 @@ saltus_status regions_describe_costs(const Regions *regions, FILE *out, saltus_e
   const PairList *first = regions->all->list;
   double sent = 0, early = 0, late = 0;
   for (int d = 1; d < regions->count; d++) {
-    Census census;
-    TRY(saltus_download(first->device->stream, &census, regions->all[d].staged.fetched_census, 0, sizeof census,
+    RegionTotals totals;
+    TRY(saltus_download(first->device->stream, &totals, regions->all[d].staged.fetched_totals, 0, sizeof totals,
                         error));
-    sent += group_start(&census, GROUPS);
-    early += positions_for(&census, 0).count;
-    late += forces_after(&census, PIECES - 1).count;
+    sent += group_start(&totals, GROUPS);
+    early += positions_for(&totals, 0).count;
+    late += forces_after(&totals, PIECES - 1).count;
   }
   const int atoms = first->system->atoms.count;
   fprintf(out,

@@ -70,7 +70,7 @@ static saltus_status search_and_place(const Region *region, const StepContext *o
   PairList *list = region->list;
   const int clusters = list->cluster_count;
   ENQUEUE(own->queue, "domains: places", k->take_sorting, for_items(k->take_sorting, clusters), error, clusters,
-          own->status, list->sorted, list->sorted_spheres, list->spheres, region->staged_by, region->staged.census);
+          own->status, list->sorted, list->sorted_spheres, list->spheres, region->staged_by, region->staged.totals);
   TRY(pair_list_search(list, own, error));
   ENQUEUE(own->queue, "domains: places", k->cut_pieces, saltus_config_blocks(k->cut_pieces, 1, 2 * REGION_THREADS, 0),
           error, SALTUS_STRUCT(list->shape), list->room.parts, own->status, own->cell, list->counts, list->parts,
@@ -79,9 +79,9 @@ static saltus_status search_and_place(const Region *region, const StepContext *o
   ENQUEUE(own->queue, "domains: places", k->mark_staged, for_parts(k->mark_staged, list), error, own->status,
           list->counts, list->parts, region->piece_of, list->staged, region->staged_by);
   ENQUEUE(own->queue, "domains: places", k->count_places, for_items(k->count_places, clusters), error, clusters,
-          own->status, list->sorted, region->staged_by, region->place_of, region->staged.census);
+          own->status, list->sorted, region->staged_by, region->place_of, region->staged.totals);
   ENQUEUE(own->queue, "domains: places", k->give_places, for_items(k->give_places, clusters), error, clusters,
-          own->status, list->sorted, region->staged_by, region->staged.census, region->place_of, region->atom_at);
+          own->status, list->sorted, region->staged_by, region->staged.totals, region->place_of, region->atom_at);
   ENQUEUE(own->queue, "domains: places", k->stage_by_place, for_parts(k->stage_by_place, list), error, own->status,
           list->counts, list->parts, region->place_of, list->staged);
   return SALTUS_OK;
@@ -103,7 +103,7 @@ static saltus_status build_region(const Regions *regions, const Region *region, 
   TRY(search_and_place(region, &turn.own, error));
   TRY(hand_on(turn.own.queue, region->done, turn.returns, error));
   ENQUEUE(turn.returns, "domains: places", k->fetch_places, for_places(k->fetch_places, first, &region->staged), error,
-          region->status, region->staged.census, region->atom_at, context->status, region->staged.fetched_census,
+          region->status, region->staged.totals, region->atom_at, context->status, region->staged.fetched_totals,
           region->staged.fetched_atom_at);
   return SALTUS_OK;
 }
@@ -129,7 +129,7 @@ static saltus_status send_positions(const Regions *regions, const Region *region
                                     const Turn *turn, const StepContext *context, saltus_error *error) {
   const saltus_kernel *send = regions->all->kernels.send_positions;
   ENQUEUE(turn->sends, "domains: positions", send, for_places(send, regions->all->list, copies), error, piece,
-          copies->fetched_census, copies->fetched_atom_at, context->xq, context->cell, copies->xq, copies->cell);
+          copies->fetched_totals, copies->fetched_atom_at, context->xq, context->cell, copies->xq, copies->cell);
   return hand_on(turn->sends, region->sent, turn->own.queue, error);
 }
 
@@ -142,14 +142,14 @@ static saltus_status return_forces(const Regions *regions, const Region *region,
   TRY(hand_on(turn->own.queue, region->done, turn->packs, error));
   if (context->step.offset == 0 && piece == PIECES - 1) {
     ENQUEUE(turn->packs, "list check", k->sum_entries, for_items(k->sum_entries, ENTRY_BLOCKS * REGION_THREADS), error,
-            list->room.heads, list->counts, list->heads, copies->census);
+            list->room.heads, list->counts, list->heads, copies->totals);
   }
   ENQUEUE(turn->packs, "domains: packing forces", k->pack_forces, for_places(k->pack_forces, list, copies), error,
-          piece, copies->shift, copies->census, copies->force, copies->packed);
+          piece, copies->shift, copies->totals, copies->force, copies->packed);
   TRY(hand_on(turn->packs, region->done, turn->returns, error));
   ENQUEUE(turn->returns, "domains: adding forces", add, for_places(add, regions->all->list, copies), error,
-          SALTUS_STRUCT(context->step), piece, copies->shift, copies->fetched_census, copies->fetched_atom_at,
-          copies->packed, copies->force, region->tally, region->status, copies->census, context->force, context->tally,
+          SALTUS_STRUCT(context->step), piece, copies->shift, copies->fetched_totals, copies->fetched_atom_at,
+          copies->packed, copies->force, region->tally, region->status, copies->totals, context->force, context->tally,
           context->status, regions->entries);
   return SALTUS_OK;
 }

@@ -18,19 +18,19 @@ FUNCTION void merge_faults(GLOBAL Status *status, GLOBAL const Status *their_sta
 }
 
 /* After the region's search. */
-KERNEL(fetch_places, IN(Status, their_status), IN(Census, their_census), IN(int, their_atom_at), OUT(Status, status),
-       OUT(Census, census), OUT(int, atom_at)) {
-  const int count = group_start(their_census, GROUPS);
+KERNEL(fetch_places, IN(Status, their_status), IN(RegionTotals, their_totals), IN(int, their_atom_at),
+       OUT(Status, status), OUT(RegionTotals, totals), OUT(int, atom_at)) {
+  const int count = group_start(their_totals, GROUPS);
   if (GLOBAL_THREAD == 0) {
     merge_faults(status, their_status);
-    *census = *their_census;
+    *totals = *their_totals;
   }
   for (int place = GLOBAL_THREAD; place < count; place += GRID_SIZE * BLOCK_SIZE) atom_at[place] = their_atom_at[place];
 }
 
-KERNEL(send_positions, VALUE(int, piece), IN(Census, census), IN(int, atom_at), IN(float4, xq), IN(Cell, cell),
+KERNEL(send_positions, VALUE(int, piece), IN(RegionTotals, totals), IN(int, atom_at), IN(float4, xq), IN(Cell, cell),
        OUT(float4, their_xq), OUT(Cell, their_cell)) {
-  const PlaceRun run = positions_for(census, piece);
+  const PlaceRun run = positions_for(totals, piece);
   if (GLOBAL_THREAD == 0 && piece == 0) *their_cell = *cell;
   for (int n = GLOBAL_THREAD; n < run.count; n += GRID_SIZE * BLOCK_SIZE)
     their_xq[run.first + n] = xq[atom_at[run.first + n]];
@@ -38,8 +38,9 @@ KERNEL(send_positions, VALUE(int, piece), IN(Census, census), IN(int, atom_at), 
 
 /* On the region's card. Nearly any force fits 32 bits once `shift` zeros are dropped from its end. Leaves zeros but for
  * the others. */
-KERNEL(pack_forces, VALUE(int, piece), VALUE(int, shift), IN(Census, census), OUT(int64_t, force), OUT(int, packed)) {
-  const PlaceRun run = forces_after(census, piece);
+KERNEL(pack_forces, VALUE(int, piece), VALUE(int, shift), IN(RegionTotals, totals), OUT(int64_t, force),
+       OUT(int, packed)) {
+  const PlaceRun run = forces_after(totals, piece);
   for (int n = GLOBAL_THREAD; n < 3 * run.count; n += GRID_SIZE * BLOCK_SIZE) {
     const int word = run_word(run, n);
     const int64_t value = force[word];
@@ -58,10 +59,11 @@ FUNCTION int64_t take_word(GLOBAL int64_t *word) {
 
 /* The last piece brings the tally too. Leaves zeros there and in their forces. The regions take turns, so `entries`
  * needs no atomics. */
-KERNEL(add_forces, VALUE(Step, when), VALUE(int, piece), VALUE(int, shift), IN(Census, census), IN(int, atom_at),
+KERNEL(add_forces, VALUE(Step, when), VALUE(int, piece), VALUE(int, shift), IN(RegionTotals, totals), IN(int, atom_at),
        IN(int, their_packed), OUT(int64_t, their_force), OUT(int64_t, their_tally), IN(Status, their_status),
-       IN(Census, their_census), OUT(int64_t, force), OUT(int64_t, tally), OUT(Status, status), OUT(int64_t, entries)) {
-  const PlaceRun run = forces_after(census, piece);
+       IN(RegionTotals, their_totals), OUT(int64_t, force), OUT(int64_t, tally), OUT(Status, status),
+       OUT(int64_t, entries)) {
+  const PlaceRun run = forces_after(totals, piece);
   const int threads = GRID_SIZE * BLOCK_SIZE;
   const int words = 3 * run.count;
   for (int first = GLOBAL_THREAD; first < words; first += AT_ONCE * threads) {
@@ -85,7 +87,7 @@ KERNEL(add_forces, VALUE(Step, when), VALUE(int, piece), VALUE(int, shift), IN(C
     atomic_add_long(tally + word, take_word(their_tally + word));
   if (GLOBAL_THREAD != threads - 1) return;
   merge_faults(status, their_status);
-  if (when.offset == 0) *entries += their_census->entries;
+  if (when.offset == 0) *entries += their_totals->entries;
 }
 
 PROGRAM(traffic, fetch_places, send_positions, pack_forces, add_forces)
