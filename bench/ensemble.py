@@ -43,9 +43,11 @@ def speeds(folders: list[Path]) -> list[float]:
     return [speed_in(folder / "md.log") for folder in folders]
 
 
-def run_saltus(program: str, folders: list[Path], seconds: float, device: str) -> list[float]:
-    ensemble = ["-multidir", *map(str, folders)] if len(folders) > 1 else []
-    command = [program, *timed_flags(seconds), "-device", device, *ensemble]
+def run_saltus(program: str, folders: list[Path], seconds: float, device: str, flags: str = "") -> list[float]:
+    """An ensemble has kernels of its own, and -maxh would count the time to compile them."""
+    flags += f" -device {device}" + (f" -multidir {' '.join(map(str, folders))}" if len(folders) > 1 else "")
+    warm_up(program, flags, folders[0])
+    command = [program, *timed_flags(seconds), *flags.split()]
     wait(subprocess.Popen(command, cwd=folders[0], stderr=subprocess.PIPE, text=True))
     return speeds(folders)
 
@@ -86,7 +88,6 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
         one, many = (make_folders(Path(root), given.tpr, copies) for copies in (1, given.copies))
-        warm_up(given.saltus, f"-device {given.device}", one[0])
         show("Saltus", *(run_saltus(given.saltus, folders, given.seconds, given.device) for folders in (one, many)))
         if given.gmx:
             warm_up(given.gmx, f"{GROMACS_FLAGS} -ntomp 2", one[0])

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from ensemble import locate, make_folders, run_saltus, wait, warm_up
+from ensemble import locate, make_folders, run_saltus, wait
 
 AT_ONCE = 32
 
@@ -25,7 +25,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as root:
         steady, short = (make_folders(Path(root), given.tpr, count) for count in (AT_ONCE, given.runs))
         flags = f"-device {given.device} -multidir"
-        warm_up(given.saltus, f"{flags} {' '.join(map(str, steady))}", steady[0])
         rate = sum(run_saltus(given.saltus, steady, given.seconds, given.device)) / (86.4 * given.dt)
         command = [given.saltus, *f"mdrun -deffnm md -nsteps {given.steps} {flags}".split(), *map(str, short)]
         began = time.monotonic()

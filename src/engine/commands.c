@@ -174,7 +174,8 @@ saltus_status simulation_run(Simulation *simulation, const State *state, bool fr
                              saltus_error *error) {
   TRY(simulation_load(simulation, state, fresh, error));
   const saltus_status status = simulation_advance(simulation, observer, error);
-  saltus_profiler_enable(simulation->device.handle, false);
+  if (simulation->has_started_profiler) saltus_profiler_enable(simulation->device.handle, false);
+  simulation->has_started_profiler = false;
   return status;
 }
 

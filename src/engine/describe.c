@@ -107,6 +107,7 @@ saltus_status simulation_write_timeline(Simulation *simulation, FILE *out, saltu
 
 saltus_status simulation_reset_profile(Simulation *simulation, saltus_error *error) {
   saltus_profiler_enable(simulation->device.handle, true);
+  simulation->has_started_profiler = true;
   return simulation->queue.profile ? profile_reset(simulation->queue.profile, error) : SALTUS_OK;
 }
 

@@ -27,6 +27,7 @@ typedef struct Simulation {
   } levels;     /* of the lists, so far */
   Audit *audit; /* or NULL */
   Queue queue;  /* the device's stream */
+  bool has_started_profiler;
 
   atomic_int *stop_requests;
   double rms_tolerance;

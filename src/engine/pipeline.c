@@ -11,6 +11,7 @@
 enum {
   DEPTH = 3,
   KEPT_STEPS = 512,
+  SMALL_PARTS_BYTES = 16384, /* of a state, beside x and v */
   RECORDED = REPORT_ENERGIES | REPORT_READINGS,
   PER_ATOM = REPORT_X | REPORT_V | REPORT_F,
   /* A snapshot has one place on the device, and these should be reported without delay. */
@@ -59,6 +60,8 @@ static saltus_status pipeline_create(Simulation *simulation, saltus_error *error
     pending->status = memory;
     pending->records = (char *)(pending->status + 1);
   }
+  const size_t state_bytes = 2 * sizeof(float4) * simulation->system.atoms.count + SMALL_PARTS_BYTES;
+  if (device->merges) TRY(device_create_staging(device, state_bytes, error));
   simulation->pipeline = pipeline;
   return SALTUS_OK;
 }

@@ -21,10 +21,12 @@ saltus_status segment_create(Simulation *simulation, Segment *segment, saltus_er
 }
 
 saltus_status segment_rewind(Segment *segment, int64_t step, saltus_error *error) {
+  Device *device = &segment->simulation->device;
   segment->step = step;
   segment->offset = 0;
-  TRY(saltus_clear(segment->simulation->device.stream, segment->simulation->sums.status, error));
-  return saltus_upload(segment->simulation->device.stream, segment->next_start, 0, &step, sizeof step, error);
+  TRY(saltus_clear(device->stream, segment->simulation->sums.status, error));
+  TRY(device_upload(device, segment->next_start, &step, sizeof step, error));
+  return device_wait(device, error);
 }
 
 saltus_status segment_begin(Segment *segment, saltus_error *error) {

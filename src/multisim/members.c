@@ -1,5 +1,6 @@
 #include "multisim/members.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { GONE = -1 };
@@ -15,12 +16,14 @@ saltus_status members_create(MemberGroup *group, int count, Ranks *leaders, Aren
   ALLOCATE(arena, group->messages, 2 * (size_t)stride, error);
   for (int slot = 0; slot < group->present; slot++)
     group->members[slot] = (Member){.group = group, .index = first + slot * stride};
-  if (pthread_barrier_init(&group->barrier, NULL, group->present) == 0) return SALTUS_OK;
+  if (sem_init(&group->arrivals, 0, 0) == 0 && pthread_barrier_init(&group->barrier, NULL, group->present) == 0)
+    return SALTUS_OK;
   return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
 }
 
 void members_release(MemberGroup *group) {
   pthread_barrier_destroy(&group->barrier);
+  sem_destroy(&group->arrivals);
   buffer_release(&group->sent);
   buffer_release(&group->received);
   buffer_release(&group->table);
@@ -74,14 +77,23 @@ static saltus_status deliver(MemberGroup *group, const int *sources, size_t byte
   return SALTUS_OK;
 }
 
-/* One thread does the group's work for all that are present, and is the only one to use the ranks. */
+static void wait_for_others(MemberGroup *group) {
+  for (int others = group->present - 1; others > 0; others--) {
+    while (sem_wait(&group->arrivals) != 0 && errno == EINTR) continue;
+  }
+}
+
+/* One thread does the group's work for all that are present, and is the only one to use the ranks. The others are woken
+ * only once, since the device is idle while replicas exchange. */
 static saltus_status communicate(Member *member, const int *sources, size_t bytes, saltus_error *error) {
   MemberGroup *group = member->group;
   const void *all = NULL;
-  pthread_barrier_wait(&group->barrier);
   if (member == group->members) {
+    wait_for_others(group);
     group->failure.status = sources ? deliver(group, sources, bytes, &group->failure)
                                     : members_collect(group, bytes, &all, &group->failure);
+  } else {
+    sem_post(&group->arrivals);
   }
   pthread_barrier_wait(&group->barrier);
   if (group->failure.status == SALTUS_OK) return SALTUS_OK;

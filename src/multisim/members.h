@@ -6,6 +6,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/arena.h"
 #include "comm/ranks.h"
@@ -26,6 +27,7 @@ typedef struct MemberGroup {
   Ranks *leaders;
   int slots, present; /* the most members on a leader, and those on this one */
   Member *members;
+  sem_t arrivals; /* of all but the first member */
   pthread_barrier_t barrier;
   Buffer sent, received, table;
   Message *messages;

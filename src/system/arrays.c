@@ -13,14 +13,14 @@ saltus_status atom_arrays_set_positions(const AtomArrays *arrays, const System *
   const Queue queue = {.stream = decomposition->device->stream};
   TRY(decomposition_repartition(decomposition, queue, REPARTITION_BY_NUMBER, error));
   const Cell cell = p->pbc == PBC_XY ? cell_as_slab(cell_from_box(box), (float)p->wall_ewald_zfac) : cell_from_box(box);
-  TRY(saltus_upload(queue.stream, arrays->cell, 0, &cell, sizeof cell, error));
+  TRY(device_upload(decomposition->device, arrays->cell, &cell, sizeof cell, error));
   SCRATCH_ARENA(scratch);
   NEW(scratch, float4, xq, (size_t)locals->home, error);
   for (int place = 0; place < locals->home; place++) {
     const int i = local_atom(locals, place);
     xq[place] = make_float4(x[i][0], x[i][1], x[i][2], system->atoms.charge[i]);
   }
-  TRY(saltus_upload(queue.stream, arrays->xq, 0, xq, locals->home * sizeof *xq, error));
+  TRY(device_upload(decomposition->device, arrays->xq, xq, locals->home * sizeof *xq, error));
   return decomposition_import_positions(decomposition, queue, error);
 }
 

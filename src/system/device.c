@@ -44,6 +44,29 @@ saltus_status device_store(const Device *device, const void *data, size_t bytes,
   return data ? saltus_upload(device->stream, *buffer, 0, data, bytes, error) : SALTUS_OK;
 }
 
+saltus_status device_create_staging(Device *device, size_t bytes, saltus_error *error) {
+  void *pinned = NULL;
+  TRY(saltus_pinned_create(device->handle, bytes, &pinned, error));
+  device->staging.pinned = pinned;
+  device->staging.bytes = bytes;
+  return SALTUS_OK;
+}
+
+saltus_status device_upload(Device *device, saltus_buffer *buffer, const void *data, size_t bytes,
+                            saltus_error *error) {
+  if (device->staging.used + bytes >= device->staging.bytes)
+    return saltus_upload(device->stream, buffer, 0, data, bytes, error);
+  const void *copy = memcpy(device->staging.pinned + device->staging.used, data, bytes);
+  device->staging.used += bytes;
+  return saltus_upload_async(device->stream, buffer, 0, copy, bytes, error);
+}
+
+saltus_status device_wait(Device *device, saltus_error *error) {
+  TRY(saltus_stream_wait(device->stream, error));
+  device->staging.used = 0;
+  return SALTUS_OK;
+}
+
 saltus_status device_build(const Device *device, const saltus_program_source *source, const void *constants,
                            size_t constants_bytes, const saltus_define *defines, const KernelName *kernels,
                            saltus_error *error) {

@@ -17,6 +17,10 @@ typedef struct Device {
   Arena arena;
   bool builds_aside; /* see device_build_aside */
   struct PendingBuild *builds;
+  struct {
+    char *pinned;
+    size_t bytes, used;
+  } staging; /* see device_upload */
 } Device;
 
 /* For `choice`, see saltus_device_open. Close it after a failure too. */
@@ -36,6 +40,13 @@ static inline bool device_has_slow_events(const Device *device) {
 /* Makes `*buffer`, which starts as NULL, hold these bytes, or zeros without `data`. */
 saltus_status device_store(const Device *device, const void *data, size_t bytes, saltus_buffer **buffer,
                            saltus_error *error);
+
+/* Fills the start of a buffer, in the order of `stream`, and has done with `data` when it returns. It does not wait for
+ * the stream if the bytes fit the staging memory, which device_wait frees again. Each wait takes the driver's lock, for
+ * which the simulations on a card queue when all get new states at once. */
+saltus_status device_upload(Device *device, saltus_buffer *buffer, const void *data, size_t bytes, saltus_error *error);
+saltus_status device_create_staging(Device *device, size_t bytes, saltus_error *error);
+saltus_status device_wait(Device *device, saltus_error *error);
 
 /* The source of the program that a kernel file defines as `name`_program. */
 #define PROGRAM_SOURCE(name)                           \

@@ -7,6 +7,7 @@ saltus_add_test(test_engine_scales SOURCES scales.c DEPENDS saltus_support)
 saltus_add_test(test_engine_screening SOURCES screening.c DEPENDS saltus_support)
 saltus_add_test(test_engine_shells SOURCES shells.c DEPENDS saltus_support)
 saltus_add_test(test_engine_sparse SOURCES sparse.c DEPENDS saltus_support)
+saltus_add_mock_test(test_engine_staging_mock SOURCES staging.c DEPENDS saltus_support)
 
 foreach(name pairs scales shells)
   saltus_add_opencl_test(test_engine_${name} *)

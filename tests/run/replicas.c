@@ -140,6 +140,14 @@ TEST(restarts_are_exact_at_and_between_exchanges) {
   assert_string_equal(exchange_lines("b0/md.log"), "");
 }
 
+TEST(replicas_that_share_launches_exchange_as_others_do) {
+  make_ladders("water");
+  SUCCEEDS(OTHER "-replex 14 -nsteps 100");
+  SUCCEEDS("SALTUS_MERGE_ON_CPU=1 " LADDER "-replex 14 -nsteps 100");
+  CONTAINS(contents_of("a0/md.log"), "Shared launches");
+  expect_same_ladders();
+}
+
 /* At step 14, of the configuration that replica `source` wrote in the topology of replica `r`. */
 static double rerun_energy(int r, int source) {
   SUCCEEDS(MDRUN "-s b%d/md.tpr -rerun b%d/md.trr -deffnm rerun -nobackup", r, source);
@@ -370,6 +378,7 @@ int main(int argc, char **argv) {
                                      IN_FOLDER(springs_keep_their_distributions_in_temperature_and_topology),
                                      IN_FOLDER(a_gas_keeps_its_distributions_in_temperature_and_pressure),
                                      IN_FOLDER(restarts_are_exact_at_and_between_exchanges),
+                                     IN_FOLDER(replicas_that_share_launches_exchange_as_others_do),
                                      IN_FOLDER(other_topologies_exchange_by_their_cross_energies_and_restart_exactly),
                                      IN_FOLDER(replicas_stop_together_and_find_a_common_checkpoint),
                                      IN_FOLDER(replicas_go_back_to_the_beginning_if_one_has_no_first_checkpoint),

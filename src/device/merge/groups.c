@@ -25,6 +25,11 @@ saltus_status groups_add(Groups *groups, saltus_device *device, double now, Grou
     NEW(&groups->arena, Group, made, 1, error);
     made->index = index;
     TRY(launcher_create(device, &made->launcher, error));
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&made->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
     *link = made;
   }
   groups->streams++;
@@ -51,7 +56,14 @@ Group *groups_even_out(Groups *groups, Group *own, double now) {
   return smallest;
 }
 
+void groups_wake_all(Groups *groups) {
+  for (Group *group = groups->first; group; group = group->next) pthread_cond_broadcast(&group->changed);
+}
+
 void groups_release(Groups *groups) {
-  for (Group *group = groups->first; group; group = group->next) launcher_forget(&group->launcher);
+  for (Group *group = groups->first; group; group = group->next) {
+    launcher_forget(&group->launcher);
+    pthread_cond_destroy(&group->changed);
+  }
   arena_release(&groups->arena);
 }

@@ -4,6 +4,8 @@
  * stays in its group while others come and go, and those that replace a whole group start together. */
 #pragma once
 
+#include <pthread.h>
+
 #include "device/merge/launcher.h"
 
 typedef struct Group {
@@ -12,9 +14,10 @@ typedef struct Group {
   int launched_size; /* the greatest that it had at a launch */
   bool has_lost;     /* a stream since then, so its graphs are of no more use */
   Launcher launcher;
-  bool is_launching; /* a thread uses the launcher */
-  bool was_alone;    /* its last launch was for one stream */
-  double deadline;   /* of its wait for more streams */
+  pthread_cond_t changed; /* its streams' threads wait on this, by the monotonic clock */
+  bool is_launching;      /* a thread uses the launcher */
+  bool was_alone;         /* its last launch was for one stream */
+  double deadline;        /* of its wait for more streams */
 } Group;
 
 /* Starts as zeros. Times are in seconds. */
@@ -31,6 +34,8 @@ void groups_remove(Groups *groups, Group *group, double now);
 
 /* Moves a stream of `own` if that makes the groups more even and none has come or left for a while. Gives its group. */
 Group *groups_even_out(Groups *groups, Group *own, double now);
+
+void groups_wake_all(Groups *groups);
 
 /* Before the device is closed. */
 void groups_release(Groups *groups);

@@ -17,7 +17,6 @@ typedef struct StreamSet {
   struct StreamSet *next;
   saltus_device *device;
   uint64_t kind;
-  pthread_cond_t changed;
   Participant *participants; /* in the order in which they joined */
   Groups groups;
 } StreamSet;
@@ -54,11 +53,6 @@ static saltus_status find_set(const saltus_device *device, uint64_t kind, Stream
     free(set);
     return status;
   }
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(&set->changed, &attributes);
-  pthread_condattr_destroy(&attributes);
   set->kind = kind;
   set->next = sets;
   *found = sets = set;
@@ -72,7 +66,6 @@ static void end_set_if_empty(StreamSet *set) {
   *link = set->next;
   groups_release(&set->groups);
   saltus_device_close(set->device);
-  pthread_cond_destroy(&set->changed);
   free(set);
 }
 
@@ -94,7 +87,7 @@ static void leave_set(Object *object) {
   while (*link != self) link = &(*link)->next;
   *link = self->next;
   if (self->group) groups_remove(&set->groups, self->group, wall_seconds());
-  pthread_cond_broadcast(&set->changed);
+  groups_wake_all(&set->groups);
   end_set_if_empty(set);
   pthread_mutex_unlock(&lock);
 }
@@ -147,7 +140,7 @@ void merging_pause(saltus_stream *stream) {
   if (!self || device_check_alive(stream->object.device, NULL) != SALTUS_OK) return;
   pthread_mutex_lock(&lock);
   self->is_expected = false;
-  pthread_cond_broadcast(&self->set->changed);
+  if (self->group) pthread_cond_broadcast(&self->group->changed);
   pthread_mutex_unlock(&lock);
 }
 
@@ -226,12 +219,13 @@ static void launch_group(StreamSet *set, Group *group) {
     if (commands > 0) launched[s]->counts.launches += node_count * (sequences[s]->count / commands);
     launched[s]->waiting = NULL;
   }
-  pthread_cond_broadcast(&set->changed);
+  pthread_cond_broadcast(&group->changed);
 }
 
-static void wait_until(StreamSet *set, double seconds) {
+static void wait_until_deadline(Group *group) {
+  const double seconds = group->deadline;
   const struct timespec until = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
-  (void)pthread_cond_timedwait(&set->changed, &lock, &until);
+  (void)pthread_cond_timedwait(&group->changed, &lock, &until);
 }
 
 /* Waiting costs nothing while the group has work on the device. */
@@ -250,11 +244,11 @@ static void wait_and_launch(Participant *self, const Sequence *sequence) {
   group->deadline = wall_seconds() + (is_starting(set, group) ? patience_for_new : patience);
   while (self->waiting) {
     if (group->is_launching) {
-      pthread_cond_wait(&set->changed, &lock);
+      pthread_cond_wait(&group->changed, &lock);
     } else if (all_have_come(set, group) || has_waited_enough(group)) {
       launch_group(set, group);
     } else {
-      wait_until(set, group->deadline);
+      wait_until_deadline(group);
     }
   }
 }
@@ -269,7 +263,7 @@ static saltus_status choose_group(Participant *self, saltus_error *error) {
   } else {
     status = groups_add(&set->groups, set->device, wall_seconds(), &self->group, error);
   }
-  if (self->group != earlier) pthread_cond_broadcast(&set->changed);
+  if (self->group != earlier) groups_wake_all(&set->groups);
   pthread_mutex_unlock(&lock);
   return status;
 }

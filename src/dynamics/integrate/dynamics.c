@@ -103,7 +103,7 @@ static saltus_status upload_coupling(Couplings *couplings, const State *state, s
   const size_t bytes = saltus_buffer_size(couplings->coupling);
   NEW(scratch, Coupling, coupling, bytes / sizeof *coupling + 1, error);
   coupling_pack(&couplings->plan, state, coupling);
-  return saltus_upload(couplings->update->device->stream, couplings->coupling, 0, coupling, bytes, error);
+  return device_upload(couplings->update->device, couplings->coupling, coupling, bytes, error);
 }
 
 saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_error *error) {
@@ -122,8 +122,8 @@ saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_
   dynamics->first_step = state->step;
   dynamics->starts_kicked = is_verlet && state->has_kinetics;
   /* For a thermostat that acts in the first step. */
-  if (!is_verlet && !state->has_kinetics) TRY(prime(dynamics, (Queue){.stream = dynamics->device->stream}, error));
-  return saltus_stream_wait(dynamics->device->stream, error);
+  return is_verlet || state->has_kinetics ? SALTUS_OK
+                                          : prime(dynamics, (Queue){.stream = dynamics->device->stream}, error);
 }
 
 void dynamics_read_coupling(const Dynamics *dynamics, const void *coupling, State *state) {

@@ -33,7 +33,7 @@ saltus_status dynamics_add_hook(Dynamics *dynamics, MoveHook hook, saltus_error 
 /* What this absolute step needs: STEP_VIRIAL, and bits from STEP_DYNAMICS up. */
 int dynamics_flags(const Dynamics *dynamics, int64_t step);
 
-/* Uploads the state's velocities and coupling variables on the device's stream, and waits. Positions and box are the
+/* Uploads the state's velocities and coupling variables on the device's stream. Positions and box are the
  * caller's to upload. */
 saltus_status dynamics_set_state(Dynamics *dynamics, const State *state, saltus_error *error);
 /* From a copy of the `coupling` buffer, fills in the couplings' variables and kinetics of a state from state_create.

@@ -188,7 +188,7 @@ saltus_status update_set_velocities(Update *update, const float (*v)[3], saltus_
     const int i = local_atom(locals, place);
     packed[place] = vec_with(v ? vec(v[i][0], v[i][1], v[i][2]) : vec(0, 0, 0), update->inverse_mass[i]);
   }
-  return saltus_upload(update->device->stream, update->v, 0, packed, count * sizeof *packed, error);
+  return device_upload(update->device, update->v, packed, count * sizeof *packed, error);
 }
 
 Move update_plain_drift(double dt) {
