@@ -10,7 +10,7 @@ static const double BYTES_OUT = 16, BYTES_BACK = 12, SORTED_BYTES = 11.4, PLACE_
 
 /* On an H100, for each copy of an atom: the first card's time to pick it and add its force, and the other's to pack
  * that. */
-static const double FIRST_HANDLING = 40e-12, OTHER_HANDLING = 15e-12;
+static const double FIRST_HANDLING = 40e-12, OTHER_HANDLING = 17e-12;
 
 /* Assumed: from one kernel of a graph to the next, in which the link idles. */
 static const double GAP = 1.2e-6;
