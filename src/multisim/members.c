@@ -36,11 +36,16 @@ static saltus_status make_room(MemberGroup *group, Buffer *buffer, size_t bytes,
   return status;
 }
 
+static void copy_padded(const Member *member, uint8_t *to, size_t bytes) {
+  memcpy(to, member->own, member->own_bytes);
+  memset(to + member->own_bytes, 0, bytes - member->own_bytes);
+}
+
 static saltus_status pack_members(MemberGroup *group, size_t bytes, saltus_error *error) {
   TRY(make_room(group, &group->sent, group->slots * bytes, error));
-  memset(group->sent.data, 0, group->slots * bytes);
   for (int slot = 0; slot < group->present; slot++)
-    memcpy(group->sent.data + slot * bytes, group->members[slot].own, group->members[slot].own_bytes);
+    copy_padded(&group->members[slot], group->sent.data + slot * bytes, bytes);
+  memset(group->sent.data + group->present * bytes, 0, (group->slots - group->present) * bytes);
   return SALTUS_OK;
 }
 
@@ -63,14 +68,21 @@ static saltus_status deliver(MemberGroup *group, const int *sources, size_t byte
   const int here = ranks_index(group->leaders);
   Message *sent = group->messages;
   Message *received = sent + stride;
-  TRY(pack_members(group, bytes, error));
+  if (stride > 1) TRY(pack_members(group, bytes, error));
   TRY(make_room(group, &group->received, group->slots * bytes, error));
   for (int slot = 0; slot < group->slots; slot++) {
     memset(sent, 0, 2 * (size_t)stride * sizeof *sent);
     for (int to = slot * stride; to < group->count && to / stride == slot; to++) {
       const int from = sources[to];
-      if (from != to && from % stride == here) sent[to % stride] = (Message){from / stride * bytes, bytes};
-      if (from != to && to % stride == here) received[from % stride] = (Message){slot * bytes, bytes};
+      const bool sends = from != to && from % stride == here;
+      const bool receives = from != to && to % stride == here;
+      if (sends && receives) {
+        copy_padded(&group->members[from / stride], group->received.data + slot * bytes, bytes);
+      } else if (sends) {
+        sent[to % stride] = (Message){from / stride * bytes, bytes};
+      } else if (receives) {
+        received[from % stride] = (Message){slot * bytes, bytes};
+      }
     }
     TRY(ranks_exchange(group->leaders, group->sent.data, sent, group->received.data, received, error));
   }
