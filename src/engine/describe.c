@@ -9,7 +9,8 @@
 static void describe_splitting(const SplitChoice *choice, FILE *out) {
   const double *errors = choice->errors.on, *input_errors = choice->input_errors.on;
   if (choice->splitting.is_for_crystal)
-    fprintf(out, "Ewald splitting: the input's, since its charges are ordered as a crystal's\n");
+    fprintf(out,
+            "Ewald splitting: the input's, since its charges are ordered as a crystal's, or cold enough to freeze\n");
   if (errors[PROBE_ATOM] == 0) return;
   if (choice->splitting.is_polynomial) {
     fprintf(out, "Ewald splitting: polynomial, with a Coulomb cut-off of %g nm; -notunepme keeps the input's\n",

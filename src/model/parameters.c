@@ -1,5 +1,7 @@
 #include "model/parameters.h"
 
+#include <math.h>
+
 Variable parameters_variable(const Parameters *p, int index) {
   return index >= 0 && index < p->variable_count ? p->variables[index] : (Variable){0};
 }
@@ -24,6 +26,25 @@ bool parameters_have_field(const Parameters *p) {
 bool parameters_use_seed(const Parameters *p) {
   return p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD || p->pcoupl == PCOUPL_C_RESCALE ||
          (p->tcoupl != TCOUPL_NO && p->tcoupl != TCOUPL_BERENDSEN && p->tcoupl != TCOUPL_NOSE_HOOVER);
+}
+
+static void widen(BathRange *range, double temperature, bool can_move) {
+  if (can_move) range->lowest = fmin(range->lowest, temperature);
+  range->highest = fmax(range->highest, temperature);
+}
+
+BathRange parameters_bath_range(const Parameters *p) {
+  const bool has_bath = p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD || p->tcoupl != TCOUPL_NO;
+  BathRange range = {INFINITY, 0};
+  for (int g = 0; has_bath && g < p->temperature_group_count; g++) {
+    const TemperatureGroup *group = &p->temperature_groups[g];
+    if (group->tau_t < 0) continue;
+    widen(&range, group->ref_t, group->degrees_of_freedom > 0);
+    for (int i = 0; group->annealing != ANNEALING_NO && i < group->annealing_npoints; i++)
+      widen(&range, group->annealing_temp[i], group->degrees_of_freedom > 0);
+  }
+  for (int s = 0; p->fep.temperatures && s < p->fep.state_count; s++) widen(&range, p->fep.temperatures[s], true);
+  return range;
 }
 
 bool parameters_deform(const Parameters *parameters) {

@@ -216,6 +216,13 @@ bool parameters_are_dynamical(const Parameters *parameters);
 /* Whether the integrator or a coupling draws random numbers. */
 bool parameters_use_seed(const Parameters *p);
 
+/* Of the temperatures that the thermostat asks for at any time. Without one, they are infinity and 0. */
+typedef struct BathRange {
+  double lowest; /* of the groups that can move */
+  double highest;
+} BathRange;
+BathRange parameters_bath_range(const Parameters *p);
+
 /* Whether any element of `deform` is set. */
 bool parameters_deform(const Parameters *parameters);
 

@@ -293,6 +293,31 @@ TEST(two_layers_of_salt_under_water_are_a_crystal_at_any_cutoff) {
   }
 }
 
+TEST(a_liquid_that_its_bath_may_freeze_is_taken_for_a_crystal) {
+  RunInput *input = solution(arena);
+  Parameters *p = &input->parameters;
+  TemperatureGroup *bath = p->temperature_groups;
+  *bath = (TemperatureGroup){.degrees_of_freedom = 400, .ref_t = 250, .tau_t = 1};
+  assert_true(choice_for(input).splitting.is_polynomial);
+  p->tcoupl = TCOUPL_V_RESCALE;
+  assert_true(choice_for(input).splitting.is_for_crystal);
+  bath->degrees_of_freedom = 0;
+  assert_true(choice_for(input).splitting.is_polynomial);
+
+  *bath = (TemperatureGroup){.degrees_of_freedom = 400, .ref_t = 273, .tau_t = 1};
+  assert_true(choice_for(input).splitting.is_polynomial);
+  bath->annealing = ANNEALING_SINGLE;
+  bath->annealing_npoints = 3;
+  bath->annealing_temp = (double[]){300, 230, 300};
+  assert_true(choice_for(input).splitting.is_for_crystal);
+  bath->tau_t = -1;
+  assert_true(choice_for(input).splitting.is_polynomial);
+
+  p->fep.state_count = 2;
+  p->fep.temperatures = (double[]){300, 260};
+  assert_true(choice_for(input).splitting.is_for_crystal);
+}
+
 TEST(an_odd_order_on_a_coarse_grid_is_as_exact_as_the_input_asks) {
   for (int order = 3; order <= 5; order += 2) {
     RunInput *input = solution(arena);
@@ -368,6 +393,7 @@ int main(int argc, char **argv) {
                                      cmocka_unit_test(a_droplet_gets_no_long_polynomial_cutoff),
                                      cmocka_unit_test(a_droplet_in_oil_is_a_droplet),
                                      cmocka_unit_test(two_layers_of_salt_under_water_are_a_crystal_at_any_cutoff),
+                                     cmocka_unit_test(a_liquid_that_its_bath_may_freeze_is_taken_for_a_crystal),
                                      cmocka_unit_test(an_odd_order_on_a_coarse_grid_is_as_exact_as_the_input_asks),
                                      cmocka_unit_test(a_loose_tolerance_or_a_coarse_grid_gets_no_very_short_cutoff),
                                      cmocka_unit_test(excluded_pairs_may_lie_beyond_the_cutoff),

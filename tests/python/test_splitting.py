@@ -7,18 +7,19 @@ import saltus
 
 SIDE, EDGE = 9, 2.8
 COUNT = SIDE**3
+ICE_CELL = 0.635
 EXACT = {"pme-order": 8, "ewald-rtol": 1e-7, "fourierspacing": 0.05}
 
 
-def spce(positions: np.ndarray, settings: dict, tune_pme: bool = True, stretch=(1, 1, 1)) -> saltus.Simulation:
+def spce(positions: np.ndarray, settings: dict, tune_pme=True, stretch=(1, 1, 1), edge=EDGE) -> saltus.Simulation:
     """The input's box is one from which the edges have grown by the factors `stretch`."""
-    waters = np.arange(3 * COUNT).reshape(-1, 3)
+    waters = np.arange(len(positions)).reshape(-1, 3)
     system = saltus.System(
         positions=positions + np.repeat(positions[::3], 3, axis=0) * (np.reciprocal(stretch, dtype=float) - 1),
-        box=EDGE * np.eye(3) / stretch,
-        masses=[15.999, 1.008, 1.008] * COUNT,
-        charges=[-0.8476, 0.4238, 0.4238] * COUNT,
-        types=[0, 1, 1] * COUNT,
+        box=edge * np.eye(3) / stretch,
+        masses=[15.999, 1.008, 1.008] * len(waters),
+        charges=[-0.8476, 0.4238, 0.4238] * len(waters),
+        types=[0, 1, 1] * len(waters),
         c6=[[2.6173e-3, 0], [0, 0]],
         c12=[[2.6341e-6, 0], [0, 0]],
         exclusions=waters[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2),
@@ -81,3 +82,39 @@ def test_a_box_that_changes_its_shape_gets_no_surface_tension(liquid, stretch):
     barostat = {"pcoupl": "C-rescale", "pcoupltype": "semiisotropic", "tau-p": 5}
     barostat |= {"compressibility": [4.5e-5] * 2, "ref-p": [1, 1]}
     assert mean_pressure(frames, {"rcoulomb": 1} | barostat, stretch=stretch) == pytest.approx(exact, abs=4)
+
+
+def cubic_ice(cells: int) -> np.ndarray:
+    """The hydrogens follow random closed walks over the bonds, so each oxygen gives two and takes two."""
+    random = np.random.default_rng(1)
+    corners = 4 * np.indices([cells] * 3).reshape(3, -1, 1).transpose(1, 2, 0)
+    faces = (corners + [[0, 0, 0], [0, 2, 2], [2, 0, 2], [2, 2, 0]]).reshape(-1, 3)
+    bonds = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    free = {tuple(site): (sign * bonds).tolist() for sign, half in ((1, faces), (-1, faces + 1)) for site in half}
+    given: dict[tuple, list] = {site: [] for site in free}
+    for site in list(given):
+        while free[site]:
+            bond = free[site].pop(random.integers(len(free[site])))
+            given[site].append(bond)
+            site = tuple(np.add(site, bond) % (4 * cells))
+            free[site].remove([-part for part in bond])
+    oxygens = np.array(list(given))[:, np.newaxis] * ICE_CELL / 4
+    return np.hstack([oxygens, oxygens + np.array(list(given.values())) * 0.1 / np.sqrt(3)]).reshape(-1, 3)
+
+
+def test_cold_water_has_the_right_pressure_when_it_has_frozen():
+    """The splitting of warm water is off by 34 bar, and the input's own by 9."""
+    with spce(cubic_ice(5), {"ref-t": 200, "rcoulomb": 1}, edge=5 * ICE_CELL) as simulation:
+        simulation.step(500)
+        ice = simulation.positions
+    waters = ice.reshape(-1, 3, 3)
+    melt = waters + np.random.default_rng(2).uniform(-0.15, 0.15, (len(waters), 1, 3))
+
+    def pressure(settings: dict, tune_pme: bool = True) -> float:
+        with spce(melt.reshape(-1, 3), {"rcoulomb": 1} | settings, tune_pme, edge=5 * ICE_CELL) as simulation:
+            simulation.positions = ice
+            return simulation.pressure.trace() / 3
+
+    exact = pressure(EXACT, tune_pme=False)
+    assert pressure({"ref-t": 250}) == pytest.approx(exact, abs=20)
+    assert pressure({"ref-t": 300}) != pytest.approx(exact, abs=20)

@@ -23,6 +23,10 @@ static const double FIRST_SHELL = 0.4;
  * those fall on the grid. See Surroundings. */
 static const double MOST_LIQUID_ORDER = 8;
 
+/* In K. Below, water may become a crystal during the run, and the choice must serve to its end. A salt that freezes
+ * from its melt needs no such care, since its errors fall as it does. */
+static const double FREEZING_POINT = 273;
+
 static const double MOST_BULK_CROWDING = 2; /* above, there is a droplet or a slab, in vacuum or in oil */
 
 /* Nothing screens the long waves of a surface, and for those the quartic window is worse than the B-spline. They come
@@ -180,7 +184,7 @@ saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_er
   if (!may_change(input)) return SALTUS_OK;
   Surroundings surroundings;
   TRY(surroundings_of_input(input, &surroundings, error));
-  if (surroundings.order > MOST_LIQUID_ORDER) {
+  if (surroundings.order > MOST_LIQUID_ORDER || parameters_bath_range(&input->parameters).lowest < FREEZING_POINT) {
     choice->splitting = splitting_of_input(&input->parameters);
     choice->splitting.is_for_crystal = true;
     return SALTUS_OK;

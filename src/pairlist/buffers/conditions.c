@@ -69,25 +69,8 @@ static double initial_temperature(const RunInput *input) {
   return twice_kinetic / (BOLTZMANN * degrees_of_freedom(input));
 }
 
-/* The highest that a thermostat asks for, or 0. */
-static double reference_temperature(const Parameters *run) {
-  const bool stochastic = run->integrator == INTEGRATOR_SD || run->integrator == INTEGRATOR_BD;
-  double reference = 0;
-  for (int g = 0; g < run->temperature_group_count && (stochastic || run->tcoupl != TCOUPL_NO); g++) {
-    const TemperatureGroup *group = &run->temperature_groups[g];
-    if (group->tau_t < 0) continue;
-    reference = fmax(reference, group->ref_t);
-    for (int i = 0; group->annealing != ANNEALING_NO && i < group->annealing_npoints; i++) {
-      reference = fmax(reference, group->annealing_temp[i]);
-    }
-  }
-  for (int s = 0; run->fep.temperatures && s < run->fep.state_count; s++)
-    reference = fmax(reference, run->fep.temperatures[s]);
-  return reference;
-}
-
 double conditions_temperature(const RunInput *input) {
-  const double reference = reference_temperature(&input->parameters);
+  const double reference = parameters_bath_range(&input->parameters).highest;
   const double initial = initial_temperature(input);
   const double temperature = initial > 1.2 * reference ? initial : reference;
   return temperature > 0 ? temperature : FALLBACK_TEMPERATURE;
