@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "device/sharing.h"
 #include "device/untimed.h"
 
@@ -65,6 +66,12 @@ saltus_status device_wait(Device *device, saltus_error *error) {
   TRY(saltus_stream_wait(device->stream, error));
   device->staging.used = 0;
   return SALTUS_OK;
+}
+
+saltus_launch_config config_uniform_items(const saltus_kernel *kernel, int64_t items, int preferred_block) {
+  saltus_launch_config config = saltus_config_uniform_blocks(kernel, 0, preferred_block, 0);
+  config.blocks = divide_up(items, config.block_size);
+  return config;
 }
 
 saltus_status device_build(const Device *device, const saltus_program_source *source, const void *constants,

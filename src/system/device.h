@@ -48,6 +48,9 @@ saltus_status device_upload(Device *device, saltus_buffer *buffer, const void *d
 saltus_status device_create_staging(Device *device, size_t bytes, saltus_error *error);
 saltus_status device_wait(Device *device, saltus_error *error);
 
+/* At least `items` threads, in blocks as saltus_config_uniform_blocks makes them. */
+saltus_launch_config config_uniform_items(const saltus_kernel *kernel, int64_t items, int preferred_block);
+
 /* The source of the program that a kernel file defines as `name`_program. */
 #define PROGRAM_SOURCE(name)                           \
   __extension__({                                      \

@@ -1,6 +1,5 @@
 #include "forces/walls/walls.h"
 
-#include "base/integers.h"
 #include "base/units.h"
 #include "forces/walls/potential.h"
 #include "model/energy_groups.h"
@@ -18,9 +17,7 @@ typedef struct Walls {
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
   const Walls *self = state;
   const int count = self->locals->home;
-  const int threads = saltus_config_uniform_blocks(self->kernel, 1, THREADS, 0).block_size;
-  ENQUEUE(context->queue, "Walls", self->kernel,
-          saltus_config_uniform_blocks(self->kernel, divide_up(count, threads), THREADS, 0), error,
+  ENQUEUE(context->queue, "Walls", self->kernel, config_uniform_items(self->kernel, count, THREADS), error,
           SALTUS_STRUCT(self->shape), SALTUS_STRUCT(context->step), count, self->kinds, self->strengths, context->xq,
           context->cell, context->lambdas, context->status, context->force, context->force_scale, context->tally,
           context->readings);

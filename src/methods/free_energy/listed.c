@@ -1,6 +1,5 @@
 #include "methods/free_energy/listed.h"
 
-#include "base/integers.h"
 #include "forces/bonded/owned.h"
 #include "forces/group_source.h"
 #include "methods/free_energy/perturbed.h"
@@ -41,9 +40,7 @@ bool perturbed_supports(InteractionType type) {
 static saltus_status compute(void *state, const StepContext *context, saltus_error *error) {
   const PerturbedListed *self = state;
   if (self->count == 0) return SALTUS_OK;
-  const int threads = saltus_config_uniform_blocks(self->forces, 1, THREADS, 0).block_size;
-  const saltus_launch_config config =
-      saltus_config_uniform_blocks(self->forces, divide_up(self->count, threads), THREADS, 0);
+  const saltus_launch_config config = config_uniform_items(self->forces, self->count, THREADS);
   ENQUEUE(context->queue, "Perturbed bonded", self->forces, config, error, LISTED_ARGUMENTS(self, context),
           self->first_reading, self->fault, context->force, context->force_scale, context->tally,
           GROUP_ARGUMENTS(self->groups));
