@@ -62,7 +62,7 @@ TEST(an_evaluation_relaxes_them_and_so_does_a_minimiser) {
   expect_induced_dipole(&still);
 
   Parameters *p = &input->parameters;
-  p->integrator = INTEGRATOR_STEEP;
+  p->integrator = INTEGRATOR_CG; /* `steep` goes by the energy alone, whose rounding hides 2e-5 nm */
   p->emstep = 0.001;
   p->nsteps = 200;
   mixture_divide(arena, input, GROUP_FREEZE, 2, SHELL);
@@ -72,7 +72,8 @@ TEST(an_evaluation_relaxes_them_and_so_does_a_minimiser) {
   Minimum minimum;
   OK(simulation_create(input, &(SimulationOptions){.device = film_device(), .host_threads = 1}, &simulation, error));
   OK(simulation_minimise(simulation, &(Observer){.wants = film_wants_nothing}, &minimum, error));
-  NEAR(minimum.last.x[SHELL][0], still.x[SHELL][0], 1e-5);
+  assert_true(minimum.converged);
+  NEAR(minimum.last.x[SHELL][0], still.x[SHELL][0], 1e-6);
   simulation_destroy(simulation);
 }
 
