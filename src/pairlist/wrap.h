@@ -10,6 +10,11 @@ FUNCTION Vec cell_middle(const Cell *cell) {
 /* Returns the centre and the radius. Without `moves`, the cluster must be whole and in the box already. */
 FUNCTION float4 wrap_cluster(const Cell *cell, GLOBAL float4 *atoms, int size, bool moves) {
   const Vec lead = vec_of(atoms[0]);
+  if (TARGET_HOST && size == 1) {
+    const Vec x = moves ? cell_follow(cell, lead, vec_sub(lead, cell_middle(cell))) : lead;
+    if (moves) atoms[0] = vec_with(x, atoms[0].w);
+    return vec_with(x, 0);
+  }
   Vec turns[CLUSTER_SIZE];
   Vec centre = lead;
   UNROLL

@@ -51,6 +51,15 @@ FUNCTION Vec cell_turns(const Cell *cell, Vec d) {
   return vec(-rintf((d.x + nz * cell->c.x + ny * cell->b.x) * cell->inverse_height.x), ny, nz);
 }
 
+/* x, moved as cell_turns would move d. For scalar code where that is mostly not at all: a CPU predicts the branch, and
+ * would wait for each rounding. */
+FUNCTION Vec cell_follow(const Cell *cell, Vec x, Vec d) {
+  const Vec inverse = cell->inverse_height;
+  if (TARGET_HOST && fabsf(d.x * inverse.x) < 0.5F && fabsf(d.y * inverse.y) < 0.5F && fabsf(d.z * inverse.z) < 0.5F)
+    return x;
+  return cell_translate(cell, x, cell_turns(cell, d));
+}
+
 /* to - from, for the nearest image if that is closer than half the least height. */
 FUNCTION Vec cell_difference(const Cell *cell, Vec to, Vec from) {
   const Vec d = vec_sub(to, from);

@@ -80,5 +80,5 @@ FUNCTION Span site_forces(Site site, Span s, Vec f) {
 
 /* Moves a site to the image of `place` that is nearest to where it was, which is the one that the pair lists know. */
 FUNCTION float4 site_in_its_image(const Cell *cell, float4 was, Vec place) {
-  return vec_with(cell_translate(cell, place, cell_turns(cell, vec_sub(place, vec_of(was)))), was.w);
+  return vec_with(cell_follow(cell, place, vec_sub(place, vec_of(was))), was.w);
 }

@@ -9,8 +9,8 @@ FUNCTION Span span_of(Site site, GLOBAL const Parent *parents, GLOBAL const floa
   Span span = {{0, 0, 0}, {0, 0, 0}};
   for (int k = site.first_parent + 1; k < site.end_parent; k++) {
     const Parent parent = parents[k];
-    const Vec value = vec_of(values[parent.atom]);
-    const Vec arm = periodic ? cell_difference(cell, value, first) : vec_sub(value, first);
+    const Vec d = vec_sub(vec_of(values[parent.atom]), first);
+    const Vec arm = periodic ? cell_follow(cell, d, d) : d;
     span.p = vec_add_scaled(span.p, parent.p, arm);
     span.q = vec_add_scaled(span.q, parent.q, arm);
   }

@@ -14,6 +14,9 @@
 
 enum { LINKS = INTERACTION_MAX_ATOMS - 1, SERIES_ORDER = 6 };
 
+/* Each stage waits for the last, so it is done for several batches in a row, which a CPU can overlap. */
+enum { BATCHES = 2 };
+
 /* A vector of Terms. */
 typedef struct Batch {
   _Alignas(Floats) Lane atom[INTERACTION_MAX_ATOMS][4];
@@ -148,7 +151,6 @@ FUNCTION void load_batch(const ChunkWork *work, const uint2 *terms, int count, i
     batch->parameters[lane] = work->parameters + term_parameters(words, atoms);
   }
   for (int i = 0; i < atoms; i++) lanes_store(batch->atom[i], simd_gather_rows(work->positions, batch->place[i]));
-  for (int i = 0; i < atoms - 1; i++) link_lanes(batch, i);
   for (int row = 0; row < rows; row++) lanes_store(batch->p + 4 * row, simd_gather_from(batch->parameters, 4 * row));
 }
 
@@ -170,11 +172,17 @@ FUNCTION void add_batch(const Batch *batch, int count, int atoms, ChunkWork *wor
 }
 
 /* `atoms` should be a literal. */
-FUNCTION void run_form(int form, int atoms, const uint2 *terms, int count, Batch *batch, ChunkWork *work) {
-  for (; count > 0; count -= SIMD_WIDTH, terms += SIMD_WIDTH) {
-    load_batch(work, terms, count, atoms, IN_VECTORS[form].parameter_rows, batch);
-    IN_VECTORS[form].compute(batch);
-    add_batch(batch, count, atoms, work);
+FUNCTION void run_form(int form, int atoms, const uint2 *terms, int count, Batch batches[BATCHES], ChunkWork *work) {
+  const int rows = IN_VECTORS[form].parameter_rows;
+  for (; count > 0; count -= BATCHES * SIMD_WIDTH, terms += BATCHES * SIMD_WIDTH) {
+    const int used = min_int((count + SIMD_WIDTH - 1) / SIMD_WIDTH, BATCHES);
+    for (int b = 0; b < used; b++)
+      load_batch(work, terms + b * SIMD_WIDTH, count - b * SIMD_WIDTH, atoms, rows, batches + b);
+    for (int b = 0; b < used; b++) {
+      for (int i = 0; i < atoms - 1; i++) link_lanes(batches + b, i);
+    }
+    for (int b = 0; b < used; b++) IN_VECTORS[form].compute(batches + b);
+    for (int b = 0; b < used; b++) add_batch(batches + b, count - b * SIMD_WIDTH, atoms, work);
   }
 }
 
@@ -210,7 +218,8 @@ KERNEL(bonded_vectors, IN(int, headers), IN(int, atoms), IN(bool, is_shared), IN
   CONSTANTS(BondedModel, model);
   const int *header = headers + (int64_t)BLOCK * model->header_size;
   const int *own_atoms = atoms + header[HEADER_FIRST_ATOM];
-  Batch batch = {.model = *model, .cell = *cell, .cmap = cmap};
+  Batch batches[BATCHES];
+  for (int b = 0; b < BATCHES; b++) batches[b] = (Batch){.model = *model, .cell = *cell, .cmap = cmap};
   ChunkWork work = {.parameters = parameters, .flags = flags};
   for (int i = 0; i < header[HEADER_ATOM_COUNT]; i++) {
     work.positions[i] = xq[own_atoms[i]];
@@ -225,9 +234,9 @@ KERNEL(bonded_vectors, IN(int, headers), IN(int, atoms), IN(bool, is_shared), IN
     if (!IN_VECTORS[form].compute) continue;
     work.energy[0] = work.energy[1] = simd_of(0);
     if (FORMS[form].atoms == 2) {
-      run_form(form, 2, own, count, &batch, &work);
+      run_form(form, 2, own, count, batches, &work);
     } else {
-      run_form(form, FORMS[form].atoms, own, count, &batch, &work);
+      run_form(form, FORMS[form].atoms, own, count, batches, &work);
     }
     if (!(flags & STEP_ENERGY)) continue;
     sum_add(tally->energy + FORMS[form].energy, sum_of_lanes(work.energy[0]));

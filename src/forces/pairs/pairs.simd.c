@@ -56,6 +56,13 @@ FUNCTION RealPair permuted(RealPair table, Ints at) {
   return (RealPair){simd_permute(table.x, at), simd_permute(table.y, at)};
 }
 
+/* For tags that take two vectors. */
+FUNCTION RealPair permuted_twice(const float *common, Ints at) {
+  const RealPair low = permuted(load_common(common), at), high = permuted(load_common(common + SIMD_WIDTH), at);
+  const Ints is_high = at >= SIMD_WIDTH;
+  return (RealPair){simd_choose_lanes(is_high, high.x, low.x), simd_choose_lanes(is_high, high.y, low.y)};
+}
+
 #define EACH_ATOM(count) SIMD_UNROLL for (int i = 0; i < (count); i++)
 
 /* The Lennard-Jones parameters of a vector's pairs. */
@@ -68,9 +75,13 @@ FUNCTION Coefficients look_up(const PairForms *forms, const OwnAtoms *own, int k
   if (kind == KIND_FAR_WEAK) return found;
   const int count = kind_shares_tag(kind) ? 2 : size;
   if (__builtin_expect(simd_any_bits(tags, -SIMD_WIDTH), false)) {
-    uint32_t stored[SIMD_WIDTH];
-    simd_store_ints(stored, tags);
-    EACH_ATOM(count) found.lj[i] = simd_gather_pairs(own->row[i], stored);
+    if (2 * SIMD_WIDTH <= LJ_COMMON_TAGS && !simd_any_bits(tags, -2 * SIMD_WIDTH)) {
+      EACH_ATOM(count) found.lj[i] = permuted_twice(own->common[i], tags);
+    } else {
+      uint32_t stored[SIMD_WIDTH];
+      simd_store_ints(stored, tags);
+      EACH_ATOM(count) found.lj[i] = simd_gather_pairs(own->row[i], stored);
+    }
     EACH_ATOM(count) found.terms[i] = force_switch_terms(forms, found.lj[i]);
   } else {
     EACH_ATOM(count) found.lj[i] = permuted(load_common(own->common[i]), tags);
