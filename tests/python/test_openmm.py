@@ -389,6 +389,22 @@ def test_the_barostats_seed_counts(quick_water):
     assert volumes[0] == volumes[1] != volumes[2]
 
 
+def test_a_script_that_cools_water_gets_the_ewald_sum_of_cold_water(quick_water):
+    def forces_at(temperature: float, first: float) -> np.ndarray:
+        simulation = start(*quick_water, langevin(first))
+        simulation.step(1)
+        simulation.integrator.setTemperature(temperature)
+        simulation.step(1)
+        simulation.context.setPositions(quick_water[2])
+        forces = simulation.context.getState(forces=True).getForces(asNumpy=True)
+        return forces.value_in_unit_system(unit.md_unit_system)
+
+    warm, cold = forces_at(300, first=300), forces_at(250, first=250)
+    gap = np.std(warm - cold)
+    assert np.std(forces_at(280, first=300) - warm) < 0.1 * gap
+    assert np.std(forces_at(250, first=300) - cold) < 0.1 * gap
+
+
 def test_checkpoints_repeat_the_bits_and_states_go_to_openmm(quick_water):
     topology, system, _ = quick_water
     system.addForce(openmm.MonteCarloBarostat(1 * unit.atmosphere, 300))
