@@ -233,8 +233,7 @@ static void normalise(int version, Parameters *p) {
   if (version >= TPR_ENSEMBLE_TEMPERATURE) return;
   bool varies = p->simulated_tempering;
   for (int g = 0; g < p->temperature_group_count; g++) varies |= p->temperature_groups[g].annealing != ANNEALING_NO;
-  const bool has_bath = p->tcoupl != TCOUPL_NO || p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD ||
-                        p->integrator == INTEGRATOR_TPI || p->integrator == INTEGRATOR_TPIC;
+  const bool has_bath = parameters_have_bath(p) || p->integrator == INTEGRATOR_TPI || p->integrator == INTEGRATOR_TPIC;
   p->ensemble_temperature_setting = varies ? ENSEMBLE_TEMPERATURE_VARIABLE : ENSEMBLE_TEMPERATURE_NOT_AVAILABLE;
   p->ensemble_temperature = -1;
   if (has_bath && !varies) {

@@ -28,15 +28,18 @@ bool parameters_use_seed(const Parameters *p) {
          (p->tcoupl != TCOUPL_NO && p->tcoupl != TCOUPL_BERENDSEN && p->tcoupl != TCOUPL_NOSE_HOOVER);
 }
 
+bool parameters_have_bath(const Parameters *p) {
+  return p->tcoupl != TCOUPL_NO || p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD;
+}
+
 static void widen(BathRange *range, double temperature, bool can_move) {
   if (can_move) range->lowest = fmin(range->lowest, temperature);
   range->highest = fmax(range->highest, temperature);
 }
 
 BathRange parameters_bath_range(const Parameters *p) {
-  const bool has_bath = p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD || p->tcoupl != TCOUPL_NO;
   BathRange range = {INFINITY, 0};
-  for (int g = 0; has_bath && g < p->temperature_group_count; g++) {
+  for (int g = 0; parameters_have_bath(p) && g < p->temperature_group_count; g++) {
     const TemperatureGroup *group = &p->temperature_groups[g];
     if (group->tau_t < 0) continue;
     widen(&range, group->ref_t, group->degrees_of_freedom > 0);

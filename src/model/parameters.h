@@ -216,6 +216,9 @@ bool parameters_are_dynamical(const Parameters *parameters);
 /* Whether the integrator or a coupling draws random numbers. */
 bool parameters_use_seed(const Parameters *p);
 
+/* Whether there is a thermostat, or an integrator with one of its own. */
+bool parameters_have_bath(const Parameters *p);
+
 /* Of the temperatures that the thermostat asks for at any time. Without one, they are infinity and 0. */
 typedef struct BathRange {
   double lowest; /* of the groups that can move */

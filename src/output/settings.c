@@ -5,8 +5,7 @@
 #include <math.h>
 
 bool settings_have_thermostat(const Parameters *p) {
-  return parameters_are_dynamical(p) &&
-         (p->tcoupl != TCOUPL_NO || p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD);
+  return parameters_are_dynamical(p) && parameters_have_bath(p);
 }
 
 saltus_status settings_check_temperature(double temperature, saltus_error *error) {

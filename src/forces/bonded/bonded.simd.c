@@ -7,6 +7,7 @@
 #define UNROLL SIMD_UNROLL
 #define NO_UNROLL SIMD_UNROLL
 
+#include "base/integers.h"
 #include "forces/bonded/bonds.h"
 #include "forces/bonded/torsions.h"
 #include "system/step.h"
@@ -175,7 +176,7 @@ FUNCTION void add_batch(const Batch *batch, int count, int atoms, ChunkWork *wor
 FUNCTION void run_form(int form, int atoms, const uint2 *terms, int count, Batch batches[BATCHES], ChunkWork *work) {
   const int rows = IN_VECTORS[form].parameter_rows;
   for (; count > 0; count -= BATCHES * SIMD_WIDTH, terms += BATCHES * SIMD_WIDTH) {
-    const int used = min_int((count + SIMD_WIDTH - 1) / SIMD_WIDTH, BATCHES);
+    const int used = min_int((int)divide_up(count, SIMD_WIDTH), BATCHES);
     for (int b = 0; b < used; b++)
       load_batch(work, terms + b * SIMD_WIDTH, count - b * SIMD_WIDTH, atoms, rows, batches + b);
     for (int b = 0; b < used; b++) {
