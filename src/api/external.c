@@ -30,6 +30,21 @@ static saltus_status compute(void *self, const StepContext *context, saltus_erro
   return SALTUS_OK;
 }
 
+static saltus_status join(External *external, Simulation *simulation, saltus_error *error) {
+  const ForceTerm term = {.self = external,
+                          .compute = compute,
+                          .refresh = term_is_unchanged,
+                          .description = "External forces from the program"};
+  if (simulation != external->other) TRY(simulation_add_term(simulation, &term, error));
+  external->other = external->simulation;
+  external->simulation = simulation;
+  return SALTUS_OK;
+}
+
+saltus_status external_move(External *external, Simulation *simulation, saltus_error *error) {
+  return external->simulation && external->simulation != simulation ? join(external, simulation, error) : SALTUS_OK;
+}
+
 static saltus_status add_term(External *external, Simulation *simulation, saltus_error *error) {
   Device *device = simulation_device(simulation);
   external->count = simulation_system(simulation)->atoms.count;
@@ -43,13 +58,7 @@ static saltus_status add_term(External *external, Simulation *simulation, saltus
   for (int b = 0; b < ALL; b++)
     TRY(saltus_buffer_create(device->handle, part_of(external, b).bytes, buffers[b], error));
   TRY(BUILD_KERNELS(device, external, error, {"expose_atoms", &external->expose}, {"add_external", &external->add}));
-  const ForceTerm term = {.self = external,
-                          .compute = compute,
-                          .refresh = term_is_unchanged,
-                          .description = "External forces from the program"};
-  TRY(simulation_add_term(simulation, &term, error));
-  external->simulation = simulation;
-  return SALTUS_OK;
+  return join(external, simulation, error);
 }
 
 /* It also zeroes the results. */

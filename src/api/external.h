@@ -15,6 +15,7 @@ typedef struct External {
   Callback callback;
   bool failed;            /* the last call did */
   Simulation *simulation; /* NULL until the term is added */
+  Simulation *other;      /* NULL, or one that has the term too */
   int count;              /* of the chosen atoms */
   int32_t *chosen;        /* with room for all */
   saltus_buffer *atoms;
@@ -27,6 +28,8 @@ static inline bool external_is_on(const External *external) {
 }
 
 saltus_status external_set(External *external, Simulation *simulation, Callback callback, saltus_error *error);
+/* From now on for `simulation`, which shares the device and its stream. The caller's arrays stay the same. */
+saltus_status external_move(External *external, Simulation *simulation, saltus_error *error);
 /* NULL chooses all. */
 saltus_status external_choose(External *external, Simulation *simulation, const int32_t *atoms, size_t count,
                               saltus_error *error);

@@ -14,6 +14,13 @@ struct saltus_simulation {
   saltus_error breakdown; /* a failure that left the device in no known state */
   Parameters given;       /* the input's, without the settings */
 
+  /* The run's engine is one of these. The second is made when the settings first need the Ewald sum of a crystal, and
+   * borrows the first's device, on which the caller may have kernels and buffers. */
+  Simulation *engines[2];
+  SplitChoice first_coulomb;
+  State first_state; /* if there may be a second, which is planned for that too */
+  unsigned changes;  /* a bit for each Change that the caller has made */
+
   /* Of the present state: the host has it, the device has it, no step has been done, its energies are known. */
   bool on_host, on_device, fresh, evaluated;
   Arena state_arena;
@@ -50,8 +57,8 @@ saltus_status handle_enter(saltus_simulation *simulation, saltus_error *error);
 /* `action` completes "Cannot ...". */
 saltus_status handle_need_dynamics(const saltus_simulation *simulation, const char *action, saltus_error *error);
 
-/* Call once, before anything is set. */
-saltus_status handle_keep_parameters(saltus_simulation *simulation, saltus_error *error);
+/* Call once, when the run has its engine and nothing is set. */
+saltus_status handle_keep_input(saltus_simulation *simulation, saltus_error *error);
 /* Replaces all settings by ones that have been checked. Call handle_changed afterwards. */
 saltus_status handle_use_settings(saltus_simulation *simulation, Settings settings, saltus_error *error);
 

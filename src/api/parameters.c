@@ -43,6 +43,11 @@ static void read_charges(const saltus_simulation *simulation, double *values) {
   for (int i = 0; i < atoms_of(simulation)->count; i++) values[i] = atoms_of(simulation)->charge_a[i];
 }
 
+static void write_charges(saltus_simulation *simulation, const double *values) {
+  const Topology *topology = &simulation->run.input.topology;
+  for (int i = 0; i < topology->atom_count; i++) topology->charges[i] = (float)values[i];
+}
+
 static saltus_status check_charges(saltus_simulation *simulation, const double *old, const double *values,
                                    saltus_error *error) {
   Topology *topology = &simulation->run.input.topology;
@@ -53,13 +58,10 @@ static saltus_status check_charges(saltus_simulation *simulation, const double *
     sums[1] += fabs(values[i]);
   }
   TRY(check_growth(&simulation->first_strengths[0], sums[0] * sums[0], sums[1] * sums[1], error));
-  if (!topology->charges) ALLOCATE(&simulation->run.arena, topology->charges, topology->atom_count, error);
+  if (topology->charges) return SALTUS_OK;
+  ALLOCATE(&simulation->run.arena, topology->charges, topology->atom_count, error);
+  write_charges(simulation, old);
   return SALTUS_OK;
-}
-
-static void write_charges(saltus_simulation *simulation, const double *values) {
-  const Topology *topology = &simulation->run.input.topology;
-  for (int i = 0; i < topology->atom_count; i++) topology->charges[i] = (float)values[i];
 }
 
 static size_t count_lennard_jones(const RunInput *input) {
@@ -231,6 +233,7 @@ static saltus_status replace(saltus_simulation *simulation, const Kind *kind, co
   write_values(simulation, kind, values);
   const saltus_status status = simulation_refresh(simulation->run.simulation, kind->change, error);
   if (status == SALTUS_OK) handle_changed(simulation);
+  if (status == SALTUS_OK) simulation->changes |= 1U << kind->change;
   if (status != SALTUS_ERROR_UNSUPPORTED) return handle_judge(simulation, status, error);
   /* The terms up to the one that refused follow again. */
   write_values(simulation, kind, old);

@@ -53,12 +53,11 @@ static saltus_status set_up(saltus_simulation *simulation, const char *input, co
   ALLOCATE(&run->arena, simulation->forces, run->input.topology.atom_count, error);
   run->step = run->input.state.step = run->start.step;
   simulation->on_host = simulation->fresh = true;
-  TRY(handle_keep_parameters(simulation, error));
   if (options->max_temperature != 0) TRY(settings_check_temperature(options->max_temperature, error));
   simulation->options.simulation.max_temperature = options->max_temperature;
   TRY(run_renew_simulation(run, error));
   simulation->options.simulation.device = saltus_device_get_info(saltus_simulation_device(simulation))->label;
-  return SALTUS_OK;
+  return handle_keep_input(simulation, error);
 }
 
 static saltus_status create(const char *input, const saltus_system *system, const saltus_simulation_options *options,
@@ -91,6 +90,8 @@ void saltus_simulation_destroy(saltus_simulation *simulation) {
   if (!simulation || handle_has_parents_files(simulation)) return;
   saltus_error error = {SALTUS_ERROR_ARGUMENT, "The simulation was destroyed before its outputs were detached."};
   (void)handle_close_files(simulation, error.status, &error);
+  if (simulation->engines[1]) simulation->run.simulation = simulation->engines[0];
+  simulation_destroy(simulation->engines[1]);
   run_release(&simulation->run);
   arena_release(&simulation->state_arena);
   arena_release(&simulation->start_arena);

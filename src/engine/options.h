@@ -9,9 +9,10 @@
 #include "system/tuning.h"
 
 typedef struct SimulationOptions {
-  const char *device;  /* see saltus_device_parse */
-  int host_threads;    /* 0: OpenMP's default */
-  bool profile;        /* time each kernel, one at a time; slower, with the same bits */
+  const char *device;          /* see saltus_device_parse */
+  const struct Device *lender; /* or NULL. In place of `device`: see device_borrow */
+  int host_threads;            /* 0: OpenMP's default */
+  bool profile;                /* time each kernel, one at a time; slower, with the same bits */
   bool evaluate_only;  /* only simulation_evaluate will be called, so the integrator and couplings do not matter */
   bool timeline;       /* time each kernel on its own stream, for simulation_write_timeline */
   bool audit;          /* compare the pair list with an exact search now and then; much slower, with the same bits */

@@ -44,8 +44,12 @@ static saltus_status create_parts(const RunInput *input, const SimulationOptions
   TRY(system_create(input, modules_have_bias(input), &device->arena, &simulation->system, error));
   simulation->coulomb = options->coulomb;
   if (options->coulomb.splitting.cutoff > 0) simulation->system.splitting = options->coulomb.splitting;
-  TRY(device_open(device, options->device, options->host_threads, error));
-  if (may_merge(simulation, options)) TRY(merging_prepare(device->handle, &device->merges, error));
+  if (options->lender) {
+    device_borrow(device, options->lender);
+  } else {
+    TRY(device_open(device, options->device, options->host_threads, error));
+    if (may_merge(simulation, options)) TRY(merging_prepare(device->handle, &device->merges, error));
+  }
   *decomposition = decomposition_single(device, simulation->system.atoms.count);
   if (options->ranks)
     TRY(domain_create(&simulation->system, device, options->ranks, options->split, decomposition, &simulation->domain,

@@ -4,6 +4,20 @@
 
 #include <math.h>
 
+static bool may_freeze(Settings settings) {
+  return settings.was_cold || (settings.temperature != 0 && split_may_freeze(settings.temperature));
+}
+
+Settings settings_with_temperature(Settings settings, double temperature) {
+  settings.was_cold = may_freeze(settings);
+  settings.temperature = temperature;
+  return settings;
+}
+
+SplitChoice settings_splitting(Settings settings, SplitChoice of_input, const Parameters *p) {
+  return may_freeze(settings) && of_input.splitting.is_polynomial ? split_for_crystal(p) : of_input;
+}
+
 bool settings_have_thermostat(const Parameters *p) {
   return parameters_are_dynamical(p) && parameters_have_bath(p);
 }

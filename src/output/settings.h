@@ -3,6 +3,7 @@
 
 #include "formats/buffer.h"
 #include "model/parameters.h"
+#include "model/split_choice/split_choice.h"
 
 /* Checkpoints store these numbers. */
 typedef enum LambdaSetting { LAMBDA_OF_INPUT, LAMBDA_BY_STATE, LAMBDA_BY_VALUE } LambdaSetting;
@@ -12,7 +13,12 @@ typedef struct Settings {
   double temperature;
   LambdaSetting lambda_setting;
   double lambda; /* or the state's number */
+  bool was_cold; /* an earlier temperature may have frozen the system */
 } Settings;
+
+Settings settings_with_temperature(Settings settings, double temperature);
+/* The Ewald sum that they need, where the input alone gets `of_input`. */
+SplitChoice settings_splitting(Settings settings, SplitChoice of_input, const Parameters *parameters);
 
 bool settings_have_thermostat(const Parameters *parameters);
 saltus_status settings_check_temperature(double temperature, saltus_error *error);

@@ -12,8 +12,9 @@ enum { MAX_REPLAYED_STEPS = 1 << 20, MAX_STORED_LIST_LEVEL = 255 };
 
 /* In the first, an origin at the checkpoint's own step has that one's positions and velocities. The third
  * says whether it has, and adds the modules' state and averages, the settings and the lists' level. The fourth is
- * written only by a run with side files, and adds their list. */
-enum { VERSION_SHARING_VECTORS = 1, VERSION_WITH_VECTORS, VERSION_WITH_SETTINGS, VERSION_WITH_FILES };
+ * written only by a run with side files, and adds their list. The fifth is the fourth, perhaps with an empty list, of a
+ * run whose settings have `was_cold`. */
+enum { VERSION_SHARING_VECTORS = 1, VERSION_WITH_VECTORS, VERSION_WITH_SETTINGS, VERSION_WITH_FILES, VERSION_WAS_COLD };
 
 static const char damaged[] = "its data for an exact restart are damaged.";
 
@@ -156,14 +157,17 @@ static saltus_status encode(const State *origin, bool with_vectors, Buffer *out,
 saltus_status trailer_attach(const RunInput *input, Settings settings, Averages averages, const char *side_files,
                              const Report *report, Buffer *out, Checkpoint *checkpoint, saltus_error *error) {
   const bool with_vectors = report->origin != report->state;
+  const uint32_t version = settings.was_cold ? VERSION_WAS_COLD
+                           : side_files      ? VERSION_WITH_FILES
+                                             : VERSION_WITH_SETTINGS;
   out->size = 0;
   buffer_append(out, input->identity, sizeof input->identity);
   TRY(move_modules(&(Cursor){.out = out, .finite = true}, &checkpoint->state, &averages, error));
-  if (side_files) write_xdr_string(out, side_files);
+  if (version >= VERSION_WITH_FILES) write_xdr_string(out, side_files ? side_files : "");
   move_settings(&(Cursor){.out = out}, &settings);
   write_int(out, with_vectors);
   TRY(encode(report->origin, with_vectors, out, error));
-  checkpoint->extension_version = side_files ? VERSION_WITH_FILES : VERSION_WITH_SETTINGS;
+  checkpoint->extension_version = version;
   checkpoint->extension_size = out->size;
   checkpoint->extension = out->data;
   return SALTUS_OK;
@@ -171,7 +175,7 @@ saltus_status trailer_attach(const RunInput *input, Settings settings, Averages 
 
 bool trailer_is_known(const Checkpoint *checkpoint) {
   return checkpoint->extension_size > 0 && checkpoint->extension_version >= VERSION_SHARING_VECTORS &&
-         checkpoint->extension_version <= VERSION_WITH_FILES;
+         checkpoint->extension_version <= VERSION_WAS_COLD;
 }
 
 saltus_status trailer_pack(const State *state, Buffer *out, saltus_error *error) {
@@ -202,8 +206,10 @@ static saltus_status start_reading(const Checkpoint *checkpoint, Arena *arena, S
   read_bytes(&cursor->in, sizeof((RunInput *)NULL)->identity, 1);
   if (trailer_has_settings(checkpoint)) TRY(move_modules(cursor, state, averages, error));
   if (checkpoint->extension_version < VERSION_WITH_FILES) return SALTUS_OK;
-  *side_files = read_xdr_string(&cursor->in);
-  return cursor->in.status;
+  const char *list = read_xdr_string(&cursor->in);
+  TRY(cursor->in.status);
+  if (*list || checkpoint->extension_version == VERSION_WITH_FILES) *side_files = list;
+  return SALTUS_OK;
 }
 
 saltus_status trailer_add_modules(Checkpoint *checkpoint, Arena *arena, Averages *averages, const char **side_files,
@@ -222,6 +228,7 @@ saltus_status trailer_decode(const Checkpoint *checkpoint, Arena *arena, State *
   TRY(state_clone(saved, arena, origin, error));
   TRY(start_reading(checkpoint, arena, origin, &(Averages){0}, &(const char *){NULL}, &cursor, error));
   if (trailer_has_settings(checkpoint)) move_settings(&cursor, settings);
+  settings->was_cold = version == VERSION_WAS_COLD;
   const bool own_vectors =
       version >= VERSION_WITH_SETTINGS ? read_int(&cursor.in) != 0 : version == VERSION_WITH_VECTORS;
   move_head(&cursor, origin, version);

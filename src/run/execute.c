@@ -135,6 +135,7 @@ static saltus_status prepare(Run *run, saltus_error *error) {
   TRY(host_open(run, error));
   run->settings = run->start.settings;
   settings_apply(run->settings, &run->input.parameters);
+  run->coulomb = settings_splitting(run->settings, run->coulomb, &run->input.parameters);
   settings_describe(run->settings, options->files.resume_from, &run->remarks);
   if (options->exchange.interval > 0) TRY(join_replicas(run, error));
   if (options->member) TRY(join_walkers(run, error));

@@ -18,7 +18,7 @@ typedef struct Run {
   Arena arena;
   RunInput input;
   Settings settings;   /* those that the input's parameters have taken */
-  SplitChoice coulomb; /* made once, while the input still has its own positions */
+  SplitChoice coulomb; /* chosen while the input still has its own positions; the settings may overrule it */
   Start start;
   EnergyTable table;
   Outputs outputs;

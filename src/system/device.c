@@ -27,9 +27,17 @@ saltus_status device_open(Device *device, const char *choice, int host_threads, 
   return saltus_stream_create(device->handle, SALTUS_PRIORITY_HIGH, &device->stream, error);
 }
 
+void device_borrow(Device *device, const Device *owner) {
+  device->handle = owner->handle;
+  device->stream = owner->stream;
+  device->simd = owner->simd;
+  device->merges = owner->merges;
+  device->is_borrowed = true;
+}
+
 void device_close(Device *device) {
   device_finish_builds(device, NULL);
-  saltus_device_close(device->handle);
+  if (!device->is_borrowed) saltus_device_close(device->handle);
   arena_release(&device->arena);
   *device = (Device){0};
 }

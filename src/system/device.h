@@ -11,6 +11,7 @@
 typedef struct Device {
   saltus_device *handle;
   saltus_stream *stream; /* for set-up, and a step's longest chain of launches */
+  bool is_borrowed;      /* those two are another Device's */
   SimdSet simd;
   Tuning tuning;
   bool merges; /* its launches may be merged with those of other simulations */
@@ -25,6 +26,8 @@ typedef struct Device {
 
 /* For `choice`, see saltus_device_open. Close it after a failure too. */
 saltus_status device_open(Device *device, const char *choice, int host_threads, saltus_error *error);
+/* In place of that. What is made on the handle then lasts until `owner` is closed. */
+void device_borrow(Device *device, const Device *owner);
 void device_close(Device *device);
 
 /* It is a CPU, and runs a kernel's blocks one after the other. */

@@ -112,6 +112,37 @@ static void host_and_device_callbacks_agree_also_after_a_failure(void **state) {
   saltus_simulation_destroy(device);
 }
 
+/* Under 273 K the simulation takes another Ewald sum, and at the checkpoint the first again. */
+static void the_callers_kernels_outlast_a_change_of_the_sum(void **state) {
+  (void)state;
+  const saltus_simulation_options options = test_options();
+  saltus_simulation *simulation = NULL;
+  saltus_program *program = NULL;
+  saltus_kernel *kernel = NULL;
+  OK(saltus_simulation_create(TEST_SOURCE_DIR "/../../examples/demo/peptide.tpr", &options, &simulation, error));
+  saltus_device *device = saltus_simulation_device(simulation);
+  OK(saltus_program_build(device, &spring_program, NULL, 0, NULL, 0, &program, error));
+  OK(saltus_program_kernel(program, "spring", &kernel, error));
+  OK(saltus_simulation_set_device_forces(simulation, on_device, kernel, error));
+  OK(saltus_simulation_save(simulation, "warm.cpt", error));
+  double potentials[2];
+  uint64_t bytes[2];
+  for (int pass = 0; pass < 2; pass++) {
+    OK(saltus_simulation_restore(simulation, "warm.cpt", error));
+    const double warm = energy(simulation, "Coulomb (SR)");
+    OK(saltus_simulation_set_temperature(simulation, 250, error));
+    assert_true(fabs(energy(simulation, "Coulomb (SR)") - warm) > 10);
+    OK(saltus_simulation_step(simulation, 3, error));
+    potentials[pass] = energy(simulation, "Potential");
+    bytes[pass] = saltus_device_bytes_in_use(device);
+  }
+  assert_ptr_equal(saltus_simulation_device(simulation), device);
+  assert_true(potentials[0] == potentials[1] && bytes[0] == bytes[1]);
+  OK(saltus_simulation_set_device_forces(simulation, NULL, NULL, error));
+  assert_true(energy(simulation, "Potential") < potentials[1]);
+  saltus_simulation_destroy(simulation);
+}
+
 static saltus_status gather(void *self, const saltus_force_step *step, const saltus_host_arrays *arrays,
                             saltus_error *error) {
   (void)error;
@@ -179,6 +210,7 @@ static void each_step_is_asked_for_once_while_the_lists_grow(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {IN_FOLDER(forces_energy_and_virial_are_added),
                                      IN_FOLDER(host_and_device_callbacks_agree_also_after_a_failure),
+                                     IN_FOLDER(the_callers_kernels_outlast_a_change_of_the_sum),
                                      IN_FOLDER(tightening_the_lists_repeats_no_call_and_no_look_changes_a_bit),
                                      IN_FOLDER(each_step_is_asked_for_once_while_the_lists_grow)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,11 +110,14 @@ def test_cold_water_has_the_right_pressure_when_it_has_frozen():
     waters = ice.reshape(-1, 3, 3)
     melt = waters + np.random.default_rng(2).uniform(-0.15, 0.15, (len(waters), 1, 3))
 
-    def pressure(settings: dict, tune_pme: bool = True) -> float:
+    def pressure(settings: dict, tune_pme: bool = True, later: tuple[float, ...] = ()) -> float:
         with spce(melt.reshape(-1, 3), {"rcoulomb": 1} | settings, tune_pme, edge=5 * ICE_CELL) as simulation:
+            for kelvin in later:
+                simulation.temperature = kelvin
             simulation.positions = ice
             return simulation.pressure.trace() / 3
 
     exact = pressure(EXACT, tune_pme=False)
     assert pressure({"ref-t": 250}) == pytest.approx(exact, abs=20)
+    assert pressure({"ref-t": 300}, later=(250, 280)) == pytest.approx(exact, abs=20)
     assert pressure({"ref-t": 300}) != pytest.approx(exact, abs=20)

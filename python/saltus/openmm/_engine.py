@@ -27,8 +27,6 @@ STATE = "box", "positions", "velocities"
 MOST_STRETCH, MOST_GROWTH = 1.05, 1.15
 # At the multiples of this step, whatever the script's calls, a barostat's box is compared with what was planned for.
 REVIEW_INTERVAL = 1000
-# In K, as in src/model/split_choice/split_choice.c. The Ewald sum of a warmer simulation does not serve for ice.
-FREEZING_POINT = 273
 
 
 class UnstableError(_native.UnstableError, openmm.OpenMMException):
@@ -156,13 +154,6 @@ class Engine:
         """`prepare_steps` is due again after these."""
         return REVIEW_INTERVAL - self.step_number % REVIEW_INTERVAL if "pcoupl" in self._settings else None
 
-    def _takes_temperature(self, wanted: dict[str, Setting]) -> bool:
-        """Whether nothing else differs, and the simulation can follow as it was made."""
-        if wanted | {"ref-t": 0} != self._settings | {"ref-t": 0}:
-            return False
-        temperature = float(np.asarray(wanted["ref-t"]))
-        return temperature != 0 and not temperature < FREEZING_POINT <= self.start_settings["ref-t"]
-
     def prepare_steps(self) -> float:
         """Follows the integrator and the barostat, constrains what was set, and gives the time step."""
         wanted = self._wanted_settings()
@@ -171,7 +162,7 @@ class Engine:
             self._review_box()
             wanted = self._wanted_settings()
         if self._simulation is not None and wanted != self._settings:
-            if self._takes_temperature(wanted):
+            if wanted | {"ref-t": 0} == self._settings | {"ref-t": 0} and wanted["ref-t"] != 0:
                 self._simulation.temperature = float(np.asarray(wanted["ref-t"]))
                 self._settings = wanted
             else:

@@ -107,8 +107,9 @@ static saltus_status leave_queue(saltus_stream *stream, saltus_error *error) {
 
 saltus_status merging_join(saltus_stream *stream, uint64_t kind, bool *joined, saltus_error *error) {
   saltus_device *device = stream->object.device;
-  *joined = false;
-  if (!device->merges || device->has_fft) return SALTUS_OK;
+  const bool can_merge = device->merges && !device->has_fft;
+  *joined = can_merge && stream->participant;
+  if (!can_merge || *joined) return SALTUS_OK;
   ByteKernels byte_kernels;
   TRY(byte_kernels_create(device, &byte_kernels, error));
   Participant *self = object_create(device, OBJECT_OTHER, sizeof *self, NULL, error);

@@ -13,7 +13,7 @@ saltus_status merging_prepare(saltus_device *device, bool *can_merge, saltus_err
 
 /* Puts the stream among those of this process that have the same card and `kind`, until its device is closed. Any may
  * be merged, but it pays only for graphs that are alike. `*joined` is false unless the device has been prepared, can
- * merge, and has no FFT plan. */
+ * merge, and has no FFT plan. A stream keeps the kind with which it first joined. */
 saltus_status merging_join(saltus_stream *stream, uint64_t kind, bool *joined, saltus_error *error);
 
 /* saltus_graph_begin for a graph that is to be merged. */

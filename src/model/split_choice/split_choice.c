@@ -179,14 +179,23 @@ static void choose(const RunInput *input, bool has_surfaces, Workspace *work, Sp
   if (choice->splitting.is_polynomial && mesh_is_dearer(input, &work->structure)) coarsen(input, work, choice);
 }
 
+bool split_may_freeze(double temperature) {
+  return temperature < FREEZING_POINT;
+}
+
+SplitChoice split_for_crystal(const Parameters *parameters) {
+  SplitChoice choice = {.splitting = splitting_of_input(parameters)};
+  choice.splitting.is_for_crystal = true;
+  return choice;
+}
+
 saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_error *error) {
   *choice = (SplitChoice){0};
   if (!may_change(input)) return SALTUS_OK;
   Surroundings surroundings;
   TRY(surroundings_of_input(input, &surroundings, error));
-  if (surroundings.order > MOST_LIQUID_ORDER || parameters_bath_range(&input->parameters).lowest < FREEZING_POINT) {
-    choice->splitting = splitting_of_input(&input->parameters);
-    choice->splitting.is_for_crystal = true;
+  if (surroundings.order > MOST_LIQUID_ORDER || split_may_freeze(parameters_bath_range(&input->parameters).lowest)) {
+    *choice = split_for_crystal(&input->parameters);
     return SALTUS_OK;
   }
   SCRATCH_ARENA(scratch);

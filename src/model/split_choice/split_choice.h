@@ -15,5 +15,9 @@ typedef struct SplitChoice {
  * force would become too fast, or in a box that `deform` stretches, whose grid will have other spacings. */
 saltus_status split_choose(const RunInput *input, SplitChoice *choice, saltus_error *error);
 
+/* Whether a bath of this temperature needs the choice for a crystal. */
+bool split_may_freeze(double temperature);
+SplitChoice split_for_crystal(const Parameters *parameters);
+
 /* The one of the two that would serve both inputs. */
 const SplitChoice *split_safer(const SplitChoice *a, const SplitChoice *b);
