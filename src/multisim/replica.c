@@ -107,10 +107,6 @@ static const SharedSetting *setting_at(int index) {
   }
 }
 
-static bool is_langevin(const Parameters *p) {
-  return p->integrator == INTEGRATOR_SD || p->integrator == INTEGRATOR_BD;
-}
-
 /* 0 unless all coupled groups have one. */
 static double common_temperature(const Parameters *p) {
   double temperature = -1;
@@ -144,7 +140,7 @@ static const char *disturbance(const RunInput *input) {
 static saltus_status check_alone(const RunInput *input, int interval, saltus_error *error) {
   const Parameters *p = &input->parameters;
   const saltus_status refused = SALTUS_ERROR_UNSUPPORTED;
-  if (p->tcoupl == TCOUPL_NO && !is_langevin(p)) return FAIL(error, refused, "-replex needs a thermostat.");
+  if (!parameters_have_bath(p)) return FAIL(error, refused, "-replex needs a thermostat.");
   if (p->pcoupl == PCOUPL_MTTK || p->integrator == INTEGRATOR_MD_VV_AVEK)
     return FAIL(error, refused, "-replex does not support pcoupl = MTTK or integrator = md-vv-avek.");
   if (p->tcoupl == TCOUPL_BERENDSEN) {
