@@ -74,14 +74,20 @@ static int wanted_last(Pipeline *pipeline, const PendingBatch *pending) {
   return *wanted_in(pipeline, pending->first_step + pending->batch.count - 1);
 }
 
-/* Tighter lists have shorter segments than the others' have. A lone first step is one that the others may not have, as
- * after an exchange, and would put this simulation a launch behind them. */
-static void choose_merging(const Simulation *simulation, PendingBatch *pending) {
-  Pipeline *pipeline = simulation->pipeline;
-  const bool is_lone_first = pending->first_step == pipeline->first_step && pending->batch.count == 1 &&
-                             !(wanted_last(pipeline, pending) & REPORT_LAST);
-  pending->batch.is_merged = pipeline->is_merging && simulation->monitor.level == 0 && !is_lone_first;
-  if (simulation->monitor.level > 0) merging_pause(simulation->queue.stream);
+/* Tighter lists have shorter segments than the others' have, and steps that are launched again lie behind theirs. If
+ * the next batch is neither, the group must wait for it, even if the observer now wakes the others first. */
+static bool keep_up_with_group(const Simulation *simulation) {
+  const Pipeline *pipeline = simulation->pipeline;
+  const bool keeps_up =
+      pipeline->is_merging && simulation->monitor.level == 0 && pipeline->segment.step == pipeline->unasked;
+  (keeps_up ? merging_resume : merging_pause)(simulation->queue.stream);
+  return keeps_up;
+}
+
+/* The others may not have such a step, as after an exchange, and it would put this simulation a launch behind them. */
+static bool is_lone_first_step(Pipeline *pipeline, const PendingBatch *pending) {
+  return pending->first_step == pipeline->first_step && pending->batch.count == 1 &&
+         !(wanted_last(pipeline, pending) & REPORT_LAST);
 }
 
 /* Takes the next steps, until one ends the batch. One in which a method on the host has work is a batch of its own. */
@@ -93,6 +99,7 @@ static saltus_status plan_batch(Simulation *simulation, const Observer *observer
   Batch *batch = &pending->batch;
   *batch = (Batch){.first_offset = pipeline->segment.offset};
   pending->first_step = pipeline->segment.step;
+  const bool may_merge = keep_up_with_group(simulation);
   int wanted = 0;
   do {
     const int64_t step = pipeline->segment.step;
@@ -112,7 +119,7 @@ static saltus_status plan_batch(Simulation *simulation, const Observer *observer
   } while (pipeline->segment.offset > 0 && !(wanted & ENDS_BATCH) && !is_alone);
   batch->shown = (wanted & (PER_ATOM | REPORT_MODULES)) | (wanted & REPORT_STATE ? REPORT_X | REPORT_V : 0);
   if (simulation->before_kick.parts[SNAPSHOT_HEAD]) batch->shown |= wanted & REPORT_STATE;
-  choose_merging(simulation, pending);
+  batch->is_merged = may_merge && !is_lone_first_step(pipeline, pending);
   return SALTUS_OK;
 }
 

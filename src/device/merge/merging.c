@@ -136,13 +136,21 @@ saltus_status merging_prepare(saltus_device *device, bool *can_merge, saltus_err
   return memory_add_slabs(device, error);
 }
 
-void merging_pause(saltus_stream *stream) {
+static void expect(saltus_stream *stream, bool is_expected) {
   Participant *self = stream->participant;
   if (!self || device_check_alive(stream->object.device, NULL) != SALTUS_OK) return;
   pthread_mutex_lock(&lock);
-  self->is_expected = false;
-  if (self->group) pthread_cond_broadcast(&self->group->changed);
+  self->is_expected = is_expected;
+  if (self->group && !is_expected) pthread_cond_broadcast(&self->group->changed);
   pthread_mutex_unlock(&lock);
+}
+
+void merging_pause(saltus_stream *stream) {
+  expect(stream, false);
+}
+
+void merging_resume(saltus_stream *stream) {
+  expect(stream, true);
 }
 
 MergeCounts merging_counts(const saltus_stream *stream) {

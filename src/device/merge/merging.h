@@ -28,8 +28,10 @@ void merging_mark(saltus_stream *stream, int mark);
  * saltus_stream_wait, the stream's work is in one queue with the group's. */
 saltus_status merging_launch(saltus_stream *stream, saltus_graph *graph, saltus_error *error);
 
-/* The group need not wait for this stream until it launches again. Does nothing unless it has joined. */
+/* The group need not wait for this stream until it resumes or launches again. Neither does anything unless it has
+ * joined. */
 void merging_pause(saltus_stream *stream);
+void merging_resume(saltus_stream *stream);
 
 typedef struct MergeCounts {
   int64_t commands; /* in the stream's merged graphs that were launched */
