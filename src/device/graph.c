@@ -9,6 +9,11 @@ typedef struct Edge {
   saltus_event *event;
 } Edge;
 
+static saltus_status name_kernel(saltus_status status, const Launch *launch, saltus_error *error) {
+  if (status != SALTUS_OK) error_prefix(error, "Kernel %s: ", launch->kernel->source->name);
+  return status;
+}
+
 static saltus_status run(saltus_stream *stream, const Command *command, saltus_error *error) {
   const Backend *backend = stream->object.device->backend;
   void *context = stream->object.device->context, *handle = stream->object.handle;
@@ -22,9 +27,26 @@ static saltus_status run(saltus_stream *stream, const Command *command, saltus_e
     case COMMAND_LAUNCH:
       break;
   }
-  const saltus_status status = backend->launch(context, handle, &command->launch, error);
-  if (status != SALTUS_OK) error_prefix(error, "Kernel %s: ", command->launch.kernel->source->name);
-  return status;
+  return name_kernel(backend->launch(context, handle, &command->launch, error), &command->launch, error);
+}
+
+/* Runs `*next`, with the launches after it if the back end takes several, and moves on. */
+static saltus_status run_some(saltus_stream *stream, const Recorded **next, saltus_error *error) {
+  enum { LONGEST_SERIES = 128 };
+  const saltus_device *device = stream->object.device;
+  const Launch *series[LONGEST_SERIES];
+  const int most = device->backend->launch_series ? LONGEST_SERIES : 0;
+  int count = 0, failed = 0;
+  for (; count < most && *next && (*next)->command.kind == COMMAND_LAUNCH; *next = (*next)->next)
+    series[count++] = &(*next)->command.launch;
+  if (count == 0) {
+    const Command *command = &(*next)->command;
+    *next = (*next)->next;
+    return run(stream, command, error);
+  }
+  const saltus_status status =
+      device->backend->launch_series(device->context, stream->object.handle, series, count, &failed, error);
+  return name_kernel(status, series[failed], error);
 }
 
 static saltus_status keep_arguments(Arena *arena, Launch *launch, saltus_error *error) {
@@ -166,8 +188,7 @@ saltus_status saltus_graph_launch(saltus_stream *stream, saltus_graph *graph, sa
   const saltus_device *device = stream->object.device;
   if (graph->object.handle)
     return device->backend->graph_launch(device->context, stream->object.handle, graph->object.handle, error);
-  for (const Recorded *recorded = graph->first; recorded; recorded = recorded->next)
-    TRY(run(stream, &recorded->command, error));
+  for (const Recorded *next = graph->first; next;) TRY(run_some(stream, &next, error));
   return SALTUS_OK;
 }
 

@@ -107,6 +107,34 @@ static void graphs_replay_every_kind_of_command(void **state) {
   saltus_graph_destroy(graph);
 }
 
+/* A CPU keeps its threads from one launch of a graph to the next, and leaves those with a large grain to one of them.
+ */
+static void a_long_graph_keeps_the_order_of_launches_of_any_grain(void **state) {
+  enum { LAUNCHES = 300, MOST = 20000, ROUNDS = 3 };
+  Bench *bench = *state;
+  saltus_error *error = bench->error;
+  saltus_kernel *kernel = bench_kernel(bench, "triple_and_add");
+  saltus_buffer *values = bench_buffer(bench, NULL, MOST * sizeof(int));
+  uint32_t *expected = bench_memory(bench, MOST * sizeof *expected);
+  int counts[LAUNCHES];
+  saltus_graph *graph = NULL;
+  OK(saltus_graph_begin(bench->stream, error));
+  for (int n = 0; n < LAUNCHES; n++) {
+    const uint32_t draw = (uint32_t)n * (uint32_t)n * 2654435761U >> 8;
+    counts[n] = 1 + (int)(draw / 2 % MOST);
+    saltus_launch_config config = saltus_config_items(kernel, counts[n], 64);
+    if (draw % 2) config.grain = MOST;
+    OK(SALTUS_LAUNCH(bench->stream, kernel, config, error, values, counts[n], n));
+  }
+  OK(saltus_graph_end(bench->stream, &graph, error));
+  for (int round = 0; round < ROUNDS; round++) OK(saltus_graph_launch(bench->stream, graph, error));
+  for (int n = 0; n < ROUNDS * LAUNCHES; n++) {
+    for (int i = 0; i < counts[n % LAUNCHES]; i++) expected[i] = 3 * expected[i] + (uint32_t)(n % LAUNCHES);
+  }
+  assert_memory_equal(bench_read(bench, values), expected, MOST * sizeof *expected);
+  saltus_graph_destroy(graph);
+}
+
 static void captures_keep_cudas_rules_everywhere(void **state) {
   Bench *bench = *state;
   saltus_error *error = bench->error;
@@ -158,8 +186,10 @@ static void timers_count_regions(void **state) {
   assert_true(count == 0 && total == 0);
 }
 
-static const struct CMUnitTest tests[] = {
-    cmocka_unit_test(events_order_streams), cmocka_unit_test(another_thread_can_wait),
-    cmocka_unit_test(graphs_replay_every_kind_of_command), cmocka_unit_test(captures_keep_cudas_rules_everywhere),
-    cmocka_unit_test(timers_count_regions)};
+static const struct CMUnitTest tests[] = {cmocka_unit_test(events_order_streams),
+                                          cmocka_unit_test(another_thread_can_wait),
+                                          cmocka_unit_test(graphs_replay_every_kind_of_command),
+                                          cmocka_unit_test(a_long_graph_keeps_the_order_of_launches_of_any_grain),
+                                          cmocka_unit_test(captures_keep_cudas_rules_everywhere),
+                                          cmocka_unit_test(timers_count_regions)};
 const Suite stream_suite = {tests, COUNT_OF(tests)};

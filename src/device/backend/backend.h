@@ -130,7 +130,9 @@ typedef struct Backend {
   saltus_status (*node_launch)(void *context, void *stream, const Node *node, saltus_error *error);
   saltus_status (*graph_of_nodes)(void *context, const Node *nodes, int count, void **graph, saltus_error *error);
 
-  /* Optional. */
+  /* Optional. The first does as `launch` would for each in turn, and says which one failed. */
+  saltus_status (*launch_series)(void *context, void *stream, const Launch *const *launches, int count, int *failed,
+                                 saltus_error *error);
   saltus_status (*reach)(void *context, void *other_context, saltus_error *error); /* see device_reach */
   saltus_status (*buffer_export)(void *context, void *buffer, PeerKey *key, saltus_error *error);
   saltus_status (*buffer_import)(void *context, const PeerKey *key, void **buffer, saltus_error *error);

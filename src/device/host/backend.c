@@ -156,6 +156,7 @@ const Backend host_backend = {
     .program_create = host_program_create,
     .program_destroy = release,
     .launch = host_launch,
+    .launch_series = host_launch_series,
     .fft_create = host_fft_create,
     .fft_destroy = host_fft_destroy,
     .transform = host_transform,

@@ -22,6 +22,8 @@ void host_free(void *memory);
 saltus_status host_program_create(void *context, const Build *build, saltus_kernel *kernels, void **program,
                                   saltus_error *error);
 saltus_status host_launch(void *context, void *stream, const Launch *launch, saltus_error *error);
+saltus_status host_launch_series(void *context, void *stream, const Launch *const *launches, int count, int *failed,
+                                 saltus_error *error);
 
 saltus_status host_fft_create(void *context, const int size[3], FftAxes axes, void **fft, size_t *work_bytes,
                               saltus_error *error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "device/backend/support.h"
 #include "device/host/host.h"
 
@@ -69,34 +70,107 @@ static int64_t take_chunk(Share *share, bool is_own) {
   return -1;
 }
 
-/* Each thread has `stride` bytes of `memory`: a cache line for its Share, and then its shared memory. */
-static bool run_on_team(const Launch *launch, int threads, int64_t chunk, char *memory, size_t stride) {
-  const uint64_t chunks = (uint64_t)((launch->config.blocks + chunk - 1) / chunk);
-  for (uint64_t t = 0; t < (uint64_t)threads; t++)
-    atomic_init((Share *)(memory + stride * t), (chunks * (t + 1) / threads) << 32 | chunks * t / threads);
-  atomic_bool refused = false;
-#pragma omp parallel num_threads(threads)
-  for (int turn = 0, self = omp_get_thread_num(); turn < threads; turn++) {
-    Share *share = (Share *)(memory + stride * ((self + turn) % threads));
-    for (int64_t next = 0; (next = take_chunk(share, turn == 0)) >= 0;) {
-      if (run_blocks(launch, next * chunk, (next + 1) * chunk, memory + stride * self + CACHE_LINE)) refused = true;
-    }
+/* A thread's part of the stream's memory. Launches take the shares in turn, so that one is filled while the other is in
+ * use. */
+typedef struct ThreadMemory {
+  struct {
+    _Alignas(CACHE_LINE) Share left;
+  } shares[2];
+  char shared[];
+} ThreadMemory;
+
+/* Launches, and the team that does them. */
+typedef struct Series {
+  const Launch *const *launches;
+  int first, count, threads; /* the team starts at `first` */
+  char *memory;
+  size_t stride;      /* from one thread's to the next */
+  atomic_int refused; /* the number of a launch that did, or -1 */
+} Series;
+
+static ThreadMemory *memory_of(const Series *series, int thread) {
+  return (ThreadMemory *)(series->memory + series->stride * thread);
+}
+
+static int64_t grain_of(const Launch *launch) {
+  return launch->config.grain > 1 ? launch->config.grain : 1;
+}
+
+/* All threads or one: libgomp ends and restarts threads when a team changes its size. */
+static bool is_shared_out(const Launch *launch) {
+  return launch->config.blocks >= 2 * grain_of(launch);
+}
+
+/* In blocks. */
+static int64_t chunk_size(const Launch *launch, int threads) {
+  const int64_t even = launch->config.blocks / ((int64_t)threads * CHUNKS_PER_THREAD);
+  const int64_t least = divide_up(grain_of(launch), 4);
+  return even > least ? even : least;
+}
+
+static void run_part(Series *series, int n, int64_t first, int64_t end, int self) {
+  if (atomic_load_explicit(&series->refused, memory_order_relaxed) >= 0) return;
+  if (run_blocks(series->launches[n], first, end, memory_of(series, self)->shared)) series->refused = n;
+}
+
+/* OpenMP may give fewer threads than were asked for. */
+static void fill_shares(const Series *series, int n, int turn, int self, int team) {
+  const Launch *launch = series->launches[n];
+  const uint64_t chunks = (uint64_t)divide_up(launch->config.blocks, chunk_size(launch, series->threads));
+  for (int t = self; t < series->threads; t += team) {
+    const uint64_t first = chunks * t / series->threads, end = chunks * (t + 1) / series->threads;
+    atomic_store_explicit(&memory_of(series, t)->shares[turn].left, end << 32 | first, memory_order_relaxed);
   }
-  return refused;
+}
+
+static void take_shares(Series *series, int n, int turn, int self) {
+  const int64_t chunk = chunk_size(series->launches[n], series->threads);
+  for (int other = 0; other < series->threads; other++) {
+    Share *share = &memory_of(series, (self + other) % series->threads)->shares[turn].left;
+    for (int64_t next = 0; (next = take_chunk(share, other == 0)) >= 0;)
+      run_part(series, n, next * chunk, (next + 1) * chunk, self);
+  }
+}
+
+/* A parallel region for each launch would cost two barriers, and the time in which one thread sets up the team. The
+ * first launch has its shares already. */
+static void run_on_team(Series *series) {
+  const int self = omp_get_thread_num(), team = omp_get_num_threads();
+  take_shares(series, series->first, 0, self);
+  for (int n = series->first + 1, turn = 0; n < series->count; n++) {
+    const bool by_all = is_shared_out(series->launches[n]);
+    if (by_all) fill_shares(series, n, turn ^= 1, self, team);
+    if (by_all || is_shared_out(series->launches[n - 1])) {
+#pragma omp barrier
+    }
+    if (by_all) take_shares(series, n, turn, self);
+    if (!by_all && self == 0) run_part(series, n, 0, series->launches[n]->config.blocks, 0);
+  }
+}
+
+saltus_status host_launch_series(void *context, void *stream, const Launch *const *launches, int count, int *failed,
+                                 saltus_error *error) {
+  const HostStream *own = stream;
+  const int threads = ((const Host *)context)->threads;
+  size_t most_bytes = 0;
+  for (int n = 0; n < count; n++)
+    if (launches[n]->config.shared_bytes > most_bytes) most_bytes = launches[n]->config.shared_bytes;
+  TRY(reserve_shared(stream, (sizeof(ThreadMemory) + most_bytes + CACHE_LINE) * (size_t)threads, error));
+  /* Threads keep their places in the memory from launch to launch. */
+  const size_t stride = own->shared_bytes / (size_t)threads / CACHE_LINE * CACHE_LINE;
+  Series series = {launches, 0, count, threads, own->shared, stride, -1};
+  for (; series.first < count && !(threads > 1 && is_shared_out(launches[series.first])); series.first++)
+    run_part(&series, series.first, 0, launches[series.first]->config.blocks, 0);
+  if (series.first < count) {
+    fill_shares(&series, series.first, 0, 0, 1);
+#pragma omp parallel num_threads(threads)
+    run_on_team(&series);
+  }
+  if (series.refused < 0) return SALTUS_OK;
+  *failed = series.refused;
+  return FAIL(error, SALTUS_ERROR_ARGUMENT, "the program's constants do not have the size that CONSTANTS expects.");
 }
 
 saltus_status host_launch(void *context, void *stream, const Launch *launch, saltus_error *error) {
-  const int64_t blocks = launch->config.blocks, grain = launch->config.grain > 1 ? launch->config.grain : 1;
-  /* All threads or one: libgomp ends and restarts threads when a team changes its size. */
-  const int threads = blocks >= 2 * grain ? ((const Host *)context)->threads : 1;
-  const size_t stride = (launch->config.shared_bytes / CACHE_LINE + 2) * CACHE_LINE;
-  TRY(reserve_shared(stream, stride * (size_t)threads, error));
-  const HostStream *own = stream;
-  const int64_t even = blocks / ((int64_t)threads * CHUNKS_PER_THREAD), least = (grain + 3) / 4;
-  /* Threads keep their places in the memory from launch to launch. */
-  const size_t places = own->shared_bytes / (size_t)threads / CACHE_LINE * CACHE_LINE;
-  if (threads == 1 ? run_blocks(launch, 0, blocks, own->shared)
-                   : run_on_team(launch, threads, even > least ? even : least, own->shared, places))
-    return FAIL(error, SALTUS_ERROR_ARGUMENT, "the program's constants do not have the size that CONSTANTS expects.");
-  return SALTUS_OK;
+  return host_launch_series(context, stream, &launch, 1, &(int){0}, error);
 }
