@@ -121,7 +121,8 @@ static saltus_status build_kernels(PairList *list, saltus_error *error) {
                                 {"return_sums", &list->return_sums},         {"add_copies", &list->add_copies},
                                 {"number_clusters", &list->number_clusters}, {0}};
   TRY(device_build(list->device, sort_programs[simd], NULL, 0, NULL,
-                   (KernelName[]){{"sort_bins", &list->sort_bins}, {0}}, error));
+                   (KernelName[]){{"count_arrivals", &list->count_arrivals}, {"sort_bins", &list->sort_bins}, {0}},
+                   error));
   const KernelName groups[] = {{"group_atoms", &list->group_atoms}, {0}};
   TRY(device_build(list->device, groups_programs[simd], NULL, 0, NULL, groups, error));
   TRY(device_build(list->device, returns_programs[simd], NULL, 0, NULL, returns, error));
@@ -176,6 +177,10 @@ saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_
           list->cluster_count, (int)locals_are_fixed(&list->decomposition->locals), list->clusters, context->cell,
           context->xq, base->spheres, list->places, list->bins, list->bin_names, list->weights, list->counts,
           context->status);
+  if (!base->count_arrivals || !bins_are_few(list->shape)) return SALTUS_OK;
+  ENQUEUE(context->queue, LOCALITY(list, "list build: wrap"), base->count_arrivals,
+          saltus_config_blocks(base->count_arrivals, 1, 1, 0), error, list->cluster_count, context->status,
+          list->places, list->bins);
   return SALTUS_OK;
 }
 

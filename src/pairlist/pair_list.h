@@ -27,7 +27,7 @@ typedef struct PairList {
   saltus_buffer *cluster_atoms, *sums;                    /* by those numbers */
   saltus_buffer *rows;                                    /* of each place, in `sums` */
   saltus_buffer *staged_force, *copies, *shares, *totals; /* with several threads */
-  saltus_kernel *sort_bins, *number_clusters, *order_parts, *index_copies, *add_copies, *return_sums;
+  saltus_kernel *count_arrivals, *sort_bins, *number_clusters, *order_parts, *index_copies, *add_copies, *return_sums;
 
   bool has_groups;        /* see pairlist/groups.h */
   saltus_buffer *members; /* NULL without them, and in a non-local list */

@@ -58,7 +58,8 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(
   const Bin bin = {x >> CURVE_BITS, y >> CURVE_BITS, z >> CURVE_BITS};
   const int slot = bin_claim(shape, bin_names, bin);
   if (shape.most_tiles > 0) atomic_add_int(weights + slot, cluster_weight(clusters[c]));
-  places[c] = make_int4(slot, atomic_add_int((GLOBAL int *)(bins + slot) + 1, 1),
+  const bool counts_later = TARGET_HOST && bins_are_few(shape);
+  places[c] = make_int4(slot, counts_later ? 0 : atomic_add_int((GLOBAL int *)(bins + slot) + 1, 1),
                         spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
 }
 

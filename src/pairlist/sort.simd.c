@@ -1,4 +1,4 @@
-/* rank_clusters of pairlist/sort.kernel.c for a CPU's large bins, where comparing all with all takes too long. */
+/* A CPU's part of pairlist/sort.kernel.c. In its large bins, comparing all with all takes too long. */
 #include "simd/simd.h"
 
 #include "pairlist/layout.h"
@@ -10,6 +10,12 @@ typedef int64_t __attribute__((may_alias)) Key;
 
 FUNCTION int bucket_of(int64_t key) {
   return (int)(key >> (32 + 3 * CURVE_BITS - BUCKET_BITS));
+}
+
+/* One block. Completes wrap_clusters if the bins are few. */
+KERNEL(count_arrivals, VALUE(int, cluster_count), IN(Status, status), OUT(int4, places), OUT(int2, bins)) {
+  if (status->stale) return;
+  for (int c = 0; c < cluster_count; c++) places[c].y = bins[places[c].x].y++;
 }
 
 /* A block for each bin's slot. It sorts into buckets, and then by insertion, in the memory of its result. */
@@ -35,4 +41,4 @@ KERNEL(sort_bins, IN(Status, status), IN(int64_t, keys), IN(int2, bins), IN(int4
   }
 }
 
-SIMD_PROGRAM(sort, sort_bins)
+SIMD_PROGRAM(sort, count_arrivals, sort_bins)

@@ -17,6 +17,7 @@ typedef struct Packer {
   int *set_atoms;
   int *name_of;                                 /* what a Coupled calls the atom at each place */
   int *index_of;                                /* what a link calls each constraint */
+  int shared_constraints;                       /* the most in a chunk with several sets */
   int first_large;                              /* in chunks->coupled */
   int used_slots, used_units, used_constraints; /* of the last chunk */
   int64_t link_count;
@@ -68,12 +69,12 @@ static Set gather_set(Packer *packer, int seed) {
   return set;
 }
 
-/* Starts a new chunk unless the last has this much room. Sets share one only while its threads have a constraint each.
- */
+/* Starts a new chunk unless the last has this much room. */
 static void make_room(Packer *packer, int slots, int units, int constraints) {
   Chunks *chunks = packer->chunks;
   if (chunks->count > 0 && packer->used_slots + slots <= CHUNK_ATOMS && packer->used_units + units <= CHUNK_UNITS &&
-      (constraints == 0 || packer->used_constraints + constraints <= max_int(CHUNK_BLOCK, constraints))) {
+      (constraints == 0 ||
+       packer->used_constraints + constraints <= max_int(packer->shared_constraints, constraints))) {
     return;
   }
   if (chunks->slots) chunks->first_coupled[chunks->count] = chunks->chunk_coupled_count;
@@ -215,10 +216,20 @@ static saltus_status allocate_chunks(const Chunks *sizes, Arena *arena, Chunks *
   return SALTUS_OK;
 }
 
-saltus_status chunks_pack(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, Arena *arena,
-                          Chunks *chunks, saltus_error *error) {
+/* On a GPU, each thread of a block then has one. A CPU's threads must share the few sets of a small system too. */
+static int shared_constraints(const ConstraintGraph *graph, bool for_cpu) {
+  enum { CPU_CHUNKS = 32, CPU_FEWEST = 24 };
+  return for_cpu ? min_int(max_int(graph->count / CPU_CHUNKS, CPU_FEWEST), CHUNK_BLOCK) : CHUNK_BLOCK;
+}
+
+saltus_status chunks_pack(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, bool for_cpu,
+                          Arena *arena, Chunks *chunks, saltus_error *error) {
   Chunks sizes = {0};
-  Packer packer = {.graph = graph, .sites = sites, .locals = locals, .chunks = &sizes};
+  Packer packer = {.graph = graph,
+                   .sites = sites,
+                   .locals = locals,
+                   .chunks = &sizes,
+                   .shared_constraints = shared_constraints(graph, for_cpu)};
   ALLOCATE(arena, packer.seen, (size_t)locals->home, error);
   ALLOCATE_UNSET(arena, packer.set_atoms, (size_t)locals->home, error);
   ALLOCATE(arena, packer.name_of, (size_t)locals->home, error);

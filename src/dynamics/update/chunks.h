@@ -19,5 +19,5 @@ typedef struct Chunks {
 } Chunks;
 
 /* Of the home atoms, by their places. Of the virtual sites, only the fused ones are in a chunk. */
-saltus_status chunks_pack(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, Arena *arena,
-                          Chunks *chunks, saltus_error *error);
+saltus_status chunks_pack(const ConstraintGraph *graph, const SiteList *sites, const Locals *locals, bool for_cpu,
+                          Arena *arena, Chunks *chunks, saltus_error *error);

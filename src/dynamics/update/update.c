@@ -82,7 +82,8 @@ static saltus_status reindex(void *self, Arena *scratch, saltus_error *error) {
   Update *update = self;
   Chunks chunks = *update->whole_chunks;
   if (!locals_are_fixed(&update->decomposition->locals))
-    TRY(chunks_pack(update->graph, update->sites, &update->decomposition->locals, scratch, &chunks, error));
+    TRY(chunks_pack(update->graph, update->sites, &update->decomposition->locals, update->device->simd != SIMD_NONE,
+                    scratch, &chunks, error));
   find_perturbed(update, update->graph, &chunks);
   TRY(upload_chunks(update, &chunks, error));
   const size_t bytes = (size_t)update->decomposition->locals.home * sizeof(float4);
@@ -111,7 +112,7 @@ static saltus_status plan(Update *update, const SiteList *sites, Arena *scratch,
   TRY(inertia_create(input, &update->system->atoms, scratch, &inertia, error));
   TRY(take_inertia(update, &inertia, error));
   TRY(constraint_graph_create(input, inertia.held_mass, scratch, graph, error));
-  TRY(chunks_pack(graph, sites, &all, scratch, chunks, error));
+  TRY(chunks_pack(graph, sites, &all, update->device->simd != SIMD_NONE, scratch, chunks, error));
   find_perturbed(update, graph, chunks);
   ALLOCATE(&update->device->arena, update->perturbed, update->perturbed_count, error);
   update->has_perturbed = update->perturbed_count > 0;
