@@ -52,12 +52,6 @@ FUNCTION int bin_claim(ListShape shape, GLOBAL int64_t *names, Bin bin) {
   }
 }
 
-/* Then a CPU's threads would take longer to pass the bins' counts between their caches than one takes to count alone.
- */
-FUNCTION bool bins_are_few(ListShape shape) {
-  return bin_slot_count(shape) <= 256;
-}
-
 FUNCTION int bin_find(ListShape shape, GLOBAL const int64_t *names, Bin bin) {
   if (shape.table_bits == 0) return bin_index(shape, bin);
   const int64_t name = bin_name(bin);

@@ -166,6 +166,12 @@ saltus_launch_config pair_list_launch(const PairList *list, const saltus_kernel 
   return saltus_config_uniform_blocks(kernel, list->room.parts, list->shape.threads, bytes);
 }
 
+/* A CPU's threads would take longer to pass a few bins' counts between their caches than one takes to count alone. */
+static bool counts_on_one_thread(const PairList *list) {
+  enum { MOST_SLOTS = 256 };
+  return list->device->simd != SIMD_NONE && list->slot_count <= MOST_SLOTS;
+}
+
 saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_error *error) {
   const PairList *base = base_of(list);
   if (list->is_empty) return SALTUS_OK;
@@ -174,10 +180,10 @@ saltus_status pair_list_wrap(PairList *list, const StepContext *context, saltus_
                     list->slot_count, context->status, list->bins, list->bin_names, list->weights, list->counts));
   ENQUEUE(context->queue, LOCALITY(list, "list build: wrap"), base->wrap_clusters,
           saltus_config_items(base->wrap_clusters, list->cluster_count, 128), error, SALTUS_STRUCT(list->shape),
-          list->cluster_count, (int)locals_are_fixed(&list->decomposition->locals), list->clusters, context->cell,
-          context->xq, base->spheres, list->places, list->bins, list->bin_names, list->weights, list->counts,
-          context->status);
-  if (!base->count_arrivals || !bins_are_few(list->shape)) return SALTUS_OK;
+          list->cluster_count, (int)locals_are_fixed(&list->decomposition->locals), (int)counts_on_one_thread(list),
+          list->clusters, context->cell, context->xq, base->spheres, list->places, list->bins, list->bin_names,
+          list->weights, list->counts, context->status);
+  if (!counts_on_one_thread(list)) return SALTUS_OK;
   ENQUEUE(context->queue, LOCALITY(list, "list build: wrap"), base->count_arrivals,
           saltus_config_blocks(base->count_arrivals, 1, 1, 0), error, list->cluster_count, context->status,
           list->places, list->bins);

@@ -36,9 +36,9 @@ KERNEL(clear_bins, VALUE(ListShape, shape), VALUE(int, slot_count), IN(Status, s
 }
 
 /* Leaves each cluster's bounding sphere, and its place: its bin's slot, order of arrival there, and position on the
- * curve. */
-KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(int, moves), IN(int4, clusters),
-       IN(Cell, cells), OUT(float4, xq), OUT(float4, spheres), OUT(int4, places), OUT(int2, bins),
+ * curve. With `counts_later`, the arrivals are left to count_arrivals. */
+KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(int, moves), VALUE(int, counts_later),
+       IN(int4, clusters), IN(Cell, cells), OUT(float4, xq), OUT(float4, spheres), OUT(int4, places), OUT(int2, bins),
        OUT(int64_t, bin_names), OUT(int, weights), OUT(ListCounts, counts), OUT(Status, status)) {
   const int c = GLOBAL_THREAD;
   if (c >= cluster_count || status->stale) return;
@@ -58,7 +58,6 @@ KERNEL(wrap_clusters, VALUE(ListShape, shape), VALUE(int, cluster_count), VALUE(
   const Bin bin = {x >> CURVE_BITS, y >> CURVE_BITS, z >> CURVE_BITS};
   const int slot = bin_claim(shape, bin_names, bin);
   if (shape.most_tiles > 0) atomic_add_int(weights + slot, cluster_weight(clusters[c]));
-  const bool counts_later = TARGET_HOST && bins_are_few(shape);
   places[c] = make_int4(slot, counts_later ? 0 : atomic_add_int((GLOBAL int *)(bins + slot) + 1, 1),
                         spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2, 0);
 }

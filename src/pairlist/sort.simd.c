@@ -12,7 +12,7 @@ FUNCTION int bucket_of(int64_t key) {
   return (int)(key >> (32 + 3 * CURVE_BITS - BUCKET_BITS));
 }
 
-/* One block. Completes wrap_clusters if the bins are few. */
+/* One block. Completes wrap_clusters. */
 KERNEL(count_arrivals, VALUE(int, cluster_count), IN(Status, status), OUT(int4, places), OUT(int2, bins)) {
   if (status->stale) return;
   for (int c = 0; c < cluster_count; c++) places[c].y = bins[places[c].x].y++;
