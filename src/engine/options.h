@@ -17,6 +17,7 @@ typedef struct SimulationOptions {
   bool timeline;       /* time each kernel on its own stream, for simulation_write_timeline */
   bool audit;          /* compare the pair list with an exact search now and then; much slower, with the same bits */
   bool in_ensemble;    /* GROMACS then wants v(n) in every checkpoint of md-vv */
+  bool in_lockstep;    /* the others of the ensemble wait for each of its steps */
   SplitChoice coulomb; /* of the Ewald sum */
   Tuning tuning;
   double max_temperature;    /* the lists serve up to this, or to the input's if that is higher */

@@ -76,6 +76,7 @@ static saltus_status set_up(const RunInput *input, const SimulationOptions *opti
   const bool moving = !options->evaluate_only && parameters_are_dynamical(&input->parameters);
   TRY(create_parts(input, options, simulation, error));
   simulation->stop_requests = options->stop_requests;
+  simulation->in_lockstep = options->in_lockstep;
   simulation->rms_tolerance = options->rms_tolerance;
   simulation->minimised_step = options->minimised_step;
   simulation->queue.stream = device->stream;

@@ -30,6 +30,7 @@ typedef struct Simulation {
   bool has_started_profiler;
 
   atomic_int *stop_requests;
+  bool in_lockstep;
   double rms_tolerance;
   int64_t minimised_step;
 

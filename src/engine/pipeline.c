@@ -74,12 +74,12 @@ static int wanted_last(Pipeline *pipeline, const PendingBatch *pending) {
   return *wanted_in(pipeline, pending->first_step + pending->batch.count - 1);
 }
 
-/* Tighter lists have shorter segments than the others' have, and steps that are launched again lie behind theirs. If
- * the next batch is neither, the group must wait for it, even if the observer now wakes the others first. */
+/* Tighter lists have shorter segments than the others' have. In lockstep, no other will come to steps that are launched
+ * again. Otherwise the group must wait for the next batch, even if the observer now wakes the others first. */
 static bool keep_up_with_group(const Simulation *simulation) {
   const Pipeline *pipeline = simulation->pipeline;
-  const bool keeps_up =
-      pipeline->is_merging && simulation->monitor.level == 0 && pipeline->segment.step == pipeline->unasked;
+  const bool is_behind = simulation->in_lockstep && pipeline->segment.step < pipeline->unasked;
+  const bool keeps_up = pipeline->is_merging && simulation->monitor.level == 0 && !is_behind;
   (keeps_up ? merging_resume : merging_pause)(simulation->queue.stream);
   return keeps_up;
 }

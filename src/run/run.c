@@ -290,6 +290,7 @@ saltus_status run_renew_simulation(Run *run, saltus_error *error) {
   options.evaluate_only = run->mode == MODE_RERUN;
   options.host = run->host;
   options.coulomb = run->coulomb;
+  options.in_lockstep = run->lockstep != NULL;
   options.timeline = run->options->timeline != NULL;
   simulation_destroy(run->simulation);
   saltus_status status; /* the terms describe themselves as they are made */
