@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import openmm
 from compare_openmm import SYSTEMS
-from openmm_systems import numbers
+from openmm_systems import numbers, thermometer
 
 from saltus.openmm import Context, Simulation
 
@@ -65,14 +65,13 @@ def sample(context, given):
     """Rows of the temperature, the density and the potential energy."""
     system, rows = context.getSystem(), []
     masses = np.array([system.getParticleMass(i) / openmm.unit.dalton for i in range(system.getNumParticles())])
-    freedom = 3 * np.count_nonzero(masses) - system.getNumConstraints() - 3
+    temperature = thermometer(context)
 
     def next_row():
         context.getIntegrator().step(STEPS_A_SAMPLE)
         state = context.getState(energy=True)
-        kelvin = 2 * numbers(state.getKineticEnergy()) / freedom / 8.314462618e-3
         density = 1.66053907 * masses.sum() / numbers(state.getPeriodicBoxVolume())
-        return kelvin, density, numbers(state.getPotentialEnergy())
+        return temperature(state), density, numbers(state.getPotentialEnergy())
 
     while (left := round((given.settle + given.ps) / PICOSECONDS_A_SAMPLE) - len(rows)) > 0:
         with given.turn:

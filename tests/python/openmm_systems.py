@@ -30,6 +30,18 @@ def force_of(system, kind):
     return next(each for each in system.getForces() if isinstance(each, kind))
 
 
+def thermometer(context):
+    """Gives the temperature of a State, in a Langevin-middle run. OpenMM's own velocities keep half of the last step's noise along
+    each constraint, whose variance is (1 - exp(-2 friction dt)) kT / m. That motion moves no atom, so it is left out."""
+    system, integrator = context.getSystem(), context.getIntegrator()
+    atoms = sum(numbers(system.getParticleMass(i)) > 0 for i in range(system.getNumParticles()))
+    removes_motion = any(isinstance(each, openmm.CMMotionRemover) for each in system.getForces())
+    freedom = 3 * (atoms - removes_motion) - system.getNumConstraints()
+    noise = -np.expm1(-2 * integrator.getFriction() * integrator.getStepSize()) * numbers(integrator.getTemperature())
+    excess = noise / 4 * system.getNumConstraints() if isinstance(context, openmm.Context) else 0
+    return lambda state: (2 * numbers(state.getKineticEnergy() / unit.MOLAR_GAS_CONSTANT_R) - excess) / freedom
+
+
 def reference(system, positions):
     context = openmm.Context(system, openmm.VerletIntegrator(0.001), REFERENCE)
     context.setPositions(positions)

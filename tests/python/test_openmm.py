@@ -13,7 +13,7 @@ from conftest import DEVICE
 openmm = pytest.importorskip("openmm")
 
 from openmm import app, unit
-from openmm_systems import DATA, REFERENCE, errors, force_of, numbers, reference, solvated
+from openmm_systems import DATA, REFERENCE, errors, force_of, numbers, reference, solvated, thermometer
 
 import saltus
 from saltus.openmm import Context, Simulation
@@ -341,6 +341,27 @@ def test_verlet_follows_openmms_trajectory_out_of_the_box(water, frozen):
 def quick_water(water):
     force_of(water[1], openmm.NonbondedForce).setEwaldErrorTolerance(5e-4)
     return water
+
+
+def test_velocities_lack_the_noise_that_openmms_keep_along_constraints(quick_water):
+    """At this friction it makes OpenMM's 12 K too hot. The means' standard errors are under 1 K."""
+    topology, system, positions = quick_water
+    integrators = [openmm.LangevinMiddleIntegrator(300, 100, 0.002) for _ in range(2)]
+    for integrator in integrators:
+        integrator.setRandomNumberSeed(1)
+    own = start(topology, system, positions, integrators[0]).context
+    gas = copy.deepcopy(system)
+    while gas.getNumForces():
+        gas.removeForce(0)
+    theirs = openmm.Context(gas, integrators[1], REFERENCE)
+    theirs.setPositions(positions)
+    for context, integrator in zip((own, theirs), integrators, strict=True):
+        temperature, samples = thermometer(context), []
+        integrator.step(500)
+        for _ in range(500):
+            integrator.step(4)
+            samples.append(temperature(context.getState(energy=True)))
+        assert np.mean(samples) == pytest.approx(300, abs=4)
 
 
 def test_molecules_wander_on(quick_water):
