@@ -49,21 +49,7 @@ def test_each_checkpoint_comes_back_with_its_own_sum_and_bits():
                     each.step(5)
                     assert np.array_equal(each.positions, ends[name])
     for name in ends:
-        run(
-            "saltus",
-            "mdrun",
-            "-s",
-            PEPTIDE,
-            "-cpi",
-            f"{name}.cpt",
-            "-noappend",
-            "-deffnm",
-            name,
-            "-nsteps",
-            1,
-            "-nb",
-            "cpu",
-        )
+        run("saltus", "mdrun", "-s", PEPTIDE, *f"-cpi {name}.cpt -noappend -deffnm {name} -nsteps 1 -nb cpu".split())
         assert ("polynomial" in Path(f"{name}.part0002.log").read_text()) == (name == "warm")
 
 

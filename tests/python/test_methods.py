@@ -232,10 +232,7 @@ def test_the_half_steps_temperature_is_that_of_velocities_that_were_set(name):
     """They stand for the step's first half, and half a kick changes the energy by a few hundredths."""
     simulation = load(ROOT / f"tests/dynamics/data/{name}.tpr")
     simulation.step(23)
-    for renew in (
-        lambda: setattr(simulation, "velocities", 2 * simulation.velocities),
-        lambda: simulation.draw_velocities(400, 1),
-    ):
+    for renew in lambda: setattr(simulation, "velocities", 2 * simulation.velocities), lambda: simulation.draw_velocities(400, 1):
         renew()
         kinetic = simulation.masses @ (simulation.velocities**2).sum(1) / 2
         assert simulation.energies["Kinetic En."] == pytest.approx(kinetic, rel=0.05)

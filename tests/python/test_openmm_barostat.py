@@ -113,9 +113,7 @@ def test_a_shrinking_box_has_the_same_bits_in_any_calls_and_from_a_checkpoint():
 def test_the_mesh_follows_a_box_that_changes_its_shape():
     """The first mesh would leave twice the error."""
     _, system, positions = solvated(["amber14/tip3p.xml"], 2.2, protein=False, nonbondedCutoff=0.8)
-    barostat = MEMBRANE(
-        1, -20000, 300, MEMBRANE.XYIsotropic, MEMBRANE.ZFree
-    )  # apart, x or y could fall below two cut-offs
+    barostat = MEMBRANE(1, -20000, 300, MEMBRANE.XYIsotropic, MEMBRANE.ZFree)  # apart, x or y could fall below two cut-offs
     simulation = under_pressure(system, positions, barostat, 300)
     simulation.minimizeEnergy(maxIterations=50)
     for _ in range(40):

@@ -26,9 +26,7 @@ def test_every_module_is_installed_and_marked_as_typed():
 def test_nvidias_wheel_is_on_the_search_path_and_finds_its_own_parts(name):
     if not (FOLDER.parents[1] / "nvidia/cuda_nvrtc").exists():
         pytest.skip("this is not a wheel with NVRTC beside it")
-    folders = re.search(r"r(?:un)?path: \[(.*)\]", run("readelf", "-d", FOLDER / name))[1].replace(
-        "$ORIGIN", str(FOLDER)
-    )
+    folders = re.search(r"r(?:un)?path: \[(.*)\]", run("readelf", "-d", FOLDER / name))[1].replace("$ORIGIN", str(FOLDER))
     run(sys.executable, "-c", COMPILE, f"{folders.split(':')[0]}/libnvrtc.so.12")
 
 
