@@ -1,7 +1,6 @@
 /* The parameters of the input that a caller may change: temperature and lambda. */
 
 #include "api/handle.h"
-#include "base/c_locale.h"
 #include "base/demand.h"
 #include "engine/readings.h"
 
@@ -37,8 +36,7 @@ static saltus_status make_second_engine(saltus_simulation *simulation, SplitChoi
   options.coulomb = coulomb;
   run->input.state = simulation->first_state;
   put_in_force(simulation, (Settings){0});
-  saltus_status status;
-  IN_C_LOCALE(status = simulation_create(&run->input, &options, &simulation->engines[1], error));
+  const saltus_status status = simulation_create(&run->input, &options, &simulation->engines[1], error);
   run->input.state = state;
   put_in_force(simulation, settings);
   return status;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "device/merge/merging.h"
 #include "engine/readings.h"
 
@@ -125,7 +126,8 @@ saltus_status parts_create(const RunInput *input, const SimulationOptions *optio
   *simulation = NULL;
   Simulation *made = calloc(1, sizeof *made);
   if (!made) return FAIL(error, SALTUS_ERROR_MEMORY, "Out of memory.");
-  const saltus_status status = set_up(input, options, made, error);
+  saltus_status status; /* the terms describe themselves as they are made */
+  IN_C_LOCALE(status = set_up(input, options, made, error));
   if (status != SALTUS_OK) parts_destroy(made);
   *simulation = status == SALTUS_OK ? made : NULL;
   return status;

@@ -1,6 +1,5 @@
 #include "multisim/exchange.h"
 
-#include "base/c_locale.h"
 #include "model/perturbation.h"
 #include "output/trailer.h"
 
@@ -89,8 +88,7 @@ saltus_status exchange_create_evaluator(Exchange *exchange, const SimulationOpti
                                    .evaluate_only = true,
                                    .coulomb = coulomb,
                                    .tuning = options->tuning};
-  saltus_status status;
-  IN_C_LOCALE(status = simulation_create(exchange->input, &alone, &exchange->evaluator, error));
+  const saltus_status status = simulation_create(exchange->input, &alone, &exchange->evaluator, error);
   if (status != SALTUS_OK) error_prefix(error, "-hrex evaluates configurations as -rerun does. ");
   return status;
 }

@@ -1,6 +1,5 @@
 #include "run/cut_forces.h"
 
-#include "base/c_locale.h"
 #include "system/sums.h"
 
 bool cut_forces_are_in(const Run *run, const Report *report) {
@@ -15,9 +14,7 @@ bool cut_forces_are_in(const Run *run, const Report *report) {
 static saltus_status evaluate(Run *run, const Report *report, Report *again, saltus_error *error) {
   const SimulationOptions options = {
       .device = "cpu", .host_threads = 1, .evaluate_only = true, .coulomb = run->coulomb};
-  saltus_status status = SALTUS_OK;
-  if (!run->evaluator) IN_C_LOCALE(status = simulation_create(&run->input, &options, &run->evaluator, error));
-  TRY(status);
+  if (!run->evaluator) TRY(simulation_create(&run->input, &options, &run->evaluator, error));
   const State pose = {.step = report->step,
                       .box = report->box,
                       .atom_count = run->input.topology.atom_count,

@@ -293,7 +293,5 @@ saltus_status run_renew_simulation(Run *run, saltus_error *error) {
   options.in_lockstep = run->lockstep != NULL;
   options.timeline = run->options->timeline != NULL;
   simulation_destroy(run->simulation);
-  saltus_status status; /* the terms describe themselves as they are made */
-  IN_C_LOCALE(status = simulation_create(&run->input, &options, &run->simulation, error));
-  return status;
+  return simulation_create(&run->input, &options, &run->simulation, error);
 }
